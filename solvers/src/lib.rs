@@ -1,0 +1,37 @@
+//! Pressure solvers, warm starts and smoke for real-time fluids.
+//!
+//! ```
+//! use eddylab_solvers::grid::{Domain, Shape};
+//! use eddylab_solvers::poisson::{Operator, Poisson, Stop, StopRule, converge};
+//! use eddylab_solvers::{Cpu, Registry};
+//!
+//! // A closed 64 × 48 box, with a source in one corner and a sink in the other.
+//! let shape = Shape::new(&[64, 48])?;
+//! let mut b = vec![0.0_f64; shape.cells()];
+//! (b[0], b[shape.cells() - 1]) = (1.0, -1.0);
+//! let mut problem = Poisson::new(Operator::grid(Domain::closed(shape)), b)?;
+//!
+//! let mut backend = Registry::standard().backend("auto", &Cpu::new())?;
+//! let outcome = converge(&mut backend, &mut problem, StopRule::tolerance(1e-10))?;
+//! assert_eq!(outcome.stop, Stop::Converged);
+//! assert!(problem.solution()[0] > 0.0);
+//! # Ok::<(), eddylab_solvers::Error>(())
+//! ```
+//!
+//! The crate holds numerics only. It reads no files and no clock, and starts no thread unless
+//! [`Cpu::with_threads`] asks for one.
+
+mod cpu;
+mod error;
+pub mod flow;
+pub mod grid;
+mod kernel;
+pub mod poisson;
+mod real;
+pub mod registry;
+
+pub use cpu::{Cpu, Implementation};
+pub use error::Error;
+pub use kernel::{Halt, Kernel, Pace, Problem, Progress};
+pub use real::Real;
+pub use registry::Registry;

@@ -1,0 +1,122 @@
+//! A method with a guess.
+
+use std::sync::Arc;
+
+use super::{Guess, Operator, Poisson};
+use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
+
+/// A kernel that has been set up for one operator. It starts from the problem's current x.
+pub type Solver<T> = Box<dyn Kernel<Problem = Poisson<T>>>;
+
+/// A way to solve A x = b, with its options settled.
+pub trait Method: Send + Sync + 'static {
+    /// Does the work that depends on A alone, or says why the method does not apply to it.
+    fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error>;
+}
+
+pub(crate) type SetUp<T> = Arc<dyn Fn(&Operator, &Cpu) -> Result<Solver<T>, Error> + Send + Sync>;
+
+/// A method with an initial guess, for a sequence of systems. It sets the method up again
+/// whenever the operator changes. Get one from [`Registry::backend`](crate::Registry::backend).
+///
+/// A frame is [`predict`](Self::predict), then the [`Kernel`] calls, then
+/// [`remember`](Self::remember); [`iterate`](Self::iterate) does all three.
+pub struct Backend<T: Real> {
+    set_up: SetUp<T>,
+    cpu: Cpu,
+    solver: Option<(Operator, Solver<T>)>,
+    guess: Box<dyn Guess<T>>,
+}
+
+impl<T: Real> Backend<T> {
+    pub(crate) fn new(set_up: SetUp<T>, guess: Box<dyn Guess<T>>, cpu: &Cpu) -> Self {
+        Self { set_up, cpu: cpu.clone(), solver: None, guess }
+    }
+
+    /// Sets the method up for `operator`, unless it already is. [`Kernel::start`] calls this;
+    /// call it first to time the set-up apart.
+    pub fn prepare(&mut self, operator: &Operator) -> Result<(), Error> {
+        if !self.solver.as_ref().is_some_and(|(prepared, _)| prepared.is(operator)) {
+            self.forget_set_up();
+            self.solver = Some((operator.clone(), (self.set_up)(operator, &self.cpu)?));
+        }
+        Ok(())
+    }
+
+    /// Frees the set-up, so that the next [`prepare`](Self::prepare) does it again.
+    pub fn forget_set_up(&mut self) {
+        self.solver = None;
+    }
+
+    /// Overwrites x with the guess.
+    pub fn predict(&mut self, problem: &mut Poisson<T>) {
+        self.guess.predict(problem, &self.cpu);
+        let (operator, _, x) = problem.parts_mut();
+        operator.clear_outside(x);
+    }
+
+    /// Shows the guess the answer that this frame ended with.
+    pub fn remember(&mut self, problem: &Poisson<T>) {
+        self.guess.remember(problem);
+    }
+
+    /// The guess with its history, to copy or to replace.
+    pub fn guess_mut(&mut self) -> &mut Box<dyn Guess<T>> {
+        &mut self.guess
+    }
+
+    /// One frame of a real-time loop: the guess, then `iterations` iterations, with no check.
+    pub fn iterate(
+        &mut self,
+        problem: &mut Poisson<T>,
+        iterations: usize,
+    ) -> Result<Progress, Error> {
+        self.predict(problem);
+        self.start(problem)?;
+        let progress = self.step(problem, iterations);
+        self.finish(problem);
+        self.remember(problem);
+        Ok(progress)
+    }
+}
+
+impl<T: Real> Kernel for Backend<T> {
+    type Problem = Poisson<T>;
+
+    fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
+        self.prepare(problem.operator())?;
+        self.solver.as_mut().map_or(Ok(()), |(_, solver)| solver.start(problem))
+    }
+
+    fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
+        match &mut self.solver {
+            Some((operator, solver)) if operator.is(problem.operator()) => {
+                solver.step(problem, count)
+            }
+            _ => {
+                let reason = "the backend was not started on this problem".to_owned();
+                Progress::halted(0, crate::Halt::Breakdown(Error::Failed { reason }))
+            }
+        }
+    }
+
+    fn finish(&mut self, problem: &mut Poisson<T>) {
+        if let Some((_, solver)) =
+            self.solver.as_mut().filter(|(operator, _)| operator.is(problem.operator()))
+        {
+            solver.finish(problem);
+        }
+    }
+
+    fn pace(&self) -> Pace {
+        self.solver.as_ref().map_or(Pace::Unchecked, |(_, solver)| solver.pace())
+    }
+
+    fn take_own_seconds(&mut self) -> Option<f64> {
+        self.solver.as_mut()?.1.take_own_seconds()
+    }
+
+    fn delegate(&self) -> Option<&str> {
+        self.solver.as_ref()?.1.delegate()
+    }
+}

@@ -1,0 +1,31 @@
+//! The paper's warm start.
+
+use super::history::FromHistory;
+use super::{Guess, GuessMethod};
+use crate::Real;
+use crate::flow::advect_cells;
+use crate::registry::Entry;
+
+/// x = pₙ carried along by the flow (Kim, Song and Ko, "Interactive Fluid Simulation Method for
+/// Mobile Device"). Where the problem has no motion, this is `previous`.
+pub(crate) struct Advected;
+
+impl Advected {
+    pub const ENTRY: Entry =
+        Entry::new("advected", "Starts from the last pressure, carried by the flow")
+            .citing("Kim, Song and Ko");
+}
+
+impl GuessMethod for Advected {
+    fn begin<T: Real>(&self) -> Box<dyn Guess<T>> {
+        FromHistory::boxed(1, |pressures, problem, cpu| {
+            let (operator, motion, x) = problem.motion_and_solution();
+            match operator.domain().zip(motion) {
+                Some((domain, motion)) if domain.shape() == motion.velocity.shape() => {
+                    advect_cells(cpu, domain, motion, [&pressures[0]], [x]);
+                }
+                _ => x.copy_from_slice(&pressures[0]),
+            }
+        })
+    }
+}

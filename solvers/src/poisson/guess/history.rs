@@ -1,0 +1,100 @@
+//! The last few pressures.
+
+use crate::Real;
+use crate::grid::{Cell, Domain};
+use crate::poisson::{Operator, Poisson};
+
+/// Up to `depth` earlier answers, newest first.
+///
+/// Each is continued one cell into the solids, whose zeros say nothing about the pressure. A cell
+/// that an obstacle uncovers, or a sample beside a wall, then gets a value like its neighbours'.
+#[derive(Clone)]
+pub(super) struct History<T> {
+    depth: usize,
+    pressures: Vec<Vec<T>>,
+    /// `(solid cell, fluid neighbour)`, sorted, and the operator that they were found in.
+    shore: Vec<(u32, u32)>,
+    shore_of: Option<Operator>,
+}
+
+impl<T: Real> History<T> {
+    pub fn new(depth: usize) -> Self {
+        Self { depth, pressures: Vec::new(), shore: Vec::new(), shore_of: None }
+    }
+
+    /// The answers, if they are of a problem of this size.
+    pub fn of(&self, problem: &Poisson<T>) -> &[Vec<T>] {
+        let fits =
+            self.pressures.first().is_some_and(|pressure| pressure.len() == problem.rhs().len());
+        if fits { &self.pressures } else { &[] }
+    }
+
+    pub fn push(&mut self, problem: &Poisson<T>) {
+        if self.of(problem).is_empty() {
+            self.pressures.clear();
+        }
+        if self.pressures.len() < self.depth {
+            self.pressures.push(Vec::new());
+        }
+        self.pressures.rotate_right(1);
+        let newest = &mut self.pressures[0];
+        newest.clear();
+        newest.extend_from_slice(problem.solution());
+        if !self.shore_of.as_ref().is_some_and(|operator| operator.is(problem.operator())) {
+            self.shore = problem.operator().domain().map(shore).unwrap_or_default();
+            self.shore_of = Some(problem.operator().clone());
+        }
+        for pairs in self.shore.chunk_by(|a, b| a.0 == b.0) {
+            let sum: T = pairs.iter().map(|pair| newest[pair.1 as usize]).sum();
+            newest[pairs[0].0 as usize] = sum / T::of(pairs.len() as f64);
+        }
+    }
+}
+
+fn shore(domain: &Domain) -> Vec<(u32, u32)> {
+    let (mut pairs, Some(cells)) = (Vec::new(), domain.cells()) else { return Vec::new() };
+    for row in 0..domain.shape().rows() {
+        domain.for_face_runs(row, |run| {
+            let Some(neighbour) = run.neighbour else { return };
+            for (own, beyond) in (run.cell..run.cell + run.len).zip(neighbour..) {
+                if cells[own] == Cell::Solid && cells[beyond] == Cell::Fluid {
+                    pairs.push((own as u32, beyond as u32));
+                }
+            }
+        });
+    }
+    pairs.sort_unstable();
+    pairs
+}
+
+/// A guess that is a function of its history alone.
+#[derive(Clone)]
+pub(super) struct FromHistory<T> {
+    history: History<T>,
+    /// Writes x from at least one earlier answer.
+    predict: Predict<T>,
+}
+type Predict<T> = fn(&[Vec<T>], &mut Poisson<T>, &crate::Cpu);
+
+impl<T: Real> FromHistory<T> {
+    pub fn boxed(depth: usize, predict: Predict<T>) -> Box<dyn super::Guess<T>> {
+        Box::new(Self { history: History::new(depth), predict })
+    }
+}
+
+impl<T: Real> super::Guess<T> for FromHistory<T> {
+    fn predict(&mut self, problem: &mut Poisson<T>, cpu: &crate::Cpu) {
+        match self.history.of(problem) {
+            [] => problem.solution_mut().fill(T::zero()),
+            pressures => (self.predict)(pressures, problem, cpu),
+        }
+    }
+
+    fn remember(&mut self, problem: &Poisson<T>) {
+        self.history.push(problem);
+    }
+
+    fn fork(&self) -> Box<dyn super::Guess<T>> {
+        Box::new(self.clone())
+    }
+}

@@ -1,0 +1,35 @@
+//! Initial guesses: what a solve starts from, given the answers to the systems before it.
+
+mod advected;
+mod extrapolated;
+mod history;
+mod previous;
+mod projected;
+mod zero;
+
+pub(crate) use advected::Advected;
+pub(crate) use extrapolated::Extrapolated;
+pub(crate) use previous::Previous;
+pub(crate) use projected::Projected;
+pub(crate) use zero::Zero;
+
+use super::Poisson;
+use crate::{Cpu, Real};
+
+/// A kind of guess, with its options settled.
+pub trait GuessMethod: Send + Sync + 'static {
+    /// A guess with no history yet.
+    fn begin<T: Real>(&self) -> Box<dyn Guess<T>>;
+}
+
+/// A guess, with what it remembers of one sequence of systems.
+pub trait Guess<T: Real>: Send + Sync {
+    /// Overwrites the problem's x. What it writes outside the fluid is ignored.
+    fn predict(&mut self, problem: &mut Poisson<T>, cpu: &Cpu);
+
+    /// Takes note of the x that a frame ended with.
+    fn remember(&mut self, problem: &Poisson<T>);
+
+    /// A copy with the same history, so that a frame can be timed more than once.
+    fn fork(&self) -> Box<dyn Guess<T>>;
+}

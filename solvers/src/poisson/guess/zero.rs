@@ -1,0 +1,31 @@
+//! The cold start.
+
+use super::{Guess, GuessMethod};
+use crate::poisson::Poisson;
+use crate::registry::Entry;
+use crate::{Cpu, Real};
+
+/// x = 0.
+pub(crate) struct Zero;
+
+impl Zero {
+    pub const ENTRY: Entry = Entry::new("zero", "Starts from zero; the default");
+}
+
+impl GuessMethod for Zero {
+    fn begin<T: Real>(&self) -> Box<dyn Guess<T>> {
+        Box::new(Self)
+    }
+}
+
+impl<T: Real> Guess<T> for Zero {
+    fn predict(&mut self, problem: &mut Poisson<T>, _: &Cpu) {
+        problem.solution_mut().fill(T::zero());
+    }
+
+    fn remember(&mut self, _: &Poisson<T>) {}
+
+    fn fork(&self) -> Box<dyn Guess<T>> {
+        Box::new(Self)
+    }
+}

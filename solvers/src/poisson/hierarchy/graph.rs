@@ -1,0 +1,193 @@
+//! One level of multigrid as a network of conductances.
+
+use bytemuck::zeroed_vec;
+use fearless_simd::dispatch;
+
+use super::Coarsening;
+use crate::Cpu;
+use crate::grid::{Cell, Domain, Shape};
+use crate::poisson::tuned::{Irregular, Source};
+
+/// A link that is not between the main nodes of adjacent cells.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Edge {
+    /// The node on the lower side of the face, and the one on the upper side.
+    pub ends: [u32; 2],
+    pub axis: u8,
+    pub weight: f32,
+}
+
+/// The nodes are one main node for each cell, in C order, and then the extra ones. A node with a
+/// zero diagonal is idle.
+#[derive(Debug)]
+pub(super) struct Graph {
+    pub shape: Shape,
+    /// For each axis, from each main node to that of the next cell.
+    pub links: Vec<Vec<f32>>,
+    pub edges: Vec<Edge>,
+    pub extra_cells: Vec<u32>,
+    /// From each node to the air. Empty where there is none.
+    pub leaks: Vec<f32>,
+    /// The sum of each node's conductances.
+    pub diagonal: Vec<f32>,
+}
+
+impl Graph {
+    pub fn of_domain(domain: &Domain, cpu: &Cpu) -> Self {
+        let (shape, width) = (domain.shape(), domain.shape().size()[0]);
+        let rows_per_chunk = 4096_usize.div_ceil(width);
+        let by_rows = |write: &(dyn Fn(usize, &mut [f64], &mut [f64]) + Sync)| {
+            let mut array = zeroed_vec::<f32>(shape.cells());
+            cpu.for_chunks(&mut array, rows_per_chunk * width, |chunk, rows| {
+                let (mut values, mut scratch) = (vec![0.0; width], vec![0.0; width]);
+                for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
+                    write(row, &mut values, &mut scratch);
+                    dispatch!(cpu.level, _ => out.iter_mut().zip(&values).for_each(|(out, &w)| *out = w as f32));
+                }
+            });
+            array
+        };
+        let links = (0..shape.dimensions())
+            .map(|axis| by_rows(&|row, out, _| domain.links(row, axis, out)))
+            .collect();
+        let leaks = domain.has_air().then(|| {
+            by_rows(&|row, out, scratch| {
+                domain.sum_conductances(row, |beyond| beyond == Cell::Air, out, scratch)
+            })
+        });
+        let mut edges = Vec::new();
+        domain.for_periodic_links(|lower, upper, axis, weight| {
+            edges.push(Edge {
+                ends: [lower as u32, upper as u32],
+                axis: axis as u8,
+                weight: weight as f32,
+            });
+        });
+        Self::new(shape, links, edges, Vec::new(), leaks.unwrap_or_default(), cpu)
+    }
+
+    pub fn new(
+        shape: Shape,
+        links: Vec<Vec<f32>>,
+        edges: Vec<Edge>,
+        extra_cells: Vec<u32>,
+        leaks: Vec<f32>,
+        cpu: &Cpu,
+    ) -> Self {
+        const CHUNK: usize = 4096;
+        let mut diagonal = zeroed_vec::<f32>(shape.cells() + extra_cells.len());
+        cpu.for_chunks(&mut diagonal, CHUNK, |chunk, sums| {
+            let first = chunk * CHUNK;
+            let add = |sums: &mut [f32], terms: &[f32]| {
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term)
+            };
+            add(sums, leaks.get(first..).unwrap_or_default());
+            for (links, stride) in links.iter().zip(shape.strides()) {
+                add(sums, links.get(first..).unwrap_or_default());
+                // The last link along an axis is zero, so it does no harm to the next row.
+                let skipped = stride.saturating_sub(first).min(sums.len());
+                add(
+                    &mut sums[skipped..],
+                    links.get(first.saturating_sub(stride)..).unwrap_or_default(),
+                );
+            }
+        });
+        for edge in &edges {
+            edge.ends.iter().for_each(|&end| diagonal[end as usize] += edge.weight);
+        }
+        Self { shape, links, edges, extra_cells, leaks, diagonal }
+    }
+
+    pub fn has_links(&self) -> bool {
+        !self.edges.is_empty() || self.links.iter().flatten().any(|&weight| weight > 0.0)
+    }
+
+    /// The mean along each axis of the links that are not zero, from a sample.
+    pub fn mean_links(&self) -> [f64; 3] {
+        // An odd step, which no grid of blocks lines up with.
+        let step = (self.shape.cells() / 16_384) | 1;
+        std::array::from_fn(|axis| {
+            let links =
+                self.links.get(axis).into_iter().flat_map(|links| links.iter().step_by(step));
+            let (sum, count) = links
+                .filter(|&&w| w > 0.0)
+                .fold((0.0, 0.0), |(sum, n), &w| (sum + f64::from(w), n + 1.0));
+            if count > 0.0 { sum / count } else { 0.0 }
+        })
+    }
+
+    pub fn cell_of(&self, node: usize) -> usize {
+        node.checked_sub(self.shape.cells()).map_or(node, |extra| self.extra_cells[extra] as usize)
+    }
+
+    /// The nodes that vector code cannot take, ascending: the extra ones, those with an
+    /// [`Edge`], and those whose parent is an extra node.
+    pub fn irregular_nodes(&self, coarsening: Option<&Coarsening>) -> Vec<u32> {
+        let extras =
+            (self.shape.cells()..self.diagonal.len()).filter(|&node| self.diagonal[node] > 0.0);
+        let mut nodes: Vec<u32> = extras.map(|node| node as u32).collect();
+        nodes.extend(self.edges.iter().flat_map(|edge| edge.ends));
+        nodes.extend(coarsening.into_iter().flat_map(|coarsening| &coarsening.strays));
+        nodes.sort_unstable();
+        nodes.dedup();
+        nodes
+    }
+
+    /// The rows of some ascending nodes, which include both ends of every [`Edge`].
+    pub fn rows(&self, nodes: Vec<u32>) -> Irregular {
+        let mut loose: Vec<(u32, u32, f32)> = (self.edges.iter())
+            .flat_map(|&Edge { ends: [a, b], weight, .. }| [(a, b, weight), (b, a, weight)])
+            .collect();
+        loose.sort_unstable_by_key(|link| (link.0, link.1));
+        let (mut rows, mut loose) = (Irregular::default(), loose.into_iter().peekable());
+        for node in nodes {
+            let (cell, first) = (node as usize, rows.links.len());
+            for (links, stride) in
+                self.links.iter().zip(self.shape.strides()).filter(|_| cell < self.shape.cells())
+            {
+                for (neighbour, lower) in
+                    [(cell.wrapping_sub(stride), cell.wrapping_sub(stride)), (cell + stride, cell)]
+                {
+                    let weight = links.get(lower).filter(|&&weight| weight > 0.0);
+                    rows.links
+                        .extend(weight.map(|&weight| (node, neighbour as u32, f64::from(weight))));
+                }
+            }
+            while let Some((_, neighbour, weight)) = loose.next_if(|link| link.0 == node) {
+                rows.links.push((node, neighbour, weight.into()));
+            }
+            let leak = self.leaks.get(cell).map_or(0.0, |&leak| f64::from(leak));
+            rows.nodes
+                .push((node, leak + rows.links[first..].iter().map(|link| link.2).sum::<f64>()));
+        }
+        rows
+    }
+
+    fn read_row(&self, array: &[f32], row: usize, out: &mut [f64]) {
+        out.iter_mut()
+            .zip(&array[row * self.shape.size()[0]..])
+            .for_each(|(out, &value)| *out = value.into());
+    }
+}
+
+impl Source for Graph {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn uniform(&self) -> Option<[f64; 3]> {
+        None
+    }
+
+    fn diagonal(&self, row: usize, out: &mut [f64], _: &mut [f64]) {
+        self.read_row(&self.diagonal, row, out);
+    }
+
+    fn links(&self, row: usize, axis: usize, out: &mut [f64]) {
+        self.read_row(&self.links[axis], row, out);
+    }
+
+    fn extra_cells(&self) -> &[u32] {
+        &self.extra_cells
+    }
+}

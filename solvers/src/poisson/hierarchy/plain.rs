@@ -1,0 +1,100 @@
+//! The levels of multigrid as sparse rows: the reference for the tuned cycles.
+
+use super::{Levels, Top, descend};
+use crate::grid::Domain;
+use crate::real::dot;
+use crate::{Cpu, Real};
+
+pub(super) struct PlainLevels<T>(Vec<Level<T>>);
+
+struct Level<T> {
+    /// In the order of a sweep: by colour, then by row of the grid.
+    rows: Vec<Row<T>>,
+    x: Vec<T>,
+    b: Vec<T>,
+}
+
+struct Row<T> {
+    node: usize,
+    parent: usize,
+    diagonal: T,
+    links: Vec<(usize, T)>,
+}
+
+impl<T: Real> Row<T> {
+    fn residual(&self, b: &[T], x: &[T]) -> T {
+        let neighbours: T =
+            self.links.iter().map(|&(neighbour, weight)| weight * x[neighbour]).sum();
+        b[self.node] + neighbours - self.diagonal * x[self.node]
+    }
+
+    fn relax(&self, b: &[T], x: &mut [T]) {
+        let change = self.residual(b, x) / self.diagonal;
+        x[self.node] += change;
+    }
+}
+
+impl<T: Real> PlainLevels<T> {
+    pub fn new(domain: &Domain, cpu: &Cpu) -> Self {
+        let mut levels = Vec::new();
+        descend(domain, cpu, |graph, coarsening| {
+            let count = graph.diagonal.len();
+            let active = graph.rows(
+                (0..count as u32).filter(|&node| graph.diagonal[node as usize] > 0.0).collect(),
+            );
+            let mut links = active.links.into_iter().peekable();
+            let mut rows: Vec<Row<T>> = (active.nodes.into_iter())
+                .map(|(node, diagonal)| Row {
+                    node: node as usize,
+                    parent: coarsening
+                        .map_or(0, |coarsening| coarsening.parents[node as usize] as usize),
+                    diagonal: T::of(diagonal),
+                    links: std::iter::from_fn(|| links.next_if(|link| link.0 == node))
+                        .map(|(_, neighbour, weight)| (neighbour as usize, T::of(weight)))
+                        .collect(),
+                })
+                .collect();
+            rows.sort_by_key(|row| {
+                let [i, j, k] = graph.shape.position(graph.cell_of(row.node));
+                ((i + j + k) % 2, k, j)
+            });
+            levels.push(Level { rows, x: vec![T::zero(); count], b: vec![T::zero(); count] });
+        });
+        Self(levels)
+    }
+}
+
+impl<T: Real> Levels<T> for PlainLevels<T> {
+    type Value = T;
+
+    fn sizes(&self) -> Vec<usize> {
+        self.0.iter().map(|level| level.x.len()).collect()
+    }
+
+    fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize) {
+        let [Level { rows, x, b }, coarser @ ..] = &mut self.0[level..] else { return };
+        if fresh {
+            x.fill(T::zero());
+        }
+        if level == 0 {
+            b.copy_from_slice(top.r);
+        }
+        (0..sweeps).for_each(|_| rows.iter().for_each(|row| row.relax(b, x)));
+        if let Some(coarse) = coarser.first_mut() {
+            coarse.b.fill(T::zero());
+            rows.iter().for_each(|row| coarse.b[row.parent] += row.residual(b, x));
+        }
+    }
+
+    fn up(&mut self, level: usize, _: Top<T>, _: bool, sweeps: usize) {
+        let [Level { rows, x, b }, coarser @ ..] = &mut self.0[level..] else { return };
+        if let Some(coarse) = coarser.first() {
+            rows.iter().for_each(|row| x[row.node] += coarse.x[row.parent]);
+        }
+        (0..sweeps).for_each(|_| rows.iter().rev().for_each(|row| row.relax(b, x)));
+    }
+
+    fn answer(&self, top: Top<T>) -> (&[T], f64) {
+        (&self.0[0].x, dot(top.r, &self.0[0].x))
+    }
+}

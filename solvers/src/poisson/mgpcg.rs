@@ -1,0 +1,34 @@
+//! Multigrid-preconditioned conjugate gradients.
+
+use super::hierarchy::{Cycle, Settings};
+use super::{Method, Operator, Solver};
+use crate::registry::{Entry, Options};
+use crate::{Cpu, Error, Real};
+
+/// Conjugate gradients with one symmetric multigrid cycle as M⁻¹ (McAdams, Sifakis and Teran
+/// 2010). The levels differ from theirs, to keep thin walls: see `hierarchy`.
+pub(crate) struct Mgpcg(Settings);
+
+impl Mgpcg {
+    pub const ENTRY: Entry =
+        Entry::new("mgpcg", "Conjugate gradients preconditioned by a multigrid cycle")
+            .citing("McAdams, Sifakis and Teran 2010")
+            .accepting(Entry::GRIDS)
+            .with_options(&[
+                ("cycle", "`w` (default) or `v`"),
+                Settings::SWEEPS,
+                Settings::PRECISION,
+            ]);
+
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        Settings::new(options, &[("w", Cycle::W), ("v", Cycle::V)]).map(Self)
+    }
+}
+
+impl Method for Mgpcg {
+    fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
+        let domain = operator
+            .require_grid("mgpcg", "it coarsens a grid; use `pcg` or `cholesky` for a matrix")?;
+        Ok(self.0.solver(operator, domain, cpu, true))
+    }
+}

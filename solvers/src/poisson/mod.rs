@@ -1,0 +1,42 @@
+//! The pressure system A x = b and its solvers, one method a file.
+//!
+//! Each method has a plain form, written against the rows of the operator (`rows`), and a tuned
+//! form, written against the vector kernels in `tuned`. Methods, preconditioners and guesses are
+//! independent axes; a method with a guess is a [`Backend`].
+
+mod assembly;
+mod backend;
+pub mod conformance;
+mod converge;
+mod direct;
+mod matrix;
+mod operator;
+mod problem;
+mod regions;
+mod rows;
+mod space;
+
+pub(crate) mod auto;
+pub(crate) mod cg;
+#[cfg(feature = "cholesky")]
+pub(crate) mod cholesky;
+pub(crate) mod gauss_seidel;
+pub(crate) mod guess;
+mod hierarchy;
+pub(crate) mod jacobi;
+pub(crate) mod mgpcg;
+pub(crate) mod multigrid;
+pub(crate) mod pcg;
+mod preconditioner;
+pub(crate) mod red_black;
+mod relaxation;
+pub(crate) mod sor;
+pub(crate) mod spectral;
+mod tuned;
+
+pub(crate) use backend::SetUp;
+pub use backend::{Backend, Method, Solver};
+pub use converge::{Outcome, Stop, StopRule, converge, converge_watched};
+pub use guess::{Guess, GuessMethod};
+pub use operator::Operator;
+pub use problem::{Motion, Poisson};

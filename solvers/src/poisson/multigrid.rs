@@ -1,0 +1,37 @@
+//! Multigrid as a solver.
+
+use super::hierarchy::{Cycle, Settings};
+use super::{Method, Operator, Solver};
+use crate::registry::{Entry, Options};
+use crate::{Cpu, Error, Real};
+
+/// One multigrid cycle an iteration (Brandt 1977); `hierarchy` describes the levels.
+///
+/// Each cycle's correction is scaled to minimise the error in the energy norm, so the iteration
+/// converges on any domain, even where a V cycle overcorrects.
+pub(crate) struct Multigrid(Settings);
+
+impl Multigrid {
+    pub const ENTRY: Entry = Entry::new("multigrid", "Multigrid cycles with red-black smoothing")
+        .citing("Brandt 1977")
+        .accepting(Entry::GRIDS)
+        .with_options(&[
+            ("cycle", "`v` (default), `w` or `full`"),
+            Settings::SWEEPS,
+            Settings::PRECISION,
+        ]);
+
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        Settings::new(options, &[("v", Cycle::V), ("w", Cycle::W), ("full", Cycle::Full)]).map(Self)
+    }
+}
+
+impl Method for Multigrid {
+    fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
+        let domain = operator.require_grid(
+            "multigrid",
+            "it coarsens a grid; use `pcg` or `cholesky` for a matrix",
+        )?;
+        Ok(self.0.solver(operator, domain, cpu, false))
+    }
+}

@@ -1,0 +1,158 @@
+//! Preconditioned conjugate gradients.
+
+use std::sync::Arc;
+
+use super::preconditioner::{
+    Diagonal, IncompleteCholesky, Preconditioner, TunedDiagonal, TunedIncompleteCholesky,
+};
+use super::rows::AnyRows;
+use super::space::{PlainSpace, Space};
+use super::tuned::{Buffer, Order, Stencil, TunedSpace};
+use super::{Method, Operator, Poisson, Solver};
+use crate::registry::{Entry, Options};
+use crate::{Cpu, Error, Halt, Kernel, Pace, Progress, Real};
+
+/// Conjugate gradients on M⁻¹ A (Saad 2003, algorithm 9.1).
+pub(crate) struct Pcg {
+    /// The share of the dropped fill that incomplete Cholesky returns to the diagonal, or `None`
+    /// for the diagonal preconditioner.
+    pub modification: Option<f64>,
+}
+
+impl Pcg {
+    pub const ENTRY: Entry = Entry::new("pcg", "Preconditioned conjugate gradients")
+        .citing("Meijerink and van der Vorst 1977; Gustafsson 1978")
+        .with_options(&[("preconditioner", "`mic0` (default), `ic0` or `diagonal`")]);
+
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        let choices = [("mic0", Some(0.97)), ("ic0", Some(0.0)), ("diagonal", None)];
+        Ok(Self { modification: options.choice("preconditioner", &choices)? })
+    }
+}
+
+impl Method for Pcg {
+    fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
+        let factor = |modification| IncompleteCholesky::new(&AnyRows::new(operator), modification);
+        let plain = || PlainSpace::new(AnyRows::new(operator));
+        Ok(match (operator.domain().filter(|_| cpu.is_tuned()), self.modification) {
+            (None, None) => Iteration::conjugate(plain(), Diagonal::new(&AnyRows::new(operator))),
+            (None, Some(tau)) => Iteration::conjugate(plain(), factor(tau)),
+            (Some(domain), None) => {
+                let stencil = Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
+                Iteration::conjugate(TunedSpace::new(stencil.clone()), TunedDiagonal::new(stencil))
+            }
+            (Some(domain), Some(tau)) => {
+                let stencil = Arc::new(Stencil::of_domain(domain, Order::Wavefront, cpu));
+                let preconditioner = TunedIncompleteCholesky::new(stencil.clone(), &factor(tau));
+                Iteration::conjugate(TunedSpace::new(stencil), preconditioner)
+            }
+        })
+    }
+}
+
+/// The iteration itself, over any space and preconditioner.
+pub(super) struct Iteration<T, S, M> {
+    space: S,
+    preconditioner: M,
+    /// Without this, each step is a line search along M⁻¹ r alone.
+    conjugate: bool,
+    x: Buffer<T>,
+    r: Buffer<T>,
+    p: Buffer<T>,
+    /// ‖r‖².
+    residual: f64,
+    /// The ‖r‖² below which r is rounding noise.
+    floor: f64,
+    /// r · z of the last step, or 0 before the first.
+    rho: f64,
+}
+
+impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
+    pub fn conjugate(space: S, preconditioner: M) -> Solver<T> {
+        Self::solver(space, preconditioner, true)
+    }
+
+    pub fn solver(space: S, preconditioner: M, conjugate: bool) -> Solver<T> {
+        let [x, r, p] = [(); 3].map(|()| Buffer::zeros(space.len()));
+        Box::new(Self {
+            space,
+            preconditioner,
+            conjugate,
+            x,
+            r,
+            p,
+            residual: 0.0,
+            floor: 0.0,
+            rho: 0.0,
+        })
+    }
+
+    /// One step, or the reason why there can be none.
+    fn advance(&mut self, problem: &Poisson<T>) -> Result<(), Halt> {
+        let (z, rho) = self.preconditioner.apply(&self.r, self.residual);
+        let beta = if self.conjugate && self.rho > 0.0 { rho / self.rho } else { 0.0 };
+        let curvature = self.space.turn(z, beta, &mut self.p);
+        if !(curvature > 0.0 && rho > 0.0 && rho.is_finite()) {
+            // A grid's operator has no negative direction, so there this is rounding.
+            return Err(if curvature < 0.0 && problem.operator().domain().is_none() {
+                let evidence =
+                    format!("conjugate gradients found a direction p with p·Ap = {curvature:.3e}");
+                Halt::Breakdown(Error::Indefinite { evidence })
+            } else {
+                Halt::Done
+            });
+        }
+        let norms = self.space.advance(rho / curvature, &self.p, &mut self.x, &mut self.r);
+        (self.rho, self.residual) = (rho, norms.residual);
+        // Past this, r no longer describes x, and the part of it in the null space takes over.
+        self.floor =
+            (0.5 * T::epsilon().wide()).powi(2) * (norms.scaled_x + problem.rhs_norm().powi(2));
+        Ok(())
+    }
+
+    fn is_done(&self, problem: &Poisson<T>) -> bool {
+        self.residual <= self.floor.max((problem.target() * problem.rhs_norm()).powi(2))
+    }
+}
+
+impl<T: Real, S: Space<T>, M: Preconditioner<T>> Kernel for Iteration<T, S, M> {
+    type Problem = Poisson<T>;
+
+    fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
+        let (operator, b, x) = problem.parts_mut();
+        operator.clear_outside(x);
+        self.residual = self.space.load(b, x, &mut self.x, &mut self.r);
+        (self.rho, self.floor) = (0.0, 0.0);
+        Ok(())
+    }
+
+    fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
+        let (cpu, cells) = self.space.threads();
+        cpu.enter(cells, || {
+            for steps in 0..count {
+                // A restart is asked to do better, so it takes a step whatever it believes.
+                let result = if self.rho != 0.0 && self.is_done(problem) {
+                    Err(Halt::Done)
+                } else {
+                    self.advance(problem)
+                };
+                if let Err(halt) = result {
+                    return Progress::halted(steps, halt);
+                }
+            }
+            if self.is_done(problem) {
+                Progress::halted(count, Halt::Done)
+            } else {
+                Progress::took(count)
+            }
+        })
+    }
+
+    fn finish(&mut self, problem: &mut Poisson<T>) {
+        self.space.store(&self.x, problem.solution_mut());
+    }
+
+    fn pace(&self) -> Pace {
+        Pace::SelfChecked
+    }
+}

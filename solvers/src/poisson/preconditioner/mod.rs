@@ -1,0 +1,29 @@
+//! Approximate inverses of A, for conjugate gradients. Multigrid's is in `hierarchy`.
+
+mod diagonal;
+mod incomplete_cholesky;
+
+pub(super) use diagonal::{Diagonal, TunedDiagonal};
+pub(super) use incomplete_cholesky::{IncompleteCholesky, TunedIncompleteCholesky};
+
+use crate::Real;
+
+/// z = M⁻¹ r, in the layout of the space that it is paired with.
+pub(crate) trait Preconditioner<T: Real>: Send + 'static {
+    /// The precision of z.
+    type Output: Real;
+
+    /// Returns z, up to a positive factor, and r · z. `squared_norm` is ‖r‖².
+    fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [Self::Output], f64);
+}
+
+/// M = I.
+pub(super) struct Identity;
+
+impl<T: Real> Preconditioner<T> for Identity {
+    type Output = T;
+
+    fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [T], f64) {
+        (r, squared_norm)
+    }
+}

@@ -1,0 +1,101 @@
+//! Aligned storage, and the pointers through which kernels share it.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use crate::Real;
+
+/// The lanes of the widest vector. Layouts align to this for both precisions, so that an f32
+/// and an f64 array of one grid have the same indices.
+pub(super) const LANES: usize = 16;
+
+/// Zero-initialised values that start on a cache line.
+#[derive(Debug)]
+pub(crate) struct Buffer<T> {
+    storage: Vec<T>,
+    used: Range<usize>,
+}
+
+impl<T: Real> Buffer<T> {
+    pub fn zeros(len: usize) -> Self {
+        // `zeroed_vec` leaves untouched pages unmapped.
+        let storage: Vec<T> = bytemuck::zeroed_vec(len + LANES);
+        let first = storage.as_ptr().align_offset(64).min(LANES);
+        Self { storage, used: first..first + len }
+    }
+
+    /// Gives up the values from `len` on.
+    pub fn truncate(&mut self, len: usize) {
+        self.used.end = self.used.end.min(self.used.start + len);
+    }
+
+    pub fn from_values(values: impl ExactSizeIterator<Item = T>) -> Self {
+        let mut buffer = Self::zeros(values.len());
+        buffer.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        buffer
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.used.clone()]
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.used.clone()]
+    }
+}
+
+/// An array that the stages and threads of one pipeline share. It does not borrow: whoever makes
+/// one keeps the array alive and otherwise untouched until the pipeline has run.
+#[derive(Debug)]
+pub(super) struct Shared<T>(pub *mut T);
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Shared<T> {}
+
+// SAFETY: a `Shared` is only an address; each access through it is justified where it is made.
+unsafe impl<T: Send> Send for Shared<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Send> Sync for Shared<T> {}
+
+impl<T> Shared<T> {
+    /// An array of exactly `len` values that kernels may write.
+    pub fn write(values: &mut [T], len: usize) -> Self {
+        assert_eq!(values.len(), len, "an array of another layout");
+        Self(values.as_mut_ptr())
+    }
+
+    /// An array of exactly `len` values that kernels only read.
+    pub fn read(values: &[T], len: usize) -> Self {
+        assert_eq!(values.len(), len, "an array of another layout");
+        Self(values.as_ptr().cast_mut())
+    }
+
+    /// # Safety
+    /// `range` is within the array, and nothing writes it while the slice lives.
+    #[inline(always)]
+    pub unsafe fn slice<'a>(self, range: Range<usize>) -> &'a [T] {
+        // SAFETY: the caller's.
+        unsafe { std::slice::from_raw_parts(self.0.add(range.start), range.len()) }
+    }
+
+    /// # Safety
+    /// The array came from [`Self::write`], `range` is within it, and nothing else touches
+    /// `range` while the slice lives.
+    #[inline(always)]
+    pub unsafe fn slice_mut<'a>(self, range: Range<usize>) -> &'a mut [T] {
+        // SAFETY: the caller's.
+        unsafe { std::slice::from_raw_parts_mut(self.0.add(range.start), range.len()) }
+    }
+}

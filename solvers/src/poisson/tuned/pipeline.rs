@@ -1,0 +1,90 @@
+//! Runs several passes over the bands of a grid in one trip through the cache.
+//!
+//! Stage s of a band may read what stage s − 1 left in that band and in the two beside it. So the
+//! stages follow one band behind each other. With threads, each takes a range of bands that
+//! narrows by one a stage, and the wedges left between the ranges are filled in afterwards. Every
+//! band sees the same inputs as if the stages ran one after another, whatever the thread count.
+
+use crate::Cpu;
+
+#[derive(Debug, Clone)]
+pub(super) struct Pipeline {
+    pub cpu: Cpu,
+    pub bands: usize,
+    pub threads: usize,
+    /// Only adjacent bands are neighbours. A periodic side can make this false.
+    pub local: bool,
+}
+
+impl Pipeline {
+    /// Calls `work(stage, band)` for every pair. On one thread, each stage takes its bands in
+    /// ascending order.
+    pub fn run(&self, stages: usize, work: &(dyn Fn(usize, usize) + Sync)) {
+        let threads = self.threads.min(self.bands / (2 * stages).max(1)).max(1);
+        if stages > 1 && !(self.local && threads == self.threads.min(self.bands)) {
+            for stage in 0..stages {
+                self.run(1, &|_, band| work(stage, band));
+            }
+            return;
+        }
+        let edge = |part: usize| self.bands * part / threads;
+        self.cpu.fork(threads, &|part| {
+            let (low, high) = (edge(part), edge(part + 1));
+            for front in low..high + stages.saturating_sub(1) {
+                for stage in 0..stages.min(front - low + 1) {
+                    let from = if part == 0 { low } else { low + stage };
+                    let to = if part + 1 == threads { high } else { high - stage };
+                    if (from..to).contains(&(front - stage)) {
+                        work(stage, front - stage);
+                    }
+                }
+            }
+        });
+        if stages > 1 {
+            self.cpu.fork(threads - 1, &|gap| {
+                for stage in 1..stages {
+                    (edge(gap + 1) - stage..edge(gap + 1) + stage)
+                        .for_each(|band| work(stage, band));
+                }
+            });
+        }
+    }
+
+    /// The same bands on one thread, for stages in which a band depends on the one before.
+    pub fn serial(&self) -> Self {
+        Self { threads: 1, ..self.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[test]
+    fn every_stage_runs_once_and_after_its_inputs() {
+        for threads in 1..=4 {
+            let cpu = Cpu::new().with_threads(threads).unwrap();
+            for (bands, stages) in
+                (1..40).flat_map(|bands| (0..7).map(move |stages| (bands, stages)))
+            {
+                let done = Mutex::new(vec![0; bands]);
+                Pipeline { cpu: cpu.clone(), bands, threads, local: true }.run(
+                    stages,
+                    &|stage, band| {
+                        let mut done = done.lock().unwrap();
+                        assert_eq!(done[band], stage);
+                        assert!(
+                            done[band.saturating_sub(1)..bands.min(band + 2)]
+                                .iter()
+                                .all(|&n| n >= stage)
+                        );
+                        done[band] += 1;
+                    },
+                );
+                assert_eq!(done.into_inner().unwrap(), vec![stages; bands]);
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! The one table of methods and guesses, and the names by which they are chosen.
+//!
+//! A backend is named `method[:option=value,…][+guess[:option=value,…]]`, as in
+//! `pcg:preconditioner=ic0+previous`. With no guess, it starts from zero.
+
+mod name;
+
+use std::any::Any;
+use std::sync::Arc;
+
+pub use name::{Options, split_backend, split_list};
+
+use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
+use crate::poisson::{self, Backend, Guess, GuessMethod, Method};
+use crate::{Cpu, Error, Real};
+
+/// What the registry says about a method or a guess.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The name that chooses it.
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// Where it comes from. May be empty.
+    pub citation: &'static str,
+    /// The problems that it applies to.
+    pub accepts: &'static str,
+    /// The name and the meaning of each option.
+    pub options: &'static [(&'static str, &'static str)],
+}
+
+impl Entry {
+    pub(crate) const GRIDS: &str = "grids";
+
+    /// An entry with no options, for all problems.
+    pub const fn new(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, citation: "", accepts: "grids and matrices", options: &[] }
+    }
+
+    /// Sets the citation.
+    pub const fn citing(self, citation: &'static str) -> Self {
+        Self { citation, ..self }
+    }
+
+    /// Says which problems it applies to.
+    pub const fn accepting(self, accepts: &'static str) -> Self {
+        Self { accepts, ..self }
+    }
+
+    /// Declares the options. Any other is refused.
+    pub const fn with_options(self, options: &'static [(&'static str, &'static str)]) -> Self {
+        Self { options, ..self }
+    }
+}
+
+/// One thing for f32 and one for f64.
+type Pair = [Box<dyn Any>; 2];
+type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Pair, Error> + Send + Sync>);
+
+/// The methods and guesses that can be chosen by name.
+#[derive(Clone)]
+pub struct Registry {
+    methods: Vec<Row>,
+    guesses: Vec<Row>,
+}
+
+impl Registry {
+    /// Everything that this crate offers.
+    pub fn standard() -> Self {
+        use poisson::{
+            auto, cg, gauss_seidel, jacobi, mgpcg, multigrid, pcg, red_black, sor, spectral,
+        };
+        let mut all = Self { methods: Vec::new(), guesses: Vec::new() };
+        all.add_method(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new);
+        all.add_method(gauss_seidel::GaussSeidel::ENTRY, |_| Ok(gauss_seidel::GaussSeidel));
+        all.add_method(red_black::RedBlack::ENTRY, |_| Ok(red_black::RedBlack));
+        all.add_method(sor::Sor::ENTRY, sor::Sor::new);
+        all.add_method(cg::Cg::ENTRY, |_| Ok(cg::Cg));
+        all.add_method(pcg::Pcg::ENTRY, pcg::Pcg::new);
+        all.add_method(multigrid::Multigrid::ENTRY, multigrid::Multigrid::new);
+        all.add_method(mgpcg::Mgpcg::ENTRY, mgpcg::Mgpcg::new);
+        all.add_method(spectral::Spectral::ENTRY, |_| Ok(spectral::Spectral));
+        #[cfg(feature = "cholesky")]
+        all.add_method(poisson::cholesky::Cholesky::ENTRY, |_| Ok(poisson::cholesky::Cholesky));
+        all.add_method(auto::Auto::ENTRY, |_| Ok(auto::Auto));
+        all.add_guess(Zero::ENTRY, |_| Ok(Zero));
+        all.add_guess(Previous::ENTRY, |_| Ok(Previous));
+        all.add_guess(Advected::ENTRY, |_| Ok(Advected));
+        all.add_guess(Extrapolated::ENTRY, |_| Ok(Extrapolated));
+        all.add_guess(Projected::ENTRY, Projected::new);
+        all
+    }
+
+    /// Adds a method, in place of any other of that name.
+    pub fn add_method<M: Method>(
+        &mut self,
+        entry: Entry,
+        make: impl Fn(&Options) -> Result<M, Error> + Send + Sync + 'static,
+    ) {
+        fn set_up<T: Real>(method: Arc<impl Method>) -> Box<dyn Any> {
+            let set_up: poisson::SetUp<T> =
+                Arc::new(move |operator, cpu| method.set_up(operator, cpu));
+            Box::new(set_up)
+        }
+        let both = move |options: &Options| {
+            let method = Arc::new(make(options)?);
+            Ok([set_up::<f32>(method.clone()), set_up::<f64>(method)])
+        };
+        insert(&mut self.methods, (entry, Arc::new(both)));
+    }
+
+    /// Adds a guess, in place of any other of that name.
+    pub fn add_guess<G: GuessMethod>(
+        &mut self,
+        entry: Entry,
+        make: impl Fn(&Options) -> Result<G, Error> + Send + Sync + 'static,
+    ) {
+        let both = move |options: &Options| -> Result<Pair, Error> {
+            let guess = make(options)?;
+            Ok([Box::new(guess.begin::<f32>()), Box::new(guess.begin::<f64>())])
+        };
+        insert(&mut self.guesses, (entry, Arc::new(both)));
+    }
+
+    /// The methods, in the order in which they were added.
+    pub fn methods(&self) -> impl Iterator<Item = &Entry> {
+        self.methods.iter().map(|row| &row.0)
+    }
+
+    /// The guesses, in the order in which they were added.
+    pub fn guesses(&self) -> impl Iterator<Item = &Entry> {
+        self.guesses.iter().map(|row| &row.0)
+    }
+
+    /// The backend of a name such as `gauss-seidel+advected`.
+    pub fn backend<T: Real>(&self, name: &str, cpu: &Cpu) -> Result<Backend<T>, Error> {
+        let (method, guess) = split_backend(name);
+        let set_up = build::<poisson::SetUp<T>>("method", &self.methods, method)?;
+        let guess =
+            build::<Box<dyn Guess<T>>>("guess", &self.guesses, guess.unwrap_or(Zero::ENTRY.name))?;
+        Ok(Backend::new(set_up, guess, cpu))
+    }
+}
+
+fn insert(rows: &mut Vec<Row>, row: Row) {
+    rows.retain(|(entry, _)| entry.name != row.0.name);
+    rows.push(row);
+}
+
+fn build<B: 'static>(kind: &str, rows: &[Row], text: &str) -> Result<B, Error> {
+    let (name, options) = text.split_once(':').unwrap_or((text, ""));
+    let Some((entry, make)) =
+        rows.iter().find(|(entry, _)| entry.name.eq_ignore_ascii_case(name.trim()))
+    else {
+        return Err(Error::unknown(kind, name, rows.iter().map(|(entry, _)| entry.name)));
+    };
+    let built =
+        make(&Options::parse(entry, options)?)?.into_iter().find_map(|built| built.downcast().ok());
+    Ok(*built.expect("`Real` is f32 or f64"))
+}

@@ -1,0 +1,80 @@
+use eddylab_solvers::grid::{Cell, Side, Velocity};
+use eddylab_solvers::poisson::{Motion, Operator, Poisson, StopRule};
+use eddylab_solvers::{Cpu, Registry};
+use fastrand::Rng;
+
+use crate::cases::{bumps, closed, distance, masked, noisy, solve};
+
+/// What a guess predicts for `next` after it has seen `earlier`.
+fn predict(guess: &str, earlier: &[&Poisson<f64>], next: &Poisson<f64>) -> Vec<f64> {
+    let mut backend = Registry::standard().backend(&format!("cg+{guess}"), &Cpu::new()).unwrap();
+    let mut next = next.clone();
+    for problem in earlier {
+        backend.predict(&mut Poisson::clone(problem));
+        backend.remember(problem);
+    }
+    backend.predict(&mut next);
+    next.solution().to_vec()
+}
+
+fn solved(mut problem: Poisson<f64>) -> Poisson<f64> {
+    solve("cholesky", &mut problem, StopRule::tolerance(1e-12));
+    problem
+}
+
+#[test]
+fn extrapolation_and_projection_are_exact_where_they_should_be() {
+    let (operator, rng) = (Operator::grid(closed(&[12, 9])), &mut Rng::with_seed(1));
+    let [a, b, c, d, e] = [(); 5].map(|()| solved(noisy(operator.clone(), rng)));
+    let mix = |x: &Poisson<f64>, u: f64, y: &Poisson<f64>, v: f64| {
+        solved(
+            Poisson::new(
+                operator.clone(),
+                x.rhs().iter().zip(y.rhs()).map(|(x, y)| u * x + v * y).collect(),
+            )
+            .unwrap(),
+        )
+    };
+    let (line, span) = (mix(&b, 2.0, &a, -1.0), mix(&b, 0.3, &e, -4.0));
+    assert_eq!(predict("previous", &[&a, &b], &line), b.solution());
+    assert!(distance(&predict("extrapolated", &[&a, &b], &line), line.solution()) < 1e-12);
+    assert!(distance(&predict("projected", &[&a, &b, &c, &d, &e], &span), span.solution()) < 1e-10);
+    assert!(
+        distance(&predict("projected:depth=3", &[&a, &b, &c, &d, &e], &span), span.solution())
+            > 1e-3
+    );
+    assert!(distance(&predict("projected", &[&a, &a, &a], &a), a.solution()) < 1e-10);
+}
+
+#[test]
+fn the_advected_guess_moves_with_the_flow() {
+    let domain = closed(&[10, 6]).with_sides(&[[Side::Periodic; 2], [Side::Closed; 2]]).unwrap();
+    let last = solved(bumps(domain.clone()));
+    let (mut next, mut velocity) = (last.clone(), Velocity::zero(domain.shape()));
+    assert_eq!(predict("advected", &[&last], &next), last.solution());
+    velocity.component_mut(0).fill(6.0);
+    *next.motion_mut() = Some(Motion { velocity, time_step: 0.5 });
+    let mut shifted = last.solution().to_vec();
+    shifted.chunks_mut(10).for_each(|row| row.rotate_right(3));
+    assert!(distance(&predict("advected", &[&last], &next), &shifted) < 1e-14);
+}
+
+#[test]
+fn a_warm_start_stays_valid_when_an_obstacle_moves() {
+    let with_block = |left: usize| {
+        let cell = |[i, j, _]: [usize; 3]| {
+            if (left..left + 4).contains(&i) && (4..9).contains(&j) {
+                Cell::Solid
+            } else {
+                Cell::Fluid
+            }
+        };
+        bumps::<f64>(masked(&[24, 24], cell))
+    };
+    let (before, after) = (solved(with_block(14)), solved(with_block(15)));
+    for guess in ["previous", "advected", "extrapolated", "projected"] {
+        let x = predict(guess, &[&before], &after);
+        assert_eq!(x[6 * 24 + 18], 0.0, "{guess}: a covered cell");
+        assert!(distance(&x, after.solution()) < 0.2, "{guess}");
+    }
+}

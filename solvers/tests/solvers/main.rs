@@ -1,0 +1,10 @@
+//! The laws that the solvers and the smoke obey, and the independent values that they match.
+
+mod allocation;
+mod cases;
+mod guesses;
+mod methods;
+mod random_domains;
+mod smoke;
+mod stopping;
+mod twins;

@@ -1,0 +1,80 @@
+//! The tuned code against the plain code, and against itself on more threads.
+
+use eddylab_solvers::grid::Side;
+use eddylab_solvers::poisson::{Operator, Poisson};
+use eddylab_solvers::{Cpu, Error, Real, Registry};
+use fastrand::Rng;
+use proptest::prelude::*;
+
+use crate::cases::{closed, distance, every_method, noisy, plain, random_domain};
+use crate::random_domains::{extents, seeded};
+
+/// x after some iterations, or `None` if the method does not apply.
+fn iterate<T: Real>(
+    name: &str,
+    cpu: &Cpu,
+    problem: &Poisson<T>,
+    iterations: usize,
+) -> Option<Vec<T>> {
+    let mut problem = problem.clone();
+    match Registry::standard().backend(name, cpu).unwrap().iterate(&mut problem, iterations) {
+        Err(Error::NotApplicable { .. }) => return None,
+        result => result.unwrap(),
+    };
+    problem.project_solution();
+    Some(problem.solution().to_vec())
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn tuned_iterates_are_the_plain_ones(extents in extents(70, 14), seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let domain = random_domain(&extents, 0.2, rng);
+        let has_triangles = (0..extents.len()).any(|axis| extents[axis] == 3 && domain.is_periodic(axis));
+        let operator = Operator::grid(domain);
+        let (double, single) = (noisy::<f64>(operator.clone(), rng), noisy::<f32>(operator, rng));
+        for name in every_method().iter().filter(|name| !(has_triangles && name.starts_with("pcg"))) {
+            let cycles = name.starts_with('m') || name == "auto";
+            let (iterations, rounding) = if cycles { (1, 2e-3) } else if name.contains("cg") { (3, 1e-9) } else { (19, 1e-11) };
+            let Some(expected) = iterate(name, &plain(), &double, iterations) else { continue };
+            let expected_single = iterate(name, &plain(), &single, iterations).unwrap();
+            for cpu in Cpu::new().each_simd() {
+                let found = distance(&iterate(name, &cpu, &double, iterations).unwrap(), &expected);
+                prop_assert!(found < rounding, "{} on {}: {}", name, cpu.simd(), found);
+                let found = distance(&iterate(name, &cpu, &single, iterations).unwrap(), &expected_single);
+                prop_assert!(found < 2e-3, "{} on {} in f32: {}", name, cpu.simd(), found);
+            }
+        }
+    }
+}
+
+#[test]
+fn results_are_bit_identical_for_any_thread_count() {
+    let rng = &mut Rng::with_seed(5);
+    let ring = |extents| closed(extents).with_sides(&[[Side::Periodic; 2]; 2]).unwrap();
+    let mut domains =
+        vec![closed(&[400, 380]), closed(&[45, 48, 71]), ring(&[390, 385]), ring(&[386, 390])];
+    domains.extend(
+        [&[1030, 150][..], &[391, 387], &[50, 47, 66]]
+            .map(|extents| random_domain(extents, 0.01, rng)),
+    );
+    let pools = [2, 3].map(|threads| Cpu::new().with_threads(threads).unwrap());
+    for domain in domains {
+        let problem = noisy::<f64>(Operator::grid(domain), rng);
+        for (name, iterations) in [
+            ("jacobi", 21),
+            ("red-black", 11),
+            ("pcg:preconditioner=diagonal", 3),
+            ("mgpcg", 2),
+            ("spectral", 1),
+        ] {
+            let alone = iterate(name, &Cpu::new(), &problem, iterations);
+            assert!(
+                pools.iter().all(|cpu| iterate(name, cpu, &problem, iterations) == alone),
+                "{name}"
+            );
+        }
+    }
+}
