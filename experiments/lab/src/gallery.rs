@@ -45,7 +45,11 @@ pub fn domain(geometry: &str, shape: Shape, shift: f64) -> Result<Domain, Error>
         "walls" => fill_walls(&mut cells, shape, shift),
         "gravel" => cells.fill_with(|| if rng.f64() < 0.3 { Cell::Solid } else { Cell::Fluid }),
         _ => {
-            return Err(Error::unknown("geometry", geometry, GEOMETRIES.map(|geometry| geometry.0)));
+            return Err(Error::unknown(
+                "geometry",
+                geometry,
+                GEOMETRIES.map(|geometry| geometry.0),
+            ));
         }
     }
     Domain::closed(shape).with_cells(cells)

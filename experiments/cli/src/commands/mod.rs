@@ -1,0 +1,107 @@
+//! The commands, one a file, and the flags that they share.
+
+mod flags;
+mod list;
+mod measure;
+mod report;
+mod reproduce;
+mod sides;
+mod simulate;
+mod solve;
+mod sweep;
+
+use std::time::Duration;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use eddylab_solvers::Registry;
+use eddylab_solvers::registry::Entry;
+
+use crate::failure::{Failure, Result};
+use crate::outside;
+
+/// A solver laboratory for real-time fluids.
+#[derive(Parser)]
+#[command(name = "eddylab", version, propagate_version = false)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document instead of a table
+    #[arg(long, global = true, help_heading = "Any command")]
+    json: bool,
+    /// Add a program as the method NAME. May be repeated
+    #[arg(long, global = true, value_name = "NAME=COMMAND", help_heading = "Any command")]
+    outside: Vec<String>,
+    /// End an outside solver that takes longer than this over one request
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "120", value_parser = flags::duration, help_heading = "Any command")]
+    outside_timeout: Duration,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Test the paper's claims and draw its figures, in about a minute
+    Reproduce(reproduce::Reproduce),
+    /// Show every method, guess and scene
+    List,
+    /// Solve one Poisson system or symmetric matrix
+    Solve(solve::Solve),
+    /// Run a scene, to PNG frames and a GIF
+    Simulate(simulate::Simulate),
+    /// Compare methods and guesses over grids, caps and tolerances
+    Sweep(sweep::Sweep),
+    /// Draw a report again from its records
+    Report(report::Report),
+}
+
+/// What every command has to work with.
+struct Context {
+    registry: Registry,
+    json: bool,
+}
+
+pub fn run(mut registry: Registry) -> Result<()> {
+    let Arguments { command, json, outside, outside_timeout } = parse(&registry);
+    for text in &outside {
+        let split =
+            text.split_once('=').and_then(|(name, command)| Some((name, shlex::split(command)?)));
+        let expected = || {
+            Failure::flag(
+                "--outside",
+                format!("`{text}` must be NAME=COMMAND, with its quotes closed"),
+            )
+        };
+        let (name, command) = split.ok_or_else(expected)?;
+        outside::add(&mut registry, name, &command, outside_timeout)
+            .map_err(|cause| Failure::flag("--outside", cause))?;
+    }
+    let context = Context { registry, json };
+    match command {
+        Command::Reproduce(command) => command.run(&context),
+        Command::List => {
+            list::run(&context);
+            Ok(())
+        }
+        Command::Solve(command) => command.run(&context),
+        Command::Simulate(command) => command.run(&context),
+        Command::Sweep(command) => command.run(&context),
+        Command::Report(command) => command.run(&context),
+    }
+}
+
+/// Parses the arguments, with the registry's names in the help.
+fn parse(registry: &Registry) -> Arguments {
+    let names = |entries: Vec<&Entry>| {
+        entries.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
+    };
+    let choices = format!(
+        "Methods: {}\nGuesses: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
+         pcg:preconditioner=ic0+previous. `eddylab list` describes them.",
+        names(registry.methods().collect()),
+        names(registry.guesses().collect()),
+        eddylab_lab::scene::SCENES.map(|scene| scene.0).join(", "),
+    );
+    let mut parser = Arguments::command().after_help(&choices);
+    for name in ["solve", "simulate", "sweep"] {
+        parser = parser.mut_subcommand(name, |command| command.after_help(&choices));
+    }
+    Arguments::from_arg_matches(&parser.get_matches()).unwrap_or_else(|error| error.exit())
+}

@@ -1,0 +1,72 @@
+//! Results go to standard output, and notes and progress to standard error. A closed pipe is no
+//! error.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+pub fn print(text: impl Display) {
+    let _ = writeln!(stdout(), "{text}");
+}
+
+pub fn print_json(document: &serde_json::Value) {
+    print(format_args!("{document:#}"));
+}
+
+pub fn note(text: impl Display) {
+    let _ = writeln!(stderr(), "{text}");
+}
+
+pub fn warn(text: impl Display) {
+    note(format_args!("warning: {text}"));
+}
+
+/// A bar on a terminal. Elsewhere, such as in a log, it is a line every few seconds.
+pub struct Progress {
+    bar: ProgressBar,
+    last_line: Option<Mutex<Instant>>,
+}
+
+const LINE_EVERY: Duration = Duration::from_secs(3);
+
+impl Progress {
+    /// For work of `length` steps, if that is known.
+    pub fn new(length: Option<usize>) -> Self {
+        let (bar, template) = match length {
+            Some(length) => {
+                (ProgressBar::new(length as u64), "{elapsed:>4} {bar:30} {pos}/{len} {msg}")
+            }
+            None => (ProgressBar::no_length(), "{elapsed:>4} {msg}"),
+        };
+        bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        Self { bar, last_line: (!stderr().is_terminal()).then(|| Mutex::new(Instant::now())) }
+    }
+
+    pub fn say(&self, message: impl Into<String>) {
+        self.bar.set_message(message.into());
+        self.log();
+    }
+
+    pub fn tick(&self) {
+        self.bar.inc(1);
+        self.log();
+    }
+
+    fn log(&self) {
+        let Some(Ok(mut last)) = self.last_line.as_ref().map(Mutex::lock) else { return };
+        if last.elapsed() >= LINE_EVERY {
+            *last = Instant::now();
+            let count = self.bar.length().map(|all| format!("{}/{all} ", self.bar.position()));
+            note(format_args!("{}{}", count.unwrap_or_default(), self.bar.message()));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,144 @@
+//! An axis: its range, its ticks and their labels.
+
+use plotters::coord::ranged1d::Ranged;
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::{DrawingBackend, RGBColor};
+
+use super::canvas::{Align, Canvas, INK};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scale {
+    /// From zero.
+    Linear,
+    Log,
+    /// Logarithmic, with ticks at powers of two.
+    Doubling,
+}
+
+#[derive(Debug, Clone)]
+pub struct Axis {
+    pub label: String,
+    pub scale: Scale,
+}
+
+/// An axis that has been fitted to its data and placed on the page.
+pub(super) struct Ruler<'a> {
+    axis: &'a Axis,
+    range: [f64; 2],
+    /// Where the two ends of the range are drawn.
+    ends: [f64; 2],
+}
+
+const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
+
+impl Axis {
+    pub fn new(label: &str, scale: Scale) -> Self {
+        Self { label: label.to_owned(), scale }
+    }
+
+    /// Where a value lies along the axis, if it can be shown.
+    fn along(&self, value: f64) -> Option<f64> {
+        Some(if self.scale == Scale::Linear { value } else { value.log10() })
+            .filter(|along| along.is_finite())
+    }
+
+    pub(super) fn ruler(&self, values: impl Iterator<Item = f64>, ends: [f64; 2]) -> Ruler<'_> {
+        let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
+        let [low, high] =
+            values.filter_map(|value| self.along(value)).fold([f64::MAX, f64::MIN], widen);
+        let range = match self.scale {
+            _ if low > high => [0.0, 1.0],
+            Scale::Linear => [low.min(0.0), if high > 0.0 { 1.04 * high } else { 1.0 }],
+            _ => {
+                // At least three ticks fit in the narrowest range.
+                let margin = (0.04 * (high - low)).max(0.5 - (high - low) / 2.0);
+                [low - margin, high + margin]
+            }
+        };
+        Ruler { axis: self, range, ends }
+    }
+}
+
+impl Ruler<'_> {
+    /// Where a value is drawn, if it can be.
+    pub fn place(&self, value: f64) -> Option<f64> {
+        let share = (self.axis.along(value)? - self.range[0]) / (self.range[1] - self.range[0]);
+        Some(self.ends[0] + share.clamp(0.0, 1.0) * (self.ends[1] - self.ends[0]))
+    }
+
+    fn ticks(&self) -> Vec<(f64, String)> {
+        let [low, high] = self.range;
+        let powers = |base: f64| {
+            let [first, last] =
+                [(low / base.log10()).ceil(), (high / base.log10()).floor()].map(|n| n as i32);
+            let step = (last - first) / 10 + 1;
+            (first..=last).filter(move |power| power % step == 0)
+        };
+        match self.axis.scale {
+            Scale::Linear => {
+                RangedCoordf64::from(low..high).key_points(9).into_iter().map(plain).collect()
+            }
+            Scale::Doubling => powers(2.0)
+                .filter(|&power| power >= 0)
+                .map(|power| plain(2_f64.powi(power)))
+                .collect(),
+            Scale::Log if high - low < 2.5 => {
+                let decades = low.floor() as i32..=high.floor() as i32;
+                let values = decades
+                    .flat_map(|power| [1.0, 2.0, 5.0].map(|first| first * 10_f64.powi(power)));
+                values.filter(|value| (low..=high).contains(&value.log10())).map(plain).collect()
+            }
+            Scale::Log if low > -4.0 && high < 5.0 => {
+                powers(10.0).map(|power| plain(10_f64.powi(power))).collect()
+            }
+            Scale::Log => powers(10.0)
+                .map(|power| (10_f64.powi(power), format!("10{}", superscript(power))))
+                .collect(),
+        }
+    }
+
+    /// Draws it along the bottom of a plot that spans these heights.
+    pub fn draw_below(&self, canvas: &Canvas<impl DrawingBackend>, [bottom, top]: [f64; 2]) {
+        for (x, label) in
+            self.ticks().into_iter().filter_map(|(value, label)| Some((self.place(value)?, label)))
+        {
+            canvas.line(&[[x, bottom], [x, top]], GRID, 0.75);
+            canvas.line(&[[x, bottom], [x, bottom + 4.0]], INK, 0.75);
+            canvas.text(&label, [x, bottom + 14.0], Align::Centre);
+        }
+        canvas.line(&self.ends.map(|x| [x, bottom]), INK, 0.75);
+        canvas.text(
+            &self.axis.label,
+            [(self.ends[0] + self.ends[1]) / 2.0, bottom + 35.0],
+            Align::Centre,
+        );
+    }
+
+    /// Draws it up the left of a plot that spans these widths.
+    pub fn draw_beside(&self, canvas: &Canvas<impl DrawingBackend>, [left, right]: [f64; 2]) {
+        for (y, label) in
+            self.ticks().into_iter().filter_map(|(value, label)| Some((self.place(value)?, label)))
+        {
+            canvas.line(&[[left, y], [right, y]], GRID, 0.75);
+            canvas.line(&[[left - 4.0, y], [left, y]], INK, 0.75);
+            canvas.text(&label, [left - 8.0, y], Align::Right);
+        }
+        canvas.line(&self.ends.map(|y| [left, y]), INK, 0.75);
+        canvas.text(&self.axis.label, [12.0, (self.ends[0] + self.ends[1]) / 2.0], Align::Upright);
+    }
+}
+
+/// A tick, labelled without the noise of its last bits.
+fn plain(value: f64) -> (f64, String) {
+    let is_short = value == 0.0 || (1e-4..1e6).contains(&value.abs());
+    (value, if is_short { (value as f32).to_string() } else { format!("{:e}", value as f32) })
+}
+
+fn superscript(power: i32) -> String {
+    const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    power
+        .to_string()
+        .chars()
+        .map(|c| c.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]))
+        .collect()
+}

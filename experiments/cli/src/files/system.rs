@@ -1,0 +1,136 @@
+//! A linear system in files: the operator from a mask, weights or a matrix, and its export.
+
+use std::path::{Path, PathBuf};
+
+use eddylab_solvers::Real;
+use eddylab_solvers::grid::{Cell, Domain, Shape};
+use eddylab_solvers::poisson::Operator;
+
+use super::output::Folder;
+use super::{Array, matrix_market};
+use crate::failure::{Failure, Result};
+
+/// The grid of a right-hand side.
+pub fn shape(path: &Path, rhs: &Array) -> Result<Shape> {
+    if !(2..=3).contains(&rhs.shape.len()) {
+        let cause = format!(
+            "its shape is {:?}, but a grid is 2D or 3D, and a vector needs --matrix",
+            rhs.shape
+        );
+        return Err(Failure::file(path, cause));
+    }
+    let extents: Vec<usize> = rhs.shape.iter().rev().copied().collect();
+    Shape::new(&extents).map_err(|cause| Failure::file(path, cause))
+}
+
+/// The shape of an array over a grid, as NumPy gives it.
+fn array_shape(shape: Shape) -> Vec<usize> {
+    shape.extents().iter().rev().copied().collect()
+}
+
+pub fn with_mask(domain: Domain, path: &Path) -> Result<Domain> {
+    let (mask, expected) = (Array::read(path)?, array_shape(domain.shape()));
+    if mask.shape != expected {
+        let cause = format!(
+            "its shape is {:?}, but that of the right-hand side is {expected:?}",
+            mask.shape
+        );
+        return Err(Failure::file(path, cause));
+    }
+    let cell = |(n, &value): (usize, &f64)| match value {
+        0.0 => Ok(Cell::Fluid),
+        1.0 => Ok(Cell::Solid),
+        2.0 => Ok(Cell::Air),
+        _ => Err(Failure::file(
+            path,
+            format!("{}, but must be 0 (fluid), 1 (solid) or 2 (air)", mask.describe(n)),
+        )),
+    };
+    Ok(domain.with_cells(mask.values.iter().enumerate().map(cell).collect::<Result<_>>()?)?)
+}
+
+/// Takes one array for the faces across each axis, told apart by their shapes, or one array of
+/// weights at the cell centres.
+pub fn with_weights(domain: Domain, paths: &[PathBuf]) -> Result<Domain> {
+    let shape = domain.shape();
+    let faces: Vec<_> =
+        (0..shape.dimensions()).map(|axis| array_shape(shape.faces(axis))).collect();
+    let mut weights = vec![Vec::new(); faces.len()];
+    let expected = format!(
+        "one array for each axis, of the shapes {faces:?}, or one of {:?}",
+        array_shape(shape)
+    );
+    for path in paths {
+        let array = Array::read(path)?;
+        if let Some(n) = array.values.iter().position(|&w| w != 0.0 && !(1e-12..=1e12).contains(&w))
+        {
+            return Err(Failure::file(
+                path,
+                format!("{}, but a weight is 0, or from 1e-12 to 1e12", array.describe(n)),
+            ));
+        }
+        match faces.iter().position(|faces| *faces == array.shape) {
+            Some(axis) if weights[axis].is_empty() => weights[axis] = array.values,
+            None if paths.len() == 1 && array.shape == array_shape(shape) => {
+                weights = (0..faces.len())
+                    .map(|axis| harmonic_means(&domain, &array.values, axis))
+                    .collect();
+            }
+            _ => {
+                return Err(Failure::file(
+                    path,
+                    format!("its shape is {:?}, but --weights takes {expected}", array.shape),
+                ));
+            }
+        }
+    }
+    if weights.iter().any(Vec::is_empty) {
+        return Err(Failure::flag("--weights", format!("an axis is missing: it takes {expected}")));
+    }
+    domain.with_weights(weights).map_err(|cause| Failure::flag("--weights", cause))
+}
+
+/// The weight of each face across `axis`, from those of the cells on its two sides.
+fn harmonic_means(domain: &Domain, centres: &[f64], axis: usize) -> Vec<f64> {
+    let (shape, count) = (domain.shape(), domain.shape().size()[axis]);
+    let mean = |face: [usize; 3]| {
+        let sides = match domain.is_periodic(axis) {
+            true => [(face[axis] + count - 1) % count, face[axis] % count],
+            false => [face[axis].saturating_sub(1), face[axis].min(count - 1)],
+        };
+        let [a, b] = sides.map(|side| {
+            centres[shape.index(std::array::from_fn(|a| if a == axis { side } else { face[a] }))]
+        });
+        if a == b { a } else { 2.0 * a * b / (a + b) }
+    };
+    shape.faces(axis).positions().map(mean).collect()
+}
+
+/// The operator of a Matrix Market file, for a right-hand side of so many values.
+pub fn read_operator(path: &Path, unknowns: usize) -> Result<Operator> {
+    let matrix = matrix_market::read_matrix(path, |[rows, columns]| match rows {
+        _ if rows != columns => {
+            Err(format!("the matrix is {rows} by {columns}, but must be square"))
+        }
+        _ if rows != unknowns => Err(format!(
+            "the matrix has {rows} rows, but the right-hand side has {unknowns} values"
+        )),
+        _ => Ok(()),
+    })?;
+    Operator::matrix(matrix).map_err(|cause| Failure::file(path, cause))
+}
+
+pub fn is_export(name: &str) -> bool {
+    ["matrix.mtx", "rhs.npy", "mask.npy"].contains(&name)
+}
+
+/// Writes `matrix.mtx` and `rhs.npy`, and `mask.npy` for a grid with obstacles or air.
+pub fn export<T: Real>(folder: &Folder, operator: &Operator, rhs: &[T]) -> Result<()> {
+    matrix_market::write_matrix(&folder.path("matrix.mtx"), &operator.assemble())?;
+    let shape = operator.domain().map_or(vec![rhs.len()], |domain| array_shape(domain.shape()));
+    if let Some(cells) = operator.domain().and_then(Domain::cells) {
+        let mask: Vec<f32> = cells.iter().map(|&cell| f32::from(cell as u8)).collect();
+        Array::write(&folder.path("mask.npy"), &shape, &mask)?;
+    }
+    Array::write(&folder.path("rhs.npy"), &shape, rhs)
+}

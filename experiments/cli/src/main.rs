@@ -1,0 +1,5 @@
+//! The `eddylab` command.
+
+fn main() -> std::process::ExitCode {
+    eddylab::run(eddylab_solvers::Registry::standard())
+}

@@ -1,0 +1,177 @@
+//! A solver in another process, in any language, as a method. `docs/outside-solvers.md` gives the
+//! protocol. The harness checks its answers as it checks any other's.
+
+mod process;
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use eddylab_solvers::grid::Side;
+use eddylab_solvers::poisson::{Method, Operator, Poisson, Solver};
+use eddylab_solvers::registry::Entry;
+use eddylab_solvers::{Cpu, Error, Halt, Kernel, Pace, Progress, Real, Registry};
+use process::{Process, Reply};
+
+/// Adds the program that `command` starts as the method `name`. Each backend has a process of its
+/// own, from its first set-up until it is dropped. One that takes longer than `timeout` over a
+/// request is ended.
+pub fn add(
+    registry: &mut Registry,
+    name: &str,
+    command: &[String],
+    timeout: Duration,
+) -> Result<(), Error> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_allowed) {
+        return Err(Error::value(
+            "the name",
+            format!("`{name}`"),
+            "a letter, then letters, digits and hyphens",
+        ));
+    } else if registry.methods().any(|entry| entry.name.eq_ignore_ascii_case(name)) {
+        return Err(Error::value("the name", format!("`{name}`"), "one that no other method has"));
+    } else if command.is_empty() {
+        return Err(Error::value(
+            format!("the command of `{name}`"),
+            "empty",
+            "a program and its arguments",
+        ));
+    }
+    // Entries live as long as the program.
+    let (name, command) = (&*name.to_owned().leak(), command.to_vec());
+    let entry = Entry::new(name, "An outside solver").accepting("what it says it does");
+    registry.add_method(entry, move |_| {
+        Ok(Outside(Arc::new(Link {
+            name,
+            command: command.clone(),
+            timeout,
+            process: Mutex::new(None),
+        })))
+    });
+    Ok(())
+}
+
+/// What the program says of itself and its settings in its greeting.
+pub fn describe(command: &[String], timeout: Duration) -> Result<String, Error> {
+    let process = Process::start(command, 1, timeout).map_err(|reason| Error::Failed { reason })?;
+    Ok(process.description.clone())
+}
+
+struct Outside(Arc<Link>);
+
+struct Link {
+    name: &'static str,
+    command: Vec<String>,
+    timeout: Duration,
+    process: Mutex<Option<Process>>,
+}
+
+impl Link {
+    /// Sends a request, and reads an `ok` line of `N` numbers followed by `bytes` bytes.
+    fn ask<const N: usize>(
+        &self,
+        threads: usize,
+        request: Vec<u8>,
+        bytes: usize,
+    ) -> Result<([f64; N], Vec<u8>), Error> {
+        let failed = |cause: String| Error::Failed { reason: format!("`{}` {cause}", self.name) };
+        let mut slot = self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut process = slot
+            .take()
+            .map_or_else(|| Process::start(&self.command, threads, self.timeout), Ok)
+            .map_err(failed)?;
+        let Reply { line, payload } = process.ask(request, bytes).map_err(failed)?;
+        let (word, rest) = line.split_once(' ').unwrap_or((&line, ""));
+        let number = |word: &str| word.parse::<f64>().ok().filter(|n| n.is_finite() && *n >= 0.0);
+        let numbers = rest.split_whitespace().map(number).collect::<Option<Vec<f64>>>();
+        let answer = match (word, numbers.and_then(|numbers| numbers.try_into().ok())) {
+            ("ok", Some(numbers)) => Ok((numbers, payload)),
+            ("refuse", _) => Err(Error::not_applicable(self.name, rest)),
+            ("error", _) => Err(failed(format!("reports an error: {rest}"))),
+            _ => return Err(failed(format!("broke the protocol: it answered `{line}`"))),
+        };
+        *slot = Some(process);
+        answer
+    }
+}
+
+fn set_up_request(operator: &Operator) -> Vec<u8> {
+    let matrix = operator.assemble();
+    let (mut size, mut spacing, mut sides) = ([0; 3], [1.0; 3], ['c'; 6]);
+    let mut is_plain_box = false;
+    if let Some(domain) = operator.domain() {
+        size = domain.shape().size();
+        spacing[..domain.spacing().len()].copy_from_slice(domain.spacing());
+        for (letter, side) in sides.iter_mut().zip(domain.sides().as_flattened()) {
+            *letter = match side {
+                Side::Periodic => 'p',
+                Side::Open => 'o',
+                _ => 'c',
+            };
+        }
+        is_plain_box = domain.cells().is_none() && domain.weights(0).is_none();
+    }
+    let ([nx, ny, nz], [hx, hy, hz], sides) = (size, spacing, String::from_iter(sides));
+    let (rows, entries, is_plain_box) = (matrix.rows(), matrix.nnz(), u8::from(is_plain_box));
+    let line = format!(
+        "setup {rows} {entries} {nx} {ny} {nz} {hx:e} {hy:e} {hz:e} {sides} {is_plain_box}\n"
+    );
+    let (starts, columns, values) = matrix.into_raw_storage();
+    let mut request = line.into_bytes();
+    request
+        .extend(starts.into_iter().chain(columns).flat_map(|index| (index as u64).to_le_bytes()));
+    request.extend(values.into_iter().flat_map(f64::to_le_bytes));
+    request
+}
+
+impl Method for Outside {
+    fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
+        let ([seconds], _) = self.0.ask(cpu.threads(), set_up_request(operator), 0)?;
+        let (link, threads) = (self.0.clone(), cpu.threads());
+        Ok(Box::new(Remote::<T> { link, threads, seconds, scalar: std::marker::PhantomData }))
+    }
+}
+
+struct Remote<T> {
+    link: Arc<Link>,
+    threads: usize,
+    /// By its own clock, since they were last taken.
+    seconds: f64,
+    scalar: std::marker::PhantomData<T>,
+}
+
+impl<T: Real> Kernel for Remote<T> {
+    type Problem = Poisson<T>;
+
+    fn start(&mut self, _: &mut Poisson<T>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
+        let count = count.min(i32::MAX as usize);
+        let mut request = format!("solve {:e} {count}\n", problem.target()).into_bytes();
+        let vectors = problem.rhs().iter().chain(problem.solution());
+        request.extend(vectors.flat_map(|value| value.wide().to_le_bytes()));
+        match self.link.ask(self.threads, request, 8 * problem.rhs().len()) {
+            Err(cause) => Progress::halted(0, Halt::Breakdown(cause)),
+            Ok(([seconds, iterations], answer)) => {
+                self.seconds += seconds;
+                for (x, bytes) in problem.solution_mut().iter_mut().zip(answer.as_chunks().0) {
+                    *x = T::of(f64::from_le_bytes(*bytes));
+                }
+                match iterations as usize {
+                    steps if steps < count => Progress::halted(steps, Halt::Done),
+                    _ => Progress::took(count),
+                }
+            }
+        }
+    }
+
+    fn pace(&self) -> Pace {
+        Pace::Uninterrupted
+    }
+
+    fn take_own_seconds(&mut self) -> Option<f64> {
+        Some(std::mem::take(&mut self.seconds))
+    }
+}

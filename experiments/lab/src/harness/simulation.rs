@@ -1,0 +1,110 @@
+//! A scene, driven by one backend.
+
+use eddylab_solvers::flow::Smoke;
+use eddylab_solvers::poisson::{Backend, Outcome, Poisson, Stop, StopRule, converge};
+use eddylab_solvers::{Cpu, Error, Halt, Kernel, Real, Registry};
+
+use crate::scene::Scene;
+
+/// When a frame's solve stops.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limits {
+    /// At this relative residual.
+    pub tolerance: Option<f64>,
+    /// After this many iterations. With no tolerance either, it is one.
+    pub cap: Option<usize>,
+}
+
+/// What a frame's solve did.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Solved {
+    /// Iterations taken.
+    pub iterations: usize,
+    /// Recomputed in f64.
+    pub relative_residual: f64,
+    /// Never a breakdown, which is an error.
+    pub stop: Stop,
+}
+
+impl Limits {
+    /// Solves from the backend's guess.
+    pub fn solve<T: Real>(
+        self,
+        backend: &mut Backend<T>,
+        problem: &mut Poisson<T>,
+    ) -> Result<Solved, Error> {
+        backend.predict(problem);
+        if let Some(tolerance) = self.tolerance {
+            let rule = StopRule::tolerance(tolerance).capped(self.cap.unwrap_or(usize::MAX));
+            return match converge(backend, problem, rule)? {
+                Outcome { stop: Stop::Breakdown(cause), .. } => Err(cause),
+                Outcome { iterations, relative_residual, stop, .. } => {
+                    Ok(Solved { iterations, relative_residual, stop })
+                }
+            };
+        }
+        problem.set_target(0.0);
+        backend.start(problem)?;
+        let progress = backend.step(problem, self.cap.unwrap_or(1));
+        backend.finish(problem);
+        let stop = match progress.halt {
+            Some(Halt::Breakdown(cause)) => return Err(cause),
+            Some(_) => Stop::Converged,
+            None => Stop::IterationCap,
+        };
+        let relative_residual = problem.relative_residual();
+        Ok(Solved { iterations: progress.steps, relative_residual, stop })
+    }
+}
+
+/// The smoke of a scene, and the backend that solves for its pressure.
+pub struct Simulation<'a, T: Real> {
+    scene: &'a Scene,
+    cpu: Cpu,
+    pub(super) smoke: Smoke<T>,
+    pub(super) backend: Backend<T>,
+}
+
+impl<'a, T: Real> Simulation<'a, T> {
+    /// The scene before frame 0.
+    pub fn new(
+        scene: &'a Scene,
+        registry: &Registry,
+        backend: &str,
+        cpu: &Cpu,
+    ) -> Result<Self, Error> {
+        let backend = registry.backend(backend, cpu)?;
+        Ok(Self { scene, cpu: cpu.clone(), smoke: scene.start()?, backend })
+    }
+
+    /// The smoke as it is now.
+    pub fn smoke(&mut self) -> &mut Smoke<T> {
+        &mut self.smoke
+    }
+
+    /// The method that the backend hands its work to, if it does.
+    pub fn delegate(&self) -> Option<&str> {
+        self.backend.delegate()
+    }
+
+    /// Sets the backend up, or says why it does not apply to the scene.
+    pub fn prepare(&mut self) -> Result<(), Error> {
+        self.backend.prepare(self.smoke.pressure().operator())
+    }
+
+    /// Runs one frame.
+    pub fn advance(&mut self, frame: usize, limits: Limits) -> Result<Solved, Error> {
+        let solved = self.advance_unseen(frame, limits)?;
+        self.backend.remember(self.smoke.pressure());
+        Ok(solved)
+    }
+
+    /// The same, without showing the answer to the guess.
+    pub(super) fn advance_unseen(&mut self, frame: usize, limits: Limits) -> Result<Solved, Error> {
+        let problem = self.scene.pose(&mut self.smoke, frame, &self.cpu)?;
+        let solved = limits.solve(&mut self.backend, problem)?;
+        self.smoke.project(&self.cpu);
+        Ok(solved)
+    }
+}

@@ -1,0 +1,63 @@
+//! The exactly solved run that others are measured against.
+
+use eddylab_solvers::flow::Smoke;
+use eddylab_solvers::{Cpu, Error, Real, Registry};
+
+use super::{Limits, Simulation};
+use crate::scene::Scene;
+
+/// What counts as exact. In f32 a solve ends sooner, at the limit of the precision.
+const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
+
+/// A run is unstable once its pressure is this many times the largest that its twin has had. A
+/// solve that merely stops early leaves a pressure of the twin's size or less.
+const UNSTABLE: f64 = 10.0;
+
+/// A scene with every pressure solved exactly.
+pub struct Twin<'a, T: Real> {
+    simulation: Simulation<'a, T>,
+    largest_pressure: f64,
+}
+
+impl<'a, T: Real> Twin<'a, T> {
+    /// The scene before frame 0.
+    pub fn new(scene: &'a Scene, cpu: &Cpu) -> Result<Self, Error> {
+        let simulation = Simulation::new(scene, &Registry::standard(), "auto+previous", cpu)?;
+        Ok(Self { simulation, largest_pressure: 0.0 })
+    }
+
+    /// Runs one frame.
+    pub fn advance(&mut self, frame: usize) -> Result<(), Error> {
+        self.simulation.advance(frame, EXACT)?;
+        self.largest_pressure = self.largest_pressure.max(pressure_size(self.smoke()));
+        Ok(())
+    }
+
+    /// Whether another run of the scene, at the same frame, has blown up.
+    pub fn finds_unstable(&self, other: &Smoke<T>) -> bool {
+        let size = pressure_size(other);
+        size.is_nan() || size > UNSTABLE * self.largest_pressure
+    }
+
+    pub(super) fn smoke(&self) -> &Smoke<T> {
+        &self.simulation.smoke
+    }
+
+    /// The root mean square of the difference in velocity, in box units a second.
+    pub(super) fn distance(&self, other: &Smoke<T>) -> f64 {
+        let (a, b, shape) = (self.smoke().velocity(), other.velocity(), other.domain().shape());
+        let along = |axis| -> f64 {
+            let pairs = a.component(axis).iter().zip(b.component(axis));
+            pairs.map(|(a, b)| (a.wide() - b.wide()).powi(2)).sum()
+        };
+        let squares: f64 = (0..shape.dimensions()).map(along).sum();
+        (squares / shape.cells() as f64).sqrt() / shape.longest() as f64
+    }
+}
+
+/// The norm of the pressure, without the constants that have no effect.
+fn pressure_size<T: Real>(smoke: &Smoke<T>) -> f64 {
+    let mut pressure = smoke.pressure().solution().to_vec();
+    smoke.pressure().operator().project(&mut pressure);
+    pressure.iter().map(|p| p.wide().powi(2)).sum::<f64>().sqrt()
+}

@@ -1,0 +1,115 @@
+//! The full configuration of a measurement.
+
+use eddylab_solvers::grid::Shape;
+use eddylab_solvers::{Cpu, Error, Implementation};
+use serde::{Deserialize, Serialize};
+
+/// One backend on one scene.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Case {
+    /// One of the built-in scenes.
+    pub scene: String,
+    /// Cells along each axis, x first.
+    pub grid: Vec<usize>,
+    /// Varies the scene.
+    pub seed: u64,
+    /// A method with a guess, such as `gauss-seidel+advected`.
+    pub backend: String,
+    /// Who drives the simulation.
+    pub protocol: Protocol,
+    /// Of the simulation and the solver.
+    pub precision: Precision,
+    /// The most that a kernel may use.
+    pub threads: usize,
+    /// Frames at the start that are solved exactly, shown to the guess, and not measured.
+    pub lead_in: usize,
+    /// Frames measured after those.
+    pub frames: usize,
+    /// The relative residual at which a solve stops.
+    pub tolerance: Option<f64>,
+    /// The iterations after which a solve stops. With a tolerance, it is a limit on the work.
+    pub cap: Option<usize>,
+}
+
+impl Default for Case {
+    /// The paper's method on the paper's scene, for two seconds.
+    fn default() -> Self {
+        Self {
+            scene: "smoke".to_owned(),
+            grid: vec![64, 64],
+            seed: 0,
+            backend: "gauss-seidel+advected".to_owned(),
+            protocol: Protocol::ClosedLoop,
+            precision: Precision::F64,
+            threads: 1,
+            lead_in: 1,
+            frames: 60,
+            tolerance: Some(1e-2),
+            cap: None,
+        }
+    }
+}
+
+impl Case {
+    /// The grid.
+    pub fn shape(&self) -> Result<Shape, Error> {
+        Shape::new(&self.grid)
+    }
+
+    /// The number of cells.
+    pub fn cells(&self) -> usize {
+        self.grid.iter().fold(1, |cells, &n| n.saturating_mul(cells))
+    }
+}
+
+/// Who drives the simulation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Protocol {
+    /// The backend does, so what it leaves unsolved comes back in the next frame.
+    ClosedLoop,
+    /// An exact solver does. The backend solves copies of its systems, and the guess sees exact
+    /// pressures.
+    Replay,
+}
+
+/// The scalar type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "the names are Rust's")]
+pub enum Precision {
+    F32,
+    F64,
+}
+
+/// Which implementation was timed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Code {
+    /// The scalar reference.
+    Plain,
+    /// The vectorised one.
+    Tuned,
+}
+
+impl Code {
+    /// `"plain"` or `"tuned"`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Tuned => "tuned",
+        }
+    }
+
+    /// The processor that runs this code on up to `threads` threads.
+    pub fn cpu(self, threads: usize) -> Result<Cpu, Error> {
+        let implementation = match self {
+            Self::Plain => Implementation::Plain,
+            Self::Tuned => Implementation::Tuned,
+        };
+        Cpu::new().with_implementation(implementation).with_threads(threads)
+    }
+}

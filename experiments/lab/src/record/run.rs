@@ -1,0 +1,175 @@
+//! A backend over the frames of a scene.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Code};
+use crate::statistics::{mean, median};
+
+/// A case, frame by frame.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// What ran.
+    pub case: Case,
+    /// How it ended.
+    pub status: Status,
+    /// The method that did the work, if the backend's handed it on.
+    pub delegate: Option<String>,
+    /// The measured frames, up to any that failed. They ran on the tuned code.
+    pub frames: Vec<Frame>,
+    /// Some of those frames again, against the clock.
+    pub samples: Vec<Sample>,
+}
+
+/// How a measurement ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It ran to its end.
+    Completed,
+    /// The simulation blew up in this frame.
+    Unstable(usize),
+    /// The backend did not apply, broke down, was missing, crashed or hung.
+    Failed(String),
+}
+
+/// What one frame's solve left.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Iterations taken.
+    pub iterations: usize,
+    /// Why it stopped, as `solve` reports it.
+    pub stop: String,
+    /// ‖b − A x‖₂ / ‖b‖₂, recomputed in f64.
+    pub relative_residual: f32,
+    /// The root mean square of the divergence after the projection, in 1 / s.
+    pub divergence: f32,
+    /// The root mean square of the velocity's difference from the exactly solved run, in box
+    /// units a second.
+    pub distance: f32,
+}
+
+/// The parts of a frame that are timed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// Marking the cells of obstacles that moved.
+    Obstacles,
+    /// Of the velocity and the density.
+    Advection,
+    /// Touches and buoyancy.
+    Forces,
+    /// Forming the right-hand side.
+    Divergence,
+    /// The solver's set-up, if the operator changed.
+    SetUp,
+    /// Making the guess, and keeping its history.
+    Guess,
+    /// Copying into the solver's layout and back, and its first residual.
+    Load,
+    /// The solver's iterations.
+    Iterations,
+    /// Subtracting the pressure gradient.
+    Gradient,
+}
+
+impl Stage {
+    /// The stages that make up a pressure solve.
+    pub const SOLVE: &[Self] = &[Self::SetUp, Self::Guess, Self::Load, Self::Iterations];
+    /// The other stages.
+    pub const FLOW: &[Self] =
+        &[Self::Obstacles, Self::Advection, Self::Forces, Self::Divergence, Self::Gradient];
+}
+
+/// One frame, timed several times from the same state, with no residual checks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sample {
+    /// Which code ran.
+    pub implementation: Code,
+    /// The place in [`Run::frames`].
+    pub frame: usize,
+    /// The iterations timed: the frame's, but at least one, and within the limit on work.
+    pub iterations: usize,
+    /// Each repetition of each stage.
+    pub nanoseconds: BTreeMap<Stage, Vec<u64>>,
+}
+
+impl Sample {
+    /// The median time of a stage.
+    fn seconds(&self, stage: Stage) -> f64 {
+        let repetitions = self.nanoseconds.get(&stage);
+        repetitions.map_or(0.0, |times| median(times.iter().map(|&time| time as f64 * 1e-9)))
+    }
+}
+
+impl Run {
+    /// The frames that stopped short of the case's tolerance.
+    pub fn missed(&self) -> usize {
+        let missed = self.frames.iter().filter(|frame| frame.stop != "converged");
+        self.case.tolerance.map_or(0, |_| missed.count())
+    }
+
+    /// Why its figures do not describe the whole case, if they do not.
+    pub fn flaw(&self) -> Option<String> {
+        match &self.status {
+            Status::Unstable(frame) => Some(format!("unstable at frame {frame}")),
+            Status::Failed(reason) => Some(format!("failed: {reason}")),
+            Status::Completed => {
+                let first = self.frames.iter().find(|frame| frame.stop != "converged")?;
+                let (missed, all) = (self.missed(), self.frames.len());
+                (missed > 0).then(|| format!("{} in {missed} of {all} frames", first.stop))
+            }
+        }
+    }
+
+    /// The mean of something over the frames.
+    pub fn mean(&self, of: impl Fn(&Frame) -> f64) -> f64 {
+        mean(self.frames.iter().map(of))
+    }
+
+    /// The mean iterations a frame.
+    pub fn iterations(&self) -> f64 {
+        self.mean(|frame| frame.iterations as f64)
+    }
+
+    fn samples_of(&self, code: Code) -> impl Iterator<Item = &Sample> {
+        self.samples.iter().filter(move |sample| sample.implementation == code)
+    }
+
+    /// The time of one iteration. NaN if this code was not timed.
+    pub fn seconds_per_iteration(&self, code: Code) -> f64 {
+        let seconds = self.samples_of(code).map(|sample| sample.seconds(Stage::Iterations));
+        let iterations = self.samples_of(code).map(|sample| sample.iterations.max(1) as f64);
+        seconds.sum::<f64>() / iterations.sum::<f64>()
+    }
+
+    /// The time of some stages in each frame. A frame that was not timed takes the mean of those
+    /// that were, with its own number of iterations. NaN if this code was not timed.
+    pub fn seconds_by_frame(&self, code: Code, stages: &[Stage]) -> Vec<f64> {
+        let mut seconds = vec![0.0; self.frames.len()];
+        for &stage in stages {
+            let units = |iterations: usize| if stage == Stage::Iterations { iterations } else { 1 };
+            let usual = match stage {
+                Stage::Iterations => self.seconds_per_iteration(code),
+                _ => mean(self.samples_of(code).map(|sample| sample.seconds(stage))),
+            };
+            for (number, (frame, seconds)) in self.frames.iter().zip(&mut seconds).enumerate() {
+                let own = self.samples_of(code).find(|sample| sample.frame == number);
+                let each = own.map(|own| own.seconds(stage) / units(own.iterations.max(1)) as f64);
+                *seconds += each.unwrap_or(usual) * units(frame.iterations) as f64;
+            }
+        }
+        seconds
+    }
+
+    /// The mean time of some stages a frame.
+    pub fn seconds(&self, code: Code, stages: &[Stage]) -> f64 {
+        mean(self.seconds_by_frame(code, stages))
+    }
+}

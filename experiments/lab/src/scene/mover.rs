@@ -1,0 +1,84 @@
+//! Simple obstacles, at rest or swinging.
+
+use std::f64::consts::TAU;
+use std::str::FromStr;
+
+use eddylab_solvers::Error;
+use eddylab_solvers::flow::{Body, Obstacle};
+use eddylab_solvers::grid::Shape;
+
+use super::box_units;
+
+/// A ball or a block, from text such as `ball:x=0.5,y=0.6,radius=0.1` or
+/// `block:width=0.05,height=0.3,swing-x=0.2,period=4`.
+///
+/// Lengths along an axis are shares of the box along it, and the radius is a share of its longest
+/// side. The centre moves by swing × sin(2π t / period), with t in seconds.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mover {
+    /// As it was typed.
+    pub(super) text: String,
+    centre: [f64; 3],
+    swing: [f64; 3],
+    period: f64,
+    extent: Extent,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Extent {
+    Ball(f64),
+    Block([f64; 3]),
+}
+
+impl FromStr for Mover {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (kind, options) = text.split_once(':').unwrap_or((text, ""));
+        let (mut centre, mut swing, mut period) = ([0.5; 3], [0.0; 3], 4.0);
+        let mut extent = match kind.trim() {
+            "ball" => Extent::Ball(0.1),
+            "block" => Extent::Block([0.2, 0.2, 1.0]),
+            other => return Err(Error::unknown("obstacle", other, ["ball", "block"])),
+        };
+        let (anywhere, size) = (-10.0..=10.0, 0.0..=10.0);
+        let places = ["x", "y", "z", "swing-x", "swing-y", "swing-z"].into_iter();
+        let mut slots: Vec<_> = (places.zip(centre.iter_mut().chain(&mut swing)))
+            .map(|(name, slot)| (name, slot, anywhere.clone()))
+            .chain([("period", &mut period, 0.1..=1e6)])
+            .collect();
+        match &mut extent {
+            Extent::Ball(radius) => slots.push(("radius", radius, size)),
+            Extent::Block(sides) => slots.extend(
+                (["width", "height", "depth"].into_iter().zip(sides))
+                    .map(|(name, slot)| (name, slot, size.clone())),
+            ),
+        }
+        for option in options.split(',').filter(|option| !option.trim().is_empty()) {
+            let (key, value) = option.split_once('=').unwrap_or((option, "empty"));
+            let Some((name, slot, range)) = slots.iter_mut().find(|slot| slot.0 == key.trim())
+            else {
+                let known = slots.iter().map(|slot| slot.0);
+                return Err(Error::unknown(&format!("{kind} option"), key, known));
+            };
+            let expected = format!("a number from {} to {}", range.start(), range.end());
+            let number = value.trim().parse().ok().filter(|number| range.contains(number));
+            **slot = number.ok_or_else(|| Error::value(format!("`{name}`"), value, expected))?;
+        }
+        Ok(Self { text: text.to_owned(), centre, swing, period, extent })
+    }
+}
+
+impl Mover {
+    /// Where it is after `time` seconds.
+    pub(super) fn obstacle(&self, time: f64, shape: Shape) -> Obstacle {
+        let (rest, swing) = (box_units(self.centre, shape), box_units(self.swing, shape));
+        let (sin, cos) = (TAU * time / self.period).sin_cos();
+        let centre = [0, 1, 2].map(|axis| rest[axis] + swing[axis] * sin);
+        let body = match self.extent {
+            Extent::Ball(radius) => Body::Ball { centre, radius },
+            Extent::Block(size) => Body::Block { centre, size: box_units(size, shape) },
+        };
+        Obstacle::new(body, swing.map(|swing| swing * cos * TAU / self.period))
+    }
+}

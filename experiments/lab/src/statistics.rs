@@ -1,0 +1,71 @@
+//! Summaries of samples.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::{Data, OrderStatistics, Statistics};
+
+/// A value with its 95% confidence interval.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The best single figure.
+    pub value: f64,
+    /// `None` from a single sample.
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Estimate {
+    /// The geometric mean of independent samples, with Student's interval on their logarithms.
+    /// Ratios are averaged this way, so that a / b and b / a agree. `None` unless there are
+    /// samples and all are positive and finite.
+    pub fn geometric(samples: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let logs: Vec<f64> = samples.into_iter().map(f64::ln).collect();
+        let (mean, count) = (logs.iter().mean(), logs.len() as f64);
+        let half_width = StudentsT::new(0.0, 1.0, count - 1.0)
+            .map(|t| t.inverse_cdf(0.975) * logs.iter().std_dev() / count.sqrt());
+        let interval = half_width.ok().map(|half| [(mean - half).exp(), (mean + half).exp()]);
+        mean.is_finite().then_some(Self { value: mean.exp(), interval })
+    }
+
+    /// The estimate of a monotone function of the same quantity.
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        let ends = self.interval.map(|ends| ends.map(&function));
+        Self { value: function(self.value), interval: ends.map(|[a, b]| [a.min(b), a.max(b)]) }
+    }
+}
+
+/// The value below which a `share` of the samples lie. NaN if there are none.
+pub fn quantile(samples: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    Data::new(samples.into_iter().collect::<Vec<f64>>()).quantile(share)
+}
+
+/// The middle sample. NaN if there are none.
+pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
+    quantile(samples, 0.5)
+}
+
+/// The arithmetic mean. NaN if there are no samples.
+pub fn mean(samples: impl IntoIterator<Item = f64>) -> f64 {
+    samples.mean()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_interval_matches_the_table_of_students_t() {
+        // The logarithms are 1 to 5: mean 3, standard error √0.5, and t = 2.776445.
+        let estimate = Estimate::geometric((1..=5).map(|n| f64::from(n).exp())).unwrap();
+        let [low, high] = estimate.interval.unwrap().map(f64::ln);
+        assert!((estimate.value.ln() - 3.0).abs() < 1e-12);
+        assert!((low - 1.036_757).abs() < 1e-5 && (high - 4.963_243).abs() < 1e-5);
+    }
+
+    #[test]
+    fn too_little_data_gives_no_interval_or_no_estimate() {
+        assert_eq!(Estimate::geometric([2.0]).unwrap().interval, None);
+        for samples in [&[][..], &[1.0, 0.0], &[1.0, f64::NAN]] {
+            assert_eq!(Estimate::geometric(samples.iter().copied()), None);
+        }
+    }
+}
