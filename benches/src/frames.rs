@@ -1,0 +1,82 @@
+//! The paper's 64² frames, through the harness of `reproduce`.
+
+use eddylab_lab::harness::{Batch, Harness, Kind, Timing};
+use eddylab_lab::record::{Case, Code, Precision, Record, Records, Run, Stage};
+use eddylab_lab::scene::Props;
+use eddylab_lab::statistics::{Estimate, mean};
+use eddylab_solvers::Registry;
+
+use crate::Result;
+use crate::race::{digits, heading, ratio, row, time};
+
+/// The paper's method with 20 sweeps, taking turns with some
+/// backends that solve to 1e-4.
+fn measure(scene: &str, precision: Precision, converged: &[&str]) -> Result<Vec<Record>> {
+    let (registry, mut timing, mut cases) = (Registry::standard(), Timing::default(), Vec::new());
+    (timing.implementations, timing.frames, timing.rounds) =
+        (vec![Code::Plain, Code::Tuned], 12, 9);
+    for seed in 0..5 {
+        let mut case = Case::default();
+        (case.scene, case.seed, case.precision) = (scene.to_owned(), seed, precision);
+        (case.tolerance, case.cap) = (None, Some(20));
+        cases.push(case.clone());
+        for &backend in converged {
+            (case.backend, case.tolerance, case.cap) = (backend.to_owned(), Some(1e-4), None);
+            cases.push(case.clone());
+        }
+    }
+    let (harness, mut records) = (Harness::new(&registry, &Props::default()), Vec::new());
+    for batch in Batch::of("frames", Kind::Run, &timing, cases) {
+        records.extend(harness.measure(&batch, &|| {})?);
+    }
+    match Records(&records).runs("frames").iter().find_map(|run| run.flaw()) {
+        Some(flaw) => Err(format!("{scene}: {flaw}").into()),
+        None => Ok(records),
+    }
+}
+
+pub fn run() -> Result {
+    heading(
+        "A whole 64x64 frame with 20 sweeps",
+        &["Precision", "Tuned", "Plain", "Speed-up", "Target"],
+    );
+    for (name, precision) in [("f32", Precision::F32), ("f64", Precision::F64)] {
+        let records = measure("smoke", precision, &[])?;
+        let runs = Records(&records).runs("frames");
+        let whole = |run: &Run, code| run.seconds(code, &[Stage::SOLVE, Stage::FLOW].concat());
+        let [tuned, plain] = [Code::Tuned, Code::Plain]
+            .map(|code| time(mean(runs.iter().map(|run| whole(run, code)))));
+        let speed = Estimate::geometric(
+            runs.iter().map(|run| whole(run, Code::Plain) / whole(run, Code::Tuned)),
+        );
+        row(&[name, &tuned, &plain, &ratio(speed, 4.0), "4×"]);
+    }
+    heading(
+        "The paper's 64x64 frames in f32, to 1e-4",
+        &["Scene", "`auto+previous`", "Plain sweep", "In plain sweeps", "Target"],
+    );
+    for (scene, target) in [("smoke", 5.0), ("obstacles", 20.0), ("paddle", 20.0)] {
+        let records = measure(scene, Precision::F32, &["auto+previous"])?;
+        let runs = Records(&records).runs("frames");
+        let pair = |pair: &[&Run]| {
+            (pair[1].seconds(Code::Tuned, Stage::SOLVE), pair[0].seconds_per_iteration(Code::Plain))
+        };
+        let (solves, sweeps): (Vec<f64>, Vec<f64>) = runs.chunks(2).map(pair).unzip();
+        let cost =
+            Estimate::geometric(solves.iter().zip(&sweeps).map(|(solve, sweep)| solve / sweep))
+                .ok_or("no timings")?;
+        let cost = format!(
+            "{}{}",
+            ratio(Some(cost), 0.0).replace('×', ""),
+            if cost.value > target { " **short**" } else { "" }
+        );
+        let own = format!(
+            "{} ({}, {})",
+            time(mean(solves)),
+            runs[1].delegate.as_deref().unwrap_or(""),
+            digits(runs[1].iterations())
+        );
+        row(&[scene, &own, &time(mean(sweeps)), &cost, &format!("at most {target}")]);
+    }
+    Ok(())
+}

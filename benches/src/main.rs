@@ -1,0 +1,80 @@
+//! Measures every speed target beside its peer, and prints Markdown. `cargo xtask peers` installs
+//! the peers and runs this from the root of the repository.
+
+mod frames;
+mod peers;
+mod race;
+mod scaling;
+mod solves;
+mod sweeps;
+
+use clap::{Parser, ValueEnum};
+use eddylab_lab::record::Provenance;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// The speed targets, measured beside the peers.
+#[derive(Parser)]
+#[command(name = "cargo xtask peers", bin_name = "cargo xtask peers")]
+struct Arguments {
+    /// The parts to run [default: all, in about 20 minutes]
+    parts: Vec<Part>,
+    /// Only the memory of a solve in this geometry, which needs a process to itself
+    #[arg(long, hide = true)]
+    memory_of: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// Check that every peer starts and gives right answers
+    Adapters,
+    /// Jacobi and Gauss-Seidel sweeps against pyamg's, and cg against SciPy's
+    Sweeps,
+    /// A sweep of 4096² against the memory bandwidth
+    Bandwidth,
+    /// The paper's frames: tuned against plain, and converged against the shortcut
+    Frames,
+    /// Empty boxes against FFTW and SciPy
+    Boxes,
+    /// Obstacles against hypre and pyamg
+    Obstacles,
+    /// A moving obstacle against the same
+    Moving,
+    /// The iterations of mgpcg against the grid size
+    Growth,
+    /// Two threads against one
+    Threads,
+    /// Bytes a cell at 256³
+    Memory,
+}
+
+fn main() -> Result {
+    let Arguments { parts, memory_of } = Arguments::parse();
+    if let Some(geometry) = memory_of {
+        return scaling::print_own_memory(&geometry);
+    }
+    let made = Provenance::here();
+    println!(
+        "{} ({}, {} threads), {}. {}",
+        made.cpu,
+        made.simd,
+        made.threads,
+        made.compiler,
+        made.caveat().unwrap_or("")
+    );
+    for part in if parts.is_empty() { Part::value_variants() } else { &parts } {
+        match part {
+            Part::Adapters => peers::check(),
+            Part::Sweeps => sweeps::against_peers(),
+            Part::Bandwidth => sweeps::against_bandwidth(),
+            Part::Frames => frames::run(),
+            Part::Boxes => solves::boxes(),
+            Part::Obstacles => solves::obstacles(),
+            Part::Moving => solves::moving(),
+            Part::Growth => scaling::growth(),
+            Part::Threads => scaling::threads(),
+            Part::Memory => scaling::memory(),
+        }?;
+    }
+    Ok(())
+}

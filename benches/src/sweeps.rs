@@ -1,0 +1,89 @@
+//! Single kernels, in f64 on one thread.
+
+use std::hint::black_box;
+
+use crate::Result;
+use crate::peers::{pyamg, scipy};
+use crate::race::{
+    Contender, Lap, digits, heading, ours, problem, race, ratio, row, solves_only, sweeping,
+};
+
+pub fn against_peers() -> Result {
+    heading("Kernels", &["Kernel", "eddylab", "Peer", "Speed-up", "Target"]);
+    for (grid, count) in [("64x64", 400), ("512x512", 20)] {
+        let problem = problem("box", grid)?;
+        for (method, rival, target) in [
+            ("jacobi", "jacobi", 25.0),
+            ("red-black", "gauss-seidel", 25.0),
+            ("gauss-seidel", "gauss-seidel", 15.0),
+        ] {
+            let backends = [ours(method, 1)?, pyamg(rival).backend()?];
+            let [own, peer] = race(15, backends.map(|backend| sweeping(backend, &problem, count)));
+            let (speed, peer) = (
+                ratio(own.speed(&peer, Lap::total), target),
+                format!("pyamg {rival}: {}", peer.show()),
+            );
+            row(&[
+                &format!("`{method}` sweep, {grid}"),
+                &own.show(),
+                &peer,
+                &speed,
+                &format!("{target}×"),
+            ]);
+        }
+    }
+    let problem = problem("box", "256x256")?;
+    let [own, peer] = race(
+        7,
+        [ours("cg", 1)?, scipy("cg").backend()?].map(|backend| solves_only(backend, &problem, 1)),
+    );
+    row(&[
+        "`cg` to 1e-6, 256x256",
+        &own.show(),
+        &format!("SciPy: {}", peer.show()),
+        &ratio(own.speed(&peer, Lap::total), 5.0),
+        "5×",
+    ]);
+    Ok(())
+}
+
+/// Streams that read two arrays of `len` f64 and write one, on some threads: STREAM's triad, which
+/// writes a third array as Jacobi does, or an update in place, as in Gauss-Seidel.
+pub fn stream<'a>(len: usize, in_place: bool, threads: usize) -> Contender<'a> {
+    let (mut a, b, c) = (vec![1.0_f64; len], vec![2.0; len], vec![3.0; len]);
+    let share = len.div_ceil(threads);
+    Box::new(move || {
+        let pass = |a: &mut [f64], b: &[f64], c: &[f64]| match in_place {
+            true => a.iter_mut().zip(b).for_each(|(a, b)| *a += 0.5 * b),
+            false => a.iter_mut().zip(b).zip(c).for_each(|((a, b), c)| *a = b + 0.5 * c),
+        };
+        let parts = black_box(&mut a).chunks_mut(share).zip(b.chunks(share)).zip(c.chunks(share));
+        Ok(Lap::of_work(|| {
+            std::thread::scope(|scope| {
+                parts.for_each(|((a, b), c)| drop(scope.spawn(move || pass(a, b, c))))
+            })
+        }))
+    })
+}
+
+/// Counts 24 bytes a cell for both.
+pub fn against_bandwidth() -> Result {
+    heading(
+        "One sweep of 4096x4096",
+        &["Sweep", "GB/s", "Stream, GB/s", "Share", "Target", "Share with 16 sweeps fused"],
+    );
+    let problem = problem("box", "4096x4096")?;
+    let cells = problem.rhs().len();
+    for method in ["jacobi", "red-black", "gauss-seidel"] {
+        let [single, fused] = [(ours(method, 1)?, 1), (ours(method, 1)?, 16)]
+            .map(|(backend, count)| sweeping(backend, &problem, count));
+        let [single, stream, fused] =
+            race(9, [single, stream(cells, method != "jacobi", 1), fused]);
+        let [own, best] =
+            [&single, &stream].map(|laps| digits(24e-9 * cells as f64 / laps.median(Lap::total)));
+        let [single, fused] =
+            [single, fused].map(|laps| ratio(laps.speed(&stream, Lap::total), 0.8));
+        row(&[&format!("`{method}`"), &own, &best, &single, "0.8×", &fused]);
+    }
+    Ok(())
+}

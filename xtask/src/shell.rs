@@ -1,0 +1,65 @@
+//! Running other programs from the root of the repository.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub type Result<T = ()> = std::result::Result<T, String>;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
+}
+
+pub fn command(program: impl AsRef<OsStr>, arguments: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments.split_whitespace()).current_dir(root());
+    command
+}
+
+pub fn cargo(arguments: &str) -> Command {
+    command(std::env::var_os("CARGO").unwrap_or("cargo".into()), arguments)
+}
+
+pub fn run(command: &mut Command) -> Result {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let shown = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+    eprintln!("$ {shown}");
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("`{shown}` failed ({status})")),
+        Err(cause) => Err(format!("cannot run `{shown}`: {cause}")),
+    }
+}
+
+pub fn succeeds(command: &mut Command) -> bool {
+    command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .is_ok_and(|status| status.success())
+}
+
+/// Installs Debian packages, if that needs no password. Otherwise it says what to install.
+pub fn install(packages: &str) -> Result {
+    let is_root = command("id", "-u").output().is_ok_and(|output| output.stdout == b"0\n");
+    let apt = |arguments: &str| match is_root {
+        true => run(command("apt-get", arguments).env("DEBIAN_FRONTEND", "noninteractive")),
+        false => run(&mut command("sudo", &format!("--non-interactive apt-get {arguments}"))),
+    };
+    let installed = apt("update -qq").and_then(|()| apt(&format!("install -qq --yes {packages}")));
+    installed.map_err(|cause| format!("{cause}; install {packages}, or their equivalents"))
+}
+
+/// The Python of the virtual environment `target/<name>`, with a file of requirements installed.
+pub fn python(name: &str, requirements: &str) -> Result<PathBuf> {
+    let python = root().join(format!("target/{name}/bin/python"));
+    if !succeeds(&mut command(&python, "-m pip --version")) {
+        let create = || run(&mut command("python3", &format!("-m venv --clear target/{name}")));
+        create().or_else(|_| install("python3-venv").and_then(|()| create()))?;
+    }
+    run(&mut command(
+        &python,
+        &format!("-m pip install -q --disable-pip-version-check -r {requirements}"),
+    ))?;
+    Ok(python)
+}
