@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyamg
+from numpy.linalg import norm
 from protocol import Solve, System, Vector, serve
 from pyamg.relaxation import relaxation
 from scipy_peer import conjugate_gradients
@@ -18,12 +19,18 @@ ONE_SWEEP = {
 
 
 def sweeps(relax: Any) -> Callable[[System], Solve]:
-    """Relaxation with no check of its own: with a tolerance, the caller must cap it."""
+    """Relaxation, which pyamg does not check: any tolerance is checked every 16 sweeps."""
 
     def set_up(system: System) -> Solve:
-        def solve(b: Vector, x: Vector, _tolerance: float, most: int) -> tuple[Vector, int]:
-            relax(system.matrix, x, b, iterations=most)
-            return x, most
+        def solve(b: Vector, x: Vector, tolerance: float, most: int) -> tuple[Vector, int]:
+            done = 0
+            while done < most:
+                count = min(16, most - done) if tolerance else most
+                relax(system.matrix, x, b, iterations=count)
+                done += count
+                if tolerance and norm(b - system.matrix @ x) <= tolerance * norm(b):
+                    break
+            return x, done
 
         return solve
 

@@ -45,7 +45,7 @@ pub fn threads() -> Result {
         "Two threads against one",
         &["Work", "One", "Two", "Speed-up", "Without set-up", "Target"],
     );
-    let [one, two] = race(9, [1, 2].map(|threads| stream(1 << 24, true, threads)));
+    let [one, two] = race(9, [stream(1 << 24, true, 1)?, stream(1 << 24, true, 2)?]);
     row(&[
         "stream through memory",
         &one.show(),

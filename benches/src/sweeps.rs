@@ -2,6 +2,9 @@
 
 use std::hint::black_box;
 
+use bytemuck::{cast_slice, cast_slice_mut};
+use memmap2::MmapMut;
+
 use crate::Result;
 use crate::peers::{pyamg, scipy};
 use crate::race::{
@@ -49,21 +52,31 @@ pub fn against_peers() -> Result {
 
 /// Streams that read two arrays of `len` f64 and write one, on some threads: STREAM's triad, which
 /// writes a third array as Jacobi does, or an update in place, as in Gauss-Seidel.
-pub fn stream<'a>(len: usize, in_place: bool, threads: usize) -> Contender<'a> {
-    let (mut a, b, c) = (vec![1.0_f64; len], vec![2.0; len], vec![3.0; len]);
+pub fn stream<'a>(len: usize, in_place: bool, threads: usize) -> Result<Contender<'a>> {
+    let (mut a, b, c) = (array(len)?, array(len)?, array(len)?);
     let share = len.div_ceil(threads);
-    Box::new(move || {
+    Ok(Box::new(move || {
         let pass = |a: &mut [f64], b: &[f64], c: &[f64]| match in_place {
             true => a.iter_mut().zip(b).for_each(|(a, b)| *a += 0.5 * b),
             false => a.iter_mut().zip(b).zip(c).for_each(|((a, b), c)| *a = b + 0.5 * c),
         };
-        let parts = black_box(&mut a).chunks_mut(share).zip(b.chunks(share)).zip(c.chunks(share));
+        let (a, b, c) = (cast_slice_mut(black_box(&mut a)), cast_slice(&b), cast_slice(&c));
+        let parts = a.chunks_mut(share).zip(b.chunks(share)).zip(c.chunks(share));
         Ok(Lap::of_work(|| {
             std::thread::scope(|scope| {
                 parts.for_each(|((a, b), c)| drop(scope.spawn(move || pass(a, b, c))))
             })
         }))
-    })
+    }))
+}
+
+/// Ones, on huge pages where the solvers' arrays are too.
+fn array(len: usize) -> Result<MmapMut> {
+    let mut bytes = MmapMut::map_anon(8 * len)?;
+    #[cfg(target_os = "linux")]
+    let _ = bytes.advise(memmap2::Advice::HugePage);
+    cast_slice_mut(&mut bytes).fill(1.0_f64);
+    Ok(bytes)
 }
 
 /// Counts 24 bytes a cell for both.
@@ -78,7 +91,7 @@ pub fn against_bandwidth() -> Result {
         let [single, fused] = [(ours(method, 1)?, 1), (ours(method, 1)?, 16)]
             .map(|(backend, count)| sweeping(backend, &problem, count));
         let [single, stream, fused] =
-            race(9, [single, stream(cells, method != "jacobi", 1), fused]);
+            race(9, [single, stream(cells, method != "jacobi", 1)?, fused]);
         let [own, best] =
             [&single, &stream].map(|laps| digits(24e-9 * cells as f64 / laps.median(Lap::total)));
         let [single, fused] =

@@ -43,6 +43,12 @@ pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
     quantile(samples, 0.5)
 }
 
+/// The time of some work from its repetitions. Each does exactly the same, and other programs can
+/// only slow it, so the fastest is the best estimate (Chen and Revels 2016). NaN if there are none.
+pub(crate) fn least_seconds(nanoseconds: &[u64]) -> f64 {
+    nanoseconds.iter().min().map_or(f64::NAN, |&least| least as f64 * 1e-9)
+}
+
 /// The arithmetic mean. NaN if there are no samples.
 pub fn mean(samples: impl IntoIterator<Item = f64>) -> f64 {
     samples.mean()

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Cell, Domain, Side};
+use crate::Real;
 
 /// The same face of some consecutive cells in one row. Closed sides give no runs.
 #[derive(Debug, Clone, Copy)]
@@ -84,48 +85,54 @@ impl Domain {
     /// Writes w / h² for each face of a run between a fluid cell and a cell that `counts`, and
     /// 0 for the other faces. The outside of an open side counts as air.
     #[inline(always)]
-    pub(crate) fn conductances(
+    pub(crate) fn conductances<W: Real>(
         &self,
         run: FaceRun,
         counts: impl Fn(Cell) -> bool,
-        out: &mut [f64],
+        out: &mut [W],
     ) {
         let (out, h) = (&mut out[..run.len], self.spacing()[run.axis]);
-        let coupling =
-            if run.neighbour.is_some() || counts(Cell::Air) { 1.0 / (h * h) } else { 0.0 };
+        let coupling = if run.neighbour.is_some() || counts(Cell::Air) {
+            W::of(1.0 / (h * h))
+        } else {
+            W::zero()
+        };
         match (self.cells(), run.neighbour) {
-            (None, Some(_)) if !counts(Cell::Fluid) => out.fill(0.0),
+            (None, Some(_)) if !counts(Cell::Fluid) => out.fill(W::zero()),
             (None, _) => out.fill(coupling),
             (Some(cells), None) => {
                 for (out, &cell) in out.iter_mut().zip(&cells[run.cell..]) {
-                    *out = if cell == Cell::Fluid { coupling } else { 0.0 };
+                    *out = if cell == Cell::Fluid { coupling } else { W::zero() };
                 }
             }
             (Some(cells), Some(neighbour)) => {
                 for ((out, &cell), &beyond) in
                     out.iter_mut().zip(&cells[run.cell..]).zip(&cells[neighbour..])
                 {
-                    *out = if (cell == Cell::Fluid) & counts(beyond) { coupling } else { 0.0 };
+                    *out =
+                        if (cell == Cell::Fluid) & counts(beyond) { coupling } else { W::zero() };
                 }
             }
         }
         if let Some(weights) = self.weights(run.axis) {
-            out.iter_mut().zip(&weights[run.face..]).for_each(|(out, weight)| *out *= weight);
+            out.iter_mut()
+                .zip(&weights[run.face..])
+                .for_each(|(out, &weight)| *out *= W::of(weight));
         }
     }
 
     /// Writes, for each cell of a row, the sum of its [`conductances`](Self::conductances).
     /// `scratch` is as long as a row.
     #[inline(always)]
-    pub(crate) fn sum_conductances(
+    pub(crate) fn sum_conductances<W: Real>(
         &self,
         row: usize,
         counts: impl Fn(Cell) -> bool + Copy,
-        out: &mut [f64],
-        scratch: &mut [f64],
+        out: &mut [W],
+        scratch: &mut [W],
     ) {
         let first = row * out.len();
-        out.fill(0.0);
+        out.fill(W::zero());
         self.for_face_runs(
             row,
             #[inline(always)]
@@ -134,7 +141,7 @@ impl Domain {
                 out[run.cell - first..]
                     .iter_mut()
                     .zip(&scratch[..run.len])
-                    .for_each(|(out, w)| *out += w);
+                    .for_each(|(out, &w)| *out += w);
             },
         );
     }
@@ -146,7 +153,7 @@ impl Domain {
         if !(0..shape.dimensions()).any(|axis| self.is_periodic(axis)) {
             return;
         }
-        let mut weights = vec![0.0; shape.size()[0]];
+        let mut weights = vec![0.0_f64; shape.size()[0]];
         for row in 0..shape.rows() {
             self.for_face_runs(row, |run| {
                 if let (true, Some(neighbour)) = (run.wraps && run.upper, run.neighbour) {
@@ -164,8 +171,8 @@ impl Domain {
     /// Writes, for each cell of a row, w / h² towards the next fluid cell along `axis`, not
     /// counting periodic sides.
     #[inline(always)]
-    pub(crate) fn upper_links(&self, row: usize, axis: usize, out: &mut [f64]) {
-        out.fill(0.0);
+    pub(crate) fn upper_links<W: Real>(&self, row: usize, axis: usize, out: &mut [W]) {
+        out.fill(W::zero());
         self.for_face_runs(
             row,
             #[inline(always)]

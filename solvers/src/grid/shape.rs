@@ -65,8 +65,9 @@ impl Shape {
     /// The `[x, y, z]` of the cell at a position in an array.
     #[inline]
     pub fn position(&self, index: usize) -> [usize; 3] {
-        let row = index / self.size[0];
-        [index % self.size[0], row % self.size[1], row / self.size[1]]
+        // Every index fits, and division in 32 bits is several times as fast on some processors.
+        let [index, nx, ny] = [index, self.size[0], self.size[1]].map(|n| n as u32);
+        [index % nx, index / nx % ny, index / nx / ny].map(|n| n as usize)
     }
 
     /// The `[x, y, z]` of every cell, in array order.

@@ -76,7 +76,7 @@ impl Method for Jacobi {
         let uniform = omega / full_diagonal::<T>(domain);
         let gains = match (self.true_diagonal, domain.is_weighted()) {
             (true, _) => stencil.gains(|diagonal| omega / diagonal),
-            (false, false) => stencil.gains(|_| uniform),
+            (false, false) => stencil.even_gains(uniform),
             (false, true) => {
                 stencil.gains_by_cell(&self.gains(operator, &AnyRows::new(operator), omega))
             }

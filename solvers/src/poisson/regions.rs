@@ -48,7 +48,7 @@ impl Regions {
         }
         // Cut each row into runs of linked fluid cells, then join runs across faces.
         let (mut runs, mut row_starts) = (Vec::<Range<usize>>::new(), vec![0]);
-        let mut weights = vec![0.0; width];
+        let mut weights = vec![0.0_f64; width];
         for row in 0..shape.rows() {
             domain.upper_links(row, 0, &mut weights);
             let mut start = row * width;

@@ -19,6 +19,8 @@ pub enum Scale {
 pub struct Axis {
     pub label: String,
     pub scale: Scale,
+    /// Smaller values are drawn at the end of the axis.
+    floor: f64,
 }
 
 /// An axis that has been fitted to its data and placed on the page.
@@ -33,11 +35,17 @@ const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
 
 impl Axis {
     pub fn new(label: &str, scale: Scale) -> Self {
-        Self { label: label.to_owned(), scale }
+        Self { label: label.to_owned(), scale, floor: f64::NEG_INFINITY }
+    }
+
+    /// Keeps a few tiny values from squeezing all the others together.
+    pub fn cut_off(self, floor: f64) -> Self {
+        Self { floor, ..self }
     }
 
     /// Where a value lies along the axis, if it can be shown.
     fn along(&self, value: f64) -> Option<f64> {
+        let value = if value < self.floor { self.floor } else { value };
         Some(if self.scale == Scale::Linear { value } else { value.log10() })
             .filter(|along| along.is_finite())
     }

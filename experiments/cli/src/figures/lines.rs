@@ -67,7 +67,7 @@ impl Lines {
         let labels: Vec<&str> =
             self.series.iter().map(|series| &*series.backend).chain(self.notes()).collect();
         let legend = labels.iter().map(|label| text_width(label)).fold(0.0, f64::max).min(600.0);
-        [(RIGHT + 70.0 + legend).ceil(), (ROW * (labels.len() + 3) as f64).max(380.0)]
+        [(RIGHT + 76.0 + legend).ceil(), (ROW * (labels.len() + 3) as f64).max(380.0)]
     }
 
     pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>) {

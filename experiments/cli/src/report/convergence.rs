@@ -27,7 +27,7 @@ pub(super) fn curves(
     curves.retain(|curve| curve.case.scene == scene);
     let case = &curves.first()?.case;
     let mut caption = format!(
-        "Frame {} of “{scene}” at {}, in f64 on the tuned code, without the set-up. Values are cut off below 10⁻¹². ",
+        "Frame {} of “{scene}” at {}, in f64 on the tuned code, without the set-up. Anything below 10⁻¹² is drawn there. ",
         case.lead_in,
         format::grid(&case.grid)
     );
@@ -36,7 +36,7 @@ pub(super) fn curves(
             caption += &format!("Not shown: {}. ", reason.replace('`', ""));
         }
         let mut marks: Vec<Mark> =
-            curve.points.iter().map(|point| Mark::at(x.1(point), y.1(point).max(1e-12))).collect();
+            curve.points.iter().map(|point| Mark::at(x.1(point), y.1(point))).collect();
         let is_short = curve.case.tolerance.is_some_and(|tolerance| {
             curve.points.iter().all(|point| f64::from(point.relative_residual) > tolerance)
         });
@@ -44,8 +44,11 @@ pub(super) fn curves(
         Some(Series { backend: curve.case.backend.clone(), marks })
     };
     let series = curves.iter().filter_map(series).collect();
-    let body =
-        Body::Lines(Lines { x: Axis::new(x.0, Scale::Log), y: Axis::new(y.0, Scale::Log), series });
+    let body = Body::Lines(Lines {
+        x: Axis::new(x.0, Scale::Log),
+        y: Axis::new(y.0, Scale::Log).cut_off(1e-12),
+        series,
+    });
     Some(Figure { name: name.to_owned(), title: title.to_owned(), caption, body })
 }
 

@@ -86,10 +86,11 @@ pub(super) fn iterations_by_frame(run: &Run) -> Vec<f64> {
 pub(super) fn caps(records: Records) -> Section {
     let groups = groups(records.runs(experiment::CAPS));
     let caption = format!(
-        "The root mean square over the box, averaged over {} frames in closed loop.",
+        "The root mean square over the box, averaged over {} frames in closed loop. \
+         Anything below 10⁻⁶ is drawn there.",
         groups.first().map_or(0, |group| group.case.frames)
     );
-    let figures = vec![
+    let mut figures = vec![
         by_cap(
             ["divergence-by-cap", "Error against the iteration cap: divergence", &caption],
             &groups,
@@ -107,9 +108,15 @@ pub(super) fn caps(records: Records) -> Section {
             distance,
         ),
     ];
+    for figure in &mut figures {
+        if let Body::Lines(lines) = &mut figure.body {
+            lines.y = lines.y.clone().cut_off(1e-6);
+        }
+    }
     let text = html! { p {
         "A real-time loop takes a fixed number of iterations, and what they leave unsolved comes back in the next frame. \
-         A run is unstable once its pressure is ten times the largest of the exactly solved run."
+         A run is unstable once its pressure is ten times the largest of the exactly solved run, \
+         or it holds twice the divergence that the exact run has removed in all its frames."
     } };
     Section { title: "With a fixed number of iterations", text, figures }
 }

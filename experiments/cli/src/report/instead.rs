@@ -16,7 +16,8 @@ pub(super) fn section(records: Records) -> Section {
         p {
             "The paper stops after a few sweeps because a converged pressure cost too much. Here that shortcut runs \
              beside solves to a relative residual of 10⁻⁴, in f32 and in closed loop. A plain sweep is the time of one \
-             scalar Gauss-Seidel sweep on the same grid."
+             scalar Gauss-Seidel sweep on the same grid. The obstacles stand still, so set-up happens once and \
+             does not count."
         }
         @for (scene, groups) in gather(&groups, |group| group.case.scene.clone()) { (advice(&scene, &groups).unwrap_or_default()) }
     };

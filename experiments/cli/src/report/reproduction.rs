@@ -69,7 +69,8 @@ fn method() -> Section {
         }
         p {
             "Iterations are counted once, with residual checks. Sampled frames are then run again against the clock, \
-             without checks, on one thread: warmed up, repeated, and taking turns with their rivals. A long solve is \
+             without checks, on one thread: warmed up, repeated, and taking turns with their rivals. The fastest \
+             repetition counts. A long solve is \
              timed over its first iterations and scaled up. The time of a solve includes its guess. Plain code is the \
              scalar reference, and tuned code is vectorised."
         }

@@ -40,7 +40,7 @@ fn badge(verdict: &str) -> Markup {
 }
 
 fn figure(claim: &Claim) -> Markup {
-    html! { span.figure title=[&claim.note] { (ours(claim)) " " (badge(claim.verdict.name())) } }
+    html! { span.figure title=[&claim.note] { (ours(claim)) } " " (badge(claim.verdict.name())) }
 }
 
 pub(super) fn headline(claims: &[Claim], setting: &str) -> Section {
@@ -94,7 +94,7 @@ pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
                     td { code { (id) } div.quiet { (row[0].measure) ", " (paper(row[0])) } }
                     td { (baseline(row[0])) }
                     td { @if row[0].timed { (row[0].implementation.name()) } @else { "both" } }
-                    @for claim in row { td { (ours(claim)) br; span.figure { (badge(claim.verdict.name())) } } }
+                    @for claim in row { td { (figure(claim)) } }
                 } }
             } }
         } }

@@ -91,10 +91,13 @@ impl<T: Real> System<T> {
         for n in (0..curves.len()).cycle().take(rounds * curves.len()) {
             let (curve, backend) = &mut curves[n];
             let Ok(running) = backend else { continue };
-            let timed = curve.points.iter_mut().try_for_each(|point| {
-                let (.., seconds) = self.solve(running, point.iterations)?;
-                point.nanoseconds.push(nanoseconds(seconds));
-                Ok(())
+            // One iteration brings it back into the cache, which its rivals have had since.
+            let timed = self.solve(running, 1).and_then(|_| {
+                curve.points.iter_mut().try_for_each(|point| {
+                    let (.., seconds) = self.solve(running, point.iterations)?;
+                    point.nanoseconds.push(nanoseconds(seconds));
+                    Ok(())
+                })
             });
             if let Err(cause) = timed {
                 *backend = Err(cause);

@@ -11,32 +11,41 @@ const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
 
 /// A run is unstable once its pressure is this many times the largest that its twin has had. A
 /// solve that merely stops early leaves a pressure of the twin's size or less.
-const UNSTABLE: f64 = 10.0;
+const PRESSURE: f64 = 10.0;
+
+/// It is also unstable once it must remove this many times the divergence that its twin has
+/// removed in all frames together, which is about what never projecting would leave.
+const DIVERGENCE: f64 = 2.0;
 
 /// A scene with every pressure solved exactly.
 pub struct Twin<'a, T: Real> {
     simulation: Simulation<'a, T>,
     largest_pressure: f64,
+    /// The sum of ‖b‖₂ over the frames.
+    all_divergence: f64,
 }
 
 impl<'a, T: Real> Twin<'a, T> {
     /// The scene before frame 0.
     pub fn new(scene: &'a Scene, cpu: &Cpu) -> Result<Self, Error> {
         let simulation = Simulation::new(scene, &Registry::standard(), "auto+previous", cpu)?;
-        Ok(Self { simulation, largest_pressure: 0.0 })
+        Ok(Self { simulation, largest_pressure: 0.0, all_divergence: 0.0 })
     }
 
     /// Runs one frame.
     pub fn advance(&mut self, frame: usize) -> Result<(), Error> {
         self.simulation.advance(frame, EXACT)?;
         self.largest_pressure = self.largest_pressure.max(pressure_size(self.smoke()));
+        self.all_divergence += self.smoke().pressure().rhs_norm();
         Ok(())
     }
 
     /// Whether another run of the scene, at the same frame, has blown up.
     pub fn finds_unstable(&self, other: &Smoke<T>) -> bool {
         let size = pressure_size(other);
-        size.is_nan() || size > UNSTABLE * self.largest_pressure
+        size.is_nan()
+            || size > PRESSURE * self.largest_pressure
+            || other.pressure().rhs_norm() > DIVERGENCE * self.all_divergence
     }
 
     pub(super) fn smoke(&self) -> &Smoke<T> {

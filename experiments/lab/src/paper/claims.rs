@@ -95,9 +95,9 @@ pub fn summary(claims: &[Claim], id: &str) -> &'static str {
         (true, true) if only_on(Code::Plain) => "only on plain code",
         (true, true) if only_on(Code::Tuned) => "only on tuned code",
         (true, _) => "holds in part",
-        (false, true) if !fair().all(fails) => "inconclusive",
         (false, true) if own().any(stands) => "only against a weak baseline",
-        (false, true) => "fails",
+        (false, true) if fair().all(fails) => "fails",
+        (false, true) => "fails in part",
         (false, false) => "inconclusive",
     }
 }

@@ -36,7 +36,7 @@ pub fn plan(
 ) -> Result<Vec<Batch>, Error> {
     let (frames, seeds, timed_frames, rounds, work) = match effort {
         Effort::Trial => (4, 2, 1, 1, Some(50_000)),
-        Effort::Standard => (60, 5, 4, 3, Some(400_000)),
+        Effort::Standard => (60, 5, 4, 5, Some(250_000)),
         Effort::Full => (150, 8, 10, 5, None),
     };
     let grid = vec![if effort == Effort::Trial { 16 } else { 64 }; 2];

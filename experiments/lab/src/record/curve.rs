@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Code, Status};
-use crate::statistics::median;
+use crate::statistics::least_seconds;
 
 /// The convergence of a backend on the first frame after a case's lead-in.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,9 +37,9 @@ pub struct Point {
 }
 
 impl Point {
-    /// The median time.
+    /// The time of the solve.
     pub fn seconds(&self) -> f64 {
-        median(self.nanoseconds.iter().map(|&time| time as f64 * 1e-9))
+        least_seconds(&self.nanoseconds)
     }
 }
 

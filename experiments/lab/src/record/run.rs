@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Code};
-use crate::statistics::{mean, median};
+use crate::statistics::{least_seconds, mean};
 
 /// A case, frame by frame.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -101,10 +101,10 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// The median time of a stage.
+    /// The time of a stage.
     fn seconds(&self, stage: Stage) -> f64 {
         let repetitions = self.nanoseconds.get(&stage);
-        repetitions.map_or(0.0, |times| median(times.iter().map(|&time| time as f64 * 1e-9)))
+        repetitions.map_or(0.0, |times| least_seconds(times))
     }
 }
 

@@ -1,6 +1,11 @@
-//! From one level of multigrid to the next: which nodes merge, and what conducts between them.
+//! Which nodes of one level merge into which of the next.
+//!
+//! Nearly every block of 2 × 2 (× 2) cells is one connected group, which a vector pass can tell.
+//! Only the others are taken apart node by node.
 
-use bytemuck::zeroed_vec;
+use std::sync::LazyLock;
+
+use fearless_simd::dispatch;
 
 use super::graph::{Edge, Graph};
 use crate::Cpu;
@@ -15,219 +20,295 @@ const STRONG: f32 = 0.03;
 /// smoother leaves the error rough along a weak axis.
 const COUPLED: f64 = 0.3;
 
-const IDLE: u32 = u32::MAX;
-
-/// How the nodes of one level merge into those of the next.
+/// How the nodes of one level merge into those of the next. The largest group in a block becomes
+/// the main node of its coarse cell, and each other group an extra node.
 #[derive(Debug)]
 pub(in crate::poisson) struct Coarsening {
     /// 1 along the axes that are halved.
     pub shift: [usize; 3],
     pub coarse: Shape,
-    pub coarse_extras: usize,
-    /// The coarse node of each fine node that is not idle.
-    pub parents: Vec<u32>,
-    /// The fine nodes whose parent is an extra node.
-    pub strays: Vec<u32>,
+    /// The cell of each extra coarse node.
+    pub extra_cells: Vec<u32>,
+    /// `(fine node, parent)` for those whose parent is an extra node, ascending.
+    pub strays: Vec<(u32, u32)>,
+    pub fine: Shape,
+    /// The coarse cell of each extra fine node.
+    extra_blocks: Vec<u32>,
+    /// For every 64 fine nodes: which are strays, and the strays before them.
+    ranks: Vec<(u64, usize)>,
 }
 
-/// `couplings` holds the typical link along each axis, and is updated for the coarse level.
-pub(super) fn coarsen(fine: &Graph, couplings: &mut [f64; 3], cpu: &Cpu) -> (Graph, Coarsening) {
-    let size = fine.shape.size();
-    let strongest =
-        (0..3).filter(|&axis| size[axis] > 1).map(|axis| couplings[axis]).fold(0.0, f64::max);
-    let shift = std::array::from_fn(|axis| {
-        usize::from(size[axis] > 1 && couplings[axis] >= COUPLED * strongest)
-    });
-    (0..3).filter(|&axis| shift[axis] == 1).for_each(|axis| couplings[axis] /= 4.0);
-    let (coarsening, extra_cells) = number(fine, shift, group(fine, shift, cpu));
-    (conduct(fine, &coarsening, extra_cells, cpu), coarsening)
-}
-
-fn block_of(fine: &Graph, shift: [usize; 3], node: usize) -> [usize; 3] {
-    let at = fine.shape.position(fine.cell_of(node));
-    std::array::from_fn(|axis| at[axis] >> shift[axis])
-}
-
-/// Disjoint sets over the nodes from `first` on. Each node points to an earlier one of its set,
-/// or to itself, and the first of a set holds the set's largest diagonal.
-struct Groups<'a> {
-    first: usize,
-    nodes: &'a mut [(u32, f32)],
-}
-
-impl Groups<'_> {
-    #[inline(always)]
-    fn root(&self, mut node: usize) -> usize {
-        while self.nodes[node - self.first].0 as usize != node {
-            node = self.nodes[node - self.first].0 as usize;
-        }
-        node
+impl Coarsening {
+    /// `couplings` holds the typical link along each axis, and is updated for the coarse level.
+    pub(super) fn new(fine: &Graph, couplings: &mut [f64; 3], cpu: &Cpu) -> Self {
+        let size = fine.shape.size();
+        let strongest =
+            (0..3).filter(|&axis| size[axis] > 1).map(|axis| couplings[axis]).fold(0.0, f64::max);
+        let shift = [0, 1, 2]
+            .map(|axis| usize::from(size[axis] > 1 && couplings[axis] >= COUPLED * strongest));
+        (0..3).filter(|&axis| shift[axis] == 1).for_each(|axis| couplings[axis] /= 4.0);
+        let mut merged = Self {
+            shift,
+            coarse: fine.shape.coarsened(shift),
+            extra_cells: Vec::new(),
+            strays: Vec::new(),
+            fine: fine.shape,
+            extra_blocks: Vec::new(),
+            ranks: Vec::new(),
+        };
+        merged.extra_blocks =
+            fine.extra_cells.iter().map(|&cell| merged.block(cell as usize) as u32).collect();
+        merged.split_blocks(fine, cpu);
+        merged.rank_strays(fine.diagonal.len());
+        merged
     }
 
-    #[inline(always)]
-    fn join_if_strong(&mut self, a: usize, b: usize, weight: f32, strong: f32) {
-        let (a, b) = (self.root(a), self.root(b));
-        let (low, high) = (a.min(b) - self.first, a.max(b) - self.first);
-        let (one, other) = (self.nodes[low].1, self.nodes[high].1);
-        if weight >= strong * if one < other { one } else { other } {
-            self.nodes[high].0 = a.min(b) as u32;
-            self.nodes[low].1 = if one < other { other } else { one };
+    /// The coarse cell of a fine node.
+    #[inline]
+    fn block(&self, node: usize) -> usize {
+        match node.checked_sub(self.fine.cells()) {
+            Some(extra) => self.extra_blocks[extra] as usize,
+            None => {
+                let at = self.fine.position(node);
+                self.coarse.index([0, 1, 2].map(|axis| at[axis] >> self.shift[axis]))
+            }
         }
     }
-}
 
-/// For each node, an earlier node that it merges with, or itself.
-fn group(fine: &Graph, shift: [usize; 3], cpu: &Cpu) -> Vec<(u32, f32)> {
-    let (shape, width) = (fine.shape, fine.shape.size()[0]);
-    // In the last cell there is nothing left to keep apart for.
-    let strong = if shape.cells() == 1 { 0.0 } else { STRONG };
-    let mut nodes: Vec<(u32, f32)> = (0..).zip(fine.diagonal.iter().copied()).collect();
-    let chunk = 2 * shape.cells() / shape.slabs();
-    cpu.for_chunks(&mut nodes[..shape.cells()], chunk, |number, nodes| {
-        let (first, end) = (number * chunk, number * chunk + nodes.len());
-        let mut groups = Groups { first, nodes };
-        for axis in (0..3).filter(|&axis| shift[axis] == 1) {
-            for start in
-                (first..end).step_by(width).filter(|&start| shape.position(start)[axis] % 2 == 0)
+    /// The coarse node of a fine one.
+    #[inline]
+    pub fn parent(&self, node: usize) -> usize {
+        let bit = 1 << (node % 64);
+        match self.ranks.get(node / 64) {
+            Some(&(strays, before)) if strays & bit != 0 => {
+                self.strays[before + (strays & (bit - 1)).count_ones() as usize].1 as usize
+            }
+            _ => self.block(node),
+        }
+    }
+
+    /// The first cell of each fine row in a coarse row, with its offsets along y and z.
+    #[inline(always)]
+    pub(super) fn fine_rows(&self, row: usize) -> impl Iterator<Item = (usize, [usize; 2])> {
+        let ([_, ny, nz], rows) = (self.fine.size(), self.coarse.size()[1]);
+        let [j, k] = [(row % rows) << self.shift[1], (row / rows) << self.shift[2]];
+        let is_there = move |&[dy, dz]: &[usize; 2]| {
+            dy <= self.shift[1] && dz <= self.shift[2] && j + dy < ny && k + dz < nz
+        };
+        [[0, 0], [1, 0], [0, 1], [1, 1]]
+            .into_iter()
+            .filter(is_there)
+            .map(move |[dy, dz]| (self.fine.index([0, j + dy, k + dz]), [dy, dz]))
+    }
+
+    fn split_blocks(&mut self, fine: &Graph, cpu: &Cpu) {
+        let (width, mut is_doubtful) = (self.coarse.size()[0], vec![false; self.coarse.cells()]);
+        let rows_per_chunk = 4096_usize.div_ceil(width);
+        cpu.for_chunks(&mut is_doubtful, rows_per_chunk * width, |chunk, rows| {
+            let mut scratch = (vec![0.0; 2 * width], vec![0; 2 * width]);
+            dispatch!(cpu.level, _ => for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
+                self.doubt(fine, row, &mut scratch, out);
+            });
+        });
+        let extras = self
+            .extra_blocks
+            .iter()
+            .zip(fine.shape.cells()..)
+            .filter(|(_, node)| fine.diagonal[*node] > 0.0);
+        let mut extras: Vec<(usize, usize)> =
+            extras.map(|(&block, node)| (block as usize, node)).collect();
+        extras.sort_unstable();
+        extras.iter().for_each(|&(block, _)| is_doubtful[block] = true);
+        let within = |edge: &Edge| {
+            let [a, b] = edge.ends.map(|end| self.block(end as usize));
+            (a == b).then_some((a, *edge))
+        };
+        let mut edges: Vec<(usize, Edge)> = fine.edges.iter().filter_map(within).collect();
+        edges.sort_by_key(|edge| edge.0);
+        let (mut extras, mut edges) = (extras.into_iter().peekable(), edges.into_iter().peekable());
+        let mut groups = Groups::default();
+        for block in (0..is_doubtful.len()).filter(|&block| is_doubtful[block]) {
+            groups.start(fine, self, block);
+            std::iter::from_fn(|| extras.next_if(|extra| extra.0 == block))
+                .for_each(|(_, node)| groups.add(fine, node));
+            while let Some((_, edge)) = edges.next_if(|edge| edge.0 == block) {
+                groups.join_if_strong(edge.ends.map(|end| end as usize), edge.weight);
+            }
+            groups.number(self, block);
+        }
+    }
+
+    /// Marks the blocks of a coarse row whose main nodes may be more than one group. It asks more
+    /// of a link than [`Groups`] does: a share of the largest diagonal in the whole block.
+    #[inline(always)]
+    fn doubt(
+        &self,
+        fine: &Graph,
+        row: usize,
+        (limits, codes): &mut (Vec<f32>, Vec<u32>),
+        out: &mut [bool],
+    ) {
+        let (nx, larger) = (self.fine.size()[0], |a: f32, b: f32| if a > b { a } else { b });
+        limits.fill(f32::MIN_POSITIVE);
+        codes.fill(0);
+        for (start, _) in self.fine_rows(row) {
+            for ((limit, code), &diagonal) in
+                limits.iter_mut().zip(codes.iter_mut()).zip(&fine.diagonal[start..][..nx])
             {
-                for cell in (start..start + width).step_by(if axis == 0 { 2 } else { 1 }) {
-                    let weight = fine.links[axis][cell];
-                    if weight > 0.0 {
-                        groups.join_if_strong(cell, cell + shape.strides()[axis], weight, strong);
+                *limit = larger(*limit, STRONG * diagonal);
+                *code += u32::from(diagonal > 0.0) << ACTIVE;
+            }
+        }
+        if self.shift[0] == 1 {
+            limits
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .for_each(|pair: &mut [f32; 2]| *pair = [larger(pair[0], pair[1]); 2]);
+        }
+        for (start, [dy, dz]) in self.fine_rows(row) {
+            for axis in (0..3).filter(|&axis| self.shift[axis] == 1 && [0, dy, dz][axis] == 0) {
+                let bit = 1 << link_bit([0, dy, dz], axis);
+                for ((code, &limit), &link) in
+                    codes.iter_mut().zip(limits.iter()).zip(&fine.links[axis][start..][..nx])
+                {
+                    *code |= if link >= limit { bit } else { 0 };
+                }
+            }
+        }
+        let merges = &**MERGES;
+        let is_split =
+            |links: u32, active: u32| u32::from(merges[links as usize & 0xfff]) + 1 < active;
+        if self.shift[0] == 1 {
+            for (out, &[even, odd]) in out.iter_mut().zip(codes.as_chunks().0) {
+                *out = is_split(even | (odd & 0xf0) << 4, (even >> ACTIVE) + (odd >> ACTIVE));
+            }
+        } else {
+            out.iter_mut()
+                .zip(codes.iter())
+                .for_each(|(out, &code)| *out = is_split(code, code >> ACTIVE));
+        }
+    }
+
+    fn rank_strays(&mut self, nodes: usize) {
+        self.strays.sort_unstable();
+        self.ranks = vec![(0, 0); if self.strays.is_empty() { 0 } else { nodes.div_ceil(64) }];
+        for (before, &(node, _)) in self.strays.iter().enumerate().rev() {
+            let rank = &mut self.ranks[node as usize / 64];
+            *rank = (rank.0 | 1 << (node % 64), before);
+        }
+    }
+}
+
+/// A block's code has a bit for each of its 12 links, and from this bit on counts its nodes.
+const ACTIVE: u32 = 16;
+
+/// The bit of the link from a corner of a block along an axis.
+const fn link_bit([dx, dy, dz]: [usize; 3], axis: usize) -> usize {
+    [dy + 2 * dz, 4 + 4 * dx + dz, 6 + 4 * dx + dy][axis]
+}
+
+/// For each set of links in a block: how many times they join two groups of corners.
+static MERGES: LazyLock<Box<[u8; 4096]>> = LazyLock::new(|| {
+    let merges = |links: usize| {
+        let (mut groups, mut merges) = ([0_u8, 1, 2, 3, 4, 5, 6, 7], 0);
+        for (corner, axis) in (0..8).flat_map(|corner| (0..3).map(move |axis| (corner, axis))) {
+            let (a, b) = (groups[corner], groups[corner | 1 << axis]);
+            if a != b
+                && links >> link_bit([corner & 1, corner >> 1 & 1, corner >> 2], axis) & 1 == 1
+            {
+                groups = groups.map(|group| if group == b { a } else { group });
+                merges += 1;
+            }
+        }
+        merges
+    };
+    Box::new(std::array::from_fn(merges))
+});
+
+/// The nodes of one block, as disjoint sets.
+#[derive(Default)]
+struct Groups {
+    members: Vec<Member>,
+    strong: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    node: usize,
+    /// An earlier member of its group, or itself.
+    leader: usize,
+    /// In a group's first member: the group's largest diagonal, and its size.
+    diagonal: f32,
+    size: usize,
+}
+
+impl Groups {
+    /// Takes a block's main nodes, and the links between them.
+    fn start(&mut self, fine: &Graph, merged: &Coarsening, block: usize) {
+        // In the last cell there is nothing left to keep apart for.
+        self.strong = if fine.shape.cells() == 1 { 0.0 } else { STRONG };
+        self.members.clear();
+        let (width, shift, strides) = (merged.coarse.size()[0], merged.shift, fine.shape.strides());
+        let first = (block % width) << shift[0];
+        for (start, [dy, dz]) in merged.fine_rows(block / width) {
+            for dx in 0..(1 + shift[0]).min(fine.shape.size()[0] - first) {
+                let cell = start + first + dx;
+                if fine.diagonal[cell] > 0.0 {
+                    self.add(fine, cell);
+                    for axis in (0..3).filter(|&axis| [dx, dy, dz][axis] == 1) {
+                        self.join_if_strong(
+                            [cell - strides[axis], cell],
+                            fine.links[axis][cell - strides[axis]],
+                        );
                     }
                 }
             }
         }
-    });
-    let mut groups = Groups { first: 0, nodes: &mut nodes };
-    for edge in &fine.edges {
-        let [a, b] = edge.ends.map(|end| end as usize);
-        if block_of(fine, shift, a) == block_of(fine, shift, b) {
-            groups.join_if_strong(a, b, edge.weight, strong);
-        }
     }
-    nodes
-}
 
-/// Makes a coarse node of each group: the block's main node for its first group, and an extra
-/// node for each other. Also returns the cells of the extra nodes.
-fn number(fine: &Graph, shift: [usize; 3], groups: Vec<(u32, f32)>) -> (Coarsening, Vec<u32>) {
-    let (coarse, width) = (fine.shape.coarsened(shift), fine.shape.size()[0]);
-    let mut parents = zeroed_vec::<u32>(groups.len());
-    let (mut taken, mut extra_cells, mut strays) =
-        (vec![false; coarse.cells()], Vec::new(), Vec::new());
-    let mut assign = |node: usize, block: usize| {
-        let (earlier, diagonal) = groups[node];
-        if diagonal == 0.0 {
-            parents[node] = IDLE;
-            return;
-        }
-        let parent = if earlier as usize != node {
-            parents[earlier as usize]
-        } else if !std::mem::replace(&mut taken[block], true) {
-            block as u32
-        } else {
-            extra_cells.push(block as u32);
-            (coarse.cells() + extra_cells.len() - 1) as u32
-        };
-        parents[node] = parent;
-        if parent as usize != block {
-            strays.push(node as u32);
-        }
-    };
-    for start in (0..fine.shape.cells()).step_by(width) {
-        let first_block = coarse.index(block_of(fine, shift, start));
-        (0..width).for_each(|i| assign(start + i, first_block + (i >> shift[0])));
+    /// Nodes come in ascending order.
+    fn add(&mut self, fine: &Graph, node: usize) {
+        self.members.push(Member {
+            node,
+            leader: self.members.len(),
+            diagonal: fine.diagonal[node],
+            size: 1,
+        });
     }
-    (fine.shape.cells()..groups.len())
-        .for_each(|node| assign(node, coarse.index(block_of(fine, shift, node))));
-    (Coarsening { shift, coarse, coarse_extras: extra_cells.len(), parents, strays }, extra_cells)
-}
 
-/// The conductance from the middle of one coarse node to the middle of the next: that of the
-/// fine links `across` the face, in series with the `resistance` of the two halves.
-///
-/// In open space this halves the Galerkin coefficient, which is rediscretisation. At a doorway it
-/// changes little, where halving on every level would overcorrect without bound. The limit of a
-/// half keeps each correction within twice the Galerkin one.
-#[inline(always)]
-fn in_series(across: f32, resistance: f32) -> f32 {
-    let factor = 1.0 + across * resistance;
-    across / if factor < 2.0 { factor } else { 2.0 }
-}
-
-/// What one axis adds to the coarse level.
-#[derive(Default)]
-struct Axis {
-    axis: usize,
-    links: Vec<f32>,
-    edges: Vec<Edge>,
-    /// From the middle of each coarse node to its face.
-    resistances: Vec<f32>,
-}
-
-fn conduct(fine: &Graph, coarsening: &Coarsening, extra_cells: Vec<u32>, cpu: &Cpu) -> Graph {
-    let mut axes: Vec<Axis> =
-        (0..fine.shape.dimensions()).map(|axis| Axis { axis, ..Axis::default() }).collect();
-    cpu.for_each(fine.shape.cells(), &mut axes, |axis| {
-        *axis = conduct_along(fine, coarsening, axis.axis)
-    });
-    let mut leaks =
-        zeroed_vec::<f32>(if fine.leaks.is_empty() { 0 } else { axes[0].resistances.len() });
-    for (&leak, &parent) in
-        fine.leaks.iter().zip(&coarsening.parents).filter(|(leak, _)| **leak > 0.0)
-    {
-        leaks[parent as usize] += leak;
-    }
-    for (node, leak) in leaks.iter_mut().enumerate().filter(|(_, leak)| **leak > 0.0) {
-        // Which way the air lies is not known, so take the easiest way out.
-        let ways =
-            axes.iter().map(|axis| axis.resistances[node]).filter(|&resistance| resistance > 0.0);
-        *leak = in_series(*leak, ways.reduce(f32::min).unwrap_or(0.0));
-    }
-    let edges = axes.iter_mut().flat_map(|axis| std::mem::take(&mut axis.edges)).collect();
-    let links = axes.into_iter().map(|axis| axis.links).collect();
-    Graph::new(coarsening.coarse, links, edges, extra_cells, leaks, cpu)
-}
-
-fn conduct_along(fine: &Graph, coarsening: &Coarsening, axis: usize) -> Axis {
-    let (coarse, parents) = (coarsening.coarse, &coarsening.parents);
-    let (cells, stride) = (coarse.cells(), coarse.strides()[axis]);
-    let (mut links, mut edges) = (zeroed_vec::<f32>(cells), Vec::new());
-    let mut within = zeroed_vec::<f32>(cells + coarsening.coarse_extras);
-    // A link across a periodic side runs from a later cell to an earlier one, so it stays an edge.
-    let mut add = |lower: u32, upper: u32, weight: f32| {
-        if lower == upper {
-            within[lower as usize] += weight;
-        } else if upper as usize == lower as usize + stride && (upper as usize) < cells {
-            links[lower as usize] += weight;
-        } else {
-            edges.push(Edge { ends: [lower, upper], axis: axis as u8, weight });
+    fn root(&self, mut member: usize) -> usize {
+        while self.members[member].leader != member {
+            member = self.members[member].leader;
         }
-    };
-    let beyond = parents.get(fine.shape.strides()[axis]..).unwrap_or_default();
-    for ((&weight, &lower), &upper) in fine.links[axis].iter().zip(parents).zip(beyond) {
+        member
+    }
+
+    #[inline]
+    fn join_if_strong(&mut self, nodes: [usize; 2], weight: f32) {
         if weight > 0.0 {
-            add(lower, upper, weight);
+            let [a, b] = nodes
+                .map(|node| self.root(self.members.partition_point(|member| member.node < node)));
+            let (first, second) = (self.members[a.min(b)], self.members[a.max(b)]);
+            if a != b && weight >= self.strong * first.diagonal.min(second.diagonal) {
+                let (diagonal, size) =
+                    (first.diagonal.max(second.diagonal), first.size + second.size);
+                self.members[a.min(b)] = Member { diagonal, size, ..first };
+                self.members[a.max(b)].leader = first.leader;
+            }
         }
     }
-    for edge in fine.edges.iter().filter(|edge| usize::from(edge.axis) == axis) {
-        add(parents[edge.ends[0] as usize], parents[edge.ends[1] as usize], edge.weight);
+
+    /// Makes an extra coarse node of each group but the largest.
+    fn number(&self, merged: &mut Coarsening, block: usize) {
+        let roots =
+            || (0..self.members.len()).filter(|&member| self.members[member].leader == member);
+        let main = roots().rev().max_by_key(|&root| self.members[root].size);
+        for root in roots().filter(|&root| Some(root) != main) {
+            let parent = (merged.coarse.cells() + merged.extra_cells.len()) as u32;
+            merged.extra_cells.push(block as u32);
+            let own = (root..self.members.len()).filter(|&member| self.root(member) == root);
+            merged.strays.extend(own.map(|member| (self.members[member].node as u32, parent)));
+        }
     }
-    edges.sort_by_key(|edge| edge.ends);
-    edges.dedup_by(|next, last| {
-        last.weight += if next.ends == last.ends { next.weight } else { 0.0 };
-        next.ends == last.ends
-    });
-    let mut resistances = within;
-    resistances.iter_mut().for_each(|value| *value = if *value > 0.0 { 0.5 / *value } else { 0.0 });
-    let beyond = resistances.get(stride..).unwrap_or_default();
-    for ((link, lower), upper) in links.iter_mut().zip(&resistances).zip(beyond) {
-        *link = in_series(*link, lower + upper);
-    }
-    for edge in &mut edges {
-        edge.weight =
-            in_series(edge.weight, edge.ends.iter().map(|&end| resistances[end as usize]).sum());
-    }
-    Axis { axis, links, edges, resistances }
 }

@@ -1,12 +1,11 @@
 //! One level of multigrid as a network of conductances.
 
-use bytemuck::zeroed_vec;
 use fearless_simd::dispatch;
 
 use super::Coarsening;
-use crate::Cpu;
 use crate::grid::{Cell, Domain, Shape};
-use crate::poisson::tuned::{Irregular, Source};
+use crate::poisson::tuned::{Buffer, Irregular, Source};
+use crate::{Cpu, Real};
 
 /// A link that is not between the main nodes of adjacent cells.
 #[derive(Debug, Clone, Copy)]
@@ -23,37 +22,34 @@ pub(super) struct Edge {
 pub(super) struct Graph {
     pub shape: Shape,
     /// For each axis, from each main node to that of the next cell.
-    pub links: Vec<Vec<f32>>,
+    pub links: Vec<Buffer<f32>>,
     pub edges: Vec<Edge>,
     pub extra_cells: Vec<u32>,
     /// From each node to the air. Empty where there is none.
     pub leaks: Vec<f32>,
     /// The sum of each node's conductances.
-    pub diagonal: Vec<f32>,
+    pub diagonal: Buffer<f32>,
 }
 
 impl Graph {
     pub fn of_domain(domain: &Domain, cpu: &Cpu) -> Self {
         let (shape, width) = (domain.shape(), domain.shape().size()[0]);
         let rows_per_chunk = 4096_usize.div_ceil(width);
-        let by_rows = |write: &(dyn Fn(usize, &mut [f64], &mut [f64]) + Sync)| {
-            let mut array = zeroed_vec::<f32>(shape.cells());
-            cpu.for_chunks(&mut array, rows_per_chunk * width, |chunk, rows| {
-                let (mut values, mut scratch) = (vec![0.0; width], vec![0.0; width]);
-                for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
-                    write(row, &mut values, &mut scratch);
-                    dispatch!(cpu.level, _ => out.iter_mut().zip(&values).for_each(|(out, &w)| *out = w as f32));
-                }
+        let mut links: Vec<_> =
+            shape.extents().iter().map(|_| Buffer::zeros(shape.cells())).collect();
+        for (axis, links) in links.iter_mut().enumerate() {
+            cpu.for_chunks(links, rows_per_chunk * width, |chunk, rows| {
+                dispatch!(cpu.level, _ => for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
+                    domain.upper_links(row, axis, out);
+                });
             });
-            array
-        };
-        let links = (0..shape.dimensions())
-            .map(|axis| by_rows(&|row, out, _| domain.links(row, axis, out)))
-            .collect();
-        let leaks = domain.has_air().then(|| {
-            by_rows(&|row, out, scratch| {
-                domain.sum_conductances(row, |beyond| beyond == Cell::Air, out, scratch)
-            })
+        }
+        let mut leaks = vec![0.0; if domain.has_air() { shape.cells() } else { 0 }];
+        cpu.for_chunks(&mut leaks, rows_per_chunk * width, |chunk, rows| {
+            let mut scratch = vec![0.0; width];
+            dispatch!(cpu.level, _ => for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
+                domain.sum_conductances(row, |beyond| beyond == Cell::Air, out, &mut scratch);
+            });
         });
         let mut edges = Vec::new();
         domain.for_periodic_links(|lower, upper, axis, weight| {
@@ -63,19 +59,19 @@ impl Graph {
                 weight: weight as f32,
             });
         });
-        Self::new(shape, links, edges, Vec::new(), leaks.unwrap_or_default(), cpu)
+        Self::new(shape, links, edges, Vec::new(), leaks, cpu)
     }
 
     pub fn new(
         shape: Shape,
-        links: Vec<Vec<f32>>,
+        links: Vec<Buffer<f32>>,
         edges: Vec<Edge>,
         extra_cells: Vec<u32>,
         leaks: Vec<f32>,
         cpu: &Cpu,
     ) -> Self {
         const CHUNK: usize = 4096;
-        let mut diagonal = zeroed_vec::<f32>(shape.cells() + extra_cells.len());
+        let mut diagonal = Buffer::zeros(shape.cells() + extra_cells.len());
         cpu.for_chunks(&mut diagonal, CHUNK, |chunk, sums| {
             let first = chunk * CHUNK;
             let add = |sums: &mut [f32], terms: &[f32]| {
@@ -99,13 +95,14 @@ impl Graph {
     }
 
     pub fn has_links(&self) -> bool {
-        !self.edges.is_empty() || self.links.iter().flatten().any(|&weight| weight > 0.0)
+        !self.edges.is_empty()
+            || self.links.iter().any(|links| links.iter().any(|&weight| weight > 0.0))
     }
 
     /// The mean along each axis of the links that are not zero, from a sample.
     pub fn mean_links(&self) -> [f64; 3] {
         // An odd step, which no grid of blocks lines up with.
-        let step = (self.shape.cells() / 16_384) | 1;
+        let step = (self.shape.cells() / 4096) | 1;
         std::array::from_fn(|axis| {
             let links =
                 self.links.get(axis).into_iter().flat_map(|links| links.iter().step_by(step));
@@ -127,8 +124,10 @@ impl Graph {
             (self.shape.cells()..self.diagonal.len()).filter(|&node| self.diagonal[node] > 0.0);
         let mut nodes: Vec<u32> = extras.map(|node| node as u32).collect();
         nodes.extend(self.edges.iter().flat_map(|edge| edge.ends));
-        nodes.extend(coarsening.into_iter().flat_map(|coarsening| &coarsening.strays));
-        nodes.sort_unstable();
+        nodes.extend(
+            coarsening.into_iter().flat_map(|coarsening| &coarsening.strays).map(|stray| stray.0),
+        );
+        nodes.sort();
         nodes.dedup();
         nodes
     }
@@ -138,7 +137,7 @@ impl Graph {
         let mut loose: Vec<(u32, u32, f32)> = (self.edges.iter())
             .flat_map(|&Edge { ends: [a, b], weight, .. }| [(a, b, weight), (b, a, weight)])
             .collect();
-        loose.sort_unstable_by_key(|link| (link.0, link.1));
+        loose.sort_by_key(|link| link.0);
         let (mut rows, mut loose) = (Irregular::default(), loose.into_iter().peekable());
         for node in nodes {
             let (cell, first) = (node as usize, rows.links.len());
@@ -162,12 +161,6 @@ impl Graph {
         }
         rows
     }
-
-    fn read_row(&self, array: &[f32], row: usize, out: &mut [f64]) {
-        out.iter_mut()
-            .zip(&array[row * self.shape.size()[0]..])
-            .for_each(|(out, &value)| *out = value.into());
-    }
 }
 
 impl Source for Graph {
@@ -179,15 +172,23 @@ impl Source for Graph {
         None
     }
 
-    fn diagonal(&self, row: usize, out: &mut [f64], _: &mut [f64]) {
-        self.read_row(&self.diagonal, row, out);
+    #[inline(always)]
+    fn diagonal<T: Real>(&self, row: usize, out: &mut [T], _: &mut [T]) {
+        read_row(&self.diagonal, row, out);
     }
 
-    fn links(&self, row: usize, axis: usize, out: &mut [f64]) {
-        self.read_row(&self.links[axis], row, out);
+    #[inline(always)]
+    fn links<T: Real>(&self, row: usize, axis: usize, out: &mut [T]) {
+        read_row(&self.links[axis], row, out);
     }
 
     fn extra_cells(&self) -> &[u32] {
         &self.extra_cells
     }
+}
+
+#[inline(always)]
+fn read_row<T: Real>(array: &[f32], row: usize, out: &mut [T]) {
+    let values = &array[row * out.len()..];
+    out.iter_mut().zip(values).for_each(|(out, &value)| *out = T::of(value.into()));
 }

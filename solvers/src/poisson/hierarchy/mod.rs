@@ -5,10 +5,12 @@
 //! and a coarse cell may hold several unknowns (as in Dick, Rogowsky and Westermann 2016).
 //! Transfers are piecewise constant, and the smoother is red-black Gauss-Seidel.
 //!
-//! A sealed region ends as one unknown with no links, which stays zero. That handles the null
-//! space on every level, with no cell pinned and nothing to factor.
+//! A sealed region ends as one unknown with no links, which stays zero, or reaches the `coarsest`
+//! level, whose pseudo-inverse is applied. So no cell is pinned on any level.
 
 mod aggregation;
+mod coarsest;
+mod conduction;
 mod graph;
 mod plain;
 
@@ -16,6 +18,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub(super) use aggregation::Coarsening;
+pub(super) use coarsest::Coarsest;
 use graph::Graph;
 use plain::PlainLevels;
 
@@ -81,22 +84,27 @@ impl Settings {
 
     fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, conjugate: bool) -> Solver<T> {
         let mut levels = TunedLevels::<P>::default();
-        descend(domain, cpu, |graph, coarsening| {
-            let irregular = graph.irregular_nodes(coarsening);
-            let stencil = if levels.is_empty() {
-                // The finest level comes from the domain, whose weights are not rounded. The graph
-                // goes first, to keep the peak of memory low.
-                drop(graph);
-                Stencil::new(domain, &Irregular::of_cells(domain, irregular), Order::RedBlack, cpu)
-            } else {
-                Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu)
-            };
-            levels.push(stencil, coarsening);
+        let stencil = cpu.enter(domain.shape().cells(), || {
+            descend(domain, cpu, |graph, coarsening, coarsest| {
+                let irregular = graph.irregular_nodes(coarsening);
+                // The finest level comes from the domain, which knows if its couplings are even.
+                let stencil = match levels.is_empty() {
+                    true => Stencil::new(
+                        domain,
+                        &Irregular::of_cells(domain, irregular),
+                        Order::RedBlack,
+                        cpu,
+                    ),
+                    false => Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu),
+                };
+                levels.push(stencil, coarsening);
+                coarsest.into_iter().for_each(|coarsest| levels.end_with(coarsest, &graph));
+            });
+            let finest: Arc<dyn Any + Send + Sync> = levels.finest();
+            finest
+                .downcast()
+                .unwrap_or_else(|_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu)))
         });
-        let finest: Arc<dyn Any + Send + Sync> = levels.finest();
-        let stencil = finest
-            .downcast()
-            .unwrap_or_else(|_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu)));
         Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels), conjugate)
     }
 
@@ -105,8 +113,8 @@ impl Settings {
         // is a third of the last one visited twice.
         let sizes = levels.sizes();
         let mut doubled = sizes[0];
-        let visits = sizes.into_iter().map(|size| {
-            let twice = self.cycle == Cycle::W && 3 * size <= doubled && size > SMALLEST_REVISITED;
+        let visits = sizes.iter().enumerate().map(|(level, &size)| {
+            let twice = self.cycle == Cycle::W && 3 * size <= doubled && level + 1 < sizes.len();
             doubled = if twice { size } else { doubled };
             1 + usize::from(twice)
         });
@@ -114,18 +122,24 @@ impl Settings {
     }
 }
 
-/// Below this many nodes, a second visit costs more in calls than it gains.
-const SMALLEST_REVISITED: usize = 16;
-
-/// Calls `visit` with each level, finest first, and how it is merged into the next.
-fn descend(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Graph, Option<&Coarsening>)) {
+/// Calls `visit` with each level, finest first, and how it is merged into the next. The last comes
+/// with its factors instead, unless it has no links, so that one sweep solves it.
+fn descend(
+    domain: &Domain,
+    cpu: &Cpu,
+    mut visit: impl FnMut(Graph, Option<&Coarsening>, Option<Coarsest>),
+) {
     let mut graph = Graph::of_domain(domain, cpu);
     let mut couplings = graph.mean_links();
-    while graph.has_links() {
-        let (coarse, coarsening) = aggregation::coarsen(&graph, &mut couplings, cpu);
-        visit(std::mem::replace(&mut graph, coarse), Some(&coarsening));
+    loop {
+        let coarsest = Coarsest::of(&graph);
+        if coarsest.is_some() || !graph.has_links() {
+            return visit(graph, None, coarsest);
+        }
+        let coarsening = Coarsening::new(&graph, &mut couplings, cpu);
+        let coarse = conduction::conduct(&mut graph, &coarsening, cpu);
+        visit(std::mem::replace(&mut graph, coarse), Some(&coarsening), None);
     }
-    visit(graph, None);
 }
 
 /// The two legs of a cycle on each level, for a residual in precision `T`.
@@ -142,6 +156,12 @@ pub(super) trait Levels<T: Real>: Send + 'static {
     /// Adds the coarse correction and smooths in the reverse order. If `last`, it hands the
     /// result to the finer level.
     fn up(&mut self, level: usize, top: Top<T>, last: bool, sweeps: usize);
+
+    /// Whether the last level has factors.
+    fn is_exact(&self) -> bool;
+
+    /// Applies them, between that level's two legs.
+    fn solve_last(&mut self, top: Top<T>);
 
     /// The finest level's answer z, and r · z.
     fn answer(&self, top: Top<T>) -> (&[Self::Value], f64);
@@ -166,12 +186,17 @@ impl<L> Cycles<L> {
     where
         L: Levels<T>,
     {
-        self.levels.down(level, top, fresh, self.settings.sweeps);
+        let is_solved = level + 1 == self.visits.len() && self.levels.is_exact();
+        let sweeps = if is_solved { 0 } else { self.settings.sweeps };
+        self.levels.down(level, top, fresh, sweeps);
+        if is_solved {
+            self.levels.solve_last(top);
+        }
         let visits = self.visits.get(level + 1).copied().unwrap_or(0);
         for visit in 0..visits {
             self.cycle(level + 1, top, visit == 0, visit + 1 == visits);
         }
-        self.levels.up(level, top, last, self.settings.sweeps);
+        self.levels.up(level, top, last, sweeps);
     }
 }
 
@@ -187,6 +212,13 @@ impl<T: Real, L: Levels<T>> Preconditioner<T> for Cycles<L> {
                 self.cycle(level, top, false, true);
             }
         } else {
+            self.cycle(0, top, true, true);
+        }
+        // Visiting a level twice squares any overcorrection, which can turn the cycle indefinite.
+        // A V cycle never is.
+        if self.levels.answer(top).1 < 0.0 {
+            self.settings.cycle = Cycle::V;
+            self.visits.fill(1);
             self.cycle(0, top, true, true);
         }
         self.levels.answer(top)

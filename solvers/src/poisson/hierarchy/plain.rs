@@ -1,11 +1,14 @@
 //! The levels of multigrid as sparse rows: the reference for the tuned cycles.
 
-use super::{Levels, Top, descend};
+use super::{Coarsest, Levels, Top, descend};
 use crate::grid::Domain;
 use crate::real::dot;
 use crate::{Cpu, Real};
 
-pub(super) struct PlainLevels<T>(Vec<Level<T>>);
+pub(super) struct PlainLevels<T> {
+    levels: Vec<Level<T>>,
+    coarsest: Option<Coarsest>,
+}
 
 struct Level<T> {
     /// In the order of a sweep: by colour, then by row of the grid.
@@ -36,8 +39,9 @@ impl<T: Real> Row<T> {
 
 impl<T: Real> PlainLevels<T> {
     pub fn new(domain: &Domain, cpu: &Cpu) -> Self {
-        let mut levels = Vec::new();
-        descend(domain, cpu, |graph, coarsening| {
+        let (mut levels, mut coarsest) = (Vec::new(), None);
+        descend(domain, cpu, |graph, coarsening, factors| {
+            coarsest = factors;
             let count = graph.diagonal.len();
             let active = graph.rows(
                 (0..count as u32).filter(|&node| graph.diagonal[node as usize] > 0.0).collect(),
@@ -46,8 +50,7 @@ impl<T: Real> PlainLevels<T> {
             let mut rows: Vec<Row<T>> = (active.nodes.into_iter())
                 .map(|(node, diagonal)| Row {
                     node: node as usize,
-                    parent: coarsening
-                        .map_or(0, |coarsening| coarsening.parents[node as usize] as usize),
+                    parent: coarsening.map_or(0, |coarsening| coarsening.parent(node as usize)),
                     diagonal: T::of(diagonal),
                     links: std::iter::from_fn(|| links.next_if(|link| link.0 == node))
                         .map(|(_, neighbour, weight)| (neighbour as usize, T::of(weight)))
@@ -60,7 +63,7 @@ impl<T: Real> PlainLevels<T> {
             });
             levels.push(Level { rows, x: vec![T::zero(); count], b: vec![T::zero(); count] });
         });
-        Self(levels)
+        Self { levels, coarsest }
     }
 }
 
@@ -68,11 +71,11 @@ impl<T: Real> Levels<T> for PlainLevels<T> {
     type Value = T;
 
     fn sizes(&self) -> Vec<usize> {
-        self.0.iter().map(|level| level.x.len()).collect()
+        self.levels.iter().map(|level| level.x.len()).collect()
     }
 
     fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize) {
-        let [Level { rows, x, b }, coarser @ ..] = &mut self.0[level..] else { return };
+        let [Level { rows, x, b }, coarser @ ..] = &mut self.levels[level..] else { return };
         if fresh {
             x.fill(T::zero());
         }
@@ -87,14 +90,26 @@ impl<T: Real> Levels<T> for PlainLevels<T> {
     }
 
     fn up(&mut self, level: usize, _: Top<T>, _: bool, sweeps: usize) {
-        let [Level { rows, x, b }, coarser @ ..] = &mut self.0[level..] else { return };
+        let [Level { rows, x, b }, coarser @ ..] = &mut self.levels[level..] else { return };
         if let Some(coarse) = coarser.first() {
             rows.iter().for_each(|row| x[row.node] += coarse.x[row.parent]);
         }
         (0..sweeps).for_each(|_| rows.iter().rev().for_each(|row| row.relax(b, x)));
     }
 
+    fn is_exact(&self) -> bool {
+        self.coarsest.is_some()
+    }
+
+    fn solve_last(&mut self, _: Top<T>) {
+        if let (Some(coarsest), Some(Level { x, b, .. })) =
+            (&mut self.coarsest, self.levels.last_mut())
+        {
+            coarsest.solve(b, x);
+        }
+    }
+
     fn answer(&self, top: Top<T>) -> (&[T], f64) {
-        (&self.0[0].x, dot(top.r, &self.0[0].x))
+        (&self.levels[0].x, dot(top.r, &self.levels[0].x))
     }
 }

@@ -8,46 +8,70 @@ use crate::Real;
 /// and an f64 array of one grid have the same indices.
 pub(super) const LANES: usize = 16;
 
-/// Zero-initialised values that start on a cache line.
+/// Zero-initialised values that start on a cache line. Pages that are never touched take no
+/// memory.
 #[derive(Debug)]
 pub(crate) struct Buffer<T> {
-    storage: Vec<T>,
+    storage: Storage<T>,
     used: Range<usize>,
+}
+
+#[derive(Debug)]
+enum Storage<T> {
+    Heap(Vec<T>),
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    HugePages(memmap2::MmapMut),
 }
 
 impl<T: Real> Buffer<T> {
     pub fn zeros(len: usize) -> Self {
-        // `zeroed_vec` leaves untouched pages unmapped.
-        let storage: Vec<T> = bytemuck::zeroed_vec(len + LANES);
-        let first = storage.as_ptr().align_offset(64).min(LANES);
-        Self { storage, used: first..first + len }
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        if let Some(buffer) = Self::on_huge_pages(len) {
+            return buffer;
+        }
+        let values: Vec<T> = bytemuck::zeroed_vec(len + LANES);
+        let first = values.as_ptr().align_offset(64).min(LANES);
+        Self { storage: Storage::Heap(values), used: first..first + len }
     }
 
-    /// Gives up the values from `len` on.
-    pub fn truncate(&mut self, len: usize) {
-        self.used.end = self.used.end.min(self.used.start + len);
-    }
-
-    pub fn from_values(values: impl ExactSizeIterator<Item = T>) -> Self {
-        let mut buffer = Self::zeros(values.len());
-        buffer.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-        buffer
+    /// Faulting in small pages takes longer than the rest of a large solver's set-up.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    fn on_huge_pages(len: usize) -> Option<Self> {
+        use std::sync::atomic::{AtomicUsize, Ordering};
+        const PAGE: usize = 2 << 20;
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let bytes = Some(len * size_of::<T>()).filter(|&bytes| bytes >= PAGE / 2)?;
+        // Arrays that all began on a page would compete for the same sets of every cache.
+        let stagger = COUNT.fetch_add(1, Ordering::Relaxed) % 16 * 4416;
+        let map =
+            memmap2::MmapMut::map_anon((stagger + bytes).next_multiple_of(PAGE) + PAGE).ok()?;
+        map.advise(memmap2::Advice::HugePage).ok()?;
+        let first = (map.as_ptr().align_offset(PAGE) + stagger) / size_of::<T>();
+        Some(Self { storage: Storage::HugePages(map), used: first..first + len })
     }
 }
 
-impl<T> Deref for Buffer<T> {
+impl<T: Real> Deref for Buffer<T> {
     type Target = [T];
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        &self.storage[self.used.clone()]
+        match &self.storage {
+            Storage::Heap(values) => &values[self.used.clone()],
+            #[cfg(any(target_os = "linux", target_os = "android"))]
+            Storage::HugePages(map) => &bytemuck::cast_slice(map)[self.used.clone()],
+        }
     }
 }
 
-impl<T> DerefMut for Buffer<T> {
+impl<T: Real> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.storage[self.used.clone()]
+        match &mut self.storage {
+            Storage::Heap(values) => &mut values[self.used.clone()],
+            #[cfg(any(target_os = "linux", target_os = "android"))]
+            Storage::HugePages(map) => &mut bytemuck::cast_slice_mut(map)[self.used.clone()],
+        }
     }
 }
 

@@ -9,11 +9,12 @@ use fearless_simd::dispatch;
 use super::buffer::{Buffer, LANES, Shared};
 use super::layout::{deinterleave, interleave};
 use super::rules::{Prolong, Restrict, Settle};
-use super::site::Walk;
+use super::source::Source;
 use super::stencil::Stencil;
 use super::sweeps::Gains;
+use super::walk::Walk;
 use crate::Real;
-use crate::poisson::hierarchy::{Coarsening, Levels, Top};
+use crate::poisson::hierarchy::{Coarsening, Coarsest, Levels, Top};
 use crate::real::dot;
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub(crate) struct TunedLevels<P> {
     levels: Vec<Level<P>>,
     /// b · x for each band of the finest level.
     products: Vec<f64>,
+    coarsest: Option<Coarsest>,
 }
 
 struct Level<P> {
@@ -73,47 +75,56 @@ impl<P: Real> TunedLevels<P> {
 
     /// Adds the next coarser level. Its irregular nodes include the coarsening's strays.
     pub fn push(&mut self, mut stencil: Stencil<P>, coarsening: Option<&Coarsening>) {
-        let staging =
-            coarsening.map(|&Coarsening { shift, coarse, coarse_extras, ref parents, .. }| {
-                let (fine, width) = (stencil.layout.shape, coarse.size()[0]);
-                let rows = StagingRows {
-                    half: fine.size()[0].div_ceil(2).next_multiple_of(LANES),
-                    merges_x: shift[0] == 1,
-                };
-                let first_extra = rows.row(coarse.rows()).start;
-                for line in stencil.layout.lines.iter_mut().filter(|line| !line.slots.is_empty()) {
-                    let [i, j, k] = fine.position(line.cell);
-                    let row = coarse.index([0, j >> shift[1], k >> shift[2]]) / width;
-                    line.parent =
-                        rows.place(row, i >> shift[0]) as isize - line.slots.start as isize;
-                }
-                for node in &mut stencil.nodes {
-                    let parent = parents[node.number as usize] as usize;
-                    let extra = parent.checked_sub(coarse.cells());
-                    assert!(
-                        extra.is_none_or(|extra| extra < coarse_extras),
-                        "an irregular node has no parent"
-                    );
-                    node.parent = extra.map_or_else(
-                        || rows.place(parent / width, parent % width),
-                        |n| first_extra + n,
-                    ) as u32;
-                }
-                let (slab_shift, rows_per_slab) =
-                    (shift[fine.dimensions() - 1], coarse.rows() / coarse.slabs());
-                Staging {
-                    values: Buffer::zeros(first_extra + coarse_extras),
-                    rows,
-                    slab_shift,
-                    rows_per_slab,
-                    first_extra,
-                }
-            });
+        let staging = coarsening.map(|merged| {
+            let (shift, coarse, coarse_extras) =
+                (merged.shift, merged.coarse, merged.extra_cells.len());
+            let (fine, width) = (stencil.layout.shape, coarse.size()[0]);
+            let rows = StagingRows {
+                half: fine.size()[0].div_ceil(2).next_multiple_of(LANES),
+                merges_x: shift[0] == 1,
+            };
+            let first_extra = rows.row(coarse.rows()).start;
+            for line in stencil.layout.lines.iter_mut().filter(|line| !line.slots.is_empty()) {
+                let [i, j, k] = fine.position(line.cell);
+                let row = coarse.index([0, j >> shift[1], k >> shift[2]]) / width;
+                line.parent = rows.place(row, i >> shift[0]) as isize - line.slots.start as isize;
+            }
+            for node in &mut stencil.nodes {
+                let parent = merged.parent(node.number as usize);
+                let extra = parent.checked_sub(coarse.cells());
+                assert!(
+                    extra.is_none_or(|extra| extra < coarse_extras),
+                    "an irregular node has no parent"
+                );
+                node.parent = extra
+                    .map_or_else(|| rows.place(parent / width, parent % width), |n| first_extra + n)
+                    as u32;
+            }
+            let (slab_shift, rows_per_slab) =
+                (shift[fine.dimensions() - 1], coarse.rows() / coarse.slabs());
+            Staging {
+                values: Buffer::zeros(first_extra + coarse_extras),
+                rows,
+                slab_shift,
+                rows_per_slab,
+                first_extra,
+            }
+        });
         if self.is_empty() {
             self.products = vec![0.0; stencil.pipeline.bands];
         }
         let (gains, x, b) = (stencil.gains(P::recip), stencil.zeros(), stencil.zeros());
         self.levels.push(Level { stencil: Arc::new(stencil), gains, x, b, staging });
+    }
+
+    /// Solves the last level, whose source is given, exactly.
+    pub fn end_with(&mut self, mut coarsest: Coarsest, source: &impl Source) {
+        let stencil = &self.levels[self.levels.len() - 1].stencil;
+        coarsest
+            .places
+            .iter_mut()
+            .for_each(|place| *place = stencil.locate(source, *place as u32).1);
+        self.coarsest = Some(coarsest);
     }
 
     /// A level, and the staging array between it and the finer one.
@@ -241,7 +252,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
             } else if stage < smoothing + 2 * sweeps {
                 // SAFETY: the lengths are checked; it writes one colour and reads the other.
                 unsafe {
-                    stencil.visit(
+                    stencil.settle(
                         Settle { x, b, gain },
                         slabs,
                         Walk::FORWARD.only((stage - smoothing) % 2),
@@ -298,11 +309,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
                     }
                     (0, None, _) => {}
                     _ if stage <= 2 * sweeps => {
-                        _ = stencil.visit(
-                            Settle { x, b, gain },
-                            slabs,
-                            Walk::BACKWARD.only(stage % 2),
-                        )
+                        stencil.settle(Settle { x, b, gain }, slabs, Walk::BACKWARD.only(stage % 2))
                     }
                     (_, _, Some(above)) => stencil.publish(band, x, above),
                     (_, _, None) => {
@@ -316,6 +323,19 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         });
         if let Some(finer) = finer.filter(|_| last) {
             finer.extras().copy_from_slice(&answer[layout.len..]);
+        }
+    }
+
+    fn is_exact(&self) -> bool {
+        self.coarsest.is_some()
+    }
+
+    fn solve_last(&mut self, top: Top<T>) {
+        let borrowed = same_precision(top).filter(|_| self.levels.len() == 1);
+        if let (Some(coarsest), Some(Level { x, b, .. })) =
+            (&mut self.coarsest, self.levels.last_mut())
+        {
+            coarsest.solve(borrowed.unwrap_or(b), x);
         }
     }
 

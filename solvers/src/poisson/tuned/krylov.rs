@@ -6,9 +6,10 @@ use fearless_simd::dispatch;
 
 use super::buffer::Shared;
 use super::rules::{Advance, Backward, Curvature, Forward, Scale, Subtract};
-use super::site::{Rule, Walk};
+use super::site::Rule;
 use super::stencil::Stencil;
 use super::sweeps::Gains;
+use super::walk::Walk;
 use crate::Real;
 use crate::poisson::space::{Norms, Space};
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::buffer::LANES;
+use super::buffer::{LANES, Shared};
 use crate::grid::Shape;
 use crate::{Cpu, Real};
 
@@ -127,21 +127,41 @@ impl Layout {
         if a.start < b.start { [a, b] } else { [b, a] }
     }
 
-    /// Copies one row of cells into their slots.
+    /// Gives each thread that gains a range of the rows.
+    pub fn share_rows(&self, cpu: &Cpu, work: &(dyn Fn(Range<usize>) + Sync)) {
+        let (rows, parts) = (self.shape.rows(), cpu.threads_for(self.shape.cells()));
+        cpu.fork(parts, &|part| work(rows * part / parts..rows * (part + 1) / parts));
+    }
+
+    /// Copies one row of cells into their slots, moved by `offset`.
+    ///
+    /// # Safety
+    /// Those slots are within the array, and nothing else touches them.
     #[inline(always)]
-    pub fn put_row<A: Real, T: Real>(&self, row: usize, values: &[A], slots: &mut [T]) {
+    pub unsafe fn put_row<T: Real>(
+        &self,
+        row: usize,
+        values: &[T],
+        slots: Shared<T>,
+        offset: isize,
+    ) {
+        // SAFETY: the caller's.
+        let moved = |range: Range<usize>| unsafe {
+            slots.slice_mut(
+                range.start.wrapping_add_signed(offset)..range.end.wrapping_add_signed(offset),
+            )
+        };
         match self.order {
             Order::RedBlack => {
                 let [even, odd] = self.halves(row);
-                let (low, high) = slots.split_at_mut(odd.start);
-                deinterleave(values, &mut low[even], &mut high[..odd.len()]);
+                deinterleave(values, moved(even), moved(odd));
             }
             Order::Wavefront => {
                 let [_, j, k] = self.shape.position(row * values.len());
-                values
-                    .iter()
-                    .enumerate()
-                    .for_each(|(i, value)| slots[self.locate([i, j, k]).1] = T::of(value.wide()));
+                for (i, &value) in values.iter().enumerate() {
+                    let slot = self.locate([i, j, k]).1;
+                    moved(slot..slot + 1)[0] = value;
+                }
             }
         }
     }
@@ -150,11 +170,15 @@ impl Layout {
     pub fn pack<T: Real>(&self, cpu: &Cpu, cells: &[T], slots: &mut [T]) {
         let width = self.shape.size()[0];
         match self.order {
-            Order::RedBlack => dispatch!(cpu.level, _ => {
-                for (row, values) in cells.chunks_exact(width).enumerate() {
-                    self.put_row(row, values, slots);
-                }
-            }),
+            Order::RedBlack => {
+                let slots = Shared::write(&mut slots[..self.len], self.len);
+                self.share_rows(cpu, &|rows| {
+                    dispatch!(cpu.level, _ => for row in rows {
+                        // SAFETY: the length is checked, and this thread alone has this row.
+                        unsafe { self.put_row(row, &cells[row * width..][..width], slots, 0) };
+                    })
+                });
+            }
             Order::Wavefront => {
                 for line in &self.lines {
                     for (n, slot) in slots[line.slots.clone()].iter_mut().enumerate() {
@@ -169,12 +193,15 @@ impl Layout {
     pub fn unpack<T: Real>(&self, cpu: &Cpu, slots: &[T], cells: &mut [T]) {
         let width = self.shape.size()[0];
         match self.order {
-            Order::RedBlack => dispatch!(cpu.level, _ => {
-                for (row, values) in cells.chunks_exact_mut(width).enumerate() {
-                    let [even, odd] = self.halves(row);
-                    interleave(&slots[even], &slots[odd], values);
-                }
-            }),
+            Order::RedBlack => {
+                let rows_per_chunk = 16_384_usize.div_ceil(width);
+                cpu.for_chunks(cells, rows_per_chunk * width, |chunk, rows| {
+                    dispatch!(cpu.level, _ => for (row, values) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
+                        let [even, odd] = self.halves(row);
+                        interleave(&slots[even], &slots[odd], values);
+                    });
+                });
+            }
             Order::Wavefront => {
                 for line in &self.lines {
                     for (n, &slot) in slots[line.slots.clone()].iter().enumerate() {

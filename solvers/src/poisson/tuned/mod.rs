@@ -2,7 +2,7 @@
 //!
 //! A grid is stored as *lines* of cells that do not depend on each other (`layout`). The operator
 //! in that storage is a `stencil`. A pass applies one `rule`, written once, to whole vectors of
-//! regular cells and to the few irregular ones (`site`). The `pipeline` runs several passes over
+//! regular cells and to the few irregular ones (`walk`). The `pipeline` runs several passes over
 //! a band of lines while it is in the cache, and shares the bands among threads.
 
 #![allow(
@@ -13,6 +13,7 @@
 mod buffer;
 mod cycle;
 mod krylov;
+mod lanes;
 mod layout;
 mod pipeline;
 mod rules;
@@ -21,6 +22,7 @@ mod source;
 mod stencil;
 mod strip;
 mod sweeps;
+mod walk;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use cycle::TunedLevels;

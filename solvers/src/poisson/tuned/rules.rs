@@ -4,9 +4,9 @@ use super::buffer::Shared;
 use super::site::{Rule, Site};
 use crate::Real;
 
-/// Declares a rule over some shared arrays and scalars.
+/// Declares a rule over some shared arrays and scalars, with its [`Rule::operand`] if it has one.
 macro_rules! rule {
-    ($(#[$doc:meta])* $name:ident { $($array:ident),* ; $($scalar:ident),* } |$at:ident, $sums:tt| $body:block) => {
+    ($(#[$doc:meta])* $name:ident { $($array:ident),* ; $($scalar:ident),* } $(on $operand:ident)? |$at:ident, $sums:tt| $body:block) => {
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub(super) struct $name<T> {
@@ -15,6 +15,11 @@ macro_rules! rule {
         }
 
         impl<T: Real> Rule<T> for $name<T> {
+            #[inline(always)]
+            fn operand(self) -> Option<Shared<T>> {
+                None $(.or(Some(self.$operand)))?
+            }
+
             #[inline(always)]
             unsafe fn apply<S: Site<T>>(self, $at: S, $sums: &mut [S::Value; 2]) {
                 let Self { $($array,)* $($scalar,)* } = self;
@@ -34,9 +39,26 @@ rule! {
 }
 
 rule! {
+    /// The same where there are no irregular nodes, so that x need not be read.
+    Overwrite { x, b, gain; } |at, _| {
+        let gain = at.coefficient(gain);
+        at.store(x, at.choose(gain, gain * at.gather::<true, true>(x, at.load(b)), at.splat(T::zero())));
+    }
+}
+
+rule! {
+    /// [`Relax`] with one gain for all unknowns.
+    RelaxEvenly { x, to, b, diagonal; gain } on x |at, _| {
+        let (old, diagonal) = (at.own(x), at.coefficient(diagonal));
+        let residual = at.gather::<true, true>(x, at.load(b) - diagonal * old);
+        at.store(to, at.choose(diagonal, S::mul_add(at.splat(gain), residual, old), old));
+    }
+}
+
+rule! {
     /// to ← x + gain × (b − A x): Jacobi, or SOR where `to` is x.
-    Relax { x, to, b, gain, diagonal; } |at, _| {
-        let (old, gain) = (at.load(x), at.coefficient(gain));
+    Relax { x, to, b, gain, diagonal; } on x |at, _| {
+        let (old, gain) = (at.own(x), at.coefficient(gain));
         let residual = at.gather::<true, true>(x, at.load(b) - at.coefficient(diagonal) * old);
         at.store(to, at.choose(gain, S::mul_add(gain, residual, old), old));
     }
@@ -44,9 +66,9 @@ rule! {
 
 rule! {
     /// r ← r − A x. Sums r².
-    Subtract { x, r, diagonal; } |at, sums| {
+    Subtract { x, r, diagonal; } on x |at, sums| {
         let (old, diagonal, zero) = (at.load(r), at.coefficient(diagonal), at.splat(T::zero()));
-        let new = at.gather::<true, true>(x, old - diagonal * at.load(x));
+        let new = at.gather::<true, true>(x, old - diagonal * at.own(x));
         at.store(r, at.choose(diagonal, new, old));
         sums[0] = sums[0] + at.choose(diagonal, new * new, zero);
     }
@@ -54,8 +76,8 @@ rule! {
 
 rule! {
     /// Sums p × A p.
-    Curvature { p, diagonal; } |at, sums| {
-        let (own, diagonal, zero) = (at.load(p), at.coefficient(diagonal), at.splat(T::zero()));
+    Curvature { p, diagonal; } on p |at, sums| {
+        let (own, diagonal, zero) = (at.own(p), at.coefficient(diagonal), at.splat(T::zero()));
         let product = diagonal * own - at.gather::<true, true>(p, zero);
         sums[0] = sums[0] + at.choose(diagonal, own * product, zero);
     }
@@ -64,8 +86,8 @@ rule! {
 rule! {
     /// x ← x + α p and r ← r − α A p. Sums r² and (diagonal × x)². Computing A p a second time
     /// is cheaper than storing it and reading it back.
-    Advance { p, x, r, diagonal; alpha } |at, sums| {
-        let (own, diagonal, alpha, zero) = (at.load(p), at.coefficient(diagonal), at.splat(alpha), at.splat(T::zero()));
+    Advance { p, x, r, diagonal; alpha } on p |at, sums| {
+        let (own, diagonal, alpha, zero) = (at.own(p), at.coefficient(diagonal), at.splat(alpha), at.splat(T::zero()));
         let minus_product = at.choose(diagonal, at.gather::<true, true>(p, zero) - diagonal * own, zero);
         let new_x = S::mul_add(alpha, at.choose(diagonal, own, zero), at.load(x));
         let new_r = S::mul_add(alpha, minus_product, at.load(r));

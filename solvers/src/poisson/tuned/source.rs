@@ -1,7 +1,6 @@
 //! What a stencil is built from.
 
-use fearless_simd::dispatch;
-
+use crate::Real;
 use crate::grid::{Cell, Domain, Shape};
 
 /// An operator on a grid. Its *nodes* are the cells in C order, then any extra unknowns.
@@ -13,10 +12,15 @@ pub(crate) trait Source: Sync {
     fn uniform(&self) -> Option<[f64; 3]>;
 
     /// Writes the diagonal of a row of cells. `scratch` is as long as a row.
-    fn diagonal(&self, row: usize, out: &mut [f64], scratch: &mut [f64]);
+    fn diagonal<T: Real>(&self, row: usize, out: &mut [T], scratch: &mut [T]);
+
+    /// Whether a row is known to have the diagonal of the row before it.
+    fn repeats(&self, _row: usize) -> bool {
+        false
+    }
 
     /// Writes the coupling of each cell in a row to the next cell along `axis`.
-    fn links(&self, row: usize, axis: usize, out: &mut [f64]);
+    fn links<T: Real>(&self, row: usize, axis: usize, out: &mut [T]);
 
     /// The cell in which each extra node lies.
     fn extra_cells(&self) -> &[u32];
@@ -41,14 +45,33 @@ impl Source for Domain {
         (!self.is_weighted()).then(|| self.couplings())
     }
 
-    fn diagonal(&self, row: usize, out: &mut [f64], scratch: &mut [f64]) {
-        dispatch!(fearless_simd::Level::new(), _ => {
-            self.sum_conductances(row, |beyond| beyond != Cell::Solid, out, scratch);
-        });
+    #[inline(always)]
+    fn diagonal<T: Real>(&self, row: usize, out: &mut [T], scratch: &mut [T]) {
+        self.sum_conductances(row, |beyond| beyond != Cell::Solid, out, scratch);
     }
 
-    fn links(&self, row: usize, axis: usize, out: &mut [f64]) {
-        dispatch!(fearless_simd::Level::new(), _ => self.upper_links(row, axis, out));
+    /// It does if the two rows, and the rows on each side of them, hold the same cells.
+    fn repeats(&self, row: usize) -> bool {
+        let [nx, ny, nz] = self.shape().size();
+        let (j, k) = (row % ny, row / ny);
+        let around =
+            [(j.wrapping_sub(1), k), (j, k), (j + 1, k), (j, (k + 1) % nz), (j, (k + nz - 1) % nz)];
+        let is_as_before = |cells: &[Cell], (j, k): (usize, usize)| {
+            let (before, own) = cells[(k * ny + j - 1) * nx..][..2 * nx].split_at(nx);
+            before.iter().zip(own).fold(true, |same, (a, b)| same & (a == b))
+        };
+        (2..ny.saturating_sub(1)).contains(&j)
+            && !self.is_weighted()
+            && self.cells().is_none_or(|cells| {
+                around[..2 * self.shape().dimensions() - 1]
+                    .iter()
+                    .all(|&at| is_as_before(cells, at))
+            })
+    }
+
+    #[inline(always)]
+    fn links<T: Real>(&self, row: usize, axis: usize, out: &mut [T]) {
+        self.upper_links(row, axis, out);
     }
 
     fn extra_cells(&self) -> &[u32] {
@@ -74,7 +97,7 @@ impl Irregular {
             runs.clear();
             domain.for_face_runs((cells[0] / width) as usize, |run| runs.push(run));
             for &cell in cells {
-                let (mut diagonal, mut coupling) = (0.0, [0.0]);
+                let (mut diagonal, mut coupling) = (0.0, [0.0_f64]);
                 for face in runs.iter().filter_map(|run| run.clip(cell as usize..cell as usize + 1))
                 {
                     domain.conductances(face, |beyond| beyond != Cell::Solid, &mut coupling);

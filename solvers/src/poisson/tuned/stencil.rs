@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::buffer::{Buffer, LANES};
-use super::layout::{Layout, Order, deinterleave};
+use super::buffer::{Buffer, LANES, Shared};
+use super::layout::{Layout, Order};
 use super::pipeline::Pipeline;
 use super::source::{Irregular, Source};
 use crate::grid::Domain;
@@ -47,7 +47,7 @@ impl<T: Real> Stencil<T> {
         Self::new(domain, &Irregular::periodic(domain), order, cpu)
     }
 
-    pub fn new(source: &dyn Source, irregular: &Irregular, order: Order, cpu: &Cpu) -> Self {
+    pub fn new(source: &impl Source, irregular: &Irregular, order: Order, cpu: &Cpu) -> Self {
         let (shape, layout) = (source.shape(), Layout::new(source.shape(), order));
         // A wavefront's idle lanes read slots of lines two away, which another thread may own.
         let threads = if order == Order::Wavefront { 1 } else { cpu.threads_for(shape.cells()) };
@@ -62,58 +62,73 @@ impl<T: Real> Stencil<T> {
             has_seam: false,
             layout,
         };
-        dispatch!(cpu.level, _ => stencil.fill_coefficients(source, irregular));
+        if source.uniform().is_none() {
+            stencil.fill_weights(source);
+        }
+        stencil.fill_diagonal(source, irregular);
         stencil.add_irregular(source, irregular);
         stencil
     }
 
-    #[inline(always)]
-    fn fill_coefficients(&mut self, source: &dyn Source, irregular: &Irregular) {
-        let (shape, width) = (source.shape(), source.shape().size()[0]);
-        let [mut values, mut previous, mut scratch] = [(); 3].map(|()| vec![0.0; width]);
-        if source.uniform().is_none() {
-            for axis in 0..shape.dimensions() {
-                let mut weights = Buffer::zeros(self.layout.len);
-                for row in 0..shape.rows() {
+    fn fill_weights(&mut self, source: &impl Source) {
+        let (layout, cpu) = (&self.layout, &self.pipeline.cpu);
+        self.weights = layout.shape.extents().iter().map(|_| Buffer::zeros(layout.len)).collect();
+        for (axis, weights) in self.weights.iter_mut().enumerate() {
+            let weights = Shared::write(weights, layout.len);
+            layout.share_rows(cpu, &|rows| {
+                let mut values = vec![T::zero(); layout.shape.size()[0]];
+                dispatch!(cpu.level, _ => for row in rows {
                     source.links(row, axis, &mut values);
-                    self.layout.put_row(row, &values, &mut weights);
-                }
-                self.weights.push(weights);
-            }
+                    // SAFETY: the length is checked, and this thread alone has this row.
+                    unsafe { layout.put_row(row, &values, weights, 0) };
+                });
+            });
         }
-        let shares_rows = self.shares_rows();
-        let mut diagonal = Buffer::zeros(self.layout.len + irregular.nodes.len());
-        let mut irregular_cells = irregular.nodes.iter().map(|node| node.0 as usize).peekable();
-        let (mut place, mut used) = (0, if shares_rows { 0 } else { self.layout.len });
-        for row in 0..shape.rows() {
-            source.diagonal(row, &mut values, &mut scratch);
-            while let Some(cell) = irregular_cells.next_if(|&cell| cell < (row + 1) * width) {
-                values[cell - row * width] = 0.0;
-            }
-            if !shares_rows {
-                self.layout.put_row(row, &values, &mut diagonal);
-                continue;
-            }
-            let [even, odd] = self.layout.halves(row);
-            if row == 0
-                || bytemuck::cast_slice::<_, u8>(&values)
-                    != bytemuck::cast_slice::<_, u8>(&previous)
-            {
-                place = used;
-                used += odd.end.next_multiple_of(LANES) - even.start;
-                let (low, high) = diagonal[place..].split_at_mut(odd.start - even.start);
-                deinterleave(&values, low, high);
-                std::mem::swap(&mut values, &mut previous);
-            }
-            for line in &mut self.layout.lines[2 * row..2 * row + 2] {
-                line.coefficients = place as isize - even.start as isize;
-            }
-        }
-        diagonal.truncate(used + irregular.nodes.len());
-        self.diagonal = diagonal;
     }
 
-    fn add_irregular(&mut self, source: &dyn Source, irregular: &Irregular) {
+    fn fill_diagonal(&mut self, source: &impl Source, irregular: &Irregular) {
+        let width = self.layout.shape.size()[0];
+        let first_from =
+            |row: usize| irregular.nodes.partition_point(|node| (node.0 as usize) < row * width);
+        let idle_in = |row: usize| {
+            irregular.nodes[first_from(row)..first_from(row + 1)]
+                .iter()
+                .map(move |node| node.0 as usize - row * width)
+        };
+        let (mut used, mut offsets) = (self.layout.len, vec![Some(0); self.layout.shape.rows()]);
+        if self.shares_rows() {
+            let mut place = 0;
+            used = 0;
+            for (row, own) in offsets.iter_mut().enumerate() {
+                let [even, odd] = self.layout.halves(row);
+                let is_new = !(source.repeats(row) && idle_in(row).eq(idle_in(row - 1)));
+                if is_new {
+                    place = used;
+                    used += odd.start - even.start + even.len().next_multiple_of(LANES);
+                }
+                let offset = place as isize - even.start as isize;
+                self.layout.lines[2 * row..2 * row + 2]
+                    .iter_mut()
+                    .for_each(|line| line.coefficients = offset);
+                *own = is_new.then_some(offset);
+            }
+        }
+        self.diagonal = Buffer::zeros(used + irregular.nodes.len());
+        let diagonal = Shared::write(&mut self.diagonal, used + irregular.nodes.len());
+        let (layout, cpu) = (&self.layout, &self.pipeline.cpu);
+        layout.share_rows(cpu, &|rows| {
+            let [mut values, mut scratch] = [(); 2].map(|()| vec![T::zero(); width]);
+            dispatch!(cpu.level, _ => for row in rows {
+                let Some(offset) = offsets[row] else { continue };
+                source.diagonal(row, &mut values, &mut scratch);
+                idle_in(row).for_each(|i| values[i] = T::zero());
+                // SAFETY: each row with an offset has a place of its own, below `used`.
+                unsafe { layout.put_row(row, &values, diagonal, offset) };
+            });
+        });
+    }
+
+    fn add_irregular(&mut self, source: &impl Source, irregular: &Irregular) {
         let mut first_link = 0;
         let mut by_line: Vec<_> = (irregular.nodes.iter())
             .map(|&(node, diagonal)| {
@@ -148,7 +163,7 @@ impl<T: Real> Stencil<T> {
 
     /// The line and the slot of a node.
     #[inline]
-    fn locate(&self, source: &dyn Source, node: u32) -> (usize, usize) {
+    pub(super) fn locate(&self, source: &impl Source, node: u32) -> (usize, usize) {
         let shape = self.layout.shape;
         match (node as usize).checked_sub(shape.cells()) {
             None => self.layout.locate(shape.position(node as usize)),

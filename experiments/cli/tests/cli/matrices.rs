@@ -1,0 +1,114 @@
+//! `solve --matrix`.
+
+use std::io::Write;
+
+use crate::desk::{Desk, assert_close, rough};
+
+const CLEAN: &str = "%%MatrixMarket matrix coordinate real general\n3 3 7\n\
+                     1 1 2\n1 2 -1\n2 1 -1\n2 2 2\n2 3 -1\n3 2 -1\n3 3 2\n";
+/// For b = (0, 0, 4).
+const X: [f64; 3] = [1.0, 2.0, 3.0];
+
+fn desk() -> Desk {
+    let desk = Desk::new();
+    desk.write("b.mtx", "%%MatrixMarket matrix array real general\n3 1\n0\n0\n4\n");
+    desk
+}
+
+fn with_banner(kind: &str, rest: &str) -> String {
+    format!("%%MatrixMarket matrix {kind}\n{rest}\n")
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_as_a_clean_one() {
+    let texts = [
+        CLEAN.to_owned(),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        format!("\n{}", CLEAN.replace('\n', "\n\n \n")),
+        format!("  {}", CLEAN.replace('\n', "\n  \t")),
+        format!("\u{feff}{}", CLEAN.trim_end()),
+        CLEAN.replace("%%", "%"),
+        CLEAN.replace("\n3 3 7", "\n% Größe\n3 3 7"),
+        CLEAN.to_uppercase(),
+        CLEAN.replace(" -1\n", " -0.1D+01\n"),
+        CLEAN.replace("real", "integer"),
+        CLEAN.replace("3 3 7\n1 1 2", "3 3 8\n1 1 1.5\n1 1 0.5"),
+        with_banner("coordinate real symmetric", "3 3 5\n1 1 2\n2 1 -1\n2 2 2\n2 3 -1\n3 3 2"),
+        with_banner("array real symmetric", "3 3\n2\n-1\n0\n2\n-1\n2"),
+    ];
+    let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    zipped.write_all(CLEAN.as_bytes()).unwrap();
+    let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let desk = desk();
+    for bytes in texts.map(String::into_bytes).into_iter().chain([zipped.finish().unwrap(), utf16])
+    {
+        desk.write("a.mtx", bytes);
+        assert_close(&desk.solve("--matrix a.mtx --rhs b.mtx"), &X);
+    }
+}
+
+#[test]
+fn every_method_that_needs_no_grid_solves_a_matrix_and_the_rest_say_why_not() {
+    let desk = desk();
+    desk.write("a.mtx", CLEAN);
+    for method in desk.succeed("list --json").json()["methods"].as_array().unwrap() {
+        let flags = format!("--matrix a.mtx --rhs b.mtx --solver {}", method["name"]);
+        if method["accepts"].as_str().unwrap().contains("matrices") {
+            assert_close(&desk.solve(&flags), &X);
+        } else {
+            desk.fail(&format!("solve {flags}"), 2, &["does not apply"]);
+        }
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause() {
+    let desk = desk();
+    for (text, cause) in [
+        (CLEAN.replace("3 3 2\n", ""), "truncated"),
+        (CLEAN[..CLEAN.len() - 10].to_owned(), "truncated"),
+        (CLEAN.replace("3 3 7", "3 3 6"), "line 9: there are more entries"),
+        (CLEAN.replace("1 1 2", "0 0 2"), "line 3: the row index is 0: the file is zero-based"),
+        (CLEAN.replace("2 3 -1", "2 4 -1"), "line 7: the column index is 4"),
+        (CLEAN.replace("2 2 2", "2 2 nan"), "line 6"),
+        (CLEAN.replace("real", "complex"), "complex"),
+        (CLEAN.replace("real", "pattern"), "pattern"),
+        (CLEAN.replace("general", "symmetric"), "both (2, 1) and (1, 2)"),
+        (CLEAN.replace("3 3 7", "3 3 999999999999"), "more than the file holds"),
+        (CLEAN.replace("3 3 7", "200000000 200000000 7"), "the right-hand side has 3"),
+        (CLEAN.replace("3 3 7", "3 4 7"), "square"),
+        (CLEAN.replace("1 2 -1", "1 2 -0.5"), "not symmetric"),
+        (CLEAN.replace("2 2 2", "2 2 -2"), "indefinite"),
+        (
+            with_banner("coordinate real general", "3 3 4\n1 1 2\n2 1 -1\n2 2 2\n3 3 2"),
+            "one triangle",
+        ),
+        ("A title    KEY\n  5 1 1 3 0\nRSA  3 3 5 0\n(16I5)\n".to_owned(), "Harwell-Boeing"),
+    ] {
+        desk.write("a.mtx", text);
+        desk.fail("solve --matrix a.mtx --rhs b.mtx", 2, &["a.mtx", cause]);
+    }
+}
+
+#[test]
+fn a_matrix_that_only_the_solve_shows_to_be_indefinite_is_named_so() {
+    let desk = desk();
+    desk.write("a.mtx", CLEAN.replace(" -1\n", " -1.9\n"));
+    for solver in ["auto", "cg", "gauss-seidel", "cholesky"] {
+        let ran = desk.run(&format!("solve --matrix a.mtx --rhs b.mtx --solver {solver}"));
+        assert!(ran.status != 0 && ran.stderr.contains("indefinite"), "{solver}: {}", ran.stderr);
+    }
+}
+
+#[test]
+fn an_exported_grid_solves_to_the_same_answer_as_a_matrix() {
+    let (desk, mask) =
+        (Desk::new(), Vec::from_iter(rough(60).iter().map(|value| value % 3.0 % 2.0)));
+    desk.write_array("b.npy", &[3, 4, 5], &rough(61)[1..]);
+    desk.write_array("mask.npy", &[3, 4, 5], &mask);
+    let x = desk
+        .solve("--rhs b.npy --mask mask.npy --sides y=periodic --spacing 1,2,3 --export system");
+    assert_eq!(desk.read_array("system/mask.npy"), mask);
+    assert_close(&desk.solve("--matrix system/matrix.mtx --rhs system/rhs.npy"), &x);
+}

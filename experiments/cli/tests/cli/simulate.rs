@@ -1,0 +1,96 @@
+//! `simulate`, with touch scripts and obstacles.
+
+use image::AnimationDecoder;
+
+use crate::desk::Desk;
+
+const SCRIPT: &str = "frame,x,y,frames,red,blue\n0,0.25,0.75,3,10,0\n0,0.75,0.25,3,0,10\n";
+
+fn last_frame(desk: &Desk, flags: &str) -> image::RgbImage {
+    desk.succeed(&format!(
+        "simulate touch --grid 40x40 --frames 3 --scale 1 --out run --force {flags}"
+    ));
+    image::open(desk.path("run/frame-0002.png")).unwrap().into_rgb8()
+}
+
+#[test]
+fn touches_at_once_add_their_colours_where_the_script_says() {
+    let desk = Desk::new();
+    desk.write("touches.csv", SCRIPT);
+    let clean = last_frame(&desk, "--touches touches.csv");
+    assert!(
+        matches!(clean.get_pixel(10, 10).0, [200.., 0, 0])
+            && matches!(clean.get_pixel(30, 30).0, [0, 0, 200..])
+    );
+    assert_eq!(clean.get_pixel(10, 30).0, [0; 3]);
+    for saved in [
+        format!("\u{feff}{}", SCRIPT.replace('\n', "\r\n")),
+        format!("sep=;\n{};;;;;\n", SCRIPT.replace(',', ";").replace('.', ",")),
+        format!("# eddylab touches 1\nMy touches\n\n{}", SCRIPT.to_uppercase().replace(',', "\t")),
+        SCRIPT.replace("0.25", "\"0.25\"").replace("frames", " Frames "),
+    ] {
+        desk.write("touches.csv", &saved);
+        assert!(last_frame(&desk, "--touches touches.csv") == clean, "{saved}");
+    }
+}
+
+#[test]
+fn a_bad_script_is_refused_with_its_line() {
+    let desk = Desk::new();
+    for (script, cause) in [
+        (SCRIPT.replace("0,0.75,0.25", "0,75,0.25"), "line 3: `x` is `75`"),
+        (SCRIPT.replace("blue", "bleu"), "did you mean `blue`"),
+        (SCRIPT.replace("frame,", "time,"), "`frame`"),
+        (SCRIPT.replace(",0,10", ",0,10,4"), "line 3: there are 7 values"),
+        (format!("# eddylab touches 2\n{SCRIPT}"), "version"),
+    ] {
+        desk.write("touches.csv", script);
+        desk.fail("simulate --touches touches.csv", 2, &["touches.csv", cause]);
+    }
+}
+
+#[test]
+fn obstacles_come_from_masks_and_shapes_and_may_move() {
+    let desk = Desk::new();
+    image::GrayImage::from_fn(4, 4, |x, y| [if (x, y) == (0, 3) { 0 } else { 255 }].into())
+        .save(desk.path("mask.png"))
+        .unwrap();
+    let frame = last_frame(
+        &desk,
+        "--mask mask.png --obstacle ball:y=0.3,radius=0.08,swing-x=0.3,period=0.267",
+    );
+    let is_solid = |x, y| frame.get_pixel(x, y).0 == [115, 120, 128];
+    assert!(is_solid(2, 37) && !is_solid(2, 2) && is_solid(32, 28) && !is_solid(20, 28));
+}
+
+#[test]
+fn it_writes_every_frame_and_an_animation_and_keeps_other_files() {
+    let desk = Desk::new();
+    desk.succeed("simulate paddle --grid 12x10x3 --frames 4 --scale 2 --export --out run");
+    let gif =
+        image::codecs::gif::GifDecoder::new(std::io::Cursor::new(desk.read("run/animation.gif")));
+    let frames = gif.unwrap().into_frames().collect_frames().unwrap();
+    assert_eq!((frames.len(), frames[0].buffer().dimensions()), (4, (24, 20)));
+    desk.succeed("solve --matrix run/matrix.mtx --rhs run/rhs.npy");
+    desk.write("run/notes.txt", "mine");
+    desk.fail("simulate --grid 8 --frames 2 --out run", 2, &["--force"]);
+    desk.fail("simulate --grid 8 --solver none --out run --force", 2, &["unknown method"]);
+    assert!(desk.path("run/frame-0003.png").exists());
+    desk.succeed("simulate --grid 8 --frames 2 --out run --force");
+    assert!(!desk.path("run/frame-0003.png").exists() && desk.text("run/notes.txt") == "mine");
+}
+
+#[test]
+fn absurd_requests_and_blow_ups_are_reported() {
+    let desk = Desk::new();
+    desk.fail("simulate smok", 2, &["did you mean `smoke`"]);
+    desk.fail("simulate --grid 100000x100000", 2, &["too large"]);
+    desk.fail("simulate --grid 0x4", 2, &["at least one cell"]);
+    desk.fail("simulate obstacles --solver spectral", 2, &["does not apply"]);
+    assert!(!desk.path("runs").exists());
+    desk.fail(
+        "simulate --grid 32 --scale 1 --solver gauss-seidel+extrapolated --max-iters 5",
+        1,
+        &["unstable"],
+    );
+}

@@ -1,0 +1,113 @@
+//! The exact solve on the last level, which spares a cycle its many visits to tiny grids.
+
+use super::graph::Graph;
+use crate::Real;
+use crate::real::dot;
+
+/// A level with no more nodes than this is the last.
+const MOST_NODES: usize = 160;
+
+/// The factors of a small graph, found by eliminating one node at a time (Grassmann, Taksar and
+/// Heyman 1985). Each pivot is a sum of conductances, so nothing cancels, and the last pivot of a
+/// sealed region is exactly zero.
+pub(in crate::poisson) struct Coarsest {
+    /// Where each node is in the level's vectors. They start as its numbers in the graph.
+    pub places: Vec<usize>,
+    /// For each node, the share of it that each of the next ones takes.
+    shares: Vec<Vec<f64>>,
+    /// 1 / pivot, or 0.
+    gains: Vec<f64>,
+    /// The nodes of each sealed region.
+    sealed: Vec<Vec<usize>>,
+    values: Vec<f64>,
+}
+
+impl Coarsest {
+    /// `None` if the graph is too large.
+    pub(super) fn of(graph: &Graph) -> Option<Self> {
+        let active = (0..).zip(graph.diagonal.iter()).filter(|(_, diagonal)| **diagonal > 0.0);
+        let active: Vec<u32> = active.map(|(node, _)| node).take(MOST_NODES + 1).collect();
+        if active.len() > MOST_NODES {
+            return None;
+        }
+        // In the order of their cells, linked nodes are close together.
+        let mut places: Vec<usize> = active.iter().map(|&node| node as usize).collect();
+        let key = |node: usize| (graph.cell_of(node), node);
+        places.sort_by_cached_key(|&node| key(node));
+        let mut shares = vec![Vec::new(); places.len()];
+        for (a, b, weight) in graph.rows(active).links {
+            let [a, b] =
+                [a, b].map(|end| places.partition_point(|&node| key(node) < key(end as usize)));
+            if a < b {
+                lengthen(&mut shares[a], b - a)[b - a - 1] += weight;
+            }
+        }
+        let leak = |&node: &usize| graph.leaks.get(node).map_or(0.0, |&leak| f64::from(leak));
+        let gains = eliminate(&mut shares, places.iter().map(leak).collect());
+        let sealed = sealed_regions(&shares, &gains);
+        Some(Self { values: vec![0.0; places.len()], places, shares, gains, sealed })
+    }
+
+    /// x ← A⁺ b.
+    pub fn solve<P: Real>(&mut self, b: &[P], x: &mut [P]) {
+        self.values
+            .iter_mut()
+            .zip(&self.places)
+            .for_each(|(value, &place)| *value = b[place].wide());
+        self.remove_means();
+        for (n, shares) in self.shares.iter().enumerate() {
+            let own = self.values[n];
+            self.values[n + 1..]
+                .iter_mut()
+                .zip(shares)
+                .for_each(|(value, share)| *value += share * own);
+        }
+        for (n, shares) in self.shares.iter().enumerate().rev() {
+            self.values[n] =
+                self.gains[n] * self.values[n] + dot(shares, &self.values[n + 1..][..shares.len()]);
+        }
+        self.remove_means();
+        self.places.iter().zip(&self.values).for_each(|(&place, &value)| x[place] = P::of(value));
+    }
+
+    fn remove_means(&mut self) {
+        for region in &self.sealed {
+            let mean = region.iter().map(|&n| self.values[n]).sum::<f64>() / region.len() as f64;
+            region.iter().for_each(|&n| self.values[n] -= mean);
+        }
+    }
+}
+
+fn lengthen(row: &mut Vec<f64>, len: usize) -> &mut [f64] {
+    row.resize(len.max(row.len()), 0.0);
+    row
+}
+
+/// Turns each node's links to later ones into shares, and returns the gains.
+fn eliminate(rows: &mut [Vec<f64>], mut leaks: Vec<f64>) -> Vec<f64> {
+    let count = rows.len();
+    let eliminate = |n: usize| {
+        let (done, later) = rows.split_at_mut(n + 1);
+        let (links, pivot) = (&done[n], leaks[n] + done[n].iter().sum::<f64>());
+        let gain = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
+        for (step, link) in links.iter().enumerate().filter(|(_, link)| **link > 0.0) {
+            let (share, beyond) = (link * gain, &links[step + 1..]);
+            leaks[n + 1 + step] += share * leaks[n];
+            let row = lengthen(&mut later[step], beyond.len());
+            row.iter_mut().zip(beyond).for_each(|(fill, link)| *fill += share * link);
+        }
+        done[n].iter_mut().for_each(|link| *link *= gain);
+        gain
+    };
+    (0..count).map(eliminate).collect()
+}
+
+/// Following the shares from any node leads to the last node of its region.
+fn sealed_regions(shares: &[Vec<f64>], gains: &[f64]) -> Vec<Vec<usize>> {
+    let mut last = vec![0; gains.len()];
+    for (n, shares) in shares.iter().enumerate().rev() {
+        last[n] = shares.iter().position(|&share| share > 0.0).map_or(n, |step| last[n + 1 + step]);
+    }
+    let ends = (0..gains.len()).filter(|&n| gains[n] == 0.0);
+    ends.map(|end| (0..=end).filter(|&n| last[n] == end).collect()).collect()
+}

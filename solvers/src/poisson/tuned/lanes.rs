@@ -1,0 +1,136 @@
+//! A vector of regular cells, as a [`Site`].
+
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
+
+use super::buffer::Shared;
+use super::site::Site;
+use crate::Real;
+
+/// One aligned vector of a line.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> {
+    pub simd: S,
+    pub slot: usize,
+    pub near: [isize; 4],
+    pub plane: isize,
+    pub coefficients: isize,
+    pub parent: isize,
+    pub couplings: [T::Native<S>; 3],
+    pub weights: [*const T; 3],
+    /// The rule's operand at −x, here and at +x, if it is loaded already.
+    pub loaded: Option<[T::Native<S>; 3]>,
+}
+
+impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Lanes<S, T, DEEP, WEIGHTED> {
+    #[inline(always)]
+    unsafe fn gather_axis<const BEFORE: bool, const AFTER: bool>(
+        self,
+        x: Shared<T>,
+        axis: usize,
+        [below, above]: [isize; 2],
+        mut sum: T::Native<S>,
+    ) -> T::Native<S> {
+        // SAFETY: see `Site`; the weights have the layout of a vector.
+        unsafe {
+            let here = x.0.add(self.slot);
+            let [lower, upper] = match self.loaded {
+                Some([lower, _, upper]) if axis == 0 => [lower, upper],
+                _ => [self.read(here.offset(below)), self.read(here.offset(above))],
+            };
+            if !WEIGHTED && BEFORE && AFTER {
+                return (lower + upper).mul_add(self.couplings[axis], sum);
+            }
+            let weights = self.weights[axis].wrapping_add(self.slot);
+            if AFTER {
+                let coupling = if WEIGHTED { self.read(weights) } else { self.couplings[axis] };
+                sum = upper.mul_add(coupling, sum);
+            }
+            if BEFORE {
+                let coupling =
+                    if WEIGHTED { self.read(weights.offset(below)) } else { self.couplings[axis] };
+                sum = lower.mul_add(coupling, sum);
+            }
+            sum
+        }
+    }
+}
+
+impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
+    for Lanes<S, T, DEEP, WEIGHTED>
+{
+    type Value = T::Native<S>;
+
+    #[inline(always)]
+    fn splat(self, value: T) -> Self::Value {
+        Self::Value::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    fn mul_add(a: Self::Value, b: Self::Value, c: Self::Value) -> Self::Value {
+        a.mul_add(b, c)
+    }
+
+    #[inline(always)]
+    fn choose(
+        self,
+        coefficient: Self::Value,
+        active: Self::Value,
+        idle: Self::Value,
+    ) -> Self::Value {
+        coefficient.simd_eq(self.splat(T::zero())).select(idle, active)
+    }
+
+    #[inline(always)]
+    unsafe fn read(self, address: *const T) -> Self::Value {
+        // SAFETY: see the trait.
+        Self::Value::from_slice(self.simd, unsafe {
+            std::slice::from_raw_parts(address, Self::Value::LEN)
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, address: *mut T, value: Self::Value) {
+        // SAFETY: see the trait.
+        value.store_slice(unsafe { std::slice::from_raw_parts_mut(address, Self::Value::LEN) });
+    }
+
+    #[inline(always)]
+    unsafe fn own(self, operand: Shared<T>) -> Self::Value {
+        match self.loaded {
+            Some([_, own, _]) => own,
+            // SAFETY: see the trait.
+            None => unsafe { self.load(operand) },
+        }
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        self.slot
+    }
+
+    #[inline(always)]
+    fn coefficient_slot(self) -> usize {
+        self.slot.wrapping_add_signed(self.coefficients)
+    }
+
+    #[inline(always)]
+    fn parent_slot(self) -> usize {
+        self.slot.wrapping_add_signed(self.parent)
+    }
+
+    #[inline(always)]
+    unsafe fn gather<const BEFORE: bool, const AFTER: bool>(
+        self,
+        x: Shared<T>,
+        mut sum: Self::Value,
+    ) -> Self::Value {
+        // SAFETY: see the trait.
+        unsafe {
+            if DEEP {
+                sum = self.gather_axis::<BEFORE, AFTER>(x, 2, [-self.plane, self.plane], sum);
+            }
+            sum = self.gather_axis::<BEFORE, AFTER>(x, 0, [self.near[0], self.near[1]], sum);
+            self.gather_axis::<BEFORE, AFTER>(x, 1, [self.near[2], self.near[3]], sum)
+        }
+    }
+}
