@@ -4,7 +4,9 @@
  *
  * RAP is 0 for Galerkin coarse operators and 1 for the cheaper non-Galerkin ones. RELAX is 1 for
  * weighted Jacobi and 2 for symmetric red-black Gauss-Seidel. SKIP is 1 to skip the smoothing of
- * some levels. Filling hypre's matrix and vectors is not timed. */
+ * some levels. PFMG breaks down on small singular regions, so one cell is pinned in each
+ * sealed region but the largest, which converges faster without. Pinning, and filling hypre's
+ * matrix and vectors, are not timed. */
 #include <HYPRE_struct_ls.h>
 #include <mpi.h>
 
@@ -25,6 +27,41 @@ static void tear_down(void) {
     HYPRE_StructGridDestroy(grid);
 }
 
+/* Doubles the diagonal of one cell in some sealed regions. The right-hand side sums to zero there,
+ * so the answer still solves the system as it was, with zero in that cell. */
+static void pin_regions(const struct system *a, double *diagonal) {
+    char *seen = calloc((uint32_t)a->rows, 1);
+    long *queue = malloc(sizeof(long) * (uint32_t)a->rows), largest = -1, largest_size = 0;
+    for (long first = 0; first < a->rows; first++) {
+        if (seen[first] || a->starts[first] == a->starts[first + 1]) {
+            continue;
+        }
+        long size = 1;
+        int is_sealed = 1;
+        queue[0] = first, seen[first] = 1;
+        for (long next = 0; next < size; next++) {
+            double sum = 0;
+            for (int64_t n = a->starts[queue[next]]; n < a->starts[queue[next] + 1]; n++) {
+                sum += a->values[n];
+                if (!seen[a->columns[n]]) {
+                    seen[a->columns[n]] = 1, queue[size++] = a->columns[n];
+                }
+            }
+            is_sealed &= sum <= 1e-12 * diagonal[queue[next]];
+        }
+        if (is_sealed) {
+            diagonal[queue[size / 2]] *= 2;
+            if (size > largest_size) {
+                largest = queue[size / 2], largest_size = size;
+            }
+        }
+    }
+    if (largest >= 0) {
+        diagonal[largest] /= 2;
+    }
+    free(seen), free(queue);
+}
+
 /* Symmetric storage: the diagonal, then the lower neighbour along each axis. */
 static void fill_matrix(const struct system *a, int rank) {
     const long strides[] = {0, 1, a->size[0], a->size[0] * a->size[1]};
@@ -41,6 +78,9 @@ static void fill_matrix(const struct system *a, int rank) {
                     values[row] = a->values[n];
                 }
             }
+        }
+        if (entry == 0) {
+            pin_regions(a, values);
         }
         HYPRE_StructMatrixSetBoxValues(matrix, lower, upper, 1, &entry, values);
     }

@@ -18,17 +18,19 @@ ONE_SWEEP = {
 }
 
 
-def sweeps(relax: Any) -> Callable[[System], Solve]:
+def sweeps(relax: Any, dtype: type = np.float64) -> Callable[[System], Solve]:
     """Relaxation, which pyamg does not check: any tolerance is checked every 16 sweeps."""
 
     def set_up(system: System) -> Solve:
-        def solve(b: Vector, x: Vector, tolerance: float, most: int) -> tuple[Vector, int]:
-            done = 0
+        matrix = system.matrix.astype(dtype)
+
+        def solve(rhs: Vector, guess: Vector, tolerance: float, most: int) -> tuple[Vector, int]:
+            b, x, done = rhs.astype(dtype, copy=False), guess.astype(dtype, copy=False), 0
             while done < most:
                 count = min(16, most - done) if tolerance else most
-                relax(system.matrix, x, b, iterations=count)
+                relax(matrix, x, b, iterations=count)
                 done += count
-                if tolerance and norm(b - system.matrix @ x) <= tolerance * norm(b):
+                if tolerance and norm(b - matrix @ x) <= tolerance * norm(b):
                     break
             return x, done
 
@@ -50,6 +52,8 @@ def multigrid(build: Any, **settings: Any) -> Callable[[System], Solve]:
 METHODS = {
     "jacobi": ("Jacobi sweeps", sweeps(relaxation.jacobi)),
     "gauss-seidel": ("Gauss-Seidel sweeps", sweeps(relaxation.gauss_seidel)),
+    "jacobi-f32": ("Jacobi sweeps in f32", sweeps(relaxation.jacobi, np.float32)),
+    "gauss-seidel-f32": ("Gauss-Seidel sweeps in f32", sweeps(relaxation.gauss_seidel, np.float32)),
     "classical": ("Ruge-Stüben CG, symmetric sweeps", multigrid(pyamg.ruge_stuben_solver)),
     "classical-light": (
         "Ruge-Stüben CG, direct interpolation, one sweep each way",

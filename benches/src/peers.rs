@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use eddylab::outside;
 use eddylab_solvers::poisson::{Backend, Poisson, StopRule};
-use eddylab_solvers::{Cpu, Registry};
+use eddylab_solvers::{Cpu, Real, Registry};
 
 use crate::Result;
 use crate::race::{self, TOLERANCE, heading, problem, row};
@@ -44,7 +44,7 @@ pub fn pyamg_settings() -> Vec<Peer> {
 }
 
 impl Peer {
-    pub fn backend(&self) -> Result<Backend<f64>> {
+    pub fn backend<T: Real>(&self) -> Result<Backend<T>> {
         let mut registry = Registry::standard();
         outside::add(&mut registry, "peer", &self.0, TIMEOUT)?;
         Ok(registry.backend("peer", &Cpu::new())?)
@@ -81,7 +81,7 @@ pub fn check() -> Result {
         [hypre_settings(), pyamg_settings(), vec![scipy("cg"), pyamg("gauss-seidel")]].concat();
     let general = general.into_iter().map(|peer| (peer, "bodies"));
     for (peer, geometry) in general.chain([(fftw(), "box"), (scipy("dct"), "box")]) {
-        let (mut backend, mut counts) = (peer.backend()?, Vec::new());
+        let (mut backend, mut counts) = (peer.backend::<f64>()?, Vec::new());
         for grid in ["24x17", "12x9x7"] {
             let rule = StopRule::tolerance(TOLERANCE).capped(10 * MOST_ITERATIONS);
             let lap = race::solve(&mut backend, &mut problem(geometry, grid)?, rule);

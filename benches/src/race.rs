@@ -161,9 +161,9 @@ pub fn solves_only<'a>(
 }
 
 /// A turn is `count` sweeps, and its time is that of one.
-pub fn sweeping<'a>(
-    mut backend: Backend<f64>,
-    problem: &Poisson<f64>,
+pub fn sweeping<'a, T: Real>(
+    mut backend: Backend<T>,
+    problem: &Poisson<T>,
     count: usize,
 ) -> Contender<'a> {
     let (mut problem, mut is_started) = (problem.clone(), false);

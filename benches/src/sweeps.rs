@@ -1,8 +1,9 @@
-//! Single kernels, in f64 on one thread.
+//! Single kernels, on one thread.
 
 use std::hint::black_box;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use eddylab_solvers::Real;
 use memmap2::MmapMut;
 
 use crate::Result;
@@ -13,28 +14,8 @@ use crate::race::{
 
 pub fn against_peers() -> Result {
     heading("Kernels", &["Kernel", "eddylab", "Peer", "Speed-up", "Target"]);
-    for (grid, count) in [("64x64", 400), ("512x512", 20)] {
-        let problem = problem("box", grid)?;
-        for (method, rival, target) in [
-            ("jacobi", "jacobi", 25.0),
-            ("red-black", "gauss-seidel", 25.0),
-            ("gauss-seidel", "gauss-seidel", 15.0),
-        ] {
-            let backends = [ours(method, 1)?, pyamg(rival).backend()?];
-            let [own, peer] = race(15, backends.map(|backend| sweeping(backend, &problem, count)));
-            let (speed, peer) = (
-                ratio(own.speed(&peer, Lap::total), target),
-                format!("pyamg {rival}: {}", peer.show()),
-            );
-            row(&[
-                &format!("`{method}` sweep, {grid}"),
-                &own.show(),
-                &peer,
-                &speed,
-                &format!("{target}×"),
-            ]);
-        }
-    }
+    sweeps::<f64>("")?;
+    sweeps::<f32>("-f32")?;
     let problem = problem("box", "256x256")?;
     let [own, peer] = race(
         7,
@@ -47,6 +28,32 @@ pub fn against_peers() -> Result {
         &ratio(own.speed(&peer, Lap::total), 5.0),
         "5×",
     ]);
+    Ok(())
+}
+
+fn sweeps<T: Real>(suffix: &str) -> Result {
+    for (grid, count) in [("64x64", 400), ("512x512", 20)] {
+        let problem = problem::<T>("box", grid)?;
+        for (method, rival, target) in [
+            ("jacobi", "jacobi", 25.0),
+            ("red-black", "gauss-seidel", 25.0),
+            ("gauss-seidel", "gauss-seidel", 15.0),
+        ] {
+            let backends = [ours(method, 1)?, pyamg(&format!("{rival}{suffix}")).backend()?];
+            let [own, peer] = race(15, backends.map(|backend| sweeping(backend, &problem, count)));
+            let (speed, peer) = (
+                ratio(own.speed(&peer, Lap::total), target),
+                format!("pyamg {rival}: {}", peer.show()),
+            );
+            row(&[
+                &format!("`{method}` sweep, {grid}, {}", T::NAME),
+                &own.show(),
+                &peer,
+                &speed,
+                &format!("{target}×"),
+            ]);
+        }
+    }
     Ok(())
 }
 
@@ -85,7 +92,7 @@ pub fn against_bandwidth() -> Result {
         "One sweep of 4096x4096",
         &["Sweep", "GB/s", "Stream, GB/s", "Share", "Target", "Share with 16 sweeps fused"],
     );
-    let problem = problem("box", "4096x4096")?;
+    let problem = problem::<f64>("box", "4096x4096")?;
     let cells = problem.rhs().len();
     for method in ["jacobi", "red-black", "gauss-seidel"] {
         let [single, fused] = [(ours(method, 1)?, 1), (ours(method, 1)?, 16)]

@@ -121,7 +121,8 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Kernel for Iteration<T, S, M> {
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
         let (operator, b, x) = problem.parts_mut();
         operator.clear_outside(x);
-        self.residual = self.space.load(b, x, &mut self.x, &mut self.r);
+        let (cpu, cells) = self.space.threads();
+        self.residual = cpu.enter(cells, || self.space.load(b, x, &mut self.x, &mut self.r));
         (self.rho, self.floor) = (0.0, 0.0);
         Ok(())
     }

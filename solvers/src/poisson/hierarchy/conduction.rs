@@ -41,7 +41,7 @@ pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph
         resistances: Buffer::zeros(nodes),
     };
     let mut axes: Vec<Axis> = fine.links.drain(..).enumerate().map(axis).collect();
-    cpu.for_each(fine.shape.cells(), &mut axes, |axis| axis.conduct(fine, merged, cpu));
+    cpu.for_each(fine.shape.cells(), axes.iter_mut(), |axis| axis.conduct(fine, merged, cpu));
     let mut leaks = vec![0.0; if fine.leaks.is_empty() { 0 } else { nodes }];
     for (node, &leak) in fine.leaks.iter().enumerate().filter(|(_, leak)| **leak > 0.0) {
         leaks[merged.parent(node)] += leak;

@@ -75,7 +75,7 @@ impl<T: Real> Plan<T> {
         let batch = modes.len() * if last == 1 { BATCH_ROWS } else { 1 };
         let workspace =
             || Mutex::new((Workspace::new(&transforms), vec![T::zero(); batch * (last - 1)]));
-        let threads = if cpu.threads_for(shape.cells()) > 1 { cpu.threads() } else { 1 };
+        let threads = if cpu.wakes_for(shape.cells()) { cpu.threads() } else { 1 };
         Self {
             cpu: cpu.clone(),
             last_axis: Tridiagonal::new(

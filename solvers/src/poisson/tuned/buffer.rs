@@ -8,8 +8,7 @@ use crate::Real;
 /// and an f64 array of one grid have the same indices.
 pub(super) const LANES: usize = 16;
 
-/// Zero-initialised values that start on a cache line. Pages that are never touched take no
-/// memory.
+/// Zero-initialised values that start on a cache line.
 #[derive(Debug)]
 pub(crate) struct Buffer<T> {
     storage: Storage<T>,
@@ -20,34 +19,18 @@ pub(crate) struct Buffer<T> {
 enum Storage<T> {
     Heap(Vec<T>),
     #[cfg(any(target_os = "linux", target_os = "android"))]
-    HugePages(memmap2::MmapMut),
+    HugePages(super::pages::Pages),
 }
 
 impl<T: Real> Buffer<T> {
     pub fn zeros(len: usize) -> Self {
         #[cfg(any(target_os = "linux", target_os = "android"))]
-        if let Some(buffer) = Self::on_huge_pages(len) {
-            return buffer;
+        if let Some(pages) = super::pages::Pages::new(len * size_of::<T>()) {
+            return Self { storage: Storage::HugePages(pages), used: 0..len };
         }
         let values: Vec<T> = bytemuck::zeroed_vec(len + LANES);
         let first = values.as_ptr().align_offset(64).min(LANES);
         Self { storage: Storage::Heap(values), used: first..first + len }
-    }
-
-    /// Faulting in small pages takes longer than the rest of a large solver's set-up.
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    fn on_huge_pages(len: usize) -> Option<Self> {
-        use std::sync::atomic::{AtomicUsize, Ordering};
-        const PAGE: usize = 2 << 20;
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let bytes = Some(len * size_of::<T>()).filter(|&bytes| bytes >= PAGE / 2)?;
-        // Arrays that all began on a page would compete for the same sets of every cache.
-        let stagger = COUNT.fetch_add(1, Ordering::Relaxed) % 16 * 4416;
-        let map =
-            memmap2::MmapMut::map_anon((stagger + bytes).next_multiple_of(PAGE) + PAGE).ok()?;
-        map.advise(memmap2::Advice::HugePage).ok()?;
-        let first = (map.as_ptr().align_offset(PAGE) + stagger) / size_of::<T>();
-        Some(Self { storage: Storage::HugePages(map), used: first..first + len })
     }
 }
 
@@ -59,7 +42,7 @@ impl<T: Real> Deref for Buffer<T> {
         match &self.storage {
             Storage::Heap(values) => &values[self.used.clone()],
             #[cfg(any(target_os = "linux", target_os = "android"))]
-            Storage::HugePages(map) => &bytemuck::cast_slice(map)[self.used.clone()],
+            Storage::HugePages(pages) => &bytemuck::cast_slice(pages.bytes())[self.used.clone()],
         }
     }
 }
@@ -70,7 +53,9 @@ impl<T: Real> DerefMut for Buffer<T> {
         match &mut self.storage {
             Storage::Heap(values) => &mut values[self.used.clone()],
             #[cfg(any(target_os = "linux", target_os = "android"))]
-            Storage::HugePages(map) => &mut bytemuck::cast_slice_mut(map)[self.used.clone()],
+            Storage::HugePages(pages) => {
+                &mut bytemuck::cast_slice_mut(pages.bytes_mut())[self.used.clone()]
+            }
         }
     }
 }

@@ -291,9 +291,8 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         let (above, below) =
             (finer.as_mut().map(|finer| finer.share()), staging.as_mut().map(Staging::share));
         let pipeline = stencil.in_place();
-        pipeline.run(1 + 2 * sweeps + usize::from(last), &|stage, band| {
-            // Across a seam, the mirror image of the way down takes the bands in reverse.
-            let band = if stencil.has_seam { pipeline.bands - 1 - band } else { band };
+        // This is the mirror image of the way down, and it starts on what that left in the cache.
+        pipeline.run_towards(true, 1 + 2 * sweeps + usize::from(last), &|stage, band| {
             let slabs = layout.slabs_of(band);
             // SAFETY: the lengths are checked. The first stage writes its own band and reads no
             // neighbour, a sweep writes one colour and reads the other, and the last stage reads

@@ -25,7 +25,8 @@ impl<T: Real> TunedSpace<T> {
         Self { sums: vec![[0.0; 2]; stencil.pipeline.bands], stencil }
     }
 
-    /// Runs `prepare` on each band, then `rule`, and adds up the rule's sums.
+    /// Runs `prepare` on each band, then `rule`, and adds up the rule's sums. Passes with and
+    /// without `prepare` take turns, so they go opposite ways: each starts on what is in the cache.
     ///
     /// # Safety
     /// The rule's arrays belong to the stencil, and it writes none of which it reads neighbours.
@@ -36,14 +37,18 @@ impl<T: Real> TunedSpace<T> {
     ) -> [f64; 2] {
         let stencil = &*self.stencil;
         let sums = Shared::write(&mut self.sums, stencil.pipeline.bands);
-        stencil.pipeline.run(1 + usize::from(prepare.is_some()), &|stage, band| match prepare {
-            Some(prepare) if stage == 0 => prepare(band),
-            // SAFETY: the caller's; and each band has its own sums.
-            _ => unsafe {
-                sums.slice_mut(band..band + 1)[0] =
-                    stencil.visit(rule, stencil.layout.slabs_of(band), Walk::FORWARD);
+        stencil.pipeline.run_towards(
+            prepare.is_none(),
+            1 + usize::from(prepare.is_some()),
+            &|stage, band| match prepare {
+                Some(prepare) if stage == 0 => prepare(band),
+                // SAFETY: the caller's; and each band has its own sums.
+                _ => unsafe {
+                    sums.slice_mut(band..band + 1)[0] =
+                        stencil.visit(rule, stencil.layout.slabs_of(band), Walk::FORWARD);
+                },
             },
-        });
+        );
         self.sums.iter().fold([0.0; 2], |total, sums| [total[0] + sums[0], total[1] + sums[1]])
     }
 
@@ -81,7 +86,7 @@ impl<T: Real> Space<T> for TunedSpace<T> {
     }
 
     fn threads(&self) -> (crate::Cpu, usize) {
-        (self.stencil.pipeline.cpu.clone(), self.stencil.layout.shape.cells())
+        (self.stencil.pipeline.cpu.clone(), self.stencil.pipeline.cells)
     }
 
     fn load(&mut self, b: &[T], guess: &[T], x: &mut [T], r: &mut [T]) -> f64 {

@@ -71,6 +71,11 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
     }
 
     #[inline(always)]
+    fn less_product(c: Self::Value, a: Self::Value, b: Self::Value) -> Self::Value {
+        (-a).mul_add(b, c)
+    }
+
+    #[inline(always)]
     fn choose(
         self,
         coefficient: Self::Value,

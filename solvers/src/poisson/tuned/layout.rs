@@ -55,7 +55,7 @@ pub(super) struct Layout {
 }
 
 /// Enough cells that the cost of calling a kernel does not show.
-const BAND_CELLS: usize = 1024;
+const BAND_CELLS: usize = 2048;
 
 impl Layout {
     pub fn new(shape: Shape, order: Order) -> Self {
@@ -129,8 +129,10 @@ impl Layout {
 
     /// Gives each thread that gains a range of the rows.
     pub fn share_rows(&self, cpu: &Cpu, work: &(dyn Fn(Range<usize>) + Sync)) {
-        let (rows, parts) = (self.shape.rows(), cpu.threads_for(self.shape.cells()));
-        cpu.fork(parts, &|part| work(rows * part / parts..rows * (part + 1) / parts));
+        cpu.enter(self.shape.cells(), || {
+            let (rows, parts) = (self.shape.rows(), cpu.threads_for(self.shape.cells()));
+            cpu.fork(parts, &|part| work(rows * part / parts..rows * (part + 1) / parts));
+        });
     }
 
     /// Copies one row of cells into their slots, moved by `offset`.

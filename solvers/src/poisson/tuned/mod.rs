@@ -15,6 +15,8 @@ mod cycle;
 mod krylov;
 mod lanes;
 mod layout;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+mod pages;
 mod pipeline;
 mod rules;
 mod site;

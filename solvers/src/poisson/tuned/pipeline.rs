@@ -11,24 +11,34 @@ use crate::Cpu;
 pub(super) struct Pipeline {
     pub cpu: Cpu,
     pub bands: usize,
-    pub threads: usize,
+    /// The cells to share among threads. Zero keeps all on one.
+    pub cells: usize,
     /// Only adjacent bands are neighbours. A periodic side can make this false.
     pub local: bool,
 }
 
 impl Pipeline {
+    pub fn threads(&self) -> usize {
+        self.cpu.threads_for(self.cells).min(self.bands)
+    }
+
     /// Calls `work(stage, band)` for every pair. On one thread, each stage takes its bands in
     /// ascending order.
     pub fn run(&self, stages: usize, work: &(dyn Fn(usize, usize) + Sync)) {
-        let threads = self.threads.min(self.bands / (2 * stages).max(1)).max(1);
-        if stages > 1 && !(self.local && threads == self.threads.min(self.bands)) {
-            for stage in 0..stages {
-                self.run(1, &|_, band| work(stage, band));
-            }
-            return;
+        self.run_towards(false, stages, work);
+    }
+
+    /// The same, or in descending order if `backward`. Each thread keeps its end of the grid.
+    pub fn run_towards(&self, backward: bool, stages: usize, work: &(dyn Fn(usize, usize) + Sync)) {
+        let threads = self.threads();
+        if stages > 1 && !(self.local && (threads == 1 || self.bands >= 2 * stages * threads)) {
+            return (0..stages)
+                .for_each(|stage| self.run_towards(backward, 1, &|_, band| work(stage, band)));
         }
+        let work = |stage, band| work(stage, if backward { self.bands - 1 - band } else { band });
         let edge = |part: usize| self.bands * part / threads;
         self.cpu.fork(threads, &|part| {
+            let part = if backward { threads - 1 - part } else { part };
             let (low, high) = (edge(part), edge(part + 1));
             for front in low..high + stages.saturating_sub(1) {
                 for stage in 0..stages.min(front - low + 1) {
@@ -52,7 +62,7 @@ impl Pipeline {
 
     /// The same bands on one thread, for stages in which a band depends on the one before.
     pub fn serial(&self) -> Self {
-        Self { threads: 1, ..self.clone() }
+        Self { cells: 0, ..self.clone() }
     }
 }
 
@@ -70,9 +80,9 @@ mod tests {
                 (1..40).flat_map(|bands| (0..7).map(move |stages| (bands, stages)))
             {
                 let done = Mutex::new(vec![0; bands]);
-                Pipeline { cpu: cpu.clone(), bands, threads, local: true }.run(
-                    stages,
-                    &|stage, band| {
+                let pipeline = Pipeline { cpu: cpu.clone(), bands, cells: usize::MAX, local: true };
+                cpu.enter(usize::MAX, || {
+                    pipeline.run_towards(bands % 2 == 0, stages, &|stage, band| {
                         let mut done = done.lock().unwrap();
                         assert_eq!(done[band], stage);
                         assert!(
@@ -81,8 +91,8 @@ mod tests {
                                 .all(|&n| n >= stage)
                         );
                         done[band] += 1;
-                    },
-                );
+                    })
+                });
                 assert_eq!(done.into_inner().unwrap(), vec![stages; bands]);
             }
         }

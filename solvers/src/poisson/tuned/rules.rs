@@ -50,7 +50,7 @@ rule! {
     /// [`Relax`] with one gain for all unknowns.
     RelaxEvenly { x, to, b, diagonal; gain } on x |at, _| {
         let (old, diagonal) = (at.own(x), at.coefficient(diagonal));
-        let residual = at.gather::<true, true>(x, at.load(b) - diagonal * old);
+        let residual = at.gather::<true, true>(x, S::less_product(at.load(b), diagonal, old));
         at.store(to, at.choose(diagonal, S::mul_add(at.splat(gain), residual, old), old));
     }
 }
@@ -59,7 +59,7 @@ rule! {
     /// to ← x + gain × (b − A x): Jacobi, or SOR where `to` is x.
     Relax { x, to, b, gain, diagonal; } on x |at, _| {
         let (old, gain) = (at.own(x), at.coefficient(gain));
-        let residual = at.gather::<true, true>(x, at.load(b) - at.coefficient(diagonal) * old);
+        let residual = at.gather::<true, true>(x, S::less_product(at.load(b), at.coefficient(diagonal), old));
         at.store(to, at.choose(gain, S::mul_add(gain, residual, old), old));
     }
 }
@@ -68,7 +68,7 @@ rule! {
     /// r ← r − A x. Sums r².
     Subtract { x, r, diagonal; } on x |at, sums| {
         let (old, diagonal, zero) = (at.load(r), at.coefficient(diagonal), at.splat(T::zero()));
-        let new = at.gather::<true, true>(x, old - diagonal * at.own(x));
+        let new = at.gather::<true, true>(x, S::less_product(old, diagonal, at.own(x)));
         at.store(r, at.choose(diagonal, new, old));
         sums[0] = sums[0] + at.choose(diagonal, new * new, zero);
     }
@@ -78,8 +78,8 @@ rule! {
     /// Sums p × A p.
     Curvature { p, diagonal; } on p |at, sums| {
         let (own, diagonal, zero) = (at.own(p), at.coefficient(diagonal), at.splat(T::zero()));
-        let product = diagonal * own - at.gather::<true, true>(p, zero);
-        sums[0] = sums[0] + at.choose(diagonal, own * product, zero);
+        let minus_product = at.gather::<true, true>(p, S::less_product(zero, diagonal, own));
+        sums[0] = S::less_product(sums[0], own, at.choose(diagonal, minus_product, zero));
     }
 }
 
@@ -88,9 +88,9 @@ rule! {
     /// is cheaper than storing it and reading it back.
     Advance { p, x, r, diagonal; alpha } on p |at, sums| {
         let (own, diagonal, alpha, zero) = (at.own(p), at.coefficient(diagonal), at.splat(alpha), at.splat(T::zero()));
-        let minus_product = at.choose(diagonal, at.gather::<true, true>(p, zero) - diagonal * own, zero);
-        let new_x = S::mul_add(alpha, at.choose(diagonal, own, zero), at.load(x));
-        let new_r = S::mul_add(alpha, minus_product, at.load(r));
+        let (step, minus_product) = (at.choose(diagonal, alpha, zero), at.gather::<true, true>(p, S::less_product(zero, diagonal, own)));
+        let new_x = S::mul_add(step, own, at.load(x));
+        let new_r = at.choose(diagonal, S::mul_add(alpha, minus_product, at.load(r)), at.load(r));
         at.store(x, new_x);
         at.store(r, new_r);
         let (counted, scaled) = (at.choose(diagonal, new_r, zero), diagonal * new_x);
@@ -129,7 +129,7 @@ rule! {
     /// Adds b − A x to the parent.
     Restrict { x, b, diagonal, staging; } |at, _| {
         let (diagonal, parent) = (at.coefficient(diagonal), staging.0.add(at.parent_slot()));
-        let residual = at.gather::<true, true>(x, at.load(b) - diagonal * at.load(x));
+        let residual = at.gather::<true, true>(x, S::less_product(at.load(b), diagonal, at.load(x)));
         at.write(parent, at.read(parent) + at.choose(diagonal, residual, at.splat(T::zero())));
     }
 }

@@ -21,6 +21,8 @@ pub(super) trait Site<T: Real>: Copy {
     fn splat(self, value: T) -> Self::Value;
     /// a × b + c.
     fn mul_add(a: Self::Value, b: Self::Value, c: Self::Value) -> Self::Value;
+    /// c − a × b.
+    fn less_product(c: Self::Value, a: Self::Value, b: Self::Value) -> Self::Value;
     /// `active` where `coefficient` is not zero, and `idle` elsewhere.
     fn choose(
         self,
@@ -96,6 +98,11 @@ impl<T: Real> Site<T> for Single<'_, T> {
     #[inline(always)]
     fn mul_add(a: T, b: T, c: T) -> T {
         a * b + c
+    }
+
+    #[inline(always)]
+    fn less_product(c: T, a: T, b: T) -> T {
+        c - a * b
     }
 
     #[inline(always)]

@@ -40,6 +40,8 @@ pub(crate) struct Stencil<T> {
     pub(super) entries: Vec<(u32, T)>,
     /// Two bands hold neighbours of one colour, as across an odd periodic side.
     pub(super) has_seam: bool,
+    /// Two lines do.
+    pub(super) links_one_colour: bool,
 }
 
 impl<T: Real> Stencil<T> {
@@ -50,9 +52,9 @@ impl<T: Real> Stencil<T> {
     pub fn new(source: &impl Source, irregular: &Irregular, order: Order, cpu: &Cpu) -> Self {
         let (shape, layout) = (source.shape(), Layout::new(source.shape(), order));
         // A wavefront's idle lanes read slots of lines two away, which another thread may own.
-        let threads = if order == Order::Wavefront { 1 } else { cpu.threads_for(shape.cells()) };
+        let cells = if order == Order::Wavefront { 0 } else { shape.cells() };
         let mut stencil = Self {
-            pipeline: Pipeline { cpu: cpu.clone(), bands: layout.bands(), threads, local: true },
+            pipeline: Pipeline { cpu: cpu.clone(), bands: layout.bands(), cells, local: true },
             len: layout.len + source.extra_cells().len(),
             couplings: source.uniform().unwrap_or_default().map(T::of),
             weights: Vec::new(),
@@ -60,6 +62,7 @@ impl<T: Real> Stencil<T> {
             nodes: Vec::with_capacity(irregular.nodes.len()),
             entries: Vec::with_capacity(irregular.links.len()),
             has_seam: false,
+            links_one_colour: false,
             layout,
         };
         if source.uniform().is_none() {
@@ -146,6 +149,7 @@ impl<T: Real> Stencil<T> {
             for &(_, neighbour, coupling) in &irregular.links[links] {
                 let (its_line, its_slot) = self.locate(source, neighbour);
                 if line.abs_diff(its_line) >= 2 {
+                    self.links_one_colour |= line % 2 == its_line % 2;
                     let bands_apart = (line / lines_per_band).abs_diff(its_line / lines_per_band);
                     self.pipeline.local &= bands_apart <= 1;
                     self.has_seam |= bands_apart > 0 && line % 2 == its_line % 2;
@@ -196,7 +200,7 @@ impl<T: Real> Stencil<T> {
     }
 
     /// Runs `work` with the threads awake.
-    pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        self.pipeline.cpu.enter(self.layout.shape.cells(), work)
+    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.pipeline.cpu.enter(self.pipeline.cells, work)
     }
 }

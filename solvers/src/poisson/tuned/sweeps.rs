@@ -8,12 +8,16 @@ use super::buffer::{Buffer, Shared};
 use super::layout::Order;
 use super::pipeline::Pipeline;
 use super::rules::{Overwrite, Relax, RelaxEvenly, Settle};
+use super::site::Rule;
 use super::stencil::Stencil;
 use super::walk::Walk;
 use crate::Real;
 
-/// The cache that fused sweeps count on: the L2 of a phone's big core.
-const CACHE_BYTES: usize = 512 * 1024;
+/// The caches that fused sweeps count on: the L1 and the L2 of a phone's big core.
+const FIRST_CACHE_BYTES: usize = 32 * 1024;
+const SECOND_CACHE_BYTES: usize = 512 * 1024;
+/// The rows that a stage takes at once where they are short enough to fuse in the first cache.
+const ROWS: usize = 4;
 const MOST_STAGES: usize = 32;
 
 /// A factor for each unknown of one stencil, and zero in its idle lanes.
@@ -76,20 +80,23 @@ impl<T: Real> Stencil<T> {
         let buffers = [Shared::write(x, self.len()), Shared::write(spare, self.len())];
         let (b, gain, diagonal) =
             (Shared::read(b, self.len()), self.share_gains(gains), self.share_diagonal());
-        self.fuse(&self.pipeline, count, 3, &|sweep, band| {
-            let (x, to, slabs) =
-                (buffers[sweep % 2], buffers[1 - sweep % 2], self.layout.slabs_of(band));
-            // SAFETY: the lengths are checked. A sweep writes one buffer in its own band, which
-            // the sweep before has finished reading there and beside it.
-            unsafe {
-                match gains.even {
-                    Some(gain) => {
-                        self.visit(RelaxEvenly { x, to, b, diagonal, gain }, slabs, Walk::FORWARD)
-                    }
-                    None => self.visit(Relax { x, to, b, gain, diagonal }, slabs, Walk::FORWARD),
-                }
-            };
-        });
+        let (from, to, walk) = (
+            |sweep: usize| buffers[sweep % 2],
+            |sweep: usize| buffers[1 - sweep % 2],
+            Walk::FORWARD,
+        );
+        // SAFETY: the lengths are checked. A sweep writes one buffer in its own slabs, which the
+        // sweep before has finished reading there and beside them.
+        unsafe {
+            match gains.even {
+                Some(gain) => self.fuse(&self.pipeline, count, 3, |n| {
+                    (RelaxEvenly { x: from(n), to: to(n), b, diagonal, gain }, walk)
+                }),
+                None => self.fuse(&self.pipeline, count, 3, |n| {
+                    (Relax { x: from(n), to: to(n), b, gain, diagonal }, walk)
+                }),
+            }
+        }
         if count % 2 == 1 {
             std::mem::swap(x, spare);
         }
@@ -100,24 +107,24 @@ impl<T: Real> Stencil<T> {
         let (x, b) = (Shared::write(x, self.len()), Shared::read(b, self.len()));
         let (gain, diagonal) = (self.share_gains(gains), self.share_diagonal());
         let coloured = self.layout.order == Order::RedBlack;
-        self.fuse(
-            &self.in_place(),
-            count.saturating_mul(1 + usize::from(coloured)),
-            2,
-            &|pass, band| {
-                let walk = if coloured { Walk::FORWARD.only(pass % 2) } else { Walk::FORWARD };
-                let slabs = self.layout.slabs_of(band);
-                // SAFETY: the lengths are checked. On several threads, a pass writes one colour and
-                // reads the other outside its band: see `in_place`.
-                unsafe {
-                    if exact {
-                        self.settle(Settle { x, b, gain }, slabs, walk);
-                    } else {
-                        self.visit(Relax { x, to: x, b, gain, diagonal }, slabs, walk);
-                    }
+        let (pipeline, passes) = (self.in_place(), count.saturating_mul(1 + usize::from(coloured)));
+        let walk =
+            |pass: usize| if coloured { Walk::FORWARD.only(pass % 2) } else { Walk::FORWARD };
+        // SAFETY: the lengths are checked. On several threads, a pass writes one colour and reads
+        // the other outside its band: see `in_place`.
+        unsafe {
+            match (exact, self.nodes.is_empty()) {
+                (true, true) => {
+                    self.fuse(&pipeline, passes, 2, |n| (Overwrite { x, b, gain }, walk(n)))
                 }
-            },
-        );
+                (true, false) => {
+                    self.fuse(&pipeline, passes, 2, |n| (Settle { x, b, gain }, walk(n)))
+                }
+                (false, _) => self.fuse(&pipeline, passes, 2, |n| {
+                    (Relax { x, to: x, b, gain, diagonal }, walk(n))
+                }),
+            }
+        }
     }
 
     /// [`Self::visit`] for Gauss-Seidel, with the cheapest rule that is right.
@@ -141,28 +148,84 @@ impl<T: Real> Stencil<T> {
         if self.has_seam { self.pipeline.serial() } else { self.pipeline.clone() }
     }
 
-    /// Runs `passes` passes over some `vectors`, as many at a time as fit in the cache.
-    fn fuse(
+    /// Runs `passes` passes over some `vectors`, as many at a time as fit in a cache.
+    ///
+    /// # Safety
+    /// As for `visit`, with the rule of each `pass` as a stage of the pipeline.
+    unsafe fn fuse<R: Rule<T>>(
         &self,
         pipeline: &Pipeline,
         passes: usize,
         vectors: usize,
-        work: &(dyn Fn(usize, usize) + Sync),
+        pass: impl Fn(usize) -> (R, Walk) + Sync,
     ) {
-        let band_bytes =
-            self.len() / pipeline.bands * size_of::<T>() * (vectors + self.weights.len());
-        let most = (CACHE_BYTES / band_bytes).saturating_sub(2).clamp(2, MOST_STAGES);
-        // Each thread needs two bands for every stage.
-        let most = if pipeline.threads > 1 {
-            most.min(pipeline.bands / (2 * pipeline.threads)).max(1)
-        } else {
-            most
+        let (layout, cell_bytes) = (&self.layout, size_of::<T>() * (vectors + self.weights.len()));
+        let trips = |most: usize| {
+            let depth = passes.div_ceil(passes.div_ceil(most).max(1)).max(1);
+            (0..passes).step_by(depth).map(move |first| first..passes.min(first + depth))
         };
-        let depth = passes.div_ceil(passes.div_ceil(most).max(1)).max(1);
+        let (slabs, width) = (layout.shape.slabs(), layout.shape.size()[0]);
+        let rows_in_first_cache = FIRST_CACHE_BYTES / (width * cell_bytes);
+        let is_flat = layout.order == Order::RedBlack && layout.shape.dimensions() == 2;
         self.enter(|| {
-            for first in (0..passes).step_by(depth) {
-                pipeline.run(depth.min(passes - first), &|stage, band| work(first + stage, band));
+            if is_flat
+                && pipeline.local
+                && pipeline.threads() == 1
+                && (4 * ROWS..slabs).contains(&rows_in_first_cache)
+            {
+                for trip in trips(rows_in_first_cache / ROWS - 1) {
+                    let steps = Staircase::new(slabs, trip.len()).map(|(stage, rows)| {
+                        let (rule, walk) = pass(trip.start + stage);
+                        (rule, rows, walk)
+                    });
+                    // SAFETY: the caller's.
+                    unsafe { self.visit_all(steps) };
+                }
+                return;
+            }
+            let bands_in_cache = SECOND_CACHE_BYTES / (self.len() / pipeline.bands * cell_bytes);
+            // Wedges between threads grow with the square of the depth.
+            let shared = if pipeline.threads() > 1 {
+                pipeline.bands / (8 * pipeline.threads())
+            } else {
+                usize::MAX
+            };
+            for trip in trips(bands_in_cache.saturating_sub(2).min(shared).clamp(2, MOST_STAGES)) {
+                pipeline.run(trip.len(), &|stage, band| {
+                    let (rule, walk) = pass(trip.start + stage);
+                    // SAFETY: the caller's.
+                    unsafe { self.visit(rule, layout.slabs_of(band), walk) };
+                });
             }
         });
+    }
+}
+
+/// `(stage, rows)` in the order of a pipeline whose bands are a few [`ROWS`].
+struct Staircase {
+    rows: usize,
+    stages: usize,
+    front: usize,
+    stage: usize,
+}
+
+impl Staircase {
+    fn new(rows: usize, stages: usize) -> Self {
+        Self { rows, stages, front: 0, stage: 0 }
+    }
+}
+
+impl Iterator for Staircase {
+    type Item = (usize, Range<usize>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.stage == self.stages || self.stage > self.front {
+            self.front += 1;
+            self.stage = (self.front + 1).saturating_sub(self.rows.div_ceil(ROWS));
+        }
+        let (stage, first) = (self.stage, (self.front - self.stage) * ROWS);
+        self.stage += 1;
+        (stage < self.stages).then(|| (stage, first..self.rows.min(first + ROWS)))
     }
 }

@@ -41,14 +41,25 @@ impl<T: Real> Stencil<T> {
         slabs: Range<usize>,
         walk: Walk,
     ) -> [f64; 2] {
-        let lines = self.layout.lines_of(slabs);
+        // SAFETY: the caller's.
+        unsafe { self.visit_all(std::iter::once((rule, slabs, walk))) }
+    }
+
+    /// The same for many passes, in turn. Each may be as short as a row.
+    ///
+    /// # Safety
+    /// As for [`Rule::apply`].
+    pub(super) unsafe fn visit_all<R: Rule<T>>(
+        &self,
+        passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
+    ) -> [f64; 2] {
         // SAFETY: the caller's; and the constants describe this stencil.
         dispatch!(self.pipeline.cpu.level, simd => unsafe {
             match (self.layout.shape.dimensions() == 3, !self.weights.is_empty()) {
-                (false, false) => self.visit_lines::<_, R, false, false>(simd, rule, lines, walk),
-                (false, true) => self.visit_lines::<_, R, false, true>(simd, rule, lines, walk),
-                (true, false) => self.visit_lines::<_, R, true, false>(simd, rule, lines, walk),
-                (true, true) => self.visit_lines::<_, R, true, true>(simd, rule, lines, walk),
+                (false, false) => self.visit_lines::<_, R, false, false>(simd, passes),
+                (false, true) => self.visit_lines::<_, R, false, true>(simd, passes),
+                (true, false) => self.visit_lines::<_, R, true, false>(simd, passes),
+                (true, true) => self.visit_lines::<_, R, true, true>(simd, passes),
             }
         })
     }
@@ -57,9 +68,7 @@ impl<T: Real> Stencil<T> {
     unsafe fn visit_lines<S: Simd, R: Rule<T>, const DEEP: bool, const WEIGHTED: bool>(
         &self,
         simd: S,
-        rule: R,
-        lines: &[Line],
-        walk: Walk,
+        passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
     ) -> [f64; 2] {
         let splat = |value: T| T::Native::<S>::splat(simd, value);
         let weights = |axis: usize| {
@@ -86,42 +95,47 @@ impl<T: Real> Stencil<T> {
         };
         let (mut sums, mut node_sums) = ([splat(T::zero()); 2], [T::zero(); 2]);
         let has_nodes = !self.nodes.is_empty();
-        // SAFETY: the caller's; the layout keeps all lanes and their neighbours in bounds.
-        unsafe {
-            if let (Some(operand), None, Order::RedBlack) =
-                (rule.operand(), walk.colour, self.layout.order)
-            {
-                visit_rows(blank, rule, operand, lines, &mut sums);
-                for line in if has_nodes { lines } else { &[] } {
-                    self.visit_nodes(rule, line, false, &mut node_sums);
-                }
-            } else {
-                let (first, step) = walk.colour.map_or((0, 1), |colour| (colour, 2));
-                let count = lines.len() / step;
-                for n in 0..count {
-                    let number = first + step * if walk.backward { count - 1 - n } else { n };
-                    let line = &lines[number];
-                    let mut at = Lanes {
-                        near: line.near,
-                        coefficients: line.coefficients,
-                        parent: line.parent,
-                        ..blank
-                    };
-                    let (lanes, end) = (T::Native::<S>::LEN, line.slots.end);
-                    at.slot = line.slots.start / lanes * lanes;
-                    while at.slot < end {
-                        rule.apply(at, &mut sums);
-                        at.slot += lanes;
+        for (rule, slabs, walk) in passes {
+            let lines = self.layout.lines_of(slabs);
+            // SAFETY: the caller's; the layout keeps all lanes and their neighbours in bounds.
+            unsafe {
+                if let (Some(operand), None, Order::RedBlack) =
+                    (rule.operand(), walk.colour, self.layout.order)
+                {
+                    visit_rows(blank, rule, operand, lines, &mut sums);
+                    for line in if has_nodes { lines } else { &[] } {
+                        self.visit_nodes(rule, line, false, &mut node_sums);
                     }
-                    if has_nodes {
-                        self.visit_nodes(rule, line, walk.backward, &mut node_sums);
-                        if walk.all_irregular && step == 2 {
-                            self.visit_nodes(
-                                rule,
-                                &lines[number ^ 1],
-                                walk.backward,
-                                &mut node_sums,
-                            );
+                } else {
+                    let (first, step) = walk.colour.map_or((0, 1), |colour| (colour, 2));
+                    let count = lines.len() / step;
+                    // Lines that do not depend on each other go forward, as the prefetcher likes.
+                    let reversed = walk.backward && (step == 1 || self.links_one_colour);
+                    for n in 0..count {
+                        let number = first + step * if reversed { count - 1 - n } else { n };
+                        let line = &lines[number];
+                        let mut at = Lanes {
+                            near: line.near,
+                            coefficients: line.coefficients,
+                            parent: line.parent,
+                            ..blank
+                        };
+                        let (lanes, end) = (T::Native::<S>::LEN, line.slots.end);
+                        at.slot = line.slots.start / lanes * lanes;
+                        while at.slot < end {
+                            rule.apply(at, &mut sums);
+                            at.slot += lanes;
+                        }
+                        if has_nodes {
+                            self.visit_nodes(rule, line, walk.backward, &mut node_sums);
+                            if walk.all_irregular && step == 2 {
+                                self.visit_nodes(
+                                    rule,
+                                    &lines[number ^ 1],
+                                    walk.backward,
+                                    &mut node_sums,
+                                );
+                            }
                         }
                     }
                 }

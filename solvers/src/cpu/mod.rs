@@ -1,9 +1,11 @@
 //! Which code runs, on which vector instructions and on how many threads.
 
-use std::sync::Arc;
+mod team;
+
+use std::sync::{Arc, Mutex};
 
 use fearless_simd::{Level, Simd};
-use rayon::prelude::*;
+use team::Team;
 
 use crate::Error;
 
@@ -25,11 +27,13 @@ pub enum Implementation {
 pub struct Cpu {
     pub(crate) level: Level,
     implementation: Implementation,
-    pool: Option<Arc<rayon::ThreadPool>>,
+    team: Option<Arc<Team>>,
 }
 
-/// With fewer cells than this for each, threads cost more in waking up than they save.
-const CELLS_PER_THREAD: usize = 48 * 1024;
+/// On fewer cells than this, threads cost more in waking up than they save.
+const CELLS_TO_WAKE: usize = 128 * 1024;
+/// Once awake, a thread gains on this many.
+const CELLS_PER_THREAD: usize = 8 * 1024;
 const MAX_THREADS: usize = 1024;
 
 impl Default for Cpu {
@@ -41,7 +45,7 @@ impl Default for Cpu {
 impl Cpu {
     /// The default processor.
     pub fn new() -> Self {
-        Self { level: Level::new(), implementation: Implementation::Tuned, pool: None }
+        Self { level: Level::new(), implementation: Implementation::Tuned, team: None }
     }
 
     /// Chooses the plain or the tuned code.
@@ -51,13 +55,12 @@ impl Cpu {
 
     /// Lets large problems use up to `threads` threads. Clones share them.
     pub fn with_threads(self, threads: usize) -> Result<Self, Error> {
-        let pool = match threads {
+        let team = match threads {
             1 => None,
             2..=MAX_THREADS => {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
                 let failed =
                     |cause| Error::Failed { reason: format!("cannot start threads: {cause}") };
-                Some(Arc::new(pool.map_err(failed)?))
+                Some(Arc::new(Team::new(threads).map_err(failed)?))
             }
             _ => {
                 return Err(Error::value(
@@ -67,7 +70,7 @@ impl Cpu {
                 ));
             }
         };
-        Ok(Self { pool, ..self })
+        Ok(Self { team, ..self })
     }
 
     /// This processor once for each instruction set that it has, widest first.
@@ -90,34 +93,38 @@ impl Cpu {
 
     /// The most threads that a kernel may use.
     pub fn threads(&self) -> usize {
-        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
+        self.team.as_ref().map_or(1, |team| team.size())
     }
 
     pub(crate) fn is_tuned(&self) -> bool {
         self.implementation == Implementation::Tuned
     }
 
-    /// How many threads gain on a pass over `cells` cells.
+    /// How many threads gain on a pass over `cells` cells. Outside [`Self::enter`] it is one.
     pub(crate) fn threads_for(&self, cells: usize) -> usize {
-        self.threads().min(cells / CELLS_PER_THREAD).max(1)
+        let awake = self.team.as_ref().filter(|team| team.is_led_here());
+        awake.map_or(1, |team| team.size().min(cells / CELLS_PER_THREAD).max(1))
     }
 
-    fn pool_for(&self, cells: usize) -> Option<&rayon::ThreadPool> {
-        self.pool.as_deref().filter(|_| self.threads_for(cells) > 1)
+    /// Whether [`Self::enter`] wakes other threads for so many cells.
+    pub(crate) fn wakes_for(&self, cells: usize) -> bool {
+        self.team.is_some() && cells >= CELLS_TO_WAKE
     }
 
-    /// Runs `work` inside the pool, so that the threads stay awake between its passes.
-    pub(crate) fn enter<R: Send>(&self, cells: usize, work: impl FnOnce() -> R + Send) -> R {
-        match self.pool_for(cells) {
-            Some(pool) => pool.install(work),
+    /// Runs `work` with the threads awake for all its passes, if that gains on `cells` cells.
+    pub(crate) fn enter<R>(&self, cells: usize, work: impl FnOnce() -> R) -> R {
+        match self.team.as_ref().filter(|_| self.wakes_for(cells)) {
+            Some(team) => team.lead(work),
             None => work(),
         }
     }
 
-    /// Calls `work` for each of `0..parts`, side by side.
+    /// Calls `work` for each of `0..parts`, side by side if the threads are awake.
     pub(crate) fn fork(&self, parts: usize, work: &(dyn Fn(usize) + Sync)) {
-        match &self.pool {
-            Some(pool) if parts > 1 => pool.install(|| (0..parts).into_par_iter().for_each(work)),
+        match &self.team {
+            Some(team) if (2..=team.size()).contains(&parts) && team.is_led_here() => {
+                team.fork(parts, work)
+            }
             _ => (0..parts).for_each(work),
         }
     }
@@ -126,28 +133,34 @@ impl Cpu {
     pub(crate) fn for_each<I: Send>(
         &self,
         cells: usize,
-        items: &mut [I],
-        work: impl Fn(&mut I) + Sync,
+        items: impl ExactSizeIterator<Item = I> + Send,
+        work: impl Fn(I) + Sync,
     ) {
-        match self.pool_for(cells) {
-            Some(pool) => pool.install(|| items.par_iter_mut().for_each(&work)),
-            None => items.iter_mut().for_each(work),
-        }
+        let (count, queue) = (items.len(), Mutex::new(items));
+        let next = || queue.lock().ok()?.next();
+        self.enter(cells, || {
+            self.fork(self.threads_for(cells).min(count), &|_| {
+                std::iter::from_fn(next).for_each(&work)
+            })
+        });
     }
 
-    /// Calls `work` on each numbered chunk of `data`, side by side where that gains.
+    /// Calls `work` on each numbered chunk of `data`. Each thread that gains takes a run of them.
     pub(crate) fn for_chunks<T: Send>(
         &self,
         data: &mut [T],
         size: usize,
         work: impl Fn(usize, &mut [T]) + Sync,
     ) {
-        match self.pool_for(data.len()) {
-            Some(pool) => pool.install(|| {
-                data.par_chunks_mut(size).enumerate().for_each(|(index, chunk)| work(index, chunk));
-            }),
-            None => data.chunks_mut(size).enumerate().for_each(|(index, chunk)| work(index, chunk)),
-        }
+        let cells = data.len();
+        self.enter(cells, || {
+            let run = cells.div_ceil(size).div_ceil(self.threads_for(cells)).max(1);
+            self.for_each(cells, data.chunks_mut(run * size).enumerate(), |(part, data)| {
+                (part * run..)
+                    .zip(data.chunks_mut(size))
+                    .for_each(|(number, chunk)| work(number, chunk));
+            });
+        });
     }
 }
 
