@@ -113,7 +113,7 @@ pub fn memory() -> Result {
 /// Solves, and prints this process's peak resident memory for each cell. It needs Linux.
 pub fn print_own_memory(geometry: &str) -> Result {
     let mut problem = problem::<f32>(geometry, "256x256x256")?;
-    race::solve(&mut ours("auto", 1)?, &mut problem, StopRule::tolerance(1e-2))?;
+    race::solve(&mut ours("auto", 1)?, &mut problem, StopRule::tolerance(0.2))?;
     let status = std::fs::read_to_string("/proc/self/status")?;
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));

@@ -103,10 +103,16 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
             });
         }
         let norms = self.space.advance(rho / curvature, &self.p, &mut self.x, &mut self.r);
+        // A rise this close to the floor is the null space growing, which only a restart removes.
+        let is_lost =
+            M::IS_STEADY && norms.residual > self.residual && self.residual < 1e4 * self.floor;
         (self.rho, self.residual) = (rho, norms.residual);
         // Past this, r no longer describes x, and the part of it in the null space takes over.
         self.floor =
             (0.5 * T::epsilon().wide()).powi(2) * (norms.scaled_x + problem.rhs_norm().powi(2));
+        if is_lost {
+            self.floor = f64::INFINITY;
+        }
         Ok(())
     }
 

@@ -130,3 +130,29 @@ fn absurd_grids_and_values_are_refused() {
     assert!(Poisson::new(Operator::grid(closed(&[2, 1])), vec![0.0, f32::NAN]).is_err());
     assert!(Poisson::new(Operator::grid(closed(&[2, 1])), vec![0.0_f32]).is_err());
 }
+
+/// Rounding leaves a little of the residual in the null space, which multigrid amplifies.
+#[test]
+fn multigrid_in_f32_ends_near_the_floor_on_a_long_winding_domain() {
+    let walls = |[i, j, _]: [usize; 3]| i % 8 == 7 && if i % 16 == 7 { j < 60 } else { j > 3 };
+    let domain = masked(&[64, 64, 24], |at| if walls(at) { Cell::Solid } else { Cell::Fluid });
+    let (mut exact, mut rounded) = (bumps::<f64>(domain.clone()), bumps::<f32>(domain.clone()));
+    solve("mgpcg", &mut exact, StopRule::tolerance(1e-9));
+    exact.project_solution();
+    rounded
+        .solution_mut()
+        .iter_mut()
+        .zip(exact.solution())
+        .for_each(|(x, &exact)| *x = exact as f32);
+    for cpu in Cpu::new().each_simd() {
+        let mut backend = Registry::standard().backend("mgpcg", &cpu).unwrap();
+        let outcome =
+            converge(&mut backend, &mut bumps::<f32>(domain.clone()), StopRule::tolerance(1e-9))
+                .unwrap();
+        assert!(
+            outcome.relative_residual < 10.0 * rounded.relative_residual(),
+            "{}: {outcome:?}",
+            cpu.simd()
+        );
+    }
+}

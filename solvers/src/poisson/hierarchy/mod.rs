@@ -73,7 +73,8 @@ impl Settings {
         conjugate: bool,
     ) -> Solver<T> {
         if !cpu.is_tuned() {
-            let cycles = self.over(PlainLevels::new(domain, cpu));
+            let (levels, costs) = PlainLevels::new(domain, cpu);
+            let cycles = self.over(levels, &costs);
             Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, conjugate)
         } else if self.single {
             self.tuned::<T, f32>(domain, cpu, conjugate)
@@ -84,9 +85,8 @@ impl Settings {
 
     fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, conjugate: bool) -> Solver<T> {
         let mut levels = TunedLevels::<P>::default();
-        let stencil = cpu.enter(domain.shape().cells(), || {
-            descend(domain, cpu, |graph, coarsening, coarsest| {
-                let irregular = graph.irregular_nodes(coarsening);
+        let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
+            let costs = descend(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
                 // The finest level comes from the domain, which knows if its couplings are even.
                 let stencil = match levels.is_empty() {
                     true => Stencil::new(
@@ -101,53 +101,76 @@ impl Settings {
                 coarsest.into_iter().for_each(|coarsest| levels.end_with(coarsest, &graph));
             });
             let finest: Arc<dyn Any + Send + Sync> = levels.finest();
-            finest
-                .downcast()
-                .unwrap_or_else(|_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu)))
+            let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
+            (costs, finest.downcast().unwrap_or_else(wider))
         });
-        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels), conjugate)
+        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, &costs), conjugate)
     }
 
-    fn over<T: Real, L: Levels<T>>(self, levels: L) -> Cycles<L> {
-        // A second visit must not let the work grow with the depth, so it waits for a level that
-        // is a third of the last one visited twice.
-        let sizes = levels.sizes();
-        let mut doubled = sizes[0];
-        let visits = sizes.iter().enumerate().map(|(level, &size)| {
-            let twice = self.cycle == Cycle::W && 3 * size <= doubled && level + 1 < sizes.len();
-            doubled = if twice { size } else { doubled };
-            1 + usize::from(twice)
-        });
-        Cycles { visits: visits.collect(), levels, settings: self }
+    fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64]) -> Cycles<L> {
+        Cycles { visits: self.cycle.visits(costs), levels, settings: self }
     }
 }
 
-/// Calls `visit` with each level, finest first, and how it is merged into the next. The last comes
-/// with its factors instead, unless it has no links, so that one sweep solves it.
-fn descend(
-    domain: &Domain,
-    cpu: &Cpu,
-    mut visit: impl FnMut(Graph, Option<&Coarsening>, Option<Coarsest>),
-) {
-    let mut graph = Graph::of_domain(domain, cpu);
-    let mut couplings = graph.mean_links();
-    loop {
-        let coarsest = Coarsest::of(&graph);
-        if coarsest.is_some() || !graph.has_links() {
-            return visit(graph, None, coarsest);
-        }
-        let coarsening = Coarsening::new(&graph, &mut couplings, cpu);
-        let coarse = conduction::conduct(&mut graph, &coarsening, cpu);
-        visit(std::mem::replace(&mut graph, coarse), Some(&coarsening), None);
+impl Cycle {
+    /// How often each level is visited for one visit of the finer level.
+    ///
+    /// One coarse correction overshoots by at most 2, and two visits bring that back within 1. So
+    /// a cycle is positive definite as long as no level that is visited once lies below one that
+    /// is visited twice. The last is solved exactly.
+    fn visits(self, costs: &[f64]) -> Vec<usize> {
+        // Even a W cycle has a limit, because thin or stretched grids shrink slowly.
+        let budget = if self == Self::W { 32.0 * costs[0] } else { 0.0 };
+        let from = |first: usize| {
+            (0..costs.len())
+                .map(move |level| 1 + usize::from((first..costs.len() - 1).contains(&level)))
+        };
+        let coarse_cost = |first| {
+            from(first)
+                .zip(costs)
+                .skip(1)
+                .rev()
+                .fold(0.0, |below, (visits, cost)| visits as f64 * (cost + below))
+        };
+        from((1..costs.len()).find(|&first| coarse_cost(first) <= budget).unwrap_or(costs.len()))
+            .collect()
     }
+}
+
+/// One level, as [`descend`] hands it over.
+struct Stage<'a> {
+    graph: Graph,
+    /// See [`Graph::irregular_nodes`].
+    irregular: Vec<u32>,
+    /// How it is merged into the next level, unless it is the last.
+    coarsening: Option<&'a Coarsening>,
+    /// The factors of the last level, unless it has no links, so that one sweep solves it.
+    coarsest: Option<Coarsest>,
+}
+
+/// What an irregular node and a visit itself cost, in cells of vector code.
+const IRREGULAR_COST: usize = 15;
+const VISIT_COST: usize = 700;
+
+/// Calls `visit` with each level, finest first. Returns the cost of a visit to each.
+fn descend(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec<f64> {
+    let (mut next, mut costs) = (Some(Graph::of_domain(domain, cpu)), Vec::new());
+    let mut couplings = next.as_ref().map(Graph::mean_links).unwrap_or_default();
+    while let Some(mut graph) = next.take() {
+        let coarsest = Coarsest::of(&graph);
+        let is_last = coarsest.is_some() || !graph.has_links();
+        let coarsening = (!is_last).then(|| Coarsening::new(&graph, &mut couplings, cpu));
+        next = coarsening.as_ref().map(|merged| conduction::conduct(&mut graph, merged, cpu));
+        let irregular = graph.irregular_nodes(coarsening.as_ref());
+        costs.push((graph.shape.cells() + IRREGULAR_COST * irregular.len() + VISIT_COST) as f64);
+        visit(Stage { graph, irregular, coarsening: coarsening.as_ref(), coarsest });
+    }
+    costs
 }
 
 /// The two legs of a cycle on each level, for a residual in precision `T`.
 pub(super) trait Levels<T: Real>: Send + 'static {
     type Value: Real;
-
-    /// The nodes on each level.
-    fn sizes(&self) -> Vec<usize>;
 
     /// If `fresh`, takes the right-hand side from the finer level, or from `top`, and starts from
     /// zero. Then smooths, and restricts the residual.
@@ -202,6 +225,7 @@ impl<L> Cycles<L> {
 
 impl<T: Real, L: Levels<T>> Preconditioner<T> for Cycles<L> {
     type Output = L::Value;
+    const IS_STEADY: bool = true;
 
     fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [L::Value], f64) {
         let (top, depth) = (Top { r, norm: squared_norm.sqrt() }, self.visits.len());
@@ -212,13 +236,6 @@ impl<T: Real, L: Levels<T>> Preconditioner<T> for Cycles<L> {
                 self.cycle(level, top, false, true);
             }
         } else {
-            self.cycle(0, top, true, true);
-        }
-        // Visiting a level twice squares any overcorrection, which can turn the cycle indefinite.
-        // A V cycle never is.
-        if self.levels.answer(top).1 < 0.0 {
-            self.settings.cycle = Cycle::V;
-            self.visits.fill(1);
             self.cycle(0, top, true, true);
         }
         self.levels.answer(top)

@@ -1,6 +1,6 @@
 //! The levels of multigrid as sparse rows: the reference for the tuned cycles.
 
-use super::{Coarsest, Levels, Top, descend};
+use super::{Coarsest, Levels, Stage, Top, descend};
 use crate::grid::Domain;
 use crate::real::dot;
 use crate::{Cpu, Real};
@@ -38,41 +38,39 @@ impl<T: Real> Row<T> {
 }
 
 impl<T: Real> PlainLevels<T> {
-    pub fn new(domain: &Domain, cpu: &Cpu) -> Self {
+    /// Also returns the cost of each level in the tuned code, so that both take the same cycle.
+    pub fn new(domain: &Domain, cpu: &Cpu) -> (Self, Vec<f64>) {
         let (mut levels, mut coarsest) = (Vec::new(), None);
-        descend(domain, cpu, |graph, coarsening, factors| {
-            coarsest = factors;
-            let count = graph.diagonal.len();
-            let active = graph.rows(
-                (0..count as u32).filter(|&node| graph.diagonal[node as usize] > 0.0).collect(),
-            );
-            let mut links = active.links.into_iter().peekable();
-            let mut rows: Vec<Row<T>> = (active.nodes.into_iter())
-                .map(|(node, diagonal)| Row {
-                    node: node as usize,
-                    parent: coarsening.map_or(0, |coarsening| coarsening.parent(node as usize)),
-                    diagonal: T::of(diagonal),
-                    links: std::iter::from_fn(|| links.next_if(|link| link.0 == node))
-                        .map(|(_, neighbour, weight)| (neighbour as usize, T::of(weight)))
-                        .collect(),
-                })
-                .collect();
-            rows.sort_by_key(|row| {
-                let [i, j, k] = graph.shape.position(graph.cell_of(row.node));
-                ((i + j + k) % 2, k, j)
+        let costs =
+            descend(domain, cpu, |Stage { graph, coarsening, coarsest: factors, .. }| {
+                coarsest = factors;
+                let count = graph.diagonal.len();
+                let active = graph.rows(
+                    (0..count as u32).filter(|&node| graph.diagonal[node as usize] > 0.0).collect(),
+                );
+                let mut links = active.links.into_iter().peekable();
+                let mut rows: Vec<Row<T>> = (active.nodes.into_iter())
+                    .map(|(node, diagonal)| Row {
+                        node: node as usize,
+                        parent: coarsening.map_or(0, |coarsening| coarsening.parent(node as usize)),
+                        diagonal: T::of(diagonal),
+                        links: std::iter::from_fn(|| links.next_if(|link| link.0 == node))
+                            .map(|(_, neighbour, weight)| (neighbour as usize, T::of(weight)))
+                            .collect(),
+                    })
+                    .collect();
+                rows.sort_by_key(|row| {
+                    let [i, j, k] = graph.shape.position(graph.cell_of(row.node));
+                    ((i + j + k) % 2, k, j)
+                });
+                levels.push(Level { rows, x: vec![T::zero(); count], b: vec![T::zero(); count] });
             });
-            levels.push(Level { rows, x: vec![T::zero(); count], b: vec![T::zero(); count] });
-        });
-        Self { levels, coarsest }
+        (Self { levels, coarsest }, costs)
     }
 }
 
 impl<T: Real> Levels<T> for PlainLevels<T> {
     type Value = T;
-
-    fn sizes(&self) -> Vec<usize> {
-        self.levels.iter().map(|level| level.x.len()).collect()
-    }
 
     fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize) {
         let [Level { rows, x, b }, coarser @ ..] = &mut self.levels[level..] else { return };

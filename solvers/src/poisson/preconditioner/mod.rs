@@ -13,6 +13,9 @@ pub(crate) trait Preconditioner<T: Real>: Send + 'static {
     /// The precision of z.
     type Output: Real;
 
+    /// The residual falls in every step, until rounding takes over.
+    const IS_STEADY: bool = false;
+
     /// Returns z, up to a positive factor, and r · z. `squared_norm` is ‖r‖².
     fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [Self::Output], f64);
 }

@@ -202,13 +202,6 @@ impl<P: Real> Staging<P> {
 impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
     type Value = P;
 
-    fn sizes(&self) -> Vec<usize> {
-        let nodes = |stencil: &Stencil<P>| {
-            stencil.layout.shape.cells() + stencil.len() - stencil.layout.len
-        };
-        self.levels.iter().map(|level| nodes(&level.stencil)).collect()
-    }
-
     fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize) {
         let (Level { stencil, gains, x, b, staging }, above) = Self::split(&mut self.levels, level);
         let (layout, len) = (&stencil.layout, stencil.len());

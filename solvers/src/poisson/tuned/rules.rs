@@ -68,7 +68,7 @@ rule! {
     /// r ← r − A x. Sums r².
     Subtract { x, r, diagonal; } on x |at, sums| {
         let (old, diagonal, zero) = (at.load(r), at.coefficient(diagonal), at.splat(T::zero()));
-        let new = at.gather::<true, true>(x, S::less_product(old, diagonal, at.own(x)));
+        let new = old + at.minus_product(x, diagonal);
         at.store(r, at.choose(diagonal, new, old));
         sums[0] = sums[0] + at.choose(diagonal, new * new, zero);
     }
@@ -78,7 +78,7 @@ rule! {
     /// Sums p × A p.
     Curvature { p, diagonal; } on p |at, sums| {
         let (own, diagonal, zero) = (at.own(p), at.coefficient(diagonal), at.splat(T::zero()));
-        let minus_product = at.gather::<true, true>(p, S::less_product(zero, diagonal, own));
+        let minus_product = at.minus_product(p, diagonal);
         sums[0] = S::less_product(sums[0], own, at.choose(diagonal, minus_product, zero));
     }
 }
@@ -88,7 +88,7 @@ rule! {
     /// is cheaper than storing it and reading it back.
     Advance { p, x, r, diagonal; alpha } on p |at, sums| {
         let (own, diagonal, alpha, zero) = (at.own(p), at.coefficient(diagonal), at.splat(alpha), at.splat(T::zero()));
-        let (step, minus_product) = (at.choose(diagonal, alpha, zero), at.gather::<true, true>(p, S::less_product(zero, diagonal, own)));
+        let (step, minus_product) = (at.choose(diagonal, alpha, zero), at.minus_product(p, diagonal));
         let new_x = S::mul_add(step, own, at.load(x));
         let new_r = at.choose(diagonal, S::mul_add(alpha, minus_product, at.load(r)), at.load(r));
         at.store(x, new_x);
@@ -129,7 +129,7 @@ rule! {
     /// Adds b − A x to the parent.
     Restrict { x, b, diagonal, staging; } |at, _| {
         let (diagonal, parent) = (at.coefficient(diagonal), staging.0.add(at.parent_slot()));
-        let residual = at.gather::<true, true>(x, S::less_product(at.load(b), diagonal, at.load(x)));
+        let residual = at.load(b) + at.minus_product(x, diagonal);
         at.write(parent, at.read(parent) + at.choose(diagonal, residual, at.splat(T::zero())));
     }
 }

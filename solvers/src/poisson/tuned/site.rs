@@ -56,6 +56,21 @@ pub(super) trait Site<T: Real>: Copy {
         unsafe { self.load(operand) }
     }
 
+    /// −A x. The order matters in f32, because a bias in the rounding lies in the null space, where
+    /// multigrid amplifies it. So nothing small is added to a large term, and the diagonal's
+    /// product, which would undo a smoother's rounded division, is not rounded alone.
+    #[inline(always)]
+    unsafe fn minus_product(self, x: Shared<T>, diagonal: Self::Value) -> Self::Value {
+        // SAFETY: see the trait.
+        unsafe {
+            Self::less_product(
+                self.gather::<true, true>(x, self.splat(T::zero())),
+                diagonal,
+                self.own(x),
+            )
+        }
+    }
+
     #[inline(always)]
     unsafe fn store(self, vector: Shared<T>, value: Self::Value) {
         // SAFETY: see the trait.
@@ -102,7 +117,7 @@ impl<T: Real> Site<T> for Single<'_, T> {
 
     #[inline(always)]
     fn less_product(c: T, a: T, b: T) -> T {
-        c - a * b
+        T::of(c.wide() - a.wide() * b.wide())
     }
 
     #[inline(always)]
