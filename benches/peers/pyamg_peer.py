@@ -25,7 +25,9 @@ def sweeps(relax: Any, dtype: type = np.float64) -> Callable[[System], Solve]:
         matrix = system.matrix.astype(dtype)
 
         def solve(rhs: Vector, guess: Vector, tolerance: float, most: int) -> tuple[Vector, int]:
-            b, x, done = rhs.astype(dtype, copy=False), guess.astype(dtype, copy=False), 0
+            b: Vector = rhs.astype(dtype, copy=False)
+            x: Vector = guess.astype(dtype, copy=False)
+            done = 0
             while done < most:
                 count = min(16, most - done) if tolerance else most
                 relax(matrix, x, b, iterations=count)

@@ -19,8 +19,8 @@ fn touches_at_once_add_their_colours_where_the_script_says() {
     desk.write("touches.csv", SCRIPT);
     let clean = last_frame(&desk, "--touches touches.csv");
     assert!(
-        matches!(clean.get_pixel(10, 10).0, [200.., 0, 0])
-            && matches!(clean.get_pixel(30, 30).0, [0, 0, 200..])
+        matches!(clean.get_pixel(10, 10).0, [200..=255, 0, 0])
+            && matches!(clean.get_pixel(30, 30).0, [0, 0, 200..=255])
     );
     assert_eq!(clean.get_pixel(10, 30).0, [0; 3]);
     for saved in [

@@ -36,8 +36,8 @@ impl<T: Real> Tridiagonal<T> {
             // middle cell, of which the symmetric half holds half.
             links[half] = 0.0;
             leaks[n - 1] += 2.0 * coupling;
-            leaks[half] += if n % 2 == 0 { 2.0 * coupling } else { coupling };
-            masses[half - 1] = if n % 2 == 0 { 1.0 } else { 0.5 };
+            leaks[half] += if n.is_multiple_of(2) { 2.0 * coupling } else { coupling };
+            masses[half - 1] = if n.is_multiple_of(2) { 1.0 } else { 0.5 };
         }
         // Each pivot is its link onward plus a sum of positive terms, so nothing cancels.
         let (mut gains, mut behind) =

@@ -322,13 +322,10 @@ mod tests {
                 );
             }
         }
-        let mut taken = vec![false; layout.len / LANES];
+        let mut taken = std::collections::HashSet::new();
         for line in layout.lines.iter().filter(|line| !line.slots.is_empty()) {
             for vector in line.slots.start / LANES..line.slots.end.div_ceil(LANES) {
-                assert!(
-                    !std::mem::replace(&mut taken[vector], true),
-                    "{shape}: two lines share a vector"
-                );
+                assert!(taken.insert(vector), "{shape}: two lines share a vector");
                 assert!(
                     offsets(line)
                         .iter()
