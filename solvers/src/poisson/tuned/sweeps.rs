@@ -169,7 +169,7 @@ impl<T: Real> Stencil<T> {
         let is_flat = layout.order == Order::RedBlack && layout.shape.dimensions() == 2;
         self.enter(|| {
             if is_flat
-                && pipeline.local
+                && self.nodes.is_empty()
                 && pipeline.threads() == 1
                 && (4 * ROWS..slabs).contains(&rows_in_first_cache)
             {
