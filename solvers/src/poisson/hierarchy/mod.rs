@@ -87,18 +87,24 @@ impl Settings {
         let mut levels = TunedLevels::<P>::default();
         let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
             let costs = descend(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
-                // The finest level comes from the domain, which knows if its couplings are even.
-                let stencil = match levels.is_empty() {
-                    true => Stencil::new(
+                if levels.is_empty() {
+                    // The finest level comes from the domain, which knows if its couplings are even. The
+                    // graph goes first, to keep the peak of memory low.
+                    drop(graph);
+                    let stencil = Stencil::new(
                         domain,
                         &Irregular::of_cells(domain, irregular),
                         Order::RedBlack,
                         cpu,
-                    ),
-                    false => Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu),
-                };
-                levels.push(stencil, coarsening);
-                coarsest.into_iter().for_each(|coarsest| levels.end_with(coarsest, &graph));
+                    );
+                    levels.push(stencil, coarsening);
+                    levels.end_with(coarsest, domain);
+                } else {
+                    let stencil =
+                        Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu);
+                    levels.push(stencil, coarsening);
+                    levels.end_with(coarsest, &graph);
+                }
             });
             let finest: Arc<dyn Any + Send + Sync> = levels.finest();
             let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));

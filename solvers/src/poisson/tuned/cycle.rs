@@ -117,8 +117,9 @@ impl<P: Real> TunedLevels<P> {
         self.levels.push(Level { stencil: Arc::new(stencil), gains, x, b, staging });
     }
 
-    /// Solves the last level, whose source is given, exactly.
-    pub fn end_with(&mut self, mut coarsest: Coarsest, source: &impl Source) {
+    /// Solves the latest level, whose source is given, with these factors if there are any.
+    pub fn end_with(&mut self, coarsest: Option<Coarsest>, source: &impl Source) {
+        let Some(mut coarsest) = coarsest else { return };
         let stencil = &self.levels[self.levels.len() - 1].stencil;
         coarsest
             .places
