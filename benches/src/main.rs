@@ -2,6 +2,7 @@
 //! the peers and runs this from the root of the repository.
 
 mod frames;
+mod particles;
 mod peers;
 mod race;
 mod scaling;
@@ -22,6 +23,9 @@ struct Arguments {
     /// Only the memory of a solve in this geometry, which needs a process to itself
     #[arg(long, hide = true)]
     memory_of: Option<String>,
+    /// The same for snow on a grid of this side
+    #[arg(long, hide = true)]
+    memory_of_snow: Option<usize>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -46,12 +50,18 @@ enum Part {
     Threads,
     /// Bytes a cell at 256³
     Memory,
+    /// Particle transfers: tuned against plain, their scaling, and their memory
+    Transfers,
+    /// A step of snow against Taichi
+    Snow,
 }
 
 fn main() -> Result {
-    let Arguments { parts, memory_of } = Arguments::parse();
+    let Arguments { parts, memory_of, memory_of_snow } = Arguments::parse();
     if let Some(geometry) = memory_of {
         return scaling::print_own_memory(&geometry);
+    } else if let Some(cells) = memory_of_snow {
+        return particles::print_own_memory(cells);
     }
     let made = Provenance::here();
     println!(
@@ -74,6 +84,8 @@ fn main() -> Result {
             Part::Growth => scaling::growth(),
             Part::Threads => scaling::threads(),
             Part::Memory => scaling::memory(),
+            Part::Transfers => particles::transfers(),
+            Part::Snow => particles::against_taichi(),
         }?;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Pressure solvers, warm starts and smoke for real-time fluids.
+//! Pressure solvers, warm starts, smoke and particle transfers for real-time fluids.
 //!
 //! ```
 //! use eddylab_solvers::grid::{Domain, Shape};
@@ -26,6 +26,7 @@ mod error;
 pub mod flow;
 pub mod grid;
 mod kernel;
+pub mod mpm;
 pub mod poisson;
 mod real;
 pub mod registry;

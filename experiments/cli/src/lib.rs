@@ -10,6 +10,7 @@ mod files;
 mod format;
 mod memory;
 pub mod outside;
+mod render;
 mod report;
 mod table;
 

@@ -9,4 +9,5 @@ pub mod harness;
 pub mod paper;
 pub mod record;
 pub mod scene;
+pub mod solids;
 pub mod statistics;

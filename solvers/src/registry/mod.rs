@@ -1,4 +1,4 @@
-//! The one table of methods and guesses, and the names by which they are chosen.
+//! The one table of methods, guesses and transfers, and the names by which they are chosen.
 //!
 //! A backend is named `method[:option=value,…][+guess[:option=value,…]]`, as in
 //! `pcg:preconditioner=ic0+previous`. With no guess, it starts from zero.
@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 pub use name::{Options, split_backend, split_list};
 
+use crate::mpm::TransferSettings;
+use crate::mpm::transfer::SCHEMES;
 use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
 use crate::poisson::{self, Backend, Guess, GuessMethod, Method};
 use crate::{Cpu, Error, Real};
@@ -133,6 +135,17 @@ impl Registry {
         self.guesses.iter().map(|row| &row.0)
     }
 
+    /// The schemes of particle transfers.
+    pub fn transfers(&self) -> impl Iterator<Item = &Entry> {
+        SCHEMES.iter().map(|row| &row.0)
+    }
+
+    /// The transfer of a name such as `apic:spline=quadratic`.
+    pub fn transfer(&self, name: &str) -> Result<TransferSettings, Error> {
+        let (&scheme, options) = find("transfer", &SCHEMES, name)?;
+        TransferSettings::new(scheme, &options)
+    }
+
     /// The backend of a name such as `gauss-seidel+advected`.
     pub fn backend<T: Real>(&self, name: &str, cpu: &Cpu) -> Result<Backend<T>, Error> {
         let (method, guess) = split_backend(name);
@@ -148,14 +161,17 @@ fn insert(rows: &mut Vec<Row>, row: Row) {
     rows.push(row);
 }
 
-fn build<B: 'static>(kind: &str, rows: &[Row], text: &str) -> Result<B, Error> {
+/// What the row of `name:options` holds, with those options.
+fn find<'a, V>(kind: &str, rows: &'a [(Entry, V)], text: &str) -> Result<(&'a V, Options), Error> {
     let (name, options) = text.split_once(':').unwrap_or((text, ""));
-    let Some((entry, make)) =
-        rows.iter().find(|(entry, _)| entry.name.eq_ignore_ascii_case(name.trim()))
-    else {
-        return Err(Error::unknown(kind, name, rows.iter().map(|(entry, _)| entry.name)));
-    };
-    let built =
-        make(&Options::parse(entry, options)?)?.into_iter().find_map(|built| built.downcast().ok());
+    match rows.iter().find(|(entry, _)| entry.name.eq_ignore_ascii_case(name.trim())) {
+        Some((entry, value)) => Ok((value, Options::parse(entry, options)?)),
+        None => Err(Error::unknown(kind, name, rows.iter().map(|(entry, _)| entry.name))),
+    }
+}
+
+fn build<B: 'static>(kind: &str, rows: &[Row], text: &str) -> Result<B, Error> {
+    let (make, options) = find(kind, rows, text)?;
+    let built = make(&options)?.into_iter().find_map(|built| built.downcast().ok());
     Ok(*built.expect("`Real` is f32 or f64"))
 }

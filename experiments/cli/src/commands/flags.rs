@@ -4,19 +4,21 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command};
 use eddylab_lab::record::Precision;
 use eddylab_lab::scene::{Mover, Props};
 
 use super::sides::Sides;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::files::output::Folder;
+use crate::files::particles::Strays;
 use crate::files::{picture, touches};
 
 /// What a user brings to a scene.
 #[derive(Args)]
-#[command(next_help_heading = "The scene")]
+#[command(next_help_heading = "The scene of smoke")]
 pub struct Staging {
     /// The picture that the smoke starts as: PNG, JPEG, WebP, GIF or BMP
     #[arg(long, value_name = "FILE")]
@@ -110,6 +112,21 @@ pub fn choice<V: Copy + Send + Sync + 'static>(
 
 pub fn precision() -> impl TypedValueParser<Value = Precision> {
     choice(&[("f32", Precision::F32), ("f64", Precision::F64)])
+}
+
+pub fn strays() -> impl TypedValueParser<Value = Strays> {
+    choice(&[("refuse", Strays::Refuse), ("drop", Strays::Drop), ("clamp", Strays::Clamp)])
+}
+
+/// Refuses any flag of a group that the user typed.
+pub fn refuse<Group: Args>(matches: &ArgMatches, why: &str) -> Result<()> {
+    let group = Group::augment_args(Command::new("group"));
+    let mut typed = group.get_arguments().filter(|flag| {
+        matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
+    });
+    typed.next().map_or(Ok(()), |flag| {
+        Err(Failure::flag(&format!("--{}", flag.get_long().unwrap_or_default()), why))
+    })
 }
 
 /// The threads that the machine offers.

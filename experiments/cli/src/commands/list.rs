@@ -1,6 +1,5 @@
 //! `eddylab list`.
 
-use eddylab_lab::scene::SCENES;
 use eddylab_solvers::registry::Entry;
 use serde_json::{Value, json};
 
@@ -13,13 +12,15 @@ pub fn run(Context { registry, json }: &Context) {
         return console::print_json(&json!({
             "methods": registry.methods().map(describe).collect::<Value>(),
             "guesses": registry.guesses().map(describe).collect::<Value>(),
-            "scenes": SCENES.map(|(name, summary)| json!({ "name": name, "summary": summary })),
+            "transfers": registry.transfers().map(describe).collect::<Value>(),
+            "scenes": super::scenes().map(|(name, summary)| json!({ "name": name, "summary": summary })).collect::<Value>(),
         }));
     }
     console::print(table("METHODS", registry.methods()));
     console::print(table("GUESSES", registry.guesses()));
+    console::print(table("TRANSFERS", registry.transfers()));
     let mut scenes = Table::new(&["SCENES", ""]);
-    SCENES.iter().for_each(|&(name, summary)| scenes.add([name, summary].map(str::to_owned)));
+    super::scenes().for_each(|(name, summary)| scenes.add([name, summary].map(str::to_owned)));
     console::print(scenes);
     console::print(
         "Options follow a colon and a guess follows a plus: pcg:preconditioner=ic0+previous",

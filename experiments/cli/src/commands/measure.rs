@@ -1,8 +1,9 @@
 //! What `reproduce` and `sweep` share: check a plan, measure it, and report.
 
 use eddylab_lab::harness::{Batch, Harness};
-use eddylab_lab::record::Provenance;
+use eddylab_lab::record::{Case, Provenance};
 use eddylab_lab::scene::Props;
+use eddylab_solvers::mpm::Stencil;
 
 use super::Context;
 use super::flags::Destination;
@@ -13,6 +14,9 @@ use crate::{format, memory, report};
 
 /// What a case holds for each cell: its simulation, its twin, snapshots, and solvers.
 const BYTES_PER_CELL: u64 = 1000;
+/// What each transfer holds in f64, for a particle and for a node of a dense grid.
+const BYTES_PER_PARTICLE: u64 = 250;
+const BYTES_PER_NODE: u64 = 64;
 
 pub fn run(
     context: &Context,
@@ -23,8 +27,22 @@ pub fn run(
     let harness = Harness::new(&context.registry, props);
     for batch in plan {
         harness.check(batch)?;
-        memory::require(batch.cases()[0].cells() as u64, BYTES_PER_CELL, "cells")
-            .map_err(Failure::Input)?;
+        let (first, count) = (&batch.cases()[0], batch.cases().len() as u64);
+        let is_dense = |case: &&Case| {
+            context.registry.transfer(&case.backend).is_ok_and(|own| own.stencil != Stencil::Tuned)
+        };
+        let room = match first.particles {
+            Some(particles) => {
+                memory::require(particles as u64, (count + 1) * BYTES_PER_PARTICLE, "particles")
+                    .and(memory::require(
+                        first.cells() as u64,
+                        batch.cases().iter().filter(is_dense).count() as u64 * BYTES_PER_NODE,
+                        "cells",
+                    ))
+            }
+            None => memory::require(first.cells() as u64, BYTES_PER_CELL, "cells"),
+        };
+        room.map_err(Failure::Input)?;
     }
     let folder = destination.claim(name, report::is_output)?;
     Provenance::here().caveat().into_iter().for_each(console::warn);

@@ -9,10 +9,11 @@ mod sides;
 mod simulate;
 mod solve;
 mod sweep;
+mod transfer;
 
 use std::time::Duration;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use eddylab_solvers::Registry;
 use eddylab_solvers::registry::Entry;
 
@@ -40,13 +41,15 @@ struct Arguments {
 enum Command {
     /// Test the paper's claims and draw its figures, in about a minute
     Reproduce(reproduce::Reproduce),
-    /// Show every method, guess and scene
+    /// Show every method, guess, transfer and scene
     List,
     /// Solve one Poisson system or symmetric matrix
     Solve(solve::Solve),
+    /// Rasterise particles onto a grid, and estimate their densities
+    Transfer(transfer::Transfer),
     /// Run a scene, to PNG frames and a GIF
-    Simulate(simulate::Simulate),
-    /// Compare methods and guesses over grids, caps and tolerances
+    Simulate(Box<simulate::Simulate>),
+    /// Compare methods and guesses over grids, caps and tolerances, or compare transfers
     Sweep(sweep::Sweep),
     /// Draw a report again from its records
     Report(report::Report),
@@ -59,7 +62,10 @@ struct Context {
 }
 
 pub fn run(mut registry: Registry) -> Result<()> {
-    let Arguments { command, json, outside, outside_timeout } = parse(&registry);
+    let matches = parse(&registry);
+    let Arguments { command, json, outside, outside_timeout } =
+        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let own = matches.subcommand().map_or(&matches, |(_, own)| own);
     for text in &outside {
         let split =
             text.split_once('=').and_then(|(name, command)| Some((name, shlex::split(command)?)));
@@ -81,27 +87,34 @@ pub fn run(mut registry: Registry) -> Result<()> {
             Ok(())
         }
         Command::Solve(command) => command.run(&context),
-        Command::Simulate(command) => command.run(&context),
-        Command::Sweep(command) => command.run(&context),
+        Command::Transfer(command) => command.run(&context),
+        Command::Simulate(command) => command.run(&context, own),
+        Command::Sweep(command) => command.run(&context, own),
         Command::Report(command) => command.run(&context),
     }
 }
 
+/// The name and the summary of every scene: smoke, then solids.
+fn scenes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    eddylab_lab::scene::SCENES.into_iter().chain(eddylab_lab::solids::SCENES)
+}
+
 /// Parses the arguments, with the registry's names in the help.
-fn parse(registry: &Registry) -> Arguments {
+fn parse(registry: &Registry) -> ArgMatches {
     let names = |entries: Vec<&Entry>| {
         entries.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
     };
     let choices = format!(
-        "Methods: {}\nGuesses: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
+        "Methods: {}\nGuesses: {}\nTransfers: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
          pcg:preconditioner=ic0+previous. `eddylab list` describes them.",
         names(registry.methods().collect()),
         names(registry.guesses().collect()),
-        eddylab_lab::scene::SCENES.map(|scene| scene.0).join(", "),
+        names(registry.transfers().collect()),
+        scenes().map(|scene| scene.0).collect::<Vec<_>>().join(", "),
     );
     let mut parser = Arguments::command().after_help(&choices);
     for name in ["solve", "simulate", "sweep"] {
         parser = parser.mut_subcommand(name, |command| command.after_help(&choices));
     }
-    Arguments::from_arg_matches(&parser.get_matches()).unwrap_or_else(|error| error.exit())
+    parser.get_matches()
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use eddylab_lab::paper::{self, Effort};
 use eddylab_lab::scene::Props;
+use eddylab_lab::solids;
 
 use super::flags::Destination;
 use super::{Context, measure};
@@ -22,6 +23,9 @@ pub struct Reproduce {
     /// Run a few frames of small grids, only to see that everything works
     #[arg(long, conflicts_with = "full")]
     trial: bool,
+    /// Run one section: the paper on smoke, or the particle transfers
+    #[arg(long, value_name = "SECTION", value_parser = ["paper", "mpm"])]
+    only: Option<String>,
     #[command(flatten)]
     destination: Destination,
 }
@@ -35,7 +39,14 @@ impl Reproduce {
             (_, true) => Effort::Trial,
             _ => Effort::Standard,
         };
-        let plan = paper::plan(effort, &context.registry, props.picture.as_ref())?;
+        let sections = [
+            ("paper", paper::plan(effort, &context.registry, props.picture.as_ref())?),
+            ("mpm", solids::plan(effort)),
+        ];
+        let wanted = sections
+            .into_iter()
+            .filter(|(name, _)| self.only.as_ref().is_none_or(|only| only == name));
+        let plan: Vec<_> = wanted.flat_map(|(_, plan)| plan).collect();
         measure::run(context, &plan, &props, (&self.destination, "reproduce"))
     }
 }

@@ -1,15 +1,16 @@
 //! `eddylab sweep`.
 
-use clap::Args;
+use clap::{ArgMatches, Args};
 use eddylab_lab::harness::{Batch, Kind, Timing};
 use eddylab_lab::record::{Case, Code, Precision, Protocol};
+use eddylab_lab::scene::Props;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::registry::{split_backend, split_list};
 
 use super::flags::{self, Destination, Staging, choice, count};
 use super::{Context, measure};
 use crate::failure::{Failure, Result};
-use crate::report::SWEEP;
+use crate::report::{SWEEP, TRANSFER_SWEEP};
 
 /// The cells × iterations after which a solve to a tolerance is stopped and marked.
 const WORK: usize = 200_000_000;
@@ -46,6 +47,12 @@ pub struct Sweep {
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "closed-loop",
         value_parser = choice(&[("closed-loop", Protocol::ClosedLoop), ("replay", Protocol::Replay)]))]
     protocol: Vec<Protocol>,
+    /// Time these particle transfers, instead of pressure solvers
+    #[arg(long, value_name = "LIST", conflicts_with_all = ["methods", "guesses", "caps", "tol", "scenes", "protocol", "implementation", "frames"])]
+    transfers: Vec<String>,
+    /// How many particles to time them on [default: as many as the grid has cells]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "transfers", value_parser = flags::within(1.0..=2.5e8))]
+    particles: Vec<f64>,
     /// The scalar types
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f64", value_parser = flags::precision())]
     precision: Vec<Precision>,
@@ -101,7 +108,13 @@ fn cross<V: PartialEq>(
 }
 
 impl Sweep {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
+    pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
+        if !self.transfers.is_empty() {
+            flags::refuse::<Staging>(matches, "it does not apply to transfers")?;
+            let plan =
+                Batch::of(TRANSFER_SWEEP, Kind::Pass, &Timing::default(), self.transfer_cases()?);
+            return measure::run(context, &plan, &Props::default(), (&self.destination, "sweep"));
+        }
         let mut timing = Timing::default();
         timing.implementations = distinct(self.implementation.iter().copied());
         timing.work = timing.work.filter(|_| !self.full);
@@ -109,6 +122,22 @@ impl Sweep {
         let props =
             self.staging.props(self.grids.iter().map(Shape::dimensions).fold(2, usize::max))?;
         measure::run(context, &plan, &props, (&self.destination, "sweep"))
+    }
+
+    fn transfer_cases(&self) -> Result<Vec<Case>> {
+        let (mut base, transfers) = (Case::default(), split_list(&self.transfers.join(",")));
+        (base.scene, base.backend, base.tolerance, base.lead_in, base.frames) =
+            ("cloud".to_owned(), String::new(), None, 0, 1);
+        let mut cases = vec![base];
+        cross(&mut cases, &self.grids, |case, grid| {
+            (case.grid, case.particles) = (grid.extents().to_vec(), Some(grid.cells()))
+        })?;
+        cross(&mut cases, &self.particles, |case, &count| case.particles = Some(count as usize))?;
+        cross(&mut cases, &self.precision, |case, &precision| case.precision = precision)?;
+        cross(&mut cases, &self.threads, |case, &threads| case.threads = threads)?;
+        cross(&mut cases, &transfers, |case, transfer| case.backend.clone_from(transfer))?;
+        cross(&mut cases, &Vec::from_iter(0..self.seeds as u64), |case, &seed| case.seed = seed)?;
+        Ok(cases)
     }
 
     fn backends(&self) -> Result<Vec<String>> {

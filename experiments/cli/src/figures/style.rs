@@ -9,7 +9,7 @@ use plotters::prelude::{BLACK, DrawingBackend, RGBColor, WHITE};
 
 use super::canvas::{Canvas, Point};
 
-const METHODS: [(&str, u32); 11] = [
+const METHODS: [(&str, u32); 15] = [
     ("gauss-seidel", 0x0072b2),
     ("jacobi", 0xe69f00),
     ("pcg", 0x009e73),
@@ -21,6 +21,10 @@ const METHODS: [(&str, u32); 11] = [
     ("spectral", 0x332288),
     ("cholesky", 0x777777),
     ("auto", 0x44aa99),
+    ("pic", 0x117733),
+    ("flip", 0xcc6677),
+    ("apic", 0x6699cc),
+    ("mls", 0x661100),
 ];
 const SPARE_COLOURS: [u32; 5] = [0xaa4499, 0x117733, 0xcc6677, 0x661100, 0x6699cc];
 /// The corners of each guess's marker, and the turn to the first of them.

@@ -2,9 +2,11 @@
 
 pub mod animation;
 mod array;
+mod columns;
 pub mod matrix_market;
 mod npy;
 pub mod output;
+pub mod particles;
 pub mod picture;
 pub mod records;
 pub mod system;

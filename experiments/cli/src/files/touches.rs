@@ -6,7 +6,8 @@ use eddylab_lab::scene::Stroke;
 use eddylab_solvers::Error;
 
 use super::Input;
-use super::text::{Lines, excerpt};
+use super::columns::Columns;
+use super::text::excerpt;
 use crate::failure::{Failure, Result};
 
 /// A first line may state the version after this. A file without it is version 1.
@@ -33,11 +34,23 @@ const COLUMNS: [(&str, f64, f64); 13] = [
 
 pub fn read(path: &Path) -> Result<Vec<Stroke>> {
     let read = || {
-        let (mut lines, mut strokes) = (Lines::new(Input::open(path)?), Vec::new());
-        let header = Header::find(&mut lines)?;
-        while let Some(line) = lines.next()? {
-            let stroke = header.stroke(&line);
-            strokes.extend(stroke.map_err(|cause| format!("line {}: {cause}", lines.number))?);
+        let (mut columns, mut strokes) =
+            (Columns::open(Input::open(path)?, &["frame", "x", "y"], check_version)?, Vec::new());
+        let known = COLUMNS.map(|column| column.0);
+        if let Some(name) =
+            columns.names.iter().find(|name| !name.is_empty() && !known.contains(&name.as_str()))
+        {
+            return Err(format!(
+                "line {}: {}",
+                columns.line(),
+                Error::unknown("column", name, known)
+            ));
+        }
+        while let Some(cells) = columns.next()? {
+            strokes.push(
+                stroke(&mut columns, &cells)
+                    .map_err(|cause| format!("line {}: {cause}", columns.line()))?,
+            );
             if strokes.len() > MAX_STROKES {
                 return Err(format!("it is too long: the limit is {MAX_STROKES} touches"));
             }
@@ -47,116 +60,60 @@ pub fn read(path: &Path) -> Result<Vec<Stroke>> {
     read().map_err(|cause: String| Failure::file(path, cause))
 }
 
-fn cells(line: &str, delimiter: u8) -> Vec<String> {
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .delimiter(delimiter)
-        .from_reader(line.as_bytes());
-    let record = reader.records().flatten().next().unwrap_or_default();
-    let cells =
-        record.iter().map(|cell| cell.trim().trim_matches(['"', '\'', '\u{1a}']).to_owned());
-    cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect()
-}
-
-fn column_name(cell: &str) -> String {
-    cell.trim_start_matches(['#', ' ', '\u{feff}']).to_lowercase().replace([' ', '-'], "_")
-}
-
-struct Header {
-    delimiter: u8,
-    /// Empty for a column with no name, such as a row number, which is ignored.
-    names: Vec<String>,
-}
-
-impl Header {
-    /// The first line that names the required columns. Titles and comments may come before it.
-    fn find(lines: &mut Lines) -> Result<Self, String> {
-        while let Some(line) = lines.next()? {
-            if let Some((_, rest)) = line.to_lowercase().split_once(BANNER) {
-                let version = rest.trim_matches(|c: char| !c.is_alphanumeric());
-                if version != VERSION {
-                    return Err(format!(
-                        "its version is {}, but this eddylab reads version {VERSION}",
-                        excerpt(version)
-                    ));
-                }
-            }
-            let split = |&delimiter: &u8| Self {
-                delimiter,
-                names: cells(&line, delimiter).iter().map(|cell| column_name(cell)).collect(),
-            };
-            let is_whole = |header: &Self| {
-                COLUMNS[..3].iter().all(|column| header.names.iter().any(|name| name == column.0))
-            };
-            if let Some(header) = b",;\t| ".iter().map(split).find(is_whole) {
-                return header.checked().map_err(|cause| format!("line {}: {cause}", lines.number));
-            }
-        }
-        Err("no line names the columns `frame`, `x` and `y`".to_owned())
-    }
-
-    fn checked(self) -> Result<Self, String> {
-        for (n, name) in self.names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            if !COLUMNS.iter().any(|column| column.0 == name) {
-                return Err(
-                    Error::unknown("column", name, COLUMNS.map(|column| column.0)).to_string()
-                );
-            } else if self.names[..n].contains(name) {
-                return Err(format!("there are two `{name}` columns"));
-            }
-        }
-        Ok(self)
-    }
-
-    /// `None` for a comment, an empty row or the header again.
-    fn stroke(&self, line: &str) -> Result<Option<Stroke>, String> {
-        let cells = cells(line, self.delimiter);
-        let is_comment = cells.first().is_some_and(|cell| cell.starts_with('#'));
-        let is_header = cells.iter().map(|cell| column_name(cell)).eq(self.names.iter().cloned());
-        if is_comment || is_header || cells.iter().all(String::is_empty) {
-            return Ok(None);
-        } else if cells.iter().skip(self.names.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!(
-                "there are {} values, but {} columns",
-                cells.len(),
-                self.names.len()
-            ));
-        }
-        let mut values = [None; COLUMNS.len()];
-        for (value, column) in values.iter_mut().zip(COLUMNS) {
-            let cell =
-                self.names.iter().position(|name| name == column.0).and_then(|n| cells.get(n));
-            *value =
-                cell.filter(|cell| !cell.is_empty()).map(|cell| parse(cell, column)).transpose()?;
-        }
-        let [frame, x, y, z, frames, to_x, to_y, to_z, radius, red, green, blue, stir] = values;
-        let (Some(frame), Some(x), Some(y)) = (frame, x, y) else {
-            return Err("`frame`, `x` and `y` each need a value".to_owned());
-        };
-        let mut stroke = Stroke::tap(frame as usize, [x, y, z.unwrap_or(0.5)]);
-        stroke.frames = frames.map_or(stroke.frames, |frames| frames as usize);
-        stroke.to = [to_x.unwrap_or(x), to_y.unwrap_or(y), to_z.unwrap_or(stroke.from[2])];
-        stroke.radius = radius.unwrap_or(stroke.radius);
-        if red.or(green).or(blue).is_some() {
-            stroke.source = [red, green, blue].map(|rate| rate.unwrap_or(0.0));
-        }
-        stroke.stirs = stir == Some(1.0);
-        Ok(Some(stroke))
+fn check_version(line: &str) -> Result<(), String> {
+    match line
+        .to_lowercase()
+        .split_once(BANNER)
+        .map(|(_, rest)| rest.trim_matches(|c: char| !c.is_alphanumeric()))
+    {
+        None | Some(VERSION) => Ok(()),
+        Some(other) => Err(format!(
+            "its version is {}, but this eddylab reads version {VERSION}",
+            excerpt(other)
+        )),
     }
 }
 
-fn parse(cell: &str, (name, low, high): (&str, f64, f64)) -> Result<f64, String> {
-    let is_whole = ["frame", "frames", "stir"].contains(&name);
-    // In a count, 1,000 could be one or a thousand, so there it is refused.
-    let text = if is_whole { cell.to_lowercase() } else { cell.replace(',', ".") };
-    let value = match text.as_str() {
-        "true" | "yes" if name == "stir" => Ok(1.0),
-        "false" | "no" if name == "stir" => Ok(0.0),
-        text => text.replace('−', "-").parse::<f64>(),
+fn stroke(columns: &mut Columns, cells: &[String]) -> Result<Stroke, String> {
+    let mut values = [None; COLUMNS.len()];
+    for (value, column) in values.iter_mut().zip(COLUMNS) {
+        let cell = columns.place(column.0).map(|n| &cells[n]).filter(|cell| !cell.is_empty());
+        *value = cell.map(|cell| parse(columns, cell, column)).transpose()?;
+    }
+    let [frame, x, y, z, frames, to_x, to_y, to_z, radius, red, green, blue, stir] = values;
+    let (Some(frame), Some(x), Some(y)) = (frame, x, y) else {
+        return Err("`frame`, `x` and `y` each need a value".to_owned());
     };
-    let fits = |value: &f64| (low..=high).contains(value) && (!is_whole || value.fract() == 0.0);
-    let kind = if is_whole { "a whole number" } else { "a number" };
-    value.ok().filter(fits).ok_or_else(|| {
-        format!("`{name}` is {}, but must be {kind} from {low} to {high}", excerpt(cell))
-    })
+    let mut stroke = Stroke::tap(frame as usize, [x, y, z.unwrap_or(0.5)]);
+    stroke.frames = frames.map_or(stroke.frames, |frames| frames as usize);
+    stroke.to = [to_x.unwrap_or(x), to_y.unwrap_or(y), to_z.unwrap_or(stroke.from[2])];
+    stroke.radius = radius.unwrap_or(stroke.radius);
+    if red.or(green).or(blue).is_some() {
+        stroke.source = [red, green, blue].map(|rate| rate.unwrap_or(0.0));
+    }
+    stroke.stirs = stir == Some(1.0);
+    Ok(stroke)
+}
+
+fn parse(
+    columns: &mut Columns,
+    cell: &str,
+    (name, low, high): (&str, f64, f64),
+) -> Result<f64, String> {
+    let is_whole = ["frame", "frames", "stir"].contains(&name);
+    let value = match cell.to_lowercase().as_str() {
+        "true" | "yes" if name == "stir" => 1.0,
+        "false" | "no" if name == "stir" => 0.0,
+        _ => columns.number(name, cell)?,
+    };
+    // In a count, 1,000 or 1.000 could be one or a thousand.
+    let is_plainly_whole = value.fract() == 0.0
+        && (value == 0.0 || !cell.ends_with(",000") && !cell.ends_with(".000"));
+    match (low..=high).contains(&value) && (is_plainly_whole || !is_whole) {
+        true => Ok(value),
+        false => {
+            let kind = if is_whole { "a whole number" } else { "a number" };
+            Err(format!("`{name}` is {}, but must be {kind} from {low} to {high}", excerpt(cell)))
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod page;
 mod pictures;
 mod reproduction;
 mod sweep;
+mod transfers;
 mod verdicts;
 
 use eddylab_lab::record::{Measurement, Record, Records};
@@ -22,6 +23,8 @@ use crate::files::records;
 
 /// The experiment under which `sweep` files its records.
 pub const SWEEP: &str = "sweep";
+/// The same for `sweep --transfers`.
+pub const TRANSFER_SWEEP: &str = "transfer-sweep";
 const PAGE: &str = "report.html";
 
 struct Report {
@@ -83,6 +86,7 @@ pub fn publish(records: &[Record], folder: &Folder, json: bool) -> Result<()> {
     let provenance = &records[0].provenance;
     let mut report = match records[0].experiment.as_str() {
         SWEEP => sweep::report(Records(records)),
+        TRANSFER_SWEEP => transfers::sweep(Records(records)),
         _ => reproduction::report(Records(records)),
     };
     report.json["provenance"] = json!(provenance);

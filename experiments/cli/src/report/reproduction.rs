@@ -5,12 +5,13 @@ use eddylab_lab::record::Records;
 use maud::html;
 use serde_json::json;
 
-use super::{Report, Section, convergence, cost, instead, pictures, verdicts};
+use super::{Report, Section, convergence, cost, instead, pictures, transfers, verdicts};
 use crate::format;
 
 pub(super) const CLAIMS: &str = "claims.json";
 /// How the names of its figures start.
-pub(super) const FIGURES: [&str; 8] = [
+pub(super) const FIGURES: [&str; 9] = [
+    "conservation-",
     "picture-",
     "residual-by-",
     "truncated-pressures",
@@ -22,6 +23,21 @@ pub(super) const FIGURES: [&str; 8] = [
 ];
 
 pub(super) fn report(records: Records) -> Report {
+    let mut report = match records.runs(experiment::CLAIMS).is_empty() {
+        true => Report {
+            title: "Particle transfers",
+            sections: Vec::new(),
+            text: String::new(),
+            json: json!({}),
+            files: Vec::new(),
+        },
+        false => of_paper(records),
+    };
+    transfers::add_to(&mut report, records);
+    report
+}
+
+fn of_paper(records: Records) -> Report {
     let (claims, provenance) = (paper::judge(records), &records.0[0].provenance);
     let runs = records.runs(experiment::CLAIMS);
     let seeds = runs.iter().map(|run| run.case.seed + 1).max().unwrap_or(0);

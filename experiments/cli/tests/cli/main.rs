@@ -3,6 +3,7 @@
 mod desk;
 mod matrices;
 mod outside;
+mod particles;
 mod pictures;
 mod reports;
 mod simulate;

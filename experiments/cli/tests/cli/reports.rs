@@ -27,7 +27,7 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     }
     let names: Vec<&str> =
         page.split("<figure id=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
-    assert_eq!(names.len(), 15);
+    assert_eq!(names.len(), 20);
     assert!(!page.contains("src=") && !page.contains("href=\"http") && !page.contains("NaN"));
     for name in names {
         assert!(desk.text(&format!("run/figures/{name}.svg")).ends_with("</svg>"));

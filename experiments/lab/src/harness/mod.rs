@@ -6,6 +6,7 @@
 //! machine's speed falls on all of them.
 
 mod count;
+mod particles;
 mod roughness;
 mod simulation;
 mod stopwatch;
@@ -53,9 +54,12 @@ pub enum Kind {
     Curve,
     Pressure,
     Still,
+    Pass,
+    Motion,
 }
 
-/// Cases that are measured together. They share the scene, grid, seed, lead-in and precision.
+/// Cases that are measured together. They share the scene, grid, seed, lead-in, precision and
+/// particles.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Batch {
@@ -76,7 +80,9 @@ impl Batch {
         timing: &Timing,
         cases: impl IntoIterator<Item = Case>,
     ) -> Vec<Self> {
-        let key = |c: &Case| (c.scene.clone(), c.grid.clone(), c.seed, c.lead_in, c.precision);
+        let key = |c: &Case| {
+            (c.scene.clone(), c.grid.clone(), c.seed, c.lead_in, c.precision, c.particles)
+        };
         let mut batches: Vec<Self> = Vec::new();
         for case in cases {
             match batches.iter_mut().find(|batch| key(&batch.cases[0]) == key(&case)) {
@@ -88,6 +94,10 @@ impl Batch {
             }
         }
         batches
+    }
+
+    fn has_particles(&self) -> bool {
+        matches!(self.kind, Kind::Pass | Kind::Motion)
     }
 
     /// Its cases.
@@ -122,6 +132,9 @@ impl<'a> Harness<'a> {
     /// Refuses a batch with an unknown name or a value out of range, before any work.
     pub fn check(&self, batch: &Batch) -> Result<(), Error> {
         batch.cases.iter().try_for_each(|case| {
+            if batch.has_particles() {
+                return self.registry.transfer(&case.backend).and(case.shape()).map(drop);
+            }
             Scene::check(&case.scene, case.shape()?)?;
             self.registry.backend::<f32>(&case.backend, &Code::Tuned.cpu(1)?).map(drop)
         })
@@ -132,10 +145,9 @@ impl<'a> Harness<'a> {
     pub fn measure(&self, batch: &Batch, tick: &(dyn Fn() + Sync)) -> Result<Vec<Record>, Error> {
         self.check(batch)?;
         let first = &batch.cases[0];
-        let scene = Scene::new(&first.scene, first.shape()?, first.seed, &self.props)?;
         let measurements = match first.precision {
-            Precision::F32 => self.measure_in::<f32>(&scene, batch, tick)?,
-            Precision::F64 => self.measure_in::<f64>(&scene, batch, tick)?,
+            Precision::F32 => self.measure_in::<f32>(batch, tick)?,
+            Precision::F64 => self.measure_in::<f64>(batch, tick)?,
         };
         let record = |measurement| Record {
             schema: SCHEMA,
@@ -149,10 +161,20 @@ impl<'a> Harness<'a> {
 
     fn measure_in<T: Real>(
         &self,
-        scene: &Scene,
-        Batch { kind, timing, cases, .. }: &Batch,
+        batch: &Batch,
         tick: &(dyn Fn() + Sync),
     ) -> Result<Vec<Measurement>, Error> {
+        let (Batch { kind, timing, cases, .. }, first) = (batch, &batch.cases[0]);
+        match first.grid.len() {
+            2 if batch.has_particles() => {
+                return particles::measure::<T, 2>(self.registry, batch, tick);
+            }
+            _ if batch.has_particles() => {
+                return particles::measure::<T, 3>(self.registry, batch, tick);
+            }
+            _ => {}
+        }
+        let scene = &Scene::new(&first.scene, first.shape()?, first.seed, &self.props)?;
         let ticking = || cases.iter().inspect(|_| tick());
         match kind {
             Kind::Run => {
@@ -174,7 +196,7 @@ impl<'a> Harness<'a> {
                 let pressure = |case| system.pressure(self.registry, case);
                 ticking().map(|case| pressure(case).map(Measurement::Pressure)).collect()
             }
-            Kind::Still => {
+            _ => {
                 let stills = cases.par_iter().map(|case| self.still::<T>(scene, case));
                 stills.inspect(|_| tick()).collect()
             }

@@ -14,7 +14,7 @@ pub struct Case {
     pub grid: Vec<usize>,
     /// Varies the scene.
     pub seed: u64,
-    /// A method with a guess, such as `gauss-seidel+advected`.
+    /// A method with a guess, such as `gauss-seidel+advected`, or a transfer.
     pub backend: String,
     /// Who drives the simulation.
     pub protocol: Protocol,
@@ -30,6 +30,9 @@ pub struct Case {
     pub tolerance: Option<f64>,
     /// The iterations after which a solve stops. With a tolerance, it is a limit on the work.
     pub cap: Option<usize>,
+    /// How many particles a transfer is timed on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub particles: Option<usize>,
 }
 
 impl Default for Case {
@@ -47,6 +50,7 @@ impl Default for Case {
             frames: 60,
             tolerance: Some(1e-2),
             cap: None,
+            particles: None,
         }
     }
 }

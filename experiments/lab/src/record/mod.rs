@@ -2,12 +2,14 @@
 
 mod case;
 mod curve;
+mod particles;
 mod provenance;
 mod run;
 
 pub use case::{Case, Code, Precision, Protocol};
 pub use curve::{Curve, Point};
 use eddylab_solvers::Error;
+pub use particles::{Moment, Motion, Pass};
 pub use provenance::Provenance;
 pub use run::{Frame, Run, Sample, Stage, Status};
 use serde::{Deserialize, Serialize};
@@ -44,6 +46,8 @@ pub enum Measurement {
     Curve(Curve),
     Pressure(Pressure),
     Still(Still),
+    Pass(Pass),
+    Motion(Motion),
 }
 
 /// The pressure after the case's cap of iterations, on the system of a [`Curve`].
@@ -118,5 +122,13 @@ impl<'a> Records<'a> {
     picker! {
         /// The stills of an experiment.
         stills, Still
+    }
+    picker! {
+        /// The timed transfers of an experiment.
+        passes, Pass
+    }
+    picker! {
+        /// The moving solids of an experiment.
+        motions, Motion
     }
 }

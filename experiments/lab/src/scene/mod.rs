@@ -3,6 +3,7 @@
 mod catalogue;
 mod mover;
 mod picture;
+pub(crate) mod slots;
 mod stroke;
 mod sunset;
 

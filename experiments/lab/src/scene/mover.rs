@@ -8,6 +8,7 @@ use eddylab_solvers::flow::{Body, Obstacle};
 use eddylab_solvers::grid::Shape;
 
 use super::box_units;
+use super::slots::{each, fill};
 
 /// A ball or a block, from text such as `ball:x=0.5,y=0.6,radius=0.1` or
 /// `block:width=0.05,height=0.3,swing-x=0.2,period=4`.
@@ -41,30 +42,17 @@ impl FromStr for Mover {
             "block" => Extent::Block([0.2, 0.2, 1.0]),
             other => return Err(Error::unknown("obstacle", other, ["ball", "block"])),
         };
-        let (anywhere, size) = (-10.0..=10.0, 0.0..=10.0);
-        let places = ["x", "y", "z", "swing-x", "swing-y", "swing-z"].into_iter();
-        let mut slots: Vec<_> = (places.zip(centre.iter_mut().chain(&mut swing)))
-            .map(|(name, slot)| (name, slot, anywhere.clone()))
-            .chain([("period", &mut period, 0.1..=1e6)])
-            .collect();
-        match &mut extent {
-            Extent::Ball(radius) => slots.push(("radius", radius, size)),
-            Extent::Block(sides) => slots.extend(
-                (["width", "height", "depth"].into_iter().zip(sides))
-                    .map(|(name, slot)| (name, slot, size.clone())),
-            ),
-        }
-        for option in options.split(',').filter(|option| !option.trim().is_empty()) {
-            let (key, value) = option.split_once('=').unwrap_or((option, "empty"));
-            let Some((name, slot, range)) = slots.iter_mut().find(|slot| slot.0 == key.trim())
-            else {
-                let known = slots.iter().map(|slot| slot.0);
-                return Err(Error::unknown(&format!("{kind} option"), key, known));
-            };
-            let expected = format!("a number from {} to {}", range.start(), range.end());
-            let number = value.trim().parse().ok().filter(|number| range.contains(number));
-            **slot = number.ok_or_else(|| Error::value(format!("`{name}`"), value, expected))?;
-        }
+        let sizes = match &mut extent {
+            Extent::Ball(radius) => each(&["radius"], std::slice::from_mut(radius), 0.0..=10.0),
+            Extent::Block(sides) => each(&["width", "height", "depth"], sides, 0.0..=10.0),
+        };
+        let places = each(&["x", "y", "z"], &mut centre, -10.0..=10.0);
+        let swings = each(&["swing-x", "swing-y", "swing-z"], &mut swing, -10.0..=10.0);
+        fill(
+            kind,
+            options,
+            places.chain(sizes).chain(swings).chain([("period", &mut period, 0.1..=1e6)]),
+        )?;
         Ok(Self { text: text.to_owned(), centre, swing, period, extent })
     }
 }

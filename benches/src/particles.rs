@@ -1,0 +1,256 @@
+//! The material point method, in f32.
+
+use std::array::from_fn;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use eddylab_lab::record::Code;
+use eddylab_lab::solids::cloud;
+use eddylab_solvers::Registry;
+use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings, Transfer};
+
+use crate::Result;
+use crate::race::{Contender, Lap, Laps, digits, heading, race, ratio, row};
+use crate::scaling::{own_peak_bytes, peak_of};
+
+fn unit<const D: usize>(cells: usize) -> Result<Grid<D>> {
+    Ok(Grid::new([0.0; D], [1.0; D], [cells; D])?)
+}
+
+/// `side`³ particles, eight to a cell. A turn's time is for one of them.
+fn transferring<'a>(name: &str, side: usize, and_back: bool) -> Result<Contender<'a>> {
+    let (grid, count) = (unit::<3>(side)?, side.pow(3));
+    let mut particles = cloud::<f32, 3>(&grid, count, 0)?;
+    let mut transfer =
+        Transfer::new(grid, Registry::standard().transfer(name)?, &Code::Tuned.cpu(1)?)?;
+    let passes = (1_000_000 / count).max(1);
+    Ok(Box::new(move || {
+        let lap = Lap::of_work(|| {
+            (0..passes).for_each(|_| {
+                if and_back {
+                    transfer.round_trip(&mut particles)
+                } else {
+                    transfer.to_grid(&mut particles)
+                }
+            })
+        });
+        Ok(Lap { solve: lap.solve / (passes * count) as f64, ..lap })
+    }))
+}
+
+/// A block of snow with `side` particles along each axis, that is about to hit the floor.
+fn snow<const D: usize>(
+    side: usize,
+    cells: usize,
+    threads: usize,
+    time_step: Option<f64>,
+) -> Result<Solid<f32, D>> {
+    let (grid, step, mut particles) = (unit::<D>(cells)?, 0.5 / cells as f64, Particles::default());
+    for number in 0..side.pow(D as u32) {
+        // Irrational strides stand in for random offsets.
+        let along = |a: usize| {
+            (number / side.pow(a as u32) % side) as f64
+                + (number as f64 * [2_f64, 3.0, 5.0][a].sqrt()).fract()
+        };
+        let position: [f64; D] = from_fn(|a| step * (along(a) + if a == 1 { 1.0 } else { 12.0 }));
+        let velocity = from_fn(|a| [2.0 * (20.0 * position[1]).sin(), -3.0, 0.5][a]);
+        particles.push(&grid, position, velocity, 400.0 * step.powi(D as i32))?;
+    }
+    particles.volumes_mut().fill(step.powi(D as i32) as f32);
+    let mut settings = SolidSettings::default();
+    (settings.wall_friction, settings.time_step) = (0.0, time_step);
+    Ok(Solid::new(
+        grid,
+        particles,
+        Registry::standard().transfer("mls:spline=quadratic")?,
+        settings,
+        &Code::Tuned.cpu(threads)?,
+    )?)
+}
+
+fn each(laps: &Laps) -> String {
+    laps.0
+        .as_ref()
+        .map_or_else(Clone::clone, |_| format!("{} ns", digits(1e9 * laps.median(Lap::total))))
+}
+
+pub fn transfers() -> Result {
+    heading(
+        "The cubic transfer of a million particles in 3D, for each",
+        &["Pass", "Tuned", "Exact support", "5-wide window", "Speed-up", "Target"],
+    );
+    for (name, and_back) in [("to the grid", false), ("there and back", true)] {
+        let [tuned, support, window] = ["tuned", "support", "window"]
+            .map(|stencil| transferring(&format!("pic:stencil={stencil}"), 100, and_back));
+        let [tuned, support, window] = race(5, [tuned?, support?, window?]);
+        row(&[
+            name,
+            &each(&tuned),
+            &each(&support),
+            &each(&window),
+            &ratio(tuned.speed(&window, Lap::total), 8.0),
+            "8×",
+        ]);
+    }
+    heading(
+        "Time a particle as their number grows",
+        &["Work", "10⁵", "10⁶", "10⁷", "Growth", "Target"],
+    );
+    let stepping = |side: usize| -> Result<Contender> {
+        let (mut solid, steps) =
+            (snow::<3>(side, side, 1, None)?, (1_000_000 / side.pow(3)).max(1));
+        let time_step = 0.2 * solid.stable_step()?;
+        Ok(Box::new(move || {
+            let mut done = Ok(());
+            let lap = Lap::of_work(|| {
+                done = (0..steps).try_for_each(|_| solid.advance(time_step).map(drop))
+            });
+            Ok(done.map(|()| Lap { solve: lap.solve / (steps * side.pow(3)) as f64, ..lap })?)
+        }))
+    };
+    let passing = |side| transferring("pic", side, true);
+    for (name, contend) in [
+        (
+            "cubic transfer, there and back",
+            &passing as &dyn Fn(usize) -> Result<Contender<'static>>,
+        ),
+        ("MLS snow step", &stepping),
+    ] {
+        let [few, some, many] = race(5, [contend(46)?, contend(100)?, contend(216)?]);
+        let growth = few.speed(&many, Lap::total);
+        let short = if growth.is_some_and(|growth| growth.value > 1.5) { " **short**" } else { "" };
+        row(&[
+            name,
+            &each(&few),
+            &each(&some),
+            &each(&many),
+            &format!("{}{short}", ratio(growth, 0.0)),
+            "at most 1.5×",
+        ]);
+    }
+    heading(
+        "Peak memory of MLS snow in 3D, with a million particles",
+        &["Grid", "Bytes a particle", "Target"],
+    );
+    for cells in ["64", "512"] {
+        let bytes = peak_of(&["--memory-of-snow", cells])?;
+        row(&[
+            &format!("{cells}³"),
+            &format!("{}{}", digits(bytes), if bytes > 200.0 { " **short**" } else { "" }),
+            "at most 200",
+        ]);
+    }
+    Ok(())
+}
+
+pub fn print_own_memory(cells: usize) -> Result {
+    let mut solid = snow::<3>(100, cells, 1, None)?;
+    solid.advance(3.0 * solid.stable_step()?)?;
+    println!("{}", own_peak_bytes()? / 1e6);
+    Ok(())
+}
+
+pub fn against_taichi() -> Result {
+    heading(
+        "An MLS snow step, for each particle",
+        &[
+            "Particles",
+            "Threads",
+            "eddylab",
+            "Taichi",
+            "Speed-up",
+            "Target",
+            "Difference in motion",
+        ],
+    );
+    for threads in [1, 2] {
+        compare::<2>(317, 192, 40, threads)?;
+        compare::<3>(100, 64, 4, threads)?;
+    }
+    Ok(())
+}
+
+/// Both take the same steps from the same sorted particles. The warm-up covers the compilation.
+fn compare<const D: usize>(side: usize, cells: usize, steps: usize, threads: usize) -> Result {
+    const FILE: &str = "target/peers/snow.bin";
+    let time_step = 0.006 / cells as f64;
+    let mut solid = snow::<D>(side, cells, threads, Some(time_step))?;
+    let start = solid.particles().clone();
+    let numbers = (0..start.len()).flat_map(|p| {
+        [
+            &start.positions()[p][..],
+            &start.velocities()[p],
+            &[start.masses()[p], start.volumes()[p]],
+        ]
+        .concat()
+    });
+    std::fs::write(FILE, Vec::from_iter(numbers.flat_map(f32::to_ne_bytes)))?;
+    let arguments =
+        format!("benches/peers/taichi_snow.py {FILE} {D} {cells} {time_step} {steps} {threads}");
+    let mut command = Command::new("target/peers/bin/python");
+    let mut child = command
+        .args(arguments.split(' '))
+        .env("TI_SKIP_VERSION_CHECK", "ON")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let (mut input, mut lines) = (
+        child.stdin.take().ok_or("no pipe")?,
+        BufReader::new(child.stdout.take().ok_or("no pipe")?).lines(),
+    );
+    let share = 1.0 / (steps * start.len()) as f64;
+    let ours: Contender = Box::new(|| {
+        let mut done = Ok(0);
+        let lap = Lap::of_work(|| done = solid.advance(steps as f64 * time_step));
+        Ok(done.map(|_| Lap { solve: lap.solve * share, ..lap })?)
+    });
+    let taichi: Contender = Box::new(move || {
+        writeln!(input)?;
+        let seconds =
+            lines.find_map(|line| line.ok()?.strip_prefix("seconds ")?.parse::<f64>().ok());
+        Ok(Lap { solve: seconds.ok_or("missing or crashed")? * share, ..Lap::default() })
+    });
+    let [ours, taichi] = race(7, [ours, taichi]);
+    let difference = match child.wait()?.success() {
+        true => difference(&start, solid.particles(), &std::fs::read(FILE)?)?,
+        false => "none".to_owned(),
+    };
+    row(&[
+        &format!("{} in {D}D", start.len()),
+        &threads.to_string(),
+        &each(&ours),
+        &each(&taichi),
+        &ratio(ours.speed(&taichi, Lap::total), 2.0),
+        "2×",
+        &difference,
+    ]);
+    Ok(())
+}
+
+/// The root mean square distance between the two programs' particles, as a share of how far they
+/// moved. It is an error if they disagree.
+fn difference<const D: usize>(
+    start: &Particles<f32, D>,
+    ours: &Particles<f32, D>,
+    theirs: &[u8],
+) -> Result<String> {
+    let mut ends = vec![[0.0; D]; ours.len()];
+    ours.numbers()
+        .iter()
+        .zip(ours.positions())
+        .for_each(|(&number, &position)| ends[number as usize] = position);
+    let ends = start.numbers().iter().flat_map(|&number| ends[number as usize]);
+    let (mut apart, mut moved) = (0.0, 0.0);
+    for ((end, theirs), first) in
+        ends.zip(theirs.as_chunks().0).zip(start.positions().as_flattened())
+    {
+        apart += f64::from(end - f32::from_ne_bytes(*theirs)).powi(2);
+        moved += f64::from(end - first).powi(2);
+    }
+    match (apart / moved).sqrt() {
+        share if share < 1e-2 => Ok(format!("{share:.0e}")),
+        share => {
+            Err(format!("Taichi's particles end {share:.1e} of their path away from ours").into())
+        }
+    }
+}

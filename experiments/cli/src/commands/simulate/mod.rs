@@ -1,0 +1,143 @@
+//! `eddylab simulate`: what its two kinds of scene share.
+
+mod smoke;
+mod solid;
+
+use clap::{ArgMatches, Args};
+use eddylab_lab::record::{Code, Precision};
+use eddylab_lab::{scene, solids};
+use eddylab_solvers::grid::Shape;
+use eddylab_solvers::{Cpu, Error};
+use image::RgbImage;
+
+use super::Context;
+use super::flags::{self, Destination, Staging, count};
+use crate::failure::{Failure, Result};
+use crate::files::animation::{self, Animation};
+use crate::files::output::Folder;
+use crate::files::{picture, system};
+use crate::format;
+
+const ANIMATION: &str = "animation.gif";
+const MAX_PIXELS: usize = 1 << 26;
+
+#[derive(Args)]
+pub struct Simulate {
+    /// The scene
+    #[arg(default_value = "smoke")]
+    scene: String,
+    /// Cells along x and y, and z for 3D [default: the scene's own, or the proportions of --image]
+    #[arg(long, value_name = "64x64")]
+    grid: Option<Shape>,
+    /// Frames to run [default: 150 of smoke, 90 of a solid]
+    #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
+    frames: Option<usize>,
+    /// The scalar type [default: f64 for smoke, f32 for a solid]
+    #[arg(long, value_parser = flags::precision())]
+    precision: Option<Precision>,
+    /// The most threads to use [default: all]
+    #[arg(long, value_name = "N", value_parser = count(1..=1024))]
+    threads: Option<usize>,
+    /// Varies the scene
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    /// Pixels a cell [default: enough to see]
+    #[arg(long, value_name = "N", value_parser = count(1..=1024))]
+    scale: Option<usize>,
+    /// Write only every Nth frame
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count(1..=1000))]
+    every: usize,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    smoke: smoke::SmokeFlags,
+    #[command(flatten)]
+    staging: Staging,
+    #[command(flatten)]
+    solid: solid::SolidFlags,
+}
+
+fn is_output(name: &str) -> bool {
+    let is_numbered = |(start, end): (&str, &str)| {
+        name.strip_prefix(start)
+            .and_then(|rest| rest.strip_suffix(end))
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    name == ANIMATION
+        || system::is_export(name)
+        || [("frame-", ".png"), ("particles-", ".vtk"), ("particles-", ".ply")]
+            .into_iter()
+            .any(is_numbered)
+}
+
+impl Simulate {
+    pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
+        let is_among = |scenes: &[(&str, &str)]| scenes.iter().any(|scene| scene.0 == self.scene);
+        let why = format!("it does not apply to the scene `{}`", self.scene);
+        if is_among(&scene::SCENES) {
+            flags::refuse::<solid::SolidFlags>(matches, &why)?;
+            self.run_smoke(context)
+        } else if is_among(&solids::SCENES) {
+            flags::refuse::<smoke::SmokeFlags>(matches, &why)
+                .and(flags::refuse::<Staging>(matches, &why))?;
+            self.run_solid(context)
+        } else {
+            Err(Error::unknown("scene", &self.scene, super::scenes().map(|scene| scene.0)).into())
+        }
+    }
+
+    fn cpu(&self) -> Result<Cpu> {
+        Ok(Code::Tuned.cpu(self.threads.unwrap_or_else(flags::all_threads))?)
+    }
+
+    /// The size of a picture of so many cells, with at least `viewable` pixels along one side
+    /// unless the user sets the scale.
+    fn pixels(&self, cells: [usize; 2], viewable: usize) -> Result<[usize; 2]> {
+        let scale = self.scale.unwrap_or(viewable.div_ceil(cells[0].max(cells[1])));
+        let size = cells.map(|cells| cells * scale);
+        if size[0].max(size[1]) > animation::LONGEST || size[0] * size[1] > MAX_PIXELS {
+            let limit = format!("{} along a side and {MAX_PIXELS} in all", animation::LONGEST);
+            return Err(Failure::Input(format!(
+                "frames of {} pixels are too large: the limit is {limit}",
+                format::grid(&size)
+            )));
+        }
+        Ok(size)
+    }
+
+    /// Takes the output folder. Call it once the input has been checked.
+    fn film(&self, frames: usize, size: [usize; 2]) -> Result<Film> {
+        let folder = self.destination.claim(&self.scene, is_output)?;
+        let animation = Animation::create(&folder.path(ANIMATION), size)?;
+        Ok(Film {
+            folder,
+            animation,
+            every: self.every,
+            digits: (frames - 1).to_string().len().max(4),
+        })
+    }
+}
+
+/// Numbered frames and their animation, at 30 frames a second.
+struct Film {
+    folder: Folder,
+    animation: Animation,
+    every: usize,
+    digits: usize,
+}
+
+impl Film {
+    /// The number in the names of a frame's files, if it is one to write.
+    fn number(&self, frame: usize) -> Option<String> {
+        frame.is_multiple_of(self.every).then(|| format!("{:01$}", frame / self.every, self.digits))
+    }
+
+    fn add(&mut self, number: &str, image: &RgbImage) -> Result<()> {
+        self.folder.write(&format!("frame-{number}.png"), &picture::png(image))?;
+        self.animation.add(image, self.every as f64 / 30.0)
+    }
+
+    fn finish(self) -> Result<Folder> {
+        self.animation.finish().map(|()| self.folder)
+    }
+}

@@ -1,0 +1,158 @@
+//! Simulates snow and elastic solids.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use eddylab_lab::record::Precision;
+use eddylab_lab::solids::{Barrier, Body, FRAME_TIME, SolidScene, Substance, unit_grid};
+use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings};
+use eddylab_solvers::{Error, Real};
+use serde_json::json;
+
+use super::{ANIMATION, Simulate};
+use crate::commands::Context;
+use crate::commands::flags::{self, within};
+use crate::console::{self, Progress};
+use crate::failure::{Failure, Result};
+use crate::files::output;
+use crate::files::particles::{self, BYTES_EACH, Strays, frames};
+use crate::memory;
+use crate::render::Renderer;
+
+#[derive(Args)]
+#[command(next_help_heading = "Solids")]
+pub struct SolidFlags {
+    /// A scheme with its spline and stencil
+    #[arg(long, value_name = "NAME", default_value = "mls:spline=quadratic")]
+    transfer: String,
+    /// In place of the scene's bodies: a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
+    /// repeated
+    #[arg(long, value_name = "SHAPE")]
+    body: Vec<Body>,
+    /// In place of the scene's bodies: particles, in a box whose longest side is 1 metre
+    #[arg(long, value_name = "FILE")]
+    particles: Option<PathBuf>,
+    /// What to do with particles beyond the box
+    #[arg(long, default_value = "refuse", value_parser = flags::strays())]
+    strays: Strays,
+    /// In place of the scene's own: a ball, block or plane, such as
+    /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
+    #[arg(long, value_name = "SHAPE")]
+    collider: Vec<Barrier>,
+    /// snow or elastic, with options as in snow:youngs=1e5,hardening=5
+    #[arg(long, value_name = "NAME")]
+    material: Option<Substance>,
+    /// Downward, in m/s²
+    #[arg(long, value_name = "G", allow_negative_numbers = true, value_parser = within(-1e4..=1e4))]
+    gravity: Option<f64>,
+    /// Solve for the elastic forces, which allows longer substeps
+    #[arg(long)]
+    semi_implicit: bool,
+    /// The longest substep [default: the longest that is stable]
+    #[arg(long, alias = "time-step", value_name = "SECONDS", value_parser = flags::duration)]
+    dt: Option<Duration>,
+    /// The particle files to write for each frame
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "vtk,ply", value_parser = ["vtk", "ply", "none"])]
+    formats: Vec<String>,
+}
+
+impl Simulate {
+    pub(super) fn run_solid(&self, context: &Context) -> Result<()> {
+        let (mut scene, flags) = (SolidScene::new(&self.scene)?, &self.solid);
+        if !flags.body.is_empty() || flags.particles.is_some() {
+            scene.bodies.clone_from(&flags.body);
+        }
+        if !flags.collider.is_empty() {
+            scene.barriers.clone_from(&flags.collider);
+        }
+        scene.substance = flags.material.unwrap_or(scene.substance);
+        (scene.gravity, scene.shape) =
+            (flags.gravity.unwrap_or(scene.gravity), self.grid.unwrap_or(scene.shape));
+        match (self.precision.unwrap_or(Precision::F32), scene.shape.dimensions()) {
+            (Precision::F32, 2) => self.run_solid_in::<f32, 2>(context, &scene),
+            (Precision::F64, 2) => self.run_solid_in::<f64, 2>(context, &scene),
+            (Precision::F32, _) => self.run_solid_in::<f32, 3>(context, &scene),
+            (Precision::F64, _) => self.run_solid_in::<f64, 3>(context, &scene),
+        }
+    }
+
+    fn start<T: Real, const D: usize>(
+        &self,
+        context: &Context,
+        scene: &SolidScene,
+    ) -> Result<(Grid<D>, SolidSettings<D>, Solid<T, D>)> {
+        let (grid, flags) = (unit_grid::<D>(scene.shape)?, &self.solid);
+        let (transfer, mut settings) =
+            (context.registry.transfer(&flags.transfer)?, scene.settings(&grid)?);
+        (settings.semi_implicit, settings.time_step) =
+            (flags.semi_implicit, flags.dt.map(|step| step.as_secs_f64()));
+        memory::require(scene.most_particles(&grid) as u64, BYTES_EACH, "particles")
+            .map_err(Failure::Input)?;
+        let mut particles = match &flags.particles {
+            Some(path) => particles::read(path, &grid, flags.strays)?.0,
+            None => Particles::default(),
+        };
+        scene.fill(&grid, self.seed, &mut particles)?;
+        if particles.is_empty() {
+            return Err(Failure::Input(
+                "there are no particles: the bodies are too small for the grid".to_owned(),
+            ));
+        }
+        let solid = Solid::new(grid, particles, transfer, settings.clone(), &self.cpu()?)?;
+        solid.longest_step(FRAME_TIME).map_err(|cause| Failure::Input(cause.to_string()))?;
+        Ok((grid, settings, solid))
+    }
+
+    fn run_solid_in<T: Real, const D: usize>(
+        &self,
+        context: &Context,
+        scene: &SolidScene,
+    ) -> Result<()> {
+        let ([nx, ny, _], count) = (scene.shape.size(), self.frames.unwrap_or(90));
+        let size = self.pixels(
+            if D == 2 {
+                [nx, ny]
+            } else {
+                [scene.shape.longest(), (3 * scene.shape.longest()).div_ceil(4)]
+            },
+            560,
+        )?;
+        let (grid, settings, mut solid) = self.start::<T, D>(context, scene)?;
+        let renderer = Renderer::new(&grid, &settings, solid.particles(), size);
+        let (mut film, progress, mut substeps) =
+            (self.film(count, size)?, Progress::new(Some(count)), 0);
+        progress.say("frames");
+        let ran = (0..count).try_for_each(|frame| {
+            let failed = |cause: Error| Failure::Work(format!("frame {frame}: {cause}"));
+            substeps += if frame > 0 { solid.advance(FRAME_TIME).map_err(failed)? } else { 0 };
+            solid.stable_step().map_err(failed)?;
+            progress.tick();
+            let Some(number) = film.number(frame) else { return Ok(()) };
+            let rows = frames::rows(solid.particles());
+            for format in self.solid.formats.iter().filter(|format| *format != "none") {
+                let write = if format == "vtk" { frames::write_vtk } else { frames::write_ply };
+                output::write(&film.folder.path(&format!("particles-{number}.{format}")), |out| {
+                    write(out, &rows)
+                })?;
+            }
+            film.add(&number, &renderer.draw(&rows))
+        });
+        drop(progress);
+        let animation = film.finish()?.path(ANIMATION).display().to_string();
+        ran?;
+        let (particles, transfer) = (solid.particles().len(), &self.solid.transfer);
+        if context.json {
+            console::print_json(&json!({
+                "scene": self.scene, "grid": scene.shape.extents(), "frames": count, "transfer": transfer,
+                "particles": particles, "substeps": substeps, "animation": animation,
+            }));
+        } else {
+            console::print(format!(
+                "{count} frames of {} at {} with {transfer}\n{particles} particles took {substeps} substeps.\nWrote {animation} and its frames.",
+                self.scene, scene.shape
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! `eddylab transfer`.
+
+use std::array::from_fn;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use eddylab_lab::record::{Code, Precision, Provenance};
+use eddylab_solvers::Real;
+use eddylab_solvers::mpm::{self, Grid, Spline, Stencil};
+use serde_json::json;
+
+use super::Context;
+use super::flags::{self, Destination, choice, count};
+use crate::failure::{Failure, Result};
+use crate::files::Array;
+use crate::files::particles::{self, Strays};
+use crate::{console, format, memory};
+
+const OUTPUTS: [&str; 4] = ["mass.npy", "momentum.npy", "density.npy", "volume.npy"];
+
+#[derive(Args)]
+pub struct Transfer {
+    /// CSV or PLY with x, y, z, mass and perhaps vx, vy, vz, or a .npy of those columns
+    #[arg(long, value_name = "FILE")]
+    particles: PathBuf,
+    /// The grid's lower corner. With two values, everything is 2D
+    #[arg(
+        long,
+        value_name = "X,Y,Z",
+        required = true,
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    origin: Vec<f64>,
+    /// From there to its upper corner
+    #[arg(
+        long,
+        value_name = "X,Y,Z",
+        required = true,
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    size: Vec<f64>,
+    /// The count along each axis: nodes are size / count apart
+    #[arg(long, value_name = "I,J,K", required = true, value_delimiter = ',')]
+    nodes: Vec<usize>,
+    /// The weights
+    #[arg(long, default_value = "cubic", value_parser = choice(&Spline::ALL))]
+    spline: Spline,
+    /// The implementation
+    #[arg(long, default_value = "tuned", value_parser = choice(&[("tuned", Stencil::Tuned), ("support", Stencil::Support), ("window", Stencil::Window)]))]
+    stencil: Stencil,
+    /// What to do with particles beyond the bounds
+    #[arg(long, default_value = "refuse", value_parser = flags::strays())]
+    strays: Strays,
+    /// The scalar type
+    #[arg(long, default_value = "f64", value_parser = flags::precision())]
+    precision: Precision,
+    /// The most threads to use [default: all]
+    #[arg(long, value_name = "N", value_parser = count(1..=1024))]
+    threads: Option<usize>,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Transfer {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        match (self.precision, [self.origin.len(), self.size.len(), self.nodes.len()]) {
+            (Precision::F32, [2, 2, 2]) => self.run_in::<f32, 2>(context),
+            (Precision::F64, [2, 2, 2]) => self.run_in::<f64, 2>(context),
+            (Precision::F32, [3, 3, 3]) => self.run_in::<f32, 3>(context),
+            (Precision::F64, [3, 3, 3]) => self.run_in::<f64, 3>(context),
+            (_, found) => Err(Failure::Input(format!(
+                "--origin, --size and --nodes need 3 values each, or 2 each, but have {found:?}"
+            ))),
+        }
+    }
+
+    fn run_in<T: Real, const D: usize>(&self, context: &Context) -> Result<()> {
+        let grid = Grid::<D>::new(
+            from_fn(|a| self.origin[a]),
+            from_fn(|a| self.size[a]),
+            from_fn(|a| self.nodes[a]),
+        )?;
+        let nodes = grid.nodes().iter().map(|&n| n as u64).product::<u64>();
+        let copies = if self.stencil == Stencil::Tuned { 1 } else { 3 };
+        memory::require(nodes, copies * 4 * size_of::<T>() as u64, "nodes")
+            .map_err(|cause| Failure::flag("--nodes", cause))?;
+        let (mut particles, kept) = particles::read::<T, D>(&self.particles, &grid, self.strays)?;
+        let mut settings = context.registry.transfer("pic")?;
+        (settings.spline, settings.stencil) = (self.spline, self.stencil);
+        let mut transfer = mpm::Transfer::new(
+            grid,
+            settings,
+            &Code::Tuned.cpu(self.threads.unwrap_or_else(flags::all_threads))?,
+        )?;
+        let folder = self.destination.claim("transfer", |name| OUTPUTS.contains(&name))?;
+        let start = Instant::now();
+        transfer.estimate_volumes(&mut particles);
+        let seconds = start.elapsed().as_secs_f64();
+
+        let (mut masses, mut momenta) =
+            (vec![T::zero(); nodes as usize], vec![[T::zero(); D]; nodes as usize]);
+        transfer.for_nodes(|index, mass, momentum| {
+            let place = index
+                .iter()
+                .zip(grid.nodes())
+                .fold(0, |place, (index, count)| place * count + index);
+            (masses[place], momenta[place]) = (mass, momentum);
+        });
+        // A row that was dropped keeps its place, as NaN.
+        let rows: Vec<usize> = (0..kept.len()).filter(|&row| kept[row]).collect();
+        let [mut densities, mut volumes] = [(); 2].map(|()| vec![T::nan(); kept.len()]);
+        for ((&number, &mass), &volume) in
+            particles.numbers().iter().zip(particles.masses()).zip(particles.volumes())
+        {
+            (densities[rows[number as usize]], volumes[rows[number as usize]]) =
+                (mass / volume, volume);
+        }
+        let shapes = [
+            grid.nodes().to_vec(),
+            [&grid.nodes()[..], &[D]].concat(),
+            vec![kept.len()],
+            vec![kept.len()],
+        ];
+        for ((name, shape), values) in OUTPUTS.iter().zip(shapes).zip([
+            &masses[..],
+            momenta.as_flattened(),
+            &densities,
+            &volumes,
+        ]) {
+            Array::write(&folder.path(name), &shape, values)?;
+        }
+
+        let [given, rasterised] = [particles.masses(), &masses]
+            .map(|masses| masses.iter().map(|mass| mass.wide()).sum::<f64>());
+        let (count, caveat) = (particles.len(), Provenance::here().caveat());
+        if context.json {
+            let (dropped, nodes) = (kept.len() - count, grid.nodes().to_vec());
+            console::print_json(&json!({
+                "particles": count, "dropped": dropped, "nodes": nodes, "particle_mass": given, "grid_mass": rasterised,
+                "seconds": seconds, "caveat": caveat, "out": folder.path("").display().to_string(),
+            }));
+        } else {
+            caveat.into_iter().for_each(console::warn);
+            console::print(format!(
+                "{count} particles to {} nodes, ghosts included, in {}\nMass: {given:e} on the particles, {rasterised:e} on the grid\nWrote {} in {}",
+                format::grid(&grid.nodes()),
+                format::seconds(seconds),
+                OUTPUTS.join(", "),
+                folder.path("").display()
+            ));
+        }
+        Ok(())
+    }
+}

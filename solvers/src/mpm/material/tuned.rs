@@ -1,0 +1,205 @@
+//! The material on a vector of particles at once.
+//!
+//! Both the stress and the clamped F_E need only U and Σ of F_E = U Σ Vᵀ. Those come from Jacobi
+//! rotations of F_E F_Eᵀ, which take no branches.
+
+#![allow(clippy::needless_range_loop, reason = "closures would not inherit the instruction set")]
+
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
+
+use super::{MOST_HARDENING, MOST_SOFTENING, Material};
+use crate::Real;
+use crate::mpm::matrix::Matrix;
+
+/// Each number of some particles, side by side.
+struct Lanes<V: Simd, T: Real, const D: usize> {
+    simd: V,
+    f: Matrix<T::Native<V>, D>,
+    compaction: T::Native<V>,
+}
+
+/// Applies plastic flow to some particles, and writes their Kirchhoff stresses.
+#[inline(always)]
+pub(in crate::mpm) fn respond<V: Simd, T: Real, const D: usize>(
+    simd: V,
+    material: &Material,
+    deformations: &mut [Matrix<T, D>],
+    compactions: &mut [T],
+    stresses: &mut [Matrix<T, D>],
+) {
+    let (width, moduli, zero) =
+        (T::Native::<V>::LEN, material.moduli(1.0), T::Native::<V>::splat(simd, T::zero()));
+    for ((deformations, compactions), stresses) in deformations
+        .chunks_mut(width)
+        .zip(compactions.chunks_mut(width))
+        .zip(stresses.chunks_mut(width))
+    {
+        // Lanes past the end repeat the last particle.
+        let (mut numbers, mut own, last) =
+            ([[[T::zero(); 16]; D]; D], [T::zero(); 16], deformations.len() - 1);
+        for lane in 0..width {
+            own[lane] = compactions[lane.min(last)];
+            for n in 0..D * D {
+                numbers[n / D][n % D][lane] = deformations[lane.min(last)][n / D][n % D];
+            }
+        }
+        let mut lanes = Lanes::<V, T, D> {
+            simd,
+            f: [[zero; D]; D],
+            compaction: T::Native::<V>::from_slice(simd, &own[..width]),
+        };
+        for n in 0..D * D {
+            lanes.f[n / D][n % D] =
+                T::Native::<V>::from_slice(simd, &numbers[n / D][n % D][..width]);
+        }
+        let stress = lanes.respond(material, moduli);
+        lanes.compaction.store_slice(&mut own[..width]);
+        compactions.copy_from_slice(&own[..=last]);
+        for (from, to) in [(&lanes.f, deformations), (&stress, stresses)] {
+            for n in 0..D * D {
+                from[n / D][n % D].store_slice(&mut numbers[n / D][n % D][..width]);
+            }
+            for (lane, to) in to.iter_mut().take(16).enumerate() {
+                for n in 0..D * D {
+                    to[n / D][n % D] = numbers[n / D][n % D][lane];
+                }
+            }
+        }
+    }
+}
+
+impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
+    #[inline(always)]
+    fn all(&self, value: f64) -> T::Native<V> {
+        T::Native::<V>::splat(self.simd, T::of(value))
+    }
+
+    #[inline(always)]
+    fn respond(&mut self, material: &Material, [mu, lambda]: [f64; 2]) -> Matrix<T::Native<V>, D> {
+        let ((axes, mut stretches), one) = (self.decompose(), self.all(1.0));
+        let mut hardened = one;
+        if let Some([low, high]) = material.stretches() {
+            // Adding the change, rather than rebuilding F_E, leaves an elastic particle as it is.
+            let mut changes = stretches;
+            for a in 0..D {
+                let clamped = stretches[a].max(self.all(low)).min(self.all(high));
+                changes[a] = (clamped - stretches[a]) / stretches[a];
+                self.compaction = self.compaction * (stretches[a] / clamped);
+                stretches[a] = clamped;
+            }
+            let (change, trial) = (self.compose(&axes, changes), self.f);
+            for n in 0..D * D {
+                for k in 0..D {
+                    self.f[n / D][n % D] =
+                        change[n / D][k].mul_add(trial[k][n % D], self.f[n / D][n % D]);
+                }
+            }
+            let exponent = self.all(material.hardening) * (one - self.compaction);
+            hardened =
+                self.exp(exponent.max(self.all(-MOST_SOFTENING)).min(self.all(MOST_HARDENING)));
+        }
+        let j = if D == 3 {
+            stretches[0] * stretches[1] * stretches[D - 1]
+        } else {
+            stretches[0] * stretches[1]
+        };
+        let (pressure, mut principal) = (self.all(lambda) * (j - one) * j, stretches);
+        for a in 0..D {
+            principal[a] = hardened
+                * (self.all(2.0 * mu) * (stretches[a] - one)).mul_add(stretches[a], pressure);
+        }
+        self.compose(&axes, principal)
+    }
+
+    /// U diag(values) Uᵀ.
+    #[inline(always)]
+    fn compose(
+        &self,
+        axes: &Matrix<T::Native<V>, D>,
+        values: [T::Native<V>; D],
+    ) -> Matrix<T::Native<V>, D> {
+        let mut sum = [[self.all(0.0); D]; D];
+        for i in 0..D {
+            for j in 0..=i {
+                for k in 0..D {
+                    sum[i][j] = (axes[i][k] * values[k]).mul_add(axes[j][k], sum[i][j]);
+                }
+                sum[j][i] = sum[i][j];
+            }
+        }
+        sum
+    }
+
+    /// U and Σ.
+    #[inline(always)]
+    fn decompose(&self) -> (Matrix<T::Native<V>, D>, [T::Native<V>; D]) {
+        let (zero, one, f) = (self.all(0.0), self.all(1.0), &self.f);
+        let (mut b, mut axes) = (self.compose(f, [one; D]), [[zero; D]; D]);
+        for a in 0..D {
+            axes[a][a] = one;
+        }
+        // Convergence is quadratic, and in 2D one rotation is exact.
+        for _ in 0..if D == 2 { 1 } else { 3 + size_of::<T>() / 4 } {
+            self.rotate::<0, 1>(&mut b, &mut axes);
+            if D == 3 {
+                self.rotate::<1, 2>(&mut b, &mut axes);
+                self.rotate::<0, 2>(&mut b, &mut axes);
+            }
+        }
+        let mut determinant = f[0][0] * f[1][1] - f[0][1] * f[1][0];
+        if D == 3 {
+            let z = D - 1;
+            determinant = determinant * f[z][z]
+                + f[z][0] * (f[0][1] * f[1][z] - f[0][z] * f[1][1])
+                + f[z][1] * (f[0][z] * f[1][0] - f[0][0] * f[1][z]);
+        }
+        // The determinant's sign goes to the first of the smallest stretches.
+        let (least, mut stretches) = (b[0][0].min(b[1][1]).min(b[D - 1][D - 1]), [zero; D]);
+        for a in 0..D {
+            let (size, is_least) = (b[a][a].max(self.all(1e-12)).sqrt(), b[a][a].simd_le(least));
+            stretches[a] = is_least.select(size.copysign(determinant), size);
+            determinant = is_least.select(one, determinant);
+        }
+        (axes, stretches)
+    }
+
+    /// Zeroes b[P][Q].
+    #[inline(always)]
+    fn rotate<const P: usize, const Q: usize>(
+        &self,
+        b: &mut Matrix<T::Native<V>, D>,
+        axes: &mut Matrix<T::Native<V>, D>,
+    ) {
+        let (zero, one, tiny, [p, q]) =
+            (self.all(0.0), self.all(1.0), self.all(T::epsilon().wide().powi(2)), [P % D, Q % D]);
+        // What is this small would go on to denormal numbers, which are slow.
+        let (off, gap) = (b[p][q].abs().simd_lt(tiny).select(zero, b[p][q]), b[q][q] - b[p][p]);
+        let twice = off + off;
+        let tan = twice / (gap + (gap.mul_add(gap, twice * twice).sqrt() + tiny).copysign(gap));
+        let cos = one / tan.mul_add(tan, one).sqrt();
+        let sin = tan * cos;
+        (b[p][p], b[q][q], b[p][q], b[q][p]) =
+            (b[p][p] - tan * off, b[q][q] + tan * off, zero, zero);
+        for k in 0..D {
+            if k != p && k != q {
+                (b[k][p], b[k][q]) = (cos * b[k][p] - sin * b[k][q], sin * b[k][p] + cos * b[k][q]);
+                (b[p][k], b[q][k]) = (b[k][p], b[k][q]);
+            }
+            (axes[k][p], axes[k][q]) =
+                (cos * axes[k][p] - sin * axes[k][q], sin * axes[k][p] + cos * axes[k][q]);
+        }
+    }
+
+    /// exp(x) for |x| ≤ 16, as the 32nd power of a Taylor series.
+    #[inline(always)]
+    fn exp(&self, x: T::Native<V>) -> T::Native<V> {
+        let (small, mut sum) = (x * self.all(1.0 / 32.0), self.all(1.0));
+        for n in (1..=2 + 3 * size_of::<T>() / 2).rev() {
+            sum = (small * self.all(1.0 / n as f64)).mul_add(sum, self.all(1.0));
+        }
+        for _ in 0..5 {
+            sum = sum * sum;
+        }
+        sum
+    }
+}

@@ -1,0 +1,169 @@
+//! The particles.
+
+use super::Grid;
+use super::matrix::{Matrix, identity};
+use crate::{Error, Real};
+
+/// Particles, as one array for each property. A tuned transfer reorders them, and
+/// [`numbers`](Self::numbers) says which is which.
+///
+/// Positions are measured from the grid's origin, so that f32 keeps its digits far from zero.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Particles<T, const D: usize> {
+    pub(super) positions: Vec<[T; D]>,
+    pub(super) velocities: Vec<[T; D]>,
+    pub(super) masses: Vec<T>,
+    pub(super) volumes: Vec<T>,
+    /// APIC's C.
+    pub(super) affines: Vec<Matrix<T, D>>,
+    /// F_E.
+    pub(super) deformations: Vec<Matrix<T, D>>,
+    /// J_P.
+    pub(super) compactions: Vec<T>,
+    numbers: Vec<u32>,
+}
+
+impl<T, const D: usize> Default for Particles<T, D> {
+    fn default() -> Self {
+        Self {
+            positions: Vec::new(),
+            velocities: Vec::new(),
+            masses: Vec::new(),
+            volumes: Vec::new(),
+            affines: Vec::new(),
+            deformations: Vec::new(),
+            compactions: Vec::new(),
+            numbers: Vec::new(),
+        }
+    }
+}
+
+impl<T: Real, const D: usize> Particles<T, D> {
+    /// The most particles.
+    pub const MAX: usize = 1 << 28;
+
+    /// Adds an undeformed particle, whose volume is not yet known. It must lie within the bounds.
+    pub fn push(
+        &mut self,
+        grid: &Grid<D>,
+        position: [f64; D],
+        velocity: [f64; D],
+        mass: f64,
+    ) -> Result<(), Error> {
+        // These keep every product of a transfer within the range of f32.
+        if !(1e-24..=1e18).contains(&mass) {
+            return Err(Error::value("the mass", mass, "positive, from 1e-24 to 1e18"));
+        } else if !velocity.iter().all(|v| v.abs() <= 1e9) {
+            return Err(Error::value(
+                "the velocity",
+                format!("{velocity:?}"),
+                "finite, and within 1e9 of zero",
+            ));
+        } else if !grid.contains(position) {
+            let expected = format!(
+                "within the bounds, from {:?} to {:?}",
+                grid.origin(),
+                grid.clamp([f64::MAX; D])
+            );
+            return Err(Error::value("the position", format!("{position:?}"), expected));
+        } else if self.len() == Self::MAX {
+            return Err(Error::TooLarge {
+                what: "the set of particles".to_owned(),
+                limit: Self::MAX.to_string(),
+            });
+        }
+        self.numbers.push(self.len() as u32);
+        self.positions.push(std::array::from_fn(|a| {
+            T::of((position[a] - grid.origin()[a]).clamp(0.0, grid.size()[a]))
+        }));
+        self.velocities.push(velocity.map(T::of));
+        self.masses.push(T::of(mass));
+        self.volumes.push(T::zero());
+        self.affines.push([[T::zero(); D]; D]);
+        self.deformations.push(identity());
+        self.compactions.push(T::one());
+        Ok(())
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// For each, how many were pushed before it.
+    pub fn numbers(&self) -> &[u32] {
+        &self.numbers
+    }
+
+    /// From the grid's origin.
+    pub fn positions(&self) -> &[[T; D]] {
+        &self.positions
+    }
+
+    /// v.
+    pub fn velocities(&self) -> &[[T; D]] {
+        &self.velocities
+    }
+
+    /// m.
+    pub fn masses(&self) -> &[T] {
+        &self.masses
+    }
+
+    /// Undeformed, and zero where not yet known.
+    pub fn volumes(&self) -> &[T] {
+        &self.volumes
+    }
+
+    /// The volumes, to set where they are known.
+    pub fn volumes_mut(&mut self) -> &mut [T] {
+        &mut self.volumes
+    }
+
+    /// The gradient of the velocity that APIC and MLS carry, by rows.
+    pub fn affines(&self) -> &[[[T; D]; D]] {
+        &self.affines
+    }
+
+    /// The same, to set.
+    pub fn affines_mut(&mut self) -> &mut [[[T; D]; D]] {
+        &mut self.affines
+    }
+
+    /// The elastic part of the deformation gradient, by rows.
+    pub fn deformations(&self) -> &[[[T; D]; D]] {
+        &self.deformations
+    }
+
+    /// The determinant of its plastic part: below 1 where packed, and above 1 where torn.
+    pub fn compactions(&self) -> &[T] {
+        &self.compactions
+    }
+
+    /// Moves particle `order[n]` to place n, in place, and leaves `order` as 0, 1, 2, ….
+    pub(super) fn permute(&mut self, order: &mut [u32]) {
+        for first in 0..order.len() {
+            let mut place = first;
+            loop {
+                let from = std::mem::replace(&mut order[place], place as u32) as usize;
+                if from == first {
+                    break;
+                }
+                self.positions.swap(place, from);
+                self.velocities.swap(place, from);
+                self.masses.swap(place, from);
+                self.volumes.swap(place, from);
+                self.affines.swap(place, from);
+                self.deformations.swap(place, from);
+                self.compactions.swap(place, from);
+                self.numbers.swap(place, from);
+                place = from;
+            }
+        }
+    }
+}

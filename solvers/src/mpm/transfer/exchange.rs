@@ -1,0 +1,64 @@
+//! The two operations that every scheme is made of: a scatter to the nodes and a gather from them.
+
+use crate::Real;
+use crate::mpm::Particles;
+use crate::mpm::matrix::Matrix;
+
+/// A vector in the first `D` places, and a mass in the last.
+pub(in crate::mpm) type Node<T> = [T; 4];
+pub(in crate::mpm) const MASS: usize = 3;
+
+/// The vector u between a particle p and a node i that a matrix multiplies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::mpm) enum Basis {
+    /// w_ip (x_i − x_p).
+    Moment,
+    /// ∇w_ip.
+    Gradient,
+}
+
+/// What a scatter adds to a node: m (w [v, 1] + M u).
+#[derive(Clone, Copy)]
+pub(in crate::mpm) struct Load<'a, T, const D: usize> {
+    /// Whether it has the term with v and 1.
+    pub momentum: bool,
+    /// M for each particle.
+    pub matrices: Option<(&'a [Matrix<T, D>], Basis)>,
+}
+
+/// What a gather gives a particle: Σ w node, and Σ node uᵀ if it was asked for.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::mpm) struct Sample<T, const D: usize> {
+    pub value: Node<T>,
+    pub matrix: Matrix<T, D>,
+}
+
+/// Callers gather this many samples at a time.
+pub(in crate::mpm) const BATCH: usize = 128;
+
+impl<T: Real, const D: usize> Sample<T, D> {
+    pub fn batch() -> [Self; BATCH] {
+        [Self { value: [T::zero(); 4], matrix: [[T::zero(); D]; D] }; BATCH]
+    }
+}
+
+/// An implementation. A *field* has a [`Node`] for each node that it keeps, in its own order.
+pub(in crate::mpm) trait Exchange<T: Real, const D: usize>: Send + Sync {
+    /// Prepares for the particles where they are now. It may reorder them.
+    fn locate(&mut self, particles: &mut Particles<T, D>);
+
+    /// The length of a field.
+    fn nodes(&self) -> usize;
+
+    /// The index of a field's node along each axis, from −1. It may lie beyond the last ghost.
+    fn node(&self, number: usize) -> [isize; D];
+
+    /// Adds the load to `field`.
+    fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]);
+
+    /// Makes `field` the one that gathers read.
+    fn expose(&mut self, field: &[Node<T>]);
+
+    /// Samples it at some of the located positions.
+    fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]);
+}

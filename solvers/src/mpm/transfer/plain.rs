@@ -1,0 +1,130 @@
+//! The reference: a dense grid, and each weight from its definition.
+
+use std::array::from_fn;
+
+use super::exchange::{Basis, Exchange, Load, MASS, Node, Sample};
+use crate::Real;
+use crate::mpm::matrix::dot;
+use crate::mpm::{Grid, Particles, Spline};
+
+pub(super) struct Dense<T, const D: usize> {
+    grid: Grid<D>,
+    spline: Spline,
+    /// Visit the nodes from 2 below to 2 above a particle's cell, as Nam's walk-through of
+    /// Stomakhin et al. 2013 does, instead of only those that can have weight.
+    is_window: bool,
+    spacing: [T; D],
+    inverse_spacing: [T; D],
+    exposed: Vec<Node<T>>,
+}
+
+impl<T: Real, const D: usize> Dense<T, D> {
+    pub fn new(grid: Grid<D>, spline: Spline, is_window: bool) -> Self {
+        let (spacing, inverse_spacing) =
+            (grid.spacing().map(T::of), grid.spacing().map(|h| T::of(1.0 / h)));
+        Self { grid, spline, is_window, spacing, inverse_spacing, exposed: Vec::new() }
+    }
+
+    /// Calls `visit(node, w, u)` for each node around a position.
+    #[inline]
+    fn for_nodes(
+        &self,
+        position: &[T; D],
+        basis: Option<Basis>,
+        mut visit: impl FnMut(usize, T, [T; D]),
+    ) {
+        let counts = self.grid.counts().map(|count| count as isize);
+        let x: [T; D] = from_fn(|a| position[a] * self.inverse_spacing[a]);
+        let cell: [isize; D] = from_fn(|a| (x[a].wide() as isize).clamp(0, counts[a] - 1));
+        let span = |a: usize| {
+            let (below, width) = match self.spline {
+                _ if a == D => return 0..=0,
+                _ if self.is_window => (2, 5),
+                Spline::Quadratic => (isize::from(x[a] - T::of(cell[a] as f64) < T::of(0.5)), 3),
+                spline => (isize::from(spline == Spline::Cubic), spline.support() as isize),
+            };
+            (cell[a] - below).max(-1)..=cell[a] - below + width - 1
+        };
+        for k in span(2) {
+            for j in span(1) {
+                for i in span(0) {
+                    let node = [i, j, k];
+                    let away: [T; D] = from_fn(|a| x[a] - T::of(node[a] as f64));
+                    let factors = away.map(|away| self.spline.value(away));
+                    let others = |a: usize| {
+                        (0..D).filter(|&b| b != a).fold(T::one(), |product, b| product * factors[b])
+                    };
+                    let weight = factors[0] * others(0);
+                    let u = from_fn(|a| match basis {
+                        Some(Basis::Moment) => -weight * away[a] * self.spacing[a],
+                        Some(Basis::Gradient) => {
+                            self.spline.slope(away[a], node[a] - cell[a])
+                                * self.inverse_spacing[a]
+                                * others(a)
+                        }
+                        None => T::zero(),
+                    });
+                    visit(
+                        (0..D).rev().fold(0, |number, a| number * (counts[a] + 3) + node[a] + 1)
+                            as usize,
+                        weight,
+                        u,
+                    );
+                }
+            }
+        }
+    }
+}
+
+impl<T: Real, const D: usize> Exchange<T, D> for Dense<T, D> {
+    fn locate(&mut self, _: &mut Particles<T, D>) {}
+
+    fn nodes(&self) -> usize {
+        self.grid.nodes().iter().product()
+    }
+
+    fn node(&self, mut number: usize) -> [isize; D] {
+        self.grid.nodes().map(|count| {
+            let index = number % count;
+            number /= count;
+            index as isize - 1
+        })
+    }
+
+    fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]) {
+        for (p, position) in particles.positions.iter().enumerate() {
+            let (mass, velocity) = (particles.masses[p], particles.velocities[p]);
+            self.for_nodes(
+                position,
+                load.matrices.map(|matrices| matrices.1),
+                |node, weight, u| {
+                    let node = &mut field[node];
+                    if load.momentum {
+                        node[MASS] += mass * weight;
+                        (0..D).for_each(|a| node[a] += mass * weight * velocity[a]);
+                    }
+                    if let Some((matrices, _)) = load.matrices {
+                        (0..D).for_each(|a| node[a] += mass * dot(&matrices[p][a], &u));
+                    }
+                },
+            );
+        }
+    }
+
+    fn expose(&mut self, field: &[Node<T>]) {
+        field.clone_into(&mut self.exposed);
+    }
+
+    fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]) {
+        for (position, sample) in positions.iter().zip(out) {
+            *sample = Sample { value: [T::zero(); 4], matrix: [[T::zero(); D]; D] };
+            self.for_nodes(position, basis, |node, weight, u| {
+                let node = self.exposed[node];
+                sample.value = from_fn(|a| sample.value[a] + weight * node[a]);
+                if basis.is_some() {
+                    sample.matrix = from_fn(|a| from_fn(|b| sample.matrix[a][b] + node[a] * u[b]));
+                }
+            });
+        }
+    }
+}

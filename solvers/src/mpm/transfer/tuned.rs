@@ -1,0 +1,178 @@
+//! The tuned transfer. Each block of cells scatters into a tile of its own, and each block of
+//! nodes then sums the tiles that overlap it in a fixed order. So threads need no atomics, the
+//! result is the same for any number of them, and empty blocks cost nothing.
+
+use std::array::from_fn;
+
+use fearless_simd::{Simd, dispatch};
+
+use super::blocks::{Blocks, WORK};
+use super::exchange::{Basis, Exchange, Load, Node, Sample};
+use super::tile::{Kernels, Ruler, block_bits, momentum, tile_side};
+use crate::mpm::{Grid, Particles, Spline};
+use crate::{Cpu, Real};
+
+pub(super) struct Tiled<T, const D: usize> {
+    cpu: Cpu,
+    spline: Spline,
+    ruler: Ruler<T, D>,
+    blocks: Blocks<D>,
+    tiles: Vec<Node<T>>,
+    /// The work of a pass, for the choice of threads.
+    work: usize,
+}
+
+/// The blocks that a thread takes at once.
+const GROUP: usize = 4;
+
+impl<T: Real, const D: usize> Tiled<T, D> {
+    const SIDE: usize = 1 << block_bits(D);
+    const BLOCK: usize = Self::SIDE.pow(D as u32);
+    const TILE: usize = tile_side(D).pow(D as u32);
+
+    pub fn new(grid: &Grid<D>, spline: Spline, cpu: &Cpu) -> Self {
+        Self {
+            cpu: cpu.clone(),
+            spline,
+            ruler: Ruler::new(grid, spline),
+            blocks: Blocks::new(grid),
+            tiles: Vec::new(),
+            work: 0,
+        }
+    }
+
+    /// Visits `(place in the tile, place in the block, nodes)` for each row that a tile shares with
+    /// the block of nodes at one of its corners.
+    #[inline(always)]
+    fn for_shared_rows(corner: usize, mut visit: impl FnMut(usize, usize, usize)) {
+        let [first, count] = [[0, Self::SIDE], [Self::SIDE, 3]]
+            .map(|choices| [0, 1, 2].map(|a| choices[corner >> a & 1]));
+        for k in 0..if D == 3 { count[2] } else { 1 } {
+            for j in 0..count[1] {
+                let in_tile =
+                    ((first[2] + k) * tile_side(D) + first[1] + j) * tile_side(D) + first[0];
+                let in_block = (k * Self::SIDE + j) * Self::SIDE;
+                // Constant lengths let the copies unroll.
+                if corner & 1 == 0 {
+                    visit(in_tile, in_block, Self::SIDE)
+                } else {
+                    visit(in_tile, in_block, 3)
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn scatter_block<V: Simd, T: Real, const D: usize, const S: usize>(
+    kernels: Kernels<V, T, D, S>,
+    tile: &mut [T],
+    (particles, members): (&Particles<T, D>, &[u32]),
+    load: Load<T, D>,
+) {
+    let own = |p: usize| {
+        if load.momentum {
+            momentum(particles.masses[p], &particles.velocities[p])
+        } else {
+            [T::zero(); 4]
+        }
+    };
+    let Some((matrices, basis)) = load.matrices else {
+        for &p in members {
+            kernels.scatter(tile, &particles.positions[p as usize], own(p as usize), None);
+        }
+        return;
+    };
+    for p in members.iter().map(|&p| p as usize) {
+        let matrix = from_fn(|a| from_fn(|b| particles.masses[p] * matrices[p][a][b]));
+        kernels.scatter(tile, &particles.positions[p], own(p), Some((matrix, basis)));
+    }
+}
+
+impl<T: Real, const D: usize> Tiled<T, D> {
+    #[inline(always)]
+    fn gather_with<V: Simd, const S: usize>(
+        &self,
+        simd: V,
+        positions: &[[T; D]],
+        basis: Option<Basis>,
+        out: &mut [Sample<T, D>],
+    ) {
+        let (kernels, mut key, mut tile) =
+            (Kernels::<V, T, D, S> { simd, ruler: &self.ruler }, usize::MAX, &[][..]);
+        for (position, out) in positions.iter().zip(out) {
+            let located = self.ruler.locate(position);
+            if key != self.blocks.key(located.0) {
+                key = self.blocks.key(located.0);
+                let number = self.blocks.occupied.number(key).expect("the particle was located");
+                tile = self.tiles[number * Self::TILE..][..Self::TILE].as_flattened();
+            }
+            kernels.gather(tile, located, basis, out);
+        }
+    }
+}
+
+impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
+    fn locate(&mut self, particles: &mut Particles<T, D>) {
+        self.blocks.sort(particles, &self.ruler, &self.cpu);
+        self.tiles.resize(self.blocks.occupied.keys.len() * Self::TILE, [T::zero(); 4]);
+        self.work = WORK * particles.len();
+    }
+
+    fn nodes(&self) -> usize {
+        self.blocks.reached.keys.len() * Self::BLOCK
+    }
+
+    fn node(&self, number: usize) -> [isize; D] {
+        let block = self.blocks.indices(self.blocks.reached.keys[number / Self::BLOCK]);
+        from_fn(|a| {
+            (block[a] * Self::SIDE + (number >> (a * block_bits(D))) % Self::SIDE) as isize - 1
+        })
+    }
+
+    fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]) {
+        let Self { cpu, spline, ruler, blocks, tiles, work } = self;
+        cpu.for_each(*work, tiles.chunks_mut(Self::TILE).enumerate(), |(number, tile)| {
+            let (tile, members) = (tile.as_flattened_mut(), (particles, blocks.particles(number)));
+            tile.fill(T::zero());
+            dispatch!(cpu.level, simd => match spline {
+                Spline::Linear => scatter_block(Kernels::<_, T, D, 2> { simd, ruler }, tile, members, load),
+                Spline::Quadratic => scatter_block(Kernels::<_, T, D, 3> { simd, ruler }, tile, members, load),
+                Spline::Cubic => scatter_block(Kernels::<_, T, D, 4> { simd, ruler }, tile, members, load),
+            });
+        });
+        cpu.for_each(*work, field.chunks_mut(GROUP * Self::BLOCK).zip(blocks.reached.keys.chunks(GROUP)), |(nodes, keys)| {
+            dispatch!(cpu.level, _ => for (nodes, &key) in nodes.chunks_mut(Self::BLOCK).zip(keys) {
+                for corner in 0..1 << D {
+                    let Some(number) = blocks.occupied.number((key as usize).wrapping_sub(blocks.step(corner))) else { continue };
+                    let tile = &tiles[number * Self::TILE..][..Self::TILE];
+                    Self::for_shared_rows(corner, #[inline(always)] |from, to, len| {
+                        let pairs = nodes[to..][..len].as_flattened_mut().iter_mut().zip(tile[from..][..len].as_flattened());
+                        pairs.for_each(|(sum, &term)| *sum += term);
+                    });
+                }
+            });
+        });
+    }
+
+    fn expose(&mut self, field: &[Node<T>]) {
+        let Self { cpu, blocks, tiles, work, .. } = self;
+        cpu.for_each(*work, tiles.chunks_mut(GROUP * Self::TILE).zip(blocks.occupied.keys.chunks(GROUP)), |(tiles, keys)| {
+            dispatch!(cpu.level, _ => for (tile, &key) in tiles.chunks_mut(Self::TILE).zip(keys) {
+                for corner in 0..1 << D {
+                    let number = blocks.reached.number(key as usize + blocks.step(corner)).expect("it is reached");
+                    let nodes = &field[number * Self::BLOCK..][..Self::BLOCK];
+                    Self::for_shared_rows(corner, #[inline(always)] |to, from, len| tile[to..][..len].copy_from_slice(&nodes[from..][..len]));
+                }
+            });
+        });
+    }
+
+    fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]) {
+        dispatch!(self.cpu.level, simd => match self.spline {
+            Spline::Linear => self.gather_with::<_, 2>(simd, positions, basis, out),
+            Spline::Quadratic => self.gather_with::<_, 3>(simd, positions, basis, out),
+            Spline::Cubic => self.gather_with::<_, 4>(simd, positions, basis, out),
+        });
+    }
+}
