@@ -22,6 +22,7 @@ MU, LAMBDA = 1.4e5 / 2.4, 1.4e5 * 0.2 / (1.2 * 0.6)
 
 ti.init(arch=ti.cpu, cpu_max_num_threads=THREADS, fast_math=True, offline_cache=False)
 rows = np.fromfile(FILE, np.float32).reshape(-1, 2 * D + 2)
+COUNT = len(rows)
 vector, matrix = ti.types.vector(D, ti.f32), ti.types.matrix(D, D, ti.f32)
 members = {"x": vector, "v": vector, "m": ti.f32, "V": ti.f32, "Jp": ti.f32}
 particles = ti.Struct.field({**members, "C": matrix, "F": matrix}, shape=len(rows))
@@ -34,7 +35,7 @@ def step():  # type: ignore[no-untyped-def]  # noqa: ANN201
         grid[node] = ti.Vector.zero(ti.f32, D + 1)
 
     ti.loop_config(serialize=THREADS == 1, block_dim=1024)
-    for p in range(len(rows)):
+    for p in range(COUNT):
         own = particles[p]
         u, sigma, v = ti.svd(own.F)
         j, compaction = 1.0, own.Jp
@@ -77,7 +78,7 @@ def step():  # type: ignore[no-untyped-def]  # noqa: ANN201
             grid[node] = velocity
 
     ti.loop_config(block_dim=1024)
-    for p in range(len(rows)):
+    for p in range(COUNT):
         x = particles[p].x
         base = ti.cast(x * CELLS + 0.5, ti.i32)
         t = x * CELLS - base + 1

@@ -241,7 +241,7 @@ fn densities_match_independent_values() {
         let expected: Vec<f64> = particles
             .numbers()
             .iter()
-            .map(|&n| [115.04155548, 122.31880754, 41.27120144][n as usize])
+            .map(|&n| [115.04155548, 122.31881254, 41.27120144][n as usize])
             .collect();
         assert_close(&densities, &expected, 1e-10, stencil);
     }

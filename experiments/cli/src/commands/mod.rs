@@ -39,7 +39,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Test the paper's claims and draw its figures, in about a minute
+    /// Test the paper's claims and draw its figures, then compare particle transfers
     Reproduce(reproduce::Reproduce),
     /// Show every method, guess, transfer and scene
     List,

@@ -8,6 +8,7 @@ use eddylab_solvers::Error;
 use super::Input;
 use super::columns::Columns;
 use super::text::excerpt;
+use crate::console;
 use crate::failure::{Failure, Result};
 
 /// A first line may state the version after this. A file without it is version 1.
@@ -37,14 +38,8 @@ pub fn read(path: &Path) -> Result<Vec<Stroke>> {
         let (mut columns, mut strokes) =
             (Columns::open(Input::open(path)?, &["frame", "x", "y"], check_version)?, Vec::new());
         let known = COLUMNS.map(|column| column.0);
-        if let Some(name) =
-            columns.names.iter().find(|name| !name.is_empty() && !known.contains(&name.as_str()))
-        {
-            return Err(format!(
-                "line {}: {}",
-                columns.line(),
-                Error::unknown("column", name, known)
-            ));
+        for name in columns.names.iter().filter(|name| !name.is_empty() && !known.contains(&name.as_str())) {
+            console::warn(format!("{}: ignoring an {}", path.display(), Error::unknown("column", name, known)));
         }
         while let Some(cells) = columns.next()? {
             strokes.push(

@@ -208,7 +208,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         (table)
     };
     let same = format!(
-        "The same {} particles, on the cubic spline in f32. The plain stencils keep a dense grid.",
+        "The same {} particles, on the cubic spline in f32. The plain stencils keep a dense grid. \
+ The tuned one pays for every block of 8³ cells that holds a particle.",
         first.0[0].case.particles.unwrap_or(0)
     );
     let figures = vec![
@@ -281,7 +282,8 @@ fn conservation(motions: &[&Motion]) -> Section {
     let grid = motions.first().map(|motion| format::grid(&motion.case.grid)).unwrap_or_default();
     let text = html! { p {
         "An elastic disc spins and drifts with no outside force, at " (grid) " on the cubic spline in f64. FLIP is blended \
-         at 0.95. Angular momentum and energy count the affine part that APIC and MLS carry."
+         at 0.95. Angular momentum and energy count the affine part that APIC and MLS carry, \
+         and their curves may lie on top of each other."
     } };
     Section { title: "Particle transfers: what each scheme keeps", text, figures }
 }

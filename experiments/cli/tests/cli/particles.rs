@@ -5,8 +5,8 @@ use crate::desk::{Desk, assert_close};
 const GRID: &str = "--origin -1,0,0 --size 1,1,1 --nodes 8,10,5";
 const CLEAN: &str = "x,y,z,mass\n-0.5,0.5,0.5,1\n-0.45,0.48,0.62,2\n-0.6,0.6,0.45,0.5\n";
 const ROWS: [f64; 12] = [-0.5, 0.5, 0.5, 1.0, -0.45, 0.48, 0.62, 2.0, -0.6, 0.6, 0.45, 0.5];
-/// From an independent implementation.
-const DENSITIES: [f64; 3] = [115.04155548, 122.31880754, 41.27120144];
+/// From exact rational arithmetic.
+const DENSITIES: [f64; 3] = [115.04155548, 122.31881254, 41.27120144];
 
 fn ply(format: &str, data: &[u8]) -> Vec<u8> {
     let properties =

@@ -39,7 +39,6 @@ fn a_bad_script_is_refused_with_its_line() {
     let desk = Desk::new();
     for (script, cause) in [
         (SCRIPT.replace("0,0.75,0.25", "0,75,0.25"), "line 3: `x` is `75`"),
-        (SCRIPT.replace("blue", "bleu"), "did you mean `blue`"),
         (SCRIPT.replace("frame,", "time,"), "`frame`"),
         (SCRIPT.replace(",0,10", ",0,10,4"), "line 3: there are 7 values"),
         (format!("# eddylab touches 2\n{SCRIPT}"), "version"),
@@ -47,6 +46,9 @@ fn a_bad_script_is_refused_with_its_line() {
         desk.write("touches.csv", script);
         desk.fail("simulate --touches touches.csv", 2, &["touches.csv", cause]);
     }
+    desk.write("touches.csv", SCRIPT.replace("blue", "bleu"));
+    let ran = desk.succeed("simulate --touches touches.csv --grid 8 --frames 1");
+    assert!(ran.stderr.contains("did you mean `blue`"));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::scene::Picture;
 pub enum Effort {
     /// A few frames of small grids: enough to see that everything runs, and no more.
     Trial,
-    /// About a minute.
+    /// A minute or two.
     Standard,
     /// Longer runs, more seeds, and no caps on the work.
     Full,

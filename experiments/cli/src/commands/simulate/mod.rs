@@ -29,7 +29,7 @@ pub struct Simulate {
     /// Cells along x and y, and z for 3D [default: the scene's own, or the proportions of --image]
     #[arg(long, value_name = "64x64")]
     grid: Option<Shape>,
-    /// Frames to run [default: 150 of smoke, 90 of a solid]
+    /// Frames to run [default: 150 of smoke, 60 of a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     frames: Option<usize>,
     /// The scalar type [default: f64 for smoke, f32 for a solid]

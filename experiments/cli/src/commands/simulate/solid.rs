@@ -109,7 +109,7 @@ impl Simulate {
         context: &Context,
         scene: &SolidScene,
     ) -> Result<()> {
-        let ([nx, ny, _], count) = (scene.shape.size(), self.frames.unwrap_or(90));
+        let ([nx, ny, _], count) = (scene.shape.size(), self.frames.unwrap_or(60));
         let size = self.pixels(
             if D == 2 {
                 [nx, ny]
