@@ -98,8 +98,9 @@ def step():  # type: ignore[no-untyped-def]  # noqa: ANN201
 
 
 def main() -> None:
-    for name, columns in {"x": slice(D), "v": slice(D, 2 * D), "m": -2, "V": -1}.items():
-        getattr(particles, name).from_numpy(np.ascontiguousarray(rows[:, columns]))
+    columns = {"x": rows[:, :D], "v": rows[:, D : 2 * D], "m": rows[:, -2], "V": rows[:, -1]}
+    for name, values in columns.items():
+        getattr(particles, name).from_numpy(np.ascontiguousarray(values))
     particles.Jp.fill(1)
     particles.F.from_numpy(np.tile(np.eye(D, dtype=np.float32), (len(rows), 1, 1)))
     kernel = ti.kernel(step)

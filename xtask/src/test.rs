@@ -20,5 +20,5 @@ pub fn run(full: bool) -> Result {
     }
     shell::run(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
     shell::run(&mut cargo("test --locked --workspace --no-fail-fast"))?;
-    if full { peers::run(&["adapters"]) } else { Ok(()) }
+    if full { peers::run(&["adapters", "snow"]) } else { Ok(()) }
 }

@@ -214,7 +214,31 @@ impl<T: Real, const D: usize> Solid<T, D> {
             }
             .solve();
         }
-        self.transfer.to_particles(&mut self.particles, Some(T::of(time_step)));
+        self.transfer.update_particles(&mut self.particles, Some(T::of(time_step)));
+        self.collide_particles();
+    }
+
+    /// Interpolation can leave a particle inside a collider and heading further in.
+    fn collide_particles(&mut self) {
+        let (colliders, origin, work) =
+            (&self.settings.colliders, self.transfer.grid.origin(), WORK * self.particles.len());
+        let Particles { positions, velocities, .. } = &mut self.particles;
+        for collider in colliders {
+            self.transfer.cpu.for_each(
+                work,
+                positions.chunks(CHUNK).zip(velocities.chunks_mut(CHUNK)),
+                |(positions, velocities)| {
+                    for (position, velocity) in positions.iter().zip(velocities) {
+                        let (distance, normal) =
+                            collider.surface.distance(from_fn(|a| origin[a] + position[a].wide()));
+                        let mut wide = velocity.map(T::wide);
+                        if distance < 0.0 && rub(&mut wide, normal, collider.friction) {
+                            *velocity = wide.map(T::of);
+                        }
+                    }
+                },
+            );
+        }
     }
 
     /// Applies plastic flow, and sets each load to −Δt (V / m) τ, with C added if `is_fused`.

@@ -110,7 +110,11 @@ impl Columns {
             });
             let is_header = cells.len() == self.names.len()
                 && cells.iter().zip(&self.names).all(|(cell, own)| name(cell) == *own);
-            if is_comment || line.starts_with("```") || is_header || cells.iter().all(String::is_empty) {
+            if is_comment
+                || line.starts_with("```")
+                || is_header
+                || cells.iter().all(String::is_empty)
+            {
                 continue;
             } else if cells.iter().skip(self.names.len()).any(|cell| !cell.is_empty()) {
                 return Err(format!(

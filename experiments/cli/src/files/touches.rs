@@ -38,8 +38,14 @@ pub fn read(path: &Path) -> Result<Vec<Stroke>> {
         let (mut columns, mut strokes) =
             (Columns::open(Input::open(path)?, &["frame", "x", "y"], check_version)?, Vec::new());
         let known = COLUMNS.map(|column| column.0);
-        for name in columns.names.iter().filter(|name| !name.is_empty() && !known.contains(&name.as_str())) {
-            console::warn(format!("{}: ignoring an {}", path.display(), Error::unknown("column", name, known)));
+        for name in
+            columns.names.iter().filter(|name| !name.is_empty() && !known.contains(&name.as_str()))
+        {
+            console::warn(format!(
+                "{}: ignoring an {}",
+                path.display(),
+                Error::unknown("column", name, known)
+            ));
         }
         while let Some(cells) = columns.next()? {
             strokes.push(

@@ -77,8 +77,11 @@ impl Renderer {
         {
             let square = position.iter().map(|x| (x.wide() * 16.0) as usize).sum::<usize>() % 2;
             let colour = settings.material.yield_strains.is_none().then_some(CHEQUER[square]);
-            looks[number as usize] =
-                (if D == 2 { 1.05 } else { 0.85 } * volume.wide().powf(1.0 / D as f64).min(grid.spacing()[0]), colour);
+            looks[number as usize] = (
+                if D == 2 { 1.05 } else { 0.85 }
+                    * volume.wide().powf(1.0 / D as f64).min(grid.spacing()[0]),
+                colour,
+            );
         }
         Self { eye, light, backdrop, looks }
     }

@@ -17,7 +17,7 @@ pub use plan::{experiment, plan};
 pub const SCENES: [(&str, &str); 5] = [
     ("snowball", "A snowball drops onto a boulder"),
     ("collide", "Two snowballs collide in the air"),
-    ("wall", "A snowball is thrown at a wall"),
+    ("wall", "A snowball is thrown at the top of a sticky wall"),
     ("disc", "An elastic disc spins and drifts, with no gravity"),
     ("bar", "An elastic bar vibrates along its length"),
 ];
@@ -92,7 +92,7 @@ impl SolidScene {
                 &["ball:y=0.7,radius=0.19,vy=-3"],
                 &["ball:x=0.53,y=0.02,radius=0.15"],
                 "snow",
-                "72x54x72",
+                "56x42x56",
             ),
             "collide" => (
                 &[
@@ -101,13 +101,13 @@ impl SolidScene {
                 ],
                 &[],
                 "snow",
-                "72x54x72",
+                "56x42x56",
             ),
             "wall" => (
-                &["ball:x=0.8,y=0.55,radius=0.16,vx=-6,vy=1"],
-                &["block:x=0.12,y=0.4,width=0.06,height=0.9,depth=0.8,friction=inf"],
+                &["ball:x=0.82,y=0.52,radius=0.2,vx=-5.5,vy=0.5"],
+                &["block:x=0.48,y=0.25,width=0.06,height=0.5,depth=0.8,friction=inf"],
                 "snow",
-                "72x54x72",
+                "56x42x56",
             ),
             "disc" => (&["ball:x=0.45,radius=0.25,vx=0.08,spin=10"], &[], "elastic", "48x48"),
             "bar" => (

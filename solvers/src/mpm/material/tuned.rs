@@ -18,6 +18,9 @@ struct Lanes<V: Simd, T: Real, const D: usize> {
     compaction: T::Native<V>,
 }
 
+/// U and Σ.
+type Decomposition<N, const D: usize> = (Matrix<N, D>, [N; D]);
+
 /// Applies plastic flow to some particles, and writes their Kirchhoff stresses.
 #[inline(always)]
 pub(in crate::mpm) fn respond<V: Simd, T: Real, const D: usize>(
@@ -84,7 +87,7 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
             for a in 0..D {
                 let clamped = stretches[a].max(self.all(low)).min(self.all(high));
                 changes[a] = (clamped - stretches[a]) / stretches[a];
-                self.compaction = self.compaction * (stretches[a] / clamped);
+                self.compaction *= stretches[a] / clamped;
                 stretches[a] = clamped;
             }
             let (change, trial) = (self.compose(&axes, changes), self.f);
@@ -130,9 +133,8 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
         sum
     }
 
-    /// U and Σ.
     #[inline(always)]
-    fn decompose(&self) -> (Matrix<T::Native<V>, D>, [T::Native<V>; D]) {
+    fn decompose(&self) -> Decomposition<T::Native<V>, D> {
         let (zero, one, f) = (self.all(0.0), self.all(1.0), &self.f);
         let (mut b, mut axes) = (self.compose(f, [one; D]), [[zero; D]; D]);
         for a in 0..D {

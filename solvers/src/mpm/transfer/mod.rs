@@ -100,7 +100,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         self.cpu.clone().enter(WORK * particles.len(), || {
             self.to_grid(particles);
             self.normalise(particles);
-            self.to_particles(particles, None);
+            self.update_particles(particles, None);
         });
     }
 
@@ -135,7 +135,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     }
 
     /// Turns momentum into velocity. Under FLIP, each particle then keeps only its share of what
-    /// the grid has missed of its velocity, for [`Self::to_particles`] to add to.
+    /// the grid has missed of its velocity, for [`Self::update_particles`] to add to.
     pub(super) fn normalise(&mut self, particles: &mut Particles<T, D>) {
         let cpu = &self.cpu;
         cpu.for_each(WORK * particles.len(), self.field.chunks_mut(CHUNK), |nodes| {
@@ -160,7 +160,11 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     }
 
     /// Gives the particles the field's velocity. With a time step, it also deforms and moves them.
-    pub(super) fn to_particles(&mut self, particles: &mut Particles<T, D>, time_step: Option<T>) {
+    pub(super) fn update_particles(
+        &mut self,
+        particles: &mut Particles<T, D>,
+        time_step: Option<T>,
+    ) {
         self.exchange.expose(&self.field);
         let work = WORK * particles.len();
         let Particles { positions, velocities, affines, deformations, .. } = particles;

@@ -114,7 +114,7 @@ impl<V: Simd, T: Real> Row<V, T> {
     #[inline(always)]
     fn times(mut self, other: Self) -> Self {
         for part in 0..Self::PARTS {
-            self.0[part] = self.0[part] * other.0[part];
+            self.0[part] *= other.0[part];
         }
         self
     }
