@@ -177,7 +177,8 @@ impl<T: Real, const D: usize> Solid<T, D> {
             )),
             step if seconds > step * MOST_SUBSTEPS => Err(Error::Failed {
                 reason: format!(
-                    "{seconds:.3} s would take more than {MOST_SUBSTEPS} substeps of {step:.2e} s"
+                    "{seconds:.3} s would take more than {MOST_SUBSTEPS} substeps of {step:.2e} s: \
+                     the material is too stiff for this grid, or the simulation has blown up"
                 ),
             }),
             step => Ok(step),

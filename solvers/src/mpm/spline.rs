@@ -6,7 +6,7 @@ use crate::Real;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Spline {
-    /// Over 2 nodes. Its gradient jumps between cells, which makes solids noisy.
+    /// Over 2 nodes. Its gradient jumps between cells, so a solid on it can blow up.
     Linear,
     /// Over 3 nodes.
     Quadratic,
