@@ -104,7 +104,7 @@ impl SolidScene {
                 "56x42x56",
             ),
             "wall" => (
-                &["ball:x=0.82,y=0.52,radius=0.2,vx=-5.5,vy=0.5"],
+                &["ball:x=0.79,y=0.52,radius=0.2,vx=-5.5,vy=0.5"],
                 &["block:x=0.48,y=0.25,width=0.06,height=0.5,depth=0.8,friction=inf"],
                 "snow",
                 "56x42x56",
