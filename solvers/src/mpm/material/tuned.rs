@@ -9,7 +9,7 @@ use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
 
 use super::{MOST_HARDENING, MOST_SOFTENING, Material};
 use crate::Real;
-use crate::mpm::matrix::Matrix;
+use crate::mpm::matrix::{Matrix, identity};
 
 /// Each number of some particles, side by side.
 struct Lanes<V: Simd, T: Real, const D: usize> {
@@ -30,43 +30,84 @@ pub(in crate::mpm) fn respond<V: Simd, T: Real, const D: usize>(
     compactions: &mut [T],
     stresses: &mut [Matrix<T, D>],
 ) {
-    let (width, moduli, zero) =
-        (T::Native::<V>::LEN, material.moduli(1.0), T::Native::<V>::splat(simd, T::zero()));
-    for ((deformations, compactions), stresses) in deformations
-        .chunks_mut(width)
-        .zip(compactions.chunks_mut(width))
-        .zip(stresses.chunks_mut(width))
-    {
-        // Lanes past the end repeat the last particle.
-        let (mut numbers, mut own, last) =
-            ([[[T::zero(); 16]; D]; D], [T::zero(); 16], deformations.len() - 1);
-        for lane in 0..width {
-            own[lane] = compactions[lane.min(last)];
-            for n in 0..D * D {
-                numbers[n / D][n % D][lane] = deformations[lane.min(last)][n / D][n % D];
-            }
-        }
-        let mut lanes = Lanes::<V, T, D> {
-            simd,
-            f: [[zero; D]; D],
-            compaction: T::Native::<V>::from_slice(simd, &own[..width]),
+    let (width, moduli) = (T::Native::<V>::LEN, material.moduli(1.0));
+    let whole = deformations.len() / width * width;
+    // The last few are filled up to a whole vector, so that one loop of a fixed width serves all.
+    let (mut rest, mut rest_compactions, mut rest_stresses) =
+        ([identity(); 16], [T::one(); 16], [identity(); 16]);
+    let left = deformations.len() - whole;
+    rest[..left].copy_from_slice(&deformations[whole..]);
+    rest_compactions[..left].copy_from_slice(&compactions[whole..]);
+    for first in (0..deformations.len()).step_by(width) {
+        let (deformations, compactions, stresses) = match first < whole {
+            true => (&mut deformations[first..], &mut compactions[first..], &mut stresses[first..]),
+            false => (&mut rest[..], &mut rest_compactions[..], &mut rest_stresses[..]),
         };
-        for n in 0..D * D {
-            lanes.f[n / D][n % D] =
-                T::Native::<V>::from_slice(simd, &numbers[n / D][n % D][..width]);
-        }
+        let compaction = T::Native::<V>::from_slice(simd, &compactions[..width]);
+        let mut lanes =
+            Lanes::<V, T, D> { simd, f: across(simd, &deformations[..width]), compaction };
         let stress = lanes.respond(material, moduli);
-        lanes.compaction.store_slice(&mut own[..width]);
-        compactions.copy_from_slice(&own[..=last]);
-        for (from, to) in [(&lanes.f, deformations), (&stress, stresses)] {
-            for n in 0..D * D {
-                from[n / D][n % D].store_slice(&mut numbers[n / D][n % D][..width]);
-            }
-            for (lane, to) in to.iter_mut().take(16).enumerate() {
-                for n in 0..D * D {
-                    to[n / D][n % D] = numbers[n / D][n % D][lane];
-                }
-            }
+        lanes.compaction.store_slice(&mut compactions[..width]);
+        along::<V, T, D>(&lanes.f, &mut deformations[..width]);
+        along::<V, T, D>(&stress, &mut stresses[..width]);
+    }
+    deformations[whole..].copy_from_slice(&rest[..left]);
+    compactions[whole..].copy_from_slice(&rest_compactions[..left]);
+    stresses[whole..].copy_from_slice(&rest_stresses[..left]);
+}
+
+/// From one matrix a particle to one vector an entry.
+#[inline(always)]
+fn across<V: Simd, T: Real, const D: usize>(
+    simd: V,
+    matrices: &[Matrix<T, D>],
+) -> Matrix<T::Native<V>, D> {
+    let (width, numbers) = (T::Native::<V>::LEN, matrices.as_flattened().as_flattened());
+    let mut lanes = [[T::Native::<V>::splat(simd, T::zero()); D]; D];
+    if D == 2 {
+        let mut vectors = [lanes[0][0]; 4];
+        for n in 0..4 {
+            vectors[n] = T::Native::<V>::from_slice(simd, &numbers[n * width..][..width]);
+        }
+        let [a, b, c, d] = vectors;
+        let [even, odd] = [[a.unzip_low(b), c.unzip_low(d)], [a.unzip_high(b), c.unzip_high(d)]];
+        (lanes[0][0], lanes[1][0]) = (even[0].unzip_low(even[1]), even[0].unzip_high(even[1]));
+        (lanes[0][1], lanes[1][1]) = (odd[0].unzip_low(odd[1]), odd[0].unzip_high(odd[1]));
+        return lanes;
+    }
+    for n in 0..D * D {
+        let mut entry = [T::zero(); 16];
+        for lane in 0..width {
+            entry[lane] = numbers[lane * D * D + n];
+        }
+        lanes[n / D][n % D] = T::Native::<V>::from_slice(simd, &entry[..width]);
+    }
+    lanes
+}
+
+/// The inverse of [`across`].
+#[inline(always)]
+fn along<V: Simd, T: Real, const D: usize>(
+    lanes: &Matrix<T::Native<V>, D>,
+    matrices: &mut [Matrix<T, D>],
+) {
+    let (width, numbers) = (T::Native::<V>::LEN, matrices.as_flattened_mut().as_flattened_mut());
+    if D == 2 {
+        let even = [lanes[0][0].zip_low(lanes[1][0]), lanes[0][0].zip_high(lanes[1][0])];
+        let odd = [lanes[0][1].zip_low(lanes[1][1]), lanes[0][1].zip_high(lanes[1][1])];
+        for half in 0..2 {
+            even[half].zip_low(odd[half]).store_slice(&mut numbers[2 * half * width..][..width]);
+            even[half]
+                .zip_high(odd[half])
+                .store_slice(&mut numbers[(2 * half + 1) * width..][..width]);
+        }
+        return;
+    }
+    for n in 0..D * D {
+        let mut entry = [T::zero(); 16];
+        lanes[n / D][n % D].store_slice(&mut entry[..width]);
+        for lane in 0..width {
+            numbers[lane * D * D + n] = entry[lane];
         }
     }
 }

@@ -141,7 +141,7 @@ impl<const D: usize> Blocks<D> {
             *end += run.len() as u32;
             places.iter_mut().zip(run).for_each(|(place, particle)| *place = particle as u32);
         }
-        if runs > self.ends.len() + keys.len() / 32 {
+        if runs > self.ends.len() + keys.len() / 8 {
             particles.permute(&mut self.order);
         }
         self.keys = keys;
