@@ -40,7 +40,7 @@ pub fn run() -> Result {
         "A whole 64x64 frame with 20 sweeps",
         &["Precision", "Tuned", "Plain", "Speed-up", "Target"],
     );
-    for (name, precision) in [("f32", Precision::F32), ("f64", Precision::F64)] {
+    for precision in [Precision::F32, Precision::F64] {
         let records = measure("smoke", precision, &[])?;
         let runs = Records(&records).runs("frames");
         let whole = |run: &Run, code| run.seconds(code, &[Stage::SOLVE, Stage::FLOW].concat());
@@ -49,7 +49,7 @@ pub fn run() -> Result {
         let speed = Estimate::geometric(
             runs.iter().map(|run| whole(run, Code::Plain) / whole(run, Code::Tuned)),
         );
-        row(&[name, &tuned, &plain, &ratio(speed, 4.0), "4×"]);
+        row(&[precision.name(), &tuned, &plain, &ratio(speed, 4.0), "4×"]);
     }
     heading(
         "The paper's 64x64 frames in f32, to 1e-4",

@@ -5,8 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use eddylab_lab::record::Code;
-use eddylab_lab::solids::cloud;
+use eddylab_lab::solids::{cloud, unit_grid};
 use eddylab_solvers::Registry;
+use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings, Transfer};
 
 use crate::Result;
@@ -14,7 +15,7 @@ use crate::race::{Contender, Lap, Laps, digits, heading, race, ratio, row};
 use crate::scaling::{own_peak_bytes, peak_of};
 
 fn unit<const D: usize>(cells: usize) -> Result<Grid<D>> {
-    Ok(Grid::new([0.0; D], [1.0; D], [cells; D])?)
+    Ok(unit_grid(Shape::new(&[cells; D])?)?)
 }
 
 /// `side`³ particles, eight to a cell. A turn's time is for one of them.

@@ -49,7 +49,7 @@ pub struct Transfer {
     #[arg(long, default_value = "cubic", value_parser = choice(&Spline::ALL))]
     spline: Spline,
     /// The implementation
-    #[arg(long, default_value = "tuned", value_parser = choice(&[("tuned", Stencil::Tuned), ("support", Stencil::Support), ("window", Stencil::Window)]))]
+    #[arg(long, default_value = "tuned", value_parser = choice(&Stencil::ALL))]
     stencil: Stencil,
     /// What to do with particles beyond the bounds
     #[arg(long, default_value = "refuse", value_parser = flags::strays())]

@@ -26,7 +26,7 @@ fn settings(case: &Case) -> [String; 7] {
     [
         case.scene.clone(),
         format::grid(&case.grid),
-        word(json!(case.precision)),
+        case.precision.name().to_owned(),
         word(json!(case.protocol)),
         case.threads.to_string(),
         case.tolerance.map(|tolerance| format!("{tolerance:e}")).unwrap_or_default(),

@@ -83,11 +83,11 @@ fn summarise<K: PartialEq>(groups: &[Group], setting: impl Fn(&Pass) -> K) -> Su
                 speedup.map(|speedup| speedup.value),
                 speedup.and_then(|speedup| speedup.interval),
             );
-            let precision = format!("{:?}", case.precision).to_lowercase();
+
             let words = [
                 format::grid(&case.grid),
                 case.particles.unwrap_or(0).to_string(),
-                precision,
+                case.precision.name().to_owned(),
                 case.threads.to_string(),
                 case.backend.clone(),
             ];
@@ -166,7 +166,7 @@ pub(super) fn sweep(records: Records) -> Report {
             };
             format!(
                 "With {fixed}, in {}, on up to {} threads.",
-                format!("{:?}", case.precision).to_lowercase(),
+                case.precision.name(),
                 case.threads
             )
         };

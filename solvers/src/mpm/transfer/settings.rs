@@ -32,6 +32,12 @@ pub enum Stencil {
     Tuned,
 }
 
+impl Stencil {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 3] =
+        [("tuned", Self::Tuned), ("support", Self::Support), ("window", Self::Window)];
+}
+
 /// A transfer, by its three independent axes. [`Registry::transfer`](crate::Registry::transfer)
 /// makes one from a name such as `apic:spline=quadratic,stencil=support`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -77,14 +83,7 @@ impl TransferSettings {
         Ok(Self {
             scheme: options.text("blend").map_or(Ok(scheme), blend)?,
             spline: options.choice("spline", &Spline::ALL)?,
-            stencil: options.choice(
-                "stencil",
-                &[
-                    ("tuned", Stencil::Tuned),
-                    ("support", Stencil::Support),
-                    ("window", Stencil::Window),
-                ],
-            )?,
+            stencil: options.choice("stencil", &Stencil::ALL)?,
         })
     }
 
