@@ -212,7 +212,8 @@ fn compare<const D: usize>(side: usize, cells: usize, steps: usize, threads: usi
         Ok(Lap { solve: seconds.ok_or("missing or crashed")? * share, ..Lap::default() })
     });
     let [ours, taichi] = race(7, [ours, taichi]);
-    let difference = match child.wait()?.success() {
+    let status = child.wait()?;
+    let difference = match status.success() {
         true => difference(&start, solid.particles(), &std::fs::read(FILE)?)?,
         false => "none".to_owned(),
     };
@@ -225,7 +226,7 @@ fn compare<const D: usize>(side: usize, cells: usize, steps: usize, threads: usi
         "2×",
         &difference,
     ]);
-    Ok(())
+    if status.success() { Ok(()) } else { Err(format!("Taichi failed ({status})").into()) }
 }
 
 /// The root mean square distance between the two programs' particles, as a share of how far they

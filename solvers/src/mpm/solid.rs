@@ -62,8 +62,7 @@ pub struct Totals {
 
 /// The share of a cell that a wave or a particle may cross in one explicit step.
 const COURANT: f64 = 0.5;
-/// A semi-implicit step lets waves go this many times as far, beyond which accuracy suffers and
-/// the iterations cost as much as they save.
+/// A semi-implicit step lets waves go this many times as far. Longer steps lose accuracy.
 const IMPLICIT_REACH: f64 = 8.0;
 const MOST_SUBSTEPS: f64 = 1e6;
 
