@@ -1,8 +1,8 @@
 //! The paper's 64² frames, through the harness of `reproduce`.
 
-use eddylab_lab::harness::{Batch, Harness, Kind, Timing};
-use eddylab_lab::record::{Case, Code, Precision, Record, Records, Run, Stage};
-use eddylab_lab::scene::Props;
+use eddylab_lab::harness::Harness;
+use eddylab_lab::plan::{Batch, Kind, Scenery, Timing};
+use eddylab_lab::record::{Case, Code, Precision, Records, Run, Stage};
 use eddylab_lab::statistics::{Estimate, mean};
 use eddylab_solvers::Registry;
 
@@ -11,7 +11,7 @@ use crate::race::{digits, heading, ratio, row, time};
 
 /// The paper's method with 20 sweeps, taking turns with some
 /// backends that solve to 1e-4.
-fn measure(scene: &str, precision: Precision, converged: &[&str]) -> Result<Vec<Record>> {
+fn measure(scene: &str, precision: Precision, converged: &[&str]) -> Result<Vec<Run>> {
     let (registry, mut timing, mut cases) = (Registry::standard(), Timing::default(), Vec::new());
     (timing.implementations, timing.frames, timing.rounds) =
         (vec![Code::Plain, Code::Tuned], 12, 9);
@@ -25,13 +25,17 @@ fn measure(scene: &str, precision: Precision, converged: &[&str]) -> Result<Vec<
             cases.push(case.clone());
         }
     }
-    let (harness, mut records) = (Harness::new(&registry, &Props::default()), Vec::new());
-    for batch in Batch::of("frames", Kind::Run, &timing, cases) {
-        records.extend(harness.measure(&batch, &|| {})?);
-    }
-    match Records(&records).runs("frames").iter().find_map(|run| run.flaw()) {
+    let records = Harness::new(&registry, &Scenery::default()).records(&Batch::of(
+        "frames",
+        Kind::Run,
+        &timing,
+        cases,
+    ))?;
+    let runs: Vec<Run> =
+        Records(&Vec::from_iter(&records)).runs("frames").into_iter().cloned().collect();
+    match runs.iter().find_map(Run::flaw) {
         Some(flaw) => Err(format!("{scene}: {flaw}").into()),
-        None => Ok(records),
+        None => Ok(runs),
     }
 }
 
@@ -41,8 +45,7 @@ pub fn run() -> Result {
         &["Precision", "Tuned", "Plain", "Speed-up", "Target"],
     );
     for precision in [Precision::F32, Precision::F64] {
-        let records = measure("smoke", precision, &[])?;
-        let runs = Records(&records).runs("frames");
+        let runs = measure("smoke", precision, &[])?;
         let whole = |run: &Run, code| run.seconds(code, &[Stage::SOLVE, Stage::FLOW].concat());
         let [tuned, plain] = [Code::Tuned, Code::Plain]
             .map(|code| time(mean(runs.iter().map(|run| whole(run, code)))));
@@ -56,9 +59,8 @@ pub fn run() -> Result {
         &["Scene", "`auto+previous`", "Plain sweep", "In plain sweeps", "Target"],
     );
     for (scene, target) in [("smoke", 5.0), ("obstacles", 20.0), ("paddle", 20.0)] {
-        let records = measure(scene, Precision::F32, &["auto+previous"])?;
-        let runs = Records(&records).runs("frames");
-        let pair = |pair: &[&Run]| {
+        let runs = measure(scene, Precision::F32, &["auto+previous"])?;
+        let pair = |pair: &[Run]| {
             (pair[1].seconds(Code::Tuned, Stage::SOLVE), pair[0].seconds_per_iteration(Code::Plain))
         };
         let (solves, sweeps): (Vec<f64>, Vec<f64>) = runs.chunks(2).map(pair).unzip();

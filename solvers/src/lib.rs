@@ -25,6 +25,7 @@ mod cpu;
 mod error;
 pub mod flow;
 pub mod grid;
+mod instances;
 mod kernel;
 pub mod mpm;
 pub mod poisson;
@@ -33,6 +34,7 @@ pub mod registry;
 
 pub use cpu::{Cpu, Implementation};
 pub use error::Error;
+pub use instances::instances;
 pub use kernel::{Halt, Kernel, Pace, Problem, Progress};
 pub use real::Real;
 pub use registry::Registry;

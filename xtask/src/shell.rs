@@ -39,6 +39,28 @@ pub fn succeeds(command: &mut Command) -> bool {
         .is_ok_and(|status| status.success())
 }
 
+/// What a command prints, if it succeeds.
+pub fn output(command: &mut Command) -> Result<String> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let output = command.output().map_err(|cause| format!("cannot run `{name}`: {cause}"))?;
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => Err(format!("`{name}` failed: {}", String::from_utf8_lossy(&output.stderr))),
+    }
+}
+
+/// Whether there is such a program on the path, or such a file.
+pub fn exists(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&path).any(|folder| folder.join(&name).exists())
+}
+
+/// Installs the Debian packages that hold a program, unless it is there.
+pub fn require(program: &str, packages: &str) -> Result {
+    if exists(program) { Ok(()) } else { install(packages) }
+}
+
 /// Installs Debian packages, if that needs no password. Otherwise it says what to install.
 pub fn install(packages: &str) -> Result {
     let is_root = command("id", "-u").output().is_ok_and(|output| output.stdout == b"0\n");
@@ -46,7 +68,8 @@ pub fn install(packages: &str) -> Result {
         true => run(command("apt-get", arguments).env("DEBIAN_FRONTEND", "noninteractive")),
         false => run(&mut command("sudo", &format!("--non-interactive apt-get {arguments}"))),
     };
-    let installed = apt("update -qq").and_then(|()| apt(&format!("install -qq --yes {packages}")));
+    let installed = apt("update -qq")
+        .and_then(|()| apt(&format!("install -qq --yes --no-install-recommends {packages}")));
     installed.map_err(|cause| format!("{cause}; install {packages}, or their equivalents"))
 }
 

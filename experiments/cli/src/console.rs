@@ -51,7 +51,11 @@ impl Progress {
     }
 
     pub fn tick(&self) {
-        self.bar.inc(1);
+        self.advance(1);
+    }
+
+    pub fn advance(&self, steps: usize) {
+        self.bar.inc(steps as u64);
         self.log();
     }
 

@@ -17,6 +17,7 @@ pub fn number(value: f64) -> String {
 pub fn seconds(seconds: f64) -> String {
     match seconds {
         _ if !seconds.is_finite() => NONE.to_owned(),
+        ..1e-6 => format!("{} ns", number(seconds * 1e9)),
         ..1e-3 => format!("{} µs", number(seconds * 1e6)),
         ..1.0 => format!("{} ms", number(seconds * 1e3)),
         _ => format!("{} s", number(seconds)),
@@ -38,6 +39,25 @@ pub fn with_unit(figure: &str, unit: &str) -> String {
 /// Cells along each axis, as `--grid` takes them.
 pub fn grid(extents: &[usize]) -> String {
     extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
+}
+
+/// Bytes in the unit that suits them.
+pub fn bytes(bytes: f64) -> String {
+    match bytes {
+        _ if !bytes.is_finite() => NONE.to_owned(),
+        ..1e6 => format!("{} kB", number(bytes / 1e3)),
+        ..1e9 => format!("{} MB", number(bytes / 1e6)),
+        _ => format!("{} GB", number(bytes / 1e9)),
+    }
+}
+
+/// A kind of core, as in `little (4 × Cortex-A55, 1.80 GHz)`.
+pub fn core(core: &eddylab_lab::record::Core) -> String {
+    let count = core.model.as_ref().map_or(format!("{} cores", core.cpus.len()), |model| {
+        format!("{} × {model}", core.cpus.len())
+    });
+    let speed = core.max_khz.map(|khz| format!(", {} GHz", number(khz as f64 / 1e6)));
+    format!("{} ({count}{})", core.name, speed.unwrap_or_default())
 }
 
 #[cfg(test)]

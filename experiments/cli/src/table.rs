@@ -1,8 +1,10 @@
-//! Rows of text, for the terminal, HTML and CSV.
+//! Rows of text, for the terminal, HTML, CSV, Markdown and LaTeX.
 
 use std::fmt;
 
 use maud::{Markup, Render, html};
+
+use crate::format;
 
 #[derive(Debug, Clone)]
 pub struct Table {
@@ -19,31 +21,113 @@ impl Table {
         self.rows.push(row.into_iter().collect());
     }
 
-    /// Drops the columns in which every cell is empty.
-    pub fn without_empty_columns(self) -> Self {
-        let used = |n: usize| self.rows.iter().any(|row| !row[n].is_empty());
-        let kept: Vec<usize> = (0..self.head.len()).filter(|&n| used(n)).collect();
-        let pick = |row: &Vec<String>| kept.iter().map(|&n| row[n].clone()).collect();
-        Self { head: pick(&self.head), rows: self.rows.iter().map(pick).collect() }
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// A copy with no more than so many rows.
+    pub fn first(&self, rows: usize) -> Self {
+        Self { head: self.head.clone(), rows: self.rows.iter().take(rows).cloned().collect() }
+    }
+
+    /// Drops the columns in which no cell has a value.
+    pub fn without_empty_columns(mut self) -> Self {
+        let is_used =
+            |n: usize| self.rows.iter().any(|row| !row[n].is_empty() && row[n] != format::NONE);
+        let used: Vec<bool> = (0..self.head.len()).map(is_used).collect();
+        for row in self.rows.iter_mut().chain([&mut self.head]) {
+            let mut used = used.iter();
+            row.retain(|_| used.next() == Some(&true));
+        }
+        self
     }
 
     fn lines(&self) -> impl Iterator<Item = &Vec<String>> {
         [&self.head].into_iter().chain(&self.rows)
     }
 
-    /// Text that a spreadsheet would run as a formula gets an apostrophe in front.
     pub fn csv(&self) -> Vec<u8> {
-        let guard = |cell: &String| {
-            let is_formula =
-                cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
-            if is_formula { format!("'{cell}") } else { cell.clone() }
-        };
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        for row in self.lines() {
-            writer.write_record(row.iter().map(guard)).expect("every row is as long as the head");
-        }
-        writer.into_inner().expect("writing to memory cannot fail")
+        let mut csv = Vec::new();
+        self.lines().for_each(|row| csv_line(&mut csv, row.iter().cloned()));
+        csv
     }
+
+    pub fn markdown(&self) -> String {
+        let escape = |c: char| match c {
+            '<' => "&lt;".to_owned(),
+            '>' => "&gt;".to_owned(),
+            '&' => "&amp;".to_owned(),
+            '|' | '\\' | '*' | '_' | '`' | '[' | ']' | '~' | '$' => format!("\\{c}"),
+            _ => String::from(if c.is_control() { ' ' } else { c }),
+        };
+        let mut lines = self.escaped(escape).map(|cells| format!("| {} |\n", cells.join(" | ")));
+        lines
+            .next()
+            .into_iter()
+            .chain([format!("|{}\n", "---|".repeat(self.head.len()))])
+            .chain(lines)
+            .collect()
+    }
+
+    /// A `tabular` that needs no package.
+    pub fn latex(&self) -> String {
+        let escape = |c: char| match c {
+            '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
+            // After a row's end, these two would be read as its options.
+            '[' | '*' => format!("{{{c}}}"),
+            _ => LATEX
+                .iter()
+                .find(|own| own.0 == c)
+                .map_or(String::from(if c.is_control() { ' ' } else { c }), |own| own.1.to_owned()),
+        };
+        let mut lines = self.escaped(escape).map(|cells| format!("{} \\\\\n", cells.join(" & ")));
+        let (columns, head) = ("l".repeat(self.head.len()), lines.next().unwrap_or_default());
+        format!(
+            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{}\\hline\n\\end{{tabular}}\n",
+            lines.collect::<String>()
+        )
+    }
+
+    /// The cells of each line. Letters, digits and the marks of numbers need no escape.
+    fn escaped(&self, escape: fn(char) -> String) -> impl Iterator<Item = Vec<String>> {
+        let cell = move |cell: &String| {
+            cell.chars().fold(String::new(), |mut text, c| {
+                if c.is_ascii_alphanumeric() || " .-".contains(c) {
+                    text.push(c)
+                } else {
+                    text += &escape(c)
+                }
+                text
+            })
+        };
+        self.lines().map(move |row| row.iter().map(cell).collect())
+    }
+}
+
+const LATEX: [(char, &str); 12] = [
+    ('\\', "\\textbackslash{}"),
+    ('~', "\\textasciitilde{}"),
+    ('^', "\\textasciicircum{}"),
+    ('<', "\\textless{}"),
+    ('>', "\\textgreater{}"),
+    ('|', "\\textbar{}"),
+    ('"', "\\texttt{\\char34}"),
+    ('×', "$\\times$"),
+    ('µ', "$\\mu$"),
+    ('≈', "$\\approx$"),
+    ('≥', "$\\geq$"),
+    ('²', "$^2$"),
+];
+
+/// Appends one row. Text that a spreadsheet would run as a formula gets an apostrophe in front.
+pub fn csv_line(csv: &mut Vec<u8>, cells: impl Iterator<Item = String>) {
+    let guard = |cell: String| {
+        let is_formula =
+            cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+        if is_formula { format!("'{cell}") } else { cell }
+    };
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(512).from_writer(csv);
+    writer.write_record(cells.map(guard)).expect("writing to memory cannot fail");
 }
 
 impl fmt::Display for Table {
@@ -78,6 +162,8 @@ mod tests {
         let mut table = Table::new(&["a", "b", "c"]);
         table.add(["=1+1", "-2e-3", "<b>,"].map(str::to_owned));
         assert_eq!(table.csv(), b"a,b,c\n'=1+1,-2e-3,\"<b>,\"\n");
+        assert!(table.markdown().ends_with("| =1+1 | -2e-3 | &lt;b&gt;, |\n"));
+        assert!(table.latex().contains("=1+1 & -2e-3 & \\textless{}b\\textgreater{}, \\\\"));
         assert!(table.render().into_string().contains("&lt;b&gt;"));
     }
 }

@@ -1,9 +1,9 @@
 //! The harness and the verdicts, against what theory says of the methods.
 
-use eddylab_lab::harness::{Batch, Harness, Kind, Timing};
+use eddylab_lab::harness::Harness;
 use eddylab_lab::paper::{self, Verdict, experiment};
+use eddylab_lab::plan::{Batch, Kind, Scenery, Timing};
 use eddylab_lab::record::{Case, Code, Protocol, Record, Records, Run, Stage, Status};
-use eddylab_lab::scene::Props;
 use eddylab_solvers::Registry;
 
 fn case(backend: &str, change: impl Fn(&mut Case)) -> Case {
@@ -14,10 +14,8 @@ fn case(backend: &str, change: impl Fn(&mut Case)) -> Case {
 }
 
 fn measure(timing: &Timing, cases: impl IntoIterator<Item = Case>) -> Vec<Record> {
-    let registry = Registry::standard();
-    let harness = Harness::new(&registry, &Props::default());
     let batches = Batch::of(experiment::CLAIMS, Kind::Run, timing, cases);
-    batches.iter().flat_map(|batch| harness.measure(batch, &|| {}).unwrap()).collect()
+    Harness::new(&Registry::standard(), &Scenery::default()).records(&batches).unwrap()
 }
 
 fn untimed() -> Timing {
@@ -27,7 +25,7 @@ fn untimed() -> Timing {
 }
 
 fn run(timing: &Timing, case: Case) -> Run {
-    Records(&measure(timing, [case])).runs(experiment::CLAIMS)[0].clone()
+    Records(&[&measure(timing, [case])[0]]).runs(experiment::CLAIMS)[0].clone()
 }
 
 fn capped(cap: usize) -> impl Fn(&mut Case) {
@@ -81,7 +79,7 @@ fn a_record_keeps_every_repetition_of_every_stage_and_reads_back_the_same() {
     (timing.implementations, timing.frames, timing.rounds) = (vec![Code::Plain, Code::Tuned], 3, 2);
     let records = measure(&timing, [case(paper::METHOD, |_| {})]);
     assert_eq!(Record::parse(&serde_json::to_string(&records[0]).unwrap()).unwrap(), records[0]);
-    let run = Records(&records).runs(experiment::CLAIMS)[0];
+    let run = Records(&[&records[0]]).runs(experiment::CLAIMS)[0].clone();
     assert_eq!(run.samples.len(), 6);
     for sample in &run.samples {
         assert_eq!(sample.iterations, run.frames[sample.frame].iterations.max(1));
@@ -101,7 +99,7 @@ fn the_verdict_on_jacobi_follows_from_its_rate_of_convergence() {
     let cases = (0..3).flat_map(|seed| {
         ["jacobi", "gauss-seidel"].map(|backend| case(backend, |case| case.seed = seed))
     });
-    let claims = paper::judge(Records(&measure(&untimed(), cases)));
+    let claims = paper::judge(Records(&Vec::from_iter(&measure(&untimed(), cases))));
     let find = |id: &str, baseline: &str| {
         claims
             .iter()

@@ -45,7 +45,11 @@ impl Default for Cpu {
 impl Cpu {
     /// The default processor.
     pub fn new() -> Self {
-        Self { level: Level::new(), implementation: Implementation::Tuned, team: None }
+        #[cfg(feature = "scalar")]
+        let level = Level::fallback();
+        #[cfg(not(feature = "scalar"))]
+        let level = Level::new();
+        Self { level, implementation: Implementation::Tuned, team: None }
     }
 
     /// Chooses the plain or the tuned code.

@@ -4,12 +4,14 @@
 //! the grid's longest side is 1.
 
 mod advection;
+mod layers;
 mod obstacle;
 mod projection;
 mod smoke;
 mod touch;
 
 pub(crate) use advection::advect_cells;
+pub use layers::Layers;
 pub use obstacle::{Body, Obstacle};
 pub use smoke::{Smoke, SmokeSettings};
 pub use touch::Touch;

@@ -60,7 +60,13 @@ pub struct Smoke<T> {
     pressure: Poisson<T>,
     obstacles: Vec<Obstacle>,
     walls: Walls<T>,
+    /// Against gravity, in units of its usual strength.
+    up: [f64; 3],
 }
+
+/// Thinner smoke is dropped. It would decay to denormal numbers, which some cores take a hundred
+/// times as long over.
+const THINNEST: f64 = 1e-12;
 
 fn grid_of(operator: &Operator) -> &Domain {
     operator.domain().expect("smoke sets only grid operators")
@@ -86,6 +92,7 @@ impl<T: Real> Smoke<T> {
             pressure,
             obstacles: Vec::new(),
             walls,
+            up: [0.0, 1.0, 0.0],
         })
     }
 
@@ -119,8 +126,14 @@ impl<T: Real> Smoke<T> {
         &self.pressure
     }
 
+    /// The same, to solve.
+    pub fn pressure_mut(&mut self) -> &mut Poisson<T> {
+        &mut self.pressure
+    }
+
     /// Replaces the obstacles. The operator changes, and backends set up again, only if other
     /// cells are now solid.
+    #[inline(never)]
     pub fn set_obstacles(&mut self, obstacles: &[Obstacle]) -> Result<(), Error> {
         if obstacles == self.obstacles {
             return Ok(());
@@ -147,7 +160,18 @@ impl<T: Real> Smoke<T> {
         }
     }
 
+    /// Turns gravity, as when a phone is tilted. It is `[0, -1, 0]` at first, and may be weaker or
+    /// stronger.
+    pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
+        if !gravity.iter().all(|g| g.abs() <= 100.0) {
+            return Err(Error::value("gravity", format!("{gravity:?}"), "within 100 of zero"));
+        }
+        self.up = gravity.map(|g| -g);
+        Ok(())
+    }
+
     /// Stage 1: carries the velocity and the density along the flow.
+    #[inline(never)]
     pub fn advect(&mut self, cpu: &Cpu) {
         let (shape, time_step) = (self.velocity.shape(), self.settings.time_step);
         let motion = self.pressure.motion_mut().take();
@@ -166,23 +190,28 @@ impl<T: Real> Smoke<T> {
     }
 
     /// Stage 2: adds the touches and the buoyancy.
+    #[inline(never)]
     pub fn add_forces(&mut self, cpu: &Cpu, touches: &[Touch]) {
         touches.iter().for_each(|touch| self.touch(touch));
         let domain = grid_of(self.pressure.operator());
-        let ([red, green, blue], grey) = (&self.density, &mut self.spare[0]);
-        let lift = T::of(
-            -self.settings.buoyancy * self.settings.time_step * domain.shape().longest() as f64
-                / 2.0,
-        );
+        let ([red, green, blue], grey) = (&mut self.density, &mut self.spare[0]);
+        let (settings, shape) = (&self.settings, domain.shape());
+        let lift = -settings.buoyancy * settings.time_step * shape.longest() as f64 / 2.0;
         dispatch!(cpu.level, _ => {
-            for (((grey, &red), &green), &blue) in grey.iter_mut().zip(red).zip(green).zip(blue) {
-                *grey = (red + green + blue) * T::of(1.0 / 3.0);
+            for (((grey, red), green), blue) in grey.iter_mut().zip(red).zip(green).zip(blue) {
+                for density in [&mut *red, &mut *green, &mut *blue] {
+                    *density = if density.abs() < T::of(THINNEST) { T::zero() } else { *density };
+                }
+                *grey = (*red + *green + *blue) * T::of(1.0 / 3.0);
             }
             // Summing differences makes the mean of a uniform picture exact, so nothing moves.
             let first = grey[0].wide();
             let mean = T::of(first + sum_pairs(grey, grey, |value, _| value.wide() - first) / grey.len() as f64);
-            let force = |below: T, above: T| lift * ((below - mean) + (above - mean));
-            add_across_faces(domain, 1, grey, self.velocity.component_mut(1), |inside| inside, force);
+            for axis in (0..shape.dimensions()).filter(|&axis| self.up[axis] != 0.0) {
+                let lift = T::of(lift * self.up[axis]);
+                let force = |below: T, above: T| lift * ((below - mean) + (above - mean));
+                add_across_faces(domain, axis, grey, self.velocity.component_mut(axis), |inside| inside, force);
+            }
         });
         self.walls.impose(&mut self.velocity);
     }
@@ -210,6 +239,7 @@ impl<T: Real> Smoke<T> {
     }
 
     /// Stage 3: poses the pressure system, for the caller to solve.
+    #[inline(never)]
     pub fn pose(&mut self, cpu: &Cpu) -> &mut Poisson<T> {
         let scale = T::of(-1.0 / self.settings.time_step);
         self.pressure
@@ -218,6 +248,7 @@ impl<T: Real> Smoke<T> {
     }
 
     /// Stage 4: subtracts the pressure gradient.
+    #[inline(never)]
     pub fn project(&mut self, cpu: &Cpu) {
         let (domain, time_step) =
             (grid_of(self.pressure.operator()), T::of(self.settings.time_step));
@@ -229,6 +260,7 @@ impl<T: Real> Smoke<T> {
     }
 
     /// The root mean square of the divergence over the cells, in 1 / s, leaving out solids.
+    #[inline(never)]
     pub fn divergence(&mut self) -> f64 {
         let values = &mut self.spare[0];
         divergence(&self.velocity, T::one(), values);

@@ -80,6 +80,7 @@ pub struct Solid<T: Real, const D: usize> {
 
 impl<T: Real, const D: usize> Solid<T, D> {
     /// Particles that have no volume get one from the density on the grid.
+    #[inline(never)]
     pub fn new(
         grid: Grid<D>,
         mut particles: Particles<T, D>,
@@ -151,6 +152,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
     }
 
     /// Runs for some seconds, and returns the substeps that it took.
+    #[inline(never)]
     pub fn advance(&mut self, seconds: f64) -> Result<usize, Error> {
         self.transfer.cpu.clone().enter(WORK * self.particles.len(), || {
             let (mut left, mut substeps) = (seconds, 0);

@@ -49,6 +49,7 @@ impl<T: Real> Backend<T> {
     }
 
     /// Overwrites x with the guess.
+    #[inline(never)]
     pub fn predict(&mut self, problem: &mut Poisson<T>) {
         self.guess.predict(problem, &self.cpu);
         let (operator, _, x) = problem.parts_mut();

@@ -84,6 +84,7 @@ pub fn converge<T: Real>(
 
 /// [`converge`], which also calls `watch(iterations, last residual checked)` between strides, to
 /// show progress or to end the solve on a time budget.
+#[inline(never)]
 pub fn converge_watched<T: Real>(
     kernel: &mut dyn Kernel<Problem = Poisson<T>>,
     problem: &mut Poisson<T>,

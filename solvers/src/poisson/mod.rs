@@ -39,4 +39,7 @@ pub use backend::{Backend, Method, Solver};
 pub use converge::{Outcome, Stop, StopRule, converge, converge_watched};
 pub use guess::{Guess, GuessMethod};
 pub use operator::Operator;
+pub(crate) use preconditioner::Preconditioned;
+pub use preconditioner::{Precondition, PreconditionerMethod};
 pub use problem::{Motion, Poisson};
+pub use tuned::mapped_bytes;

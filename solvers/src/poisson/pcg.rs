@@ -24,9 +24,11 @@ impl Pcg {
         .citing("Meijerink and van der Vorst 1977; Gustafsson 1978")
         .with_options(&[("preconditioner", "`mic0` (default), `ic0` or `diagonal`")]);
 
+    pub const PRECONDITIONERS: [(&str, Option<f64>); 3] =
+        [("mic0", Some(0.97)), ("ic0", Some(0.0)), ("diagonal", None)];
+
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let choices = [("mic0", Some(0.97)), ("ic0", Some(0.0)), ("diagonal", None)];
-        Ok(Self { modification: options.choice("preconditioner", &choices)? })
+        Ok(Self { modification: options.choice("preconditioner", &Self::PRECONDITIONERS)? })
     }
 }
 

@@ -119,6 +119,7 @@ impl<T: Real> Poisson<T> {
     }
 
     /// ‖b − A x‖₂ / ‖b‖₂, computed in f64, with 0 / 0 = 0.
+    #[inline(never)]
     pub fn relative_residual(&self) -> f64 {
         let mut squares = 0.0;
         self.operator.for_products(&self.solution, &mut |first, products| {

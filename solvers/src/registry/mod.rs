@@ -13,7 +13,8 @@ pub use name::{Options, split_backend, split_list};
 use crate::mpm::TransferSettings;
 use crate::mpm::transfer::SCHEMES;
 use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
-use crate::poisson::{self, Backend, Guess, GuessMethod, Method};
+use crate::poisson::pcg::Pcg;
+use crate::poisson::{self, Backend, Guess, GuessMethod, Method, PreconditionerMethod};
 use crate::{Cpu, Error, Real};
 
 /// What the registry says about a method or a guess.
@@ -64,22 +65,22 @@ type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Pair, Error> + Send + Sync>);
 #[derive(Clone)]
 pub struct Registry {
     methods: Vec<Row>,
+    preconditioners: Vec<Row>,
     guesses: Vec<Row>,
 }
 
 impl Registry {
     /// Everything that this crate offers.
     pub fn standard() -> Self {
-        use poisson::{
-            auto, cg, gauss_seidel, jacobi, mgpcg, multigrid, pcg, red_black, sor, spectral,
-        };
-        let mut all = Self { methods: Vec::new(), guesses: Vec::new() };
+        use poisson::{auto, cg, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor, spectral};
+        let mut all =
+            Self { methods: Vec::new(), preconditioners: Vec::new(), guesses: Vec::new() };
         all.add_method(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new);
         all.add_method(gauss_seidel::GaussSeidel::ENTRY, |_| Ok(gauss_seidel::GaussSeidel));
         all.add_method(red_black::RedBlack::ENTRY, |_| Ok(red_black::RedBlack));
         all.add_method(sor::Sor::ENTRY, sor::Sor::new);
         all.add_method(cg::Cg::ENTRY, |_| Ok(cg::Cg));
-        all.add_method(pcg::Pcg::ENTRY, pcg::Pcg::new);
+        all.add_method(Pcg::ENTRY, Pcg::new);
         all.add_method(multigrid::Multigrid::ENTRY, multigrid::Multigrid::new);
         all.add_method(mgpcg::Mgpcg::ENTRY, mgpcg::Mgpcg::new);
         all.add_method(spectral::Spectral::ENTRY, |_| Ok(spectral::Spectral));
@@ -100,16 +101,14 @@ impl Registry {
         entry: Entry,
         make: impl Fn(&Options) -> Result<M, Error> + Send + Sync + 'static,
     ) {
-        fn set_up<T: Real>(method: Arc<impl Method>) -> Box<dyn Any> {
-            let set_up: poisson::SetUp<T> =
-                Arc::new(move |operator, cpu| method.set_up(operator, cpu));
-            Box::new(set_up)
-        }
-        let both = move |options: &Options| {
-            let method = Arc::new(make(options)?);
-            Ok([set_up::<f32>(method.clone()), set_up::<f64>(method)])
-        };
-        insert(&mut self.methods, (entry, Arc::new(both)));
+        insert(&mut self.methods, method_row(entry, make));
+    }
+
+    /// Adds a preconditioner, which `pcg:preconditioner=NAME` chooses.
+    pub fn add_preconditioner<P: PreconditionerMethod>(&mut self, entry: Entry, preconditioner: P) {
+        let shared = Arc::new(preconditioner);
+        let make = move |_: &Options| Ok(poisson::Preconditioned(shared.clone()));
+        insert(&mut self.preconditioners, method_row(entry, make));
     }
 
     /// Adds a guess, in place of any other of that name.
@@ -128,6 +127,11 @@ impl Registry {
     /// The methods, in the order in which they were added.
     pub fn methods(&self) -> impl Iterator<Item = &Entry> {
         self.methods.iter().map(|row| &row.0)
+    }
+
+    /// The preconditioners that were added to those of `pcg`.
+    pub fn preconditioners(&self) -> impl Iterator<Item = &Entry> {
+        self.preconditioners.iter().map(|row| &row.0)
     }
 
     /// The guesses, in the order in which they were added.
@@ -149,11 +153,40 @@ impl Registry {
     /// The backend of a name such as `gauss-seidel+advected`.
     pub fn backend<T: Real>(&self, name: &str, cpu: &Cpu) -> Result<Backend<T>, Error> {
         let (method, guess) = split_backend(name);
-        let set_up = build::<poisson::SetUp<T>>("method", &self.methods, method)?;
+        let set_up: poisson::SetUp<T> = match self.added_preconditioner(method)? {
+            Some(name) => build("preconditioner", &self.preconditioners, &name)?,
+            None => build("method", &self.methods, method)?,
+        };
         let guess =
             build::<Box<dyn Guess<T>>>("guess", &self.guesses, guess.unwrap_or(Zero::ENTRY.name))?;
         Ok(Backend::new(set_up, guess, cpu))
     }
+
+    /// The preconditioner that a method's name chooses, if it is one that was added.
+    fn added_preconditioner(&self, method: &str) -> Result<Option<String>, Error> {
+        let options = find("method", &self.methods, method)?.1;
+        let is_pcg = options.owner == Pcg::ENTRY.name;
+        let Some(name) = options.text("preconditioner").filter(|_| is_pcg) else { return Ok(None) };
+        let own = Pcg::PRECONDITIONERS.map(|own| (own.0, false));
+        let added = self.preconditioners().map(|entry| (entry.name, true));
+        let is_added = options.choice("preconditioner", &Vec::from_iter(added.chain(own)))?;
+        Ok(is_added.then(|| name.to_owned()))
+    }
+}
+
+fn method_row<M: Method>(
+    entry: Entry,
+    make: impl Fn(&Options) -> Result<M, Error> + Send + Sync + 'static,
+) -> Row {
+    fn set_up<T: Real>(method: Arc<impl Method>) -> Box<dyn Any> {
+        let set_up: poisson::SetUp<T> = Arc::new(move |operator, cpu| method.set_up(operator, cpu));
+        Box::new(set_up)
+    }
+    let both = move |options: &Options| {
+        let method = Arc::new(make(options)?);
+        Ok([set_up::<f32>(method.clone()), set_up::<f64>(method)])
+    };
+    (entry, Arc::new(both))
 }
 
 fn insert(rows: &mut Vec<Row>, row: Row) {

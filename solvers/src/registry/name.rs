@@ -31,7 +31,7 @@ pub fn split_list(list: &str) -> Vec<String> {
 /// The options that follow a name. All of them are declared in its [`Entry`].
 #[derive(Debug, Clone)]
 pub struct Options {
-    owner: &'static str,
+    pub(super) owner: &'static str,
     given: Vec<(String, String)>,
 }
 

@@ -7,14 +7,14 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
+use eddylab_lab::experiment::Effort;
 use eddylab_lab::record::Precision;
-use eddylab_lab::scene::{Mover, Props};
+use eddylab_lab::scene::{Mover, Props, Written};
 
-use super::sides::Sides;
 use crate::failure::{Failure, Result};
-use crate::files::output::Folder;
 use crate::files::particles::Strays;
 use crate::files::{picture, touches};
+use crate::sides::Sides;
 
 /// What a user brings to a scene.
 #[derive(Args)]
@@ -32,7 +32,7 @@ pub struct Staging {
     /// Add a shape, such as ball:x=0.5,y=0.6,radius=0.1 or
     /// block:width=0.05,height=0.3,swing-x=0.2,period=4. May be repeated
     #[arg(long, value_name = "SHAPE")]
-    obstacle: Vec<Mover>,
+    obstacle: Vec<Written<Mover>>,
     /// How strongly thin smoke rises; below zero, thick smoke does
     #[arg(long, value_name = "ALPHA", allow_negative_numbers = true, value_parser = within(-1e3..=1e3))]
     buoyancy: Option<f64>,
@@ -42,32 +42,46 @@ pub struct Staging {
 }
 
 impl Staging {
+    /// Whether anything but the picture is given.
+    pub fn changes_the_flow(&self) -> bool {
+        let files = self.touches.is_some() || self.mask.is_some();
+        files || !self.obstacle.is_empty() || self.buoyancy.is_some() || self.sides.is_some()
+    }
+
     /// Reads the files, for grids of up to so many dimensions.
     pub fn props(&self, dimensions: usize) -> Result<Props> {
         let mut props = Props::default();
-        props.picture = self.image.as_deref().map(picture::read).transpose()?;
+        props.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
         props.touches = self.touches.as_deref().map(touches::read).transpose()?;
         props.mask = self.mask.as_deref().map(picture::read).transpose()?;
-        props.sides = self.sides.as_ref().map(|sides| sides.resolve(dimensions)).transpose()?;
+        props.sides = self
+            .sides
+            .as_ref()
+            .map(|sides| sides.resolve(dimensions))
+            .transpose()
+            .map_err(|cause| Failure::flag("--sides", cause))?;
         (props.obstacles, props.buoyancy) = (self.obstacle.clone(), self.buoyancy);
         Ok(props)
     }
 }
 
-/// The folder that a command fills.
 #[derive(Args)]
-pub struct Destination {
-    /// The folder to write to [default: a new one in runs/]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Replace an earlier run's output there
+pub struct EffortFlags {
+    /// Lift the caps on work, with longer runs and more seeds where the experiment has them
     #[arg(long)]
-    force: bool,
+    full: bool,
+    /// Run a few frames of small grids, only to see that everything works
+    #[arg(long, conflicts_with = "full")]
+    trial: bool,
 }
 
-impl Destination {
-    pub fn claim(&self, name: &str, is_output: fn(&str) -> bool) -> Result<Folder> {
-        Folder::claim(self.out.as_deref(), name, self.force, is_output)
+impl EffortFlags {
+    pub fn chosen(&self) -> Effort {
+        match (self.full, self.trial) {
+            (true, _) => Effort::Full,
+            (_, true) => Effort::Trial,
+            _ => Effort::Standard,
+        }
     }
 }
 
@@ -83,9 +97,18 @@ pub fn tolerance(text: &str) -> Result<f64, String> {
     within(0.0..=1.0)(text)
 }
 
-/// Seconds, or a number with `s`, `ms` or `us`.
+/// Seconds, or a number with `h`, `min`, `s`, `ms` or `us`.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let units = [("ms", 1e-3), ("us", 1e-6), ("µs", 1e-6), ("s", 1.0), ("", 1.0)];
+    let units = [
+        ("ms", 1e-3),
+        ("us", 1e-6),
+        ("µs", 1e-6),
+        ("s", 1.0),
+        ("min", 60.0),
+        ("m", 60.0),
+        ("h", 3600.0),
+        ("", 1.0),
+    ];
     let read = |(suffix, unit): (&str, f64)| {
         Some(text.strip_suffix(suffix)?.trim().parse::<f64>().ok()? * unit)
     };
@@ -93,7 +116,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         units.into_iter().find_map(read).filter(|seconds| *seconds > 0.0 && *seconds <= 1e7);
     seconds
         .map(Duration::from_secs_f64)
-        .ok_or_else(|| "it must be a positive time, such as 2.5 or 4ms".to_owned())
+        .ok_or_else(|| "it must be a positive time, such as 4ms, 2.5s or 5min".to_owned())
 }
 
 pub fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
@@ -111,7 +134,7 @@ pub fn choice<V: Copy + Send + Sync + 'static>(
 }
 
 pub fn precision() -> impl TypedValueParser<Value = Precision> {
-    choice(&[("f32", Precision::F32), ("f64", Precision::F64)])
+    choice(&Precision::ALL)
 }
 
 pub fn strays() -> impl TypedValueParser<Value = Strays> {
@@ -129,9 +152,9 @@ pub fn refuse<Group: Args>(matches: &ArgMatches, why: &str) -> Result<()> {
     })
 }
 
-/// The threads that the machine offers.
-pub fn all_threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+/// The threads that were asked for, or all that the machine offers.
+pub fn threads_or_all(asked: Option<usize>) -> usize {
+    asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 /// What "converged" means unless the user says: f32 has a floor under its residual.

@@ -11,12 +11,16 @@ pub fn run(Context { registry, json }: &Context) {
     if *json {
         return console::print_json(&json!({
             "methods": registry.methods().map(describe).collect::<Value>(),
+            "preconditioners": registry.preconditioners().map(describe).collect::<Value>(),
             "guesses": registry.guesses().map(describe).collect::<Value>(),
             "transfers": registry.transfers().map(describe).collect::<Value>(),
             "scenes": super::scenes().map(|(name, summary)| json!({ "name": name, "summary": summary })).collect::<Value>(),
         }));
     }
     console::print(table("METHODS", registry.methods()));
+    if registry.preconditioners().next().is_some() {
+        console::print(table("ADDED PRECONDITIONERS", registry.preconditioners()));
+    }
     console::print(table("GUESSES", registry.guesses()));
     console::print(table("TRANSFERS", registry.transfers()));
     let mut scenes = Table::new(&["SCENES", ""]);

@@ -1,15 +1,18 @@
 //! The commands, one a file, and the flags that they share.
 
+mod check;
+mod compare;
+mod experiment;
 mod flags;
 mod list;
-mod measure;
+mod phone;
 mod report;
 mod reproduce;
-mod sides;
 mod simulate;
 mod solve;
 mod sweep;
 mod transfer;
+mod tune;
 
 use std::time::Duration;
 
@@ -18,7 +21,9 @@ use eddylab_solvers::Registry;
 use eddylab_solvers::registry::Entry;
 
 use crate::failure::{Failure, Result};
+use crate::files::experiment::{Library, Methods};
 use crate::outside;
+use crate::run::Runner;
 
 /// A solver laboratory for real-time fluids.
 #[derive(Parser)]
@@ -29,6 +34,9 @@ struct Arguments {
     /// Print one JSON document instead of a table
     #[arg(long, global = true, help_heading = "Any command")]
     json: bool,
+    /// The most untimed cases to run at once [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = flags::count(1..=1024), help_heading = "Any command")]
+    jobs: Option<usize>,
     /// Add a program as the method NAME. May be repeated
     #[arg(long, global = true, value_name = "NAME=COMMAND", help_heading = "Any command")]
     outside: Vec<String>,
@@ -49,10 +57,20 @@ enum Command {
     Transfer(transfer::Transfer),
     /// Run a scene, to PNG frames and a GIF
     Simulate(Box<simulate::Simulate>),
-    /// Compare methods and guesses over grids, caps and tolerances, or compare transfers
-    Sweep(sweep::Sweep),
-    /// Draw a report again from its records
-    Report(report::Report),
+    /// Run an experiment, from a TOML file or from flags
+    Sweep(Box<sweep::Sweep>),
+    /// Print a built-in experiment, to start your own from
+    Experiment(experiment::Experiment),
+    /// Find the most accurate solver that fits a time budget
+    Tune(Box<tune::Tune>),
+    /// Measure an Android phone or a board, one kind of core at a time
+    Phone(Box<phone::Phone>),
+    /// Merge stored runs, and draw their report again
+    Report(Box<report::Report>),
+    /// Compare two stored runs, and fail on a regression
+    Compare(compare::Compare),
+    /// Run the conformance checks on methods and guesses
+    Check(check::Check),
 }
 
 /// What every command has to work with.
@@ -61,9 +79,17 @@ struct Context {
     json: bool,
 }
 
+/// Reads experiments for whatever will run them.
+fn library<'a>(runner: &Runner<'a>) -> Library<'a> {
+    Library::new(match runner {
+        Runner::Here(registry, _) => Methods::Here(registry),
+        Runner::Probe(probe) => Methods::Probe(&probe.description),
+    })
+}
+
 pub fn run(mut registry: Registry) -> Result<()> {
     let matches = parse(&registry);
-    let Arguments { command, json, outside, outside_timeout } =
+    let Arguments { command, json, jobs, outside, outside_timeout } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let own = matches.subcommand().map_or(&matches, |(_, own)| own);
     for text in &outside {
@@ -80,8 +106,9 @@ pub fn run(mut registry: Registry) -> Result<()> {
             .map_err(|cause| Failure::flag("--outside", cause))?;
     }
     let context = Context { registry, json };
+    let here = Runner::Here(&context.registry, flags::threads_or_all(jobs));
     match command {
-        Command::Reproduce(command) => command.run(&context),
+        Command::Reproduce(command) => command.run(&context, &here),
         Command::List => {
             list::run(&context);
             Ok(())
@@ -89,8 +116,13 @@ pub fn run(mut registry: Registry) -> Result<()> {
         Command::Solve(command) => command.run(&context),
         Command::Transfer(command) => command.run(&context),
         Command::Simulate(command) => command.run(&context, own),
-        Command::Sweep(command) => command.run(&context, own),
+        Command::Sweep(command) => command.run(&context, &here),
+        Command::Experiment(command) => command.run(&context),
+        Command::Tune(command) => command.run(&context, &here),
+        Command::Phone(command) => command.run(&context, own),
         Command::Report(command) => command.run(&context),
+        Command::Compare(command) => command.run(&context),
+        Command::Check(command) => command.run(&context),
     }
 }
 
@@ -113,7 +145,7 @@ fn parse(registry: &Registry) -> ArgMatches {
         scenes().map(|scene| scene.0).collect::<Vec<_>>().join(", "),
     );
     let mut parser = Arguments::command().after_help(&choices);
-    for name in ["solve", "simulate", "sweep"] {
+    for name in ["solve", "simulate", "sweep", "tune"] {
         parser = parser.mut_subcommand(name, |command| command.after_help(&choices));
     }
     parser.get_matches()

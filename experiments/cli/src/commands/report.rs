@@ -3,30 +3,81 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use eddylab_lab::experiment::Effort;
+use eddylab_lab::record::Look;
+use eddylab_solvers::registry::split_list;
 
-use super::Context;
-use super::flags::Destination;
+use super::{Context, flags};
 use crate::failure::Result;
-use crate::files::records;
-use crate::report;
+use crate::files::experiment::{Library, Methods};
+use crate::files::output::{Destination, Folder};
+use crate::report::{self, Evidence, Restyle};
 
 #[derive(Args)]
 pub struct Report {
-    /// The folder of a run of `reproduce` or `sweep`, or its file of records
-    #[arg(value_name = "DIR")]
-    run: PathBuf,
+    /// The folders of runs or of their shards, or files of records
+    #[arg(value_name = "DIR", required = true)]
+    runs: Vec<PathBuf>,
     #[command(flatten)]
     destination: Destination,
+    /// Draw the figures of this experiment file, in place of those that the records name
+    #[arg(long, value_name = "FILE", help_heading = "Figures")]
+    figures: Option<PathBuf>,
+    /// Apply the flags below only to the figure of this name
+    #[arg(long, value_name = "NAME", help_heading = "Figures")]
+    figure: Option<String>,
+    /// The width on the page, in millimetres
+    #[arg(long, alias = "width-mm", value_name = "MM", value_parser = flags::within(Look::WIDTHS), help_heading = "Figures")]
+    width: Option<f64>,
+    /// The size of the text, in points
+    #[arg(long, value_name = "PT", value_parser = flags::within(Look::FONT_SIZES), help_heading = "Figures")]
+    font_size: Option<f64>,
+    /// The only series to draw, in this order
+    #[arg(long, value_name = "LIST", help_heading = "Figures")]
+    series: Vec<String>,
+    /// What the legend calls a series. May be repeated
+    #[arg(long, num_args = 2, value_names = ["SERIES", "TEXT"], allow_hyphen_values = true, help_heading = "Figures")]
+    label: Vec<String>,
+    /// The label of the x axis
+    #[arg(long, value_name = "TEXT", help_heading = "Figures")]
+    x_label: Option<String>,
+    /// The label of the y axis
+    #[arg(long, value_name = "TEXT", help_heading = "Figures")]
+    y_label: Option<String>,
+    /// The ends of the x axis
+    #[arg(long, value_name = "LOW,HIGH", value_parser = limits, allow_hyphen_values = true, help_heading = "Figures")]
+    x_limits: Option<[f64; 2]>,
+    /// The ends of the y axis
+    #[arg(long, value_name = "LOW,HIGH", value_parser = limits, allow_hyphen_values = true, help_heading = "Figures")]
+    y_limits: Option<[f64; 2]>,
+}
+
+fn limits(text: &str) -> Result<[f64; 2], String> {
+    let ends: Result<Vec<f64>, String> =
+        text.split(',').map(flags::within(-1e300..=1e300)).collect();
+    match ends.as_deref() {
+        Ok(&[low, high]) if low < high => Ok([low, high]),
+        _ => Err("it must be two rising numbers, as in 0.1,100".to_owned()),
+    }
 }
 
 impl Report {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let records = records::read(&self.run)?;
-        report::check(&records).map_err(|cause| crate::failure::Failure::file(&self.run, cause))?;
-        report::publish(
-            &records,
-            &self.destination.claim("report", report::is_drawn)?,
-            context.json,
-        )
+        let plots = self
+            .figures
+            .map(|path| Library::new(Methods::Unchecked).read(&path, Effort::Standard))
+            .transpose()?;
+        let (evidence, mut look) = (Evidence::read(&self.runs)?, Look::default());
+        (look.width_mm, look.font_size, look.only) =
+            (self.width, self.font_size, split_list(&self.series.join(",")));
+        (look.axis_labels, look.limits) =
+            ([self.x_label, self.y_label], [self.x_limits, self.y_limits]);
+        look.labels = self.label.chunks(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
+        let restyle =
+            Restyle { plots: plots.map(|own| own.outline.figures), figure: self.figure, look };
+        let publication = report::compose(&evidence, &restyle, context.json)?;
+        let folder = Folder::existing(&self.destination.path("report"))?;
+        report::clear(&folder, self.destination.force)?;
+        publication.write(&folder)
     }
 }

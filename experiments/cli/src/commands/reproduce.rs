@@ -3,50 +3,73 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use eddylab_lab::paper::{self, Effort};
+use eddylab_lab::experiment::{BUILT_IN, Effort};
+use eddylab_lab::plan::{Batch, Plan, Scenery};
 use eddylab_lab::scene::Props;
-use eddylab_lab::solids;
 
-use super::flags::Destination;
-use super::{Context, measure};
+use super::Context;
+use super::flags::EffortFlags;
 use crate::failure::Result;
+use crate::files::experiment::Library;
+use crate::files::output::Destination;
 use crate::files::picture;
+use crate::report;
+use crate::run::Runner;
 
 #[derive(Args)]
 pub struct Reproduce {
     /// The picture to dissolve: PNG, JPEG, WebP, GIF or BMP [default: a drawn sunset]
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
-    /// Lift the caps on work, with longer runs and more seeds
-    #[arg(long)]
-    full: bool,
-    /// Run a few frames of small grids, only to see that everything works
-    #[arg(long, conflicts_with = "full")]
-    trial: bool,
     /// Run one section: the paper on smoke, or the particle transfers
     #[arg(long, value_name = "SECTION", value_parser = ["paper", "mpm"])]
     only: Option<String>,
     #[command(flatten)]
+    effort: EffortFlags,
+    /// List the cases, and measure nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
     destination: Destination,
 }
 
+/// The batches of the built-in experiments of one section.
+pub(super) fn section(name: &str, effort: Effort, library: &mut Library) -> Result<Vec<Batch>> {
+    let mut batches = Vec::new();
+    for own in BUILT_IN.iter().filter(|own| own.0 == name) {
+        let (mut experiment, scenery) = (library.built_in(own.1, effort)?, &library.scenes.scenery);
+        // The user's picture dissolves whole, on a grid of its own proportions.
+        let dissolving = experiment.blocks.iter_mut().filter(|block| block.scenes == ["dissolve"]);
+        for (grid, picture) in
+            dissolving.flat_map(|block| &mut block.grids).zip(scenery.props.picture.iter().cycle())
+        {
+            *grid = picture.grid(grid.longest())?;
+        }
+        batches.extend(experiment.batches(scenery)?);
+    }
+    Ok(batches)
+}
+
 impl Reproduce {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        let mut props = Props::default();
-        props.picture = self.image.as_deref().map(picture::read).transpose()?;
-        let effort = match (self.full, self.trial) {
-            (true, _) => Effort::Full,
-            (_, true) => Effort::Trial,
-            _ => Effort::Standard,
-        };
-        let sections = [
-            ("paper", paper::plan(effort, &context.registry, props.picture.as_ref())?),
-            ("mpm", solids::plan(effort)),
-        ];
-        let wanted = sections
+    pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
+        let (mut library, mut props, mut batches) =
+            (super::library(runner), Props::default(), Vec::new());
+        props.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
+        library.scenes.scenery = Scenery::with(props);
+        for name in ["paper", "mpm"]
             .into_iter()
-            .filter(|(name, _)| self.only.as_ref().is_none_or(|only| only == name));
-        let plan: Vec<_> = wanted.flat_map(|(_, plan)| plan).collect();
-        measure::run(context, &plan, &props, (&self.destination, "reproduce"))
+            .filter(|name| self.only.as_ref().is_none_or(|only| only == name))
+        {
+            batches.extend(section(name, self.effort.chosen(), &mut library)?);
+        }
+        let plan = Plan::new(library.scenes.scenery, batches, 0);
+        runner.check(&plan)?;
+        if self.dry_run {
+            report::list_cases(&plan, context.json);
+            return Ok(());
+        }
+        let mut journal = runner.journal(&self.destination, "reproduce", &plan.to_json())?;
+        runner.complete(&plan, &mut journal)?;
+        journal.publish(context.json)
     }
 }

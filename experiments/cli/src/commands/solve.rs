@@ -14,11 +14,11 @@ use serde::Serialize;
 
 use super::Context;
 use super::flags::{self, choice, count};
-use super::sides::Sides;
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::files::output::{self, Folder};
 use crate::files::{Array, system};
+use crate::sides::Sides;
 use crate::{format, memory};
 
 #[derive(Args)]
@@ -129,7 +129,7 @@ const MEAN_WORTH_A_WARNING: f64 = 1e-6;
 
 impl Solve {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let cpu = self.implementation.cpu(self.threads.unwrap_or_else(flags::all_threads))?;
+        let cpu = self.implementation.cpu(flags::threads_or_all(self.threads))?;
         match self.precision {
             Precision::F32 => self.run_in::<f32>(context, &cpu),
             Precision::F64 => self.run_in::<f64>(context, &cpu),
@@ -155,7 +155,8 @@ impl Solve {
             ));
         }
         if let Some(path) = &self.export {
-            let folder = Folder::claim(Some(path), "", self.force, system::is_export)?;
+            let folder = Folder::existing(path)?;
+            folder.clear(self.force, system::is_export)?;
             system::export(&folder, &operator, &Vec::from_iter(values.iter().map(|b| b * scale)))?;
         }
         // To spare memory, a file is read again for the last check instead of being kept.
@@ -197,7 +198,9 @@ impl Solve {
         let shape = system::shape(&self.rhs, rhs)?;
         let (mut domain, dimensions) = (Domain::closed(shape), shape.dimensions());
         if let Some(sides) = &self.sides {
-            domain = domain.with_sides(&sides.resolve(dimensions)?[..dimensions])?;
+            let sides =
+                sides.resolve(dimensions).map_err(|cause| Failure::flag("--sides", cause))?;
+            domain = domain.with_sides(&sides[..dimensions])?;
         }
         if !self.spacing.is_empty() {
             let spacing = self.spacing.repeat(if self.spacing.len() == 1 { dimensions } else { 1 });

@@ -1,32 +1,42 @@
 //! `eddylab sweep`.
 
-use clap::{ArgMatches, Args};
-use eddylab_lab::harness::{Batch, Kind, Timing};
-use eddylab_lab::record::{Case, Code, Precision, Protocol};
-use eddylab_lab::scene::Props;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use eddylab_lab::experiment::{Block, Effort, Experiment};
+use eddylab_lab::plan::Plan;
+use eddylab_lab::record::{Code, Precision, Protocol};
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::registry::{split_backend, split_list};
+use eddylab_solvers::registry::split_list;
+use serde_json::json;
 
-use super::flags::{self, Destination, Staging, choice, count};
-use super::{Context, measure};
+use super::Context;
+use super::flags::{self, EffortFlags, Staging, choice, count};
 use crate::failure::{Failure, Result};
-use crate::report::{SWEEP, TRANSFER_SWEEP};
+use crate::files::experiment::Library;
+use crate::files::output::Destination;
+use crate::files::records;
+use crate::run::{Runner, slurm};
+use crate::{console, report};
 
-/// The cells × iterations after which a solve to a tolerance is stopped and marked.
-const WORK: usize = 200_000_000;
-const MAX_CASES: usize = 100_000;
+/// The seconds after which a case fails, unless the user says otherwise or lifts the caps.
+const TIMEOUT: f64 = 3600.0;
 
-/// Every flag that takes a list is an axis, and every combination is measured.
+/// Every flag that takes a list is an axis, and every combination is measured. Flags replace the
+/// axes of a file.
 #[derive(Args)]
 pub struct Sweep {
-    /// The methods. One with a +guess of its own keeps that
-    #[arg(long, aliases = ["method", "solver", "solvers"], value_name = "LIST", default_value = "jacobi,gauss-seidel,mgpcg")]
+    /// An experiment in TOML, or the name of a built-in one. `eddylab experiment` lists those
+    file: Option<PathBuf>,
+    /// The methods. One with a +guess of its own keeps that [default: jacobi,gauss-seidel,mgpcg]
+    #[arg(long, aliases = ["method", "solver", "solvers"], value_name = "LIST")]
     methods: Vec<String>,
-    /// The initial guesses
-    #[arg(long, alias = "guess", value_name = "LIST", default_value = "zero,advected")]
+    /// The initial guesses [default: zero,advected]
+    #[arg(long, alias = "guess", value_name = "LIST")]
     guesses: Vec<String>,
-    /// The grids, such as 32,64x48,16x16x16
-    #[arg(long, alias = "grid", value_name = "LIST", value_delimiter = ',', default_value = "64")]
+    /// The grids, such as 32,64x48,16x16x16 [default: 64]
+    #[arg(long, alias = "grid", value_name = "LIST", value_delimiter = ',')]
     grids: Vec<Shape>,
     /// Iterations a frame. With --tol too, they are the most
     #[arg(long, aliases = ["cap", "max-iters"], value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1_000_000_000))]
@@ -34,150 +44,194 @@ pub struct Sweep {
     /// Relative residuals to solve to [default: 0.01, unless there are --caps]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::tolerance)]
     tol: Vec<f64>,
-    /// The scenes
-    #[arg(
-        long,
-        alias = "scene",
-        value_name = "LIST",
-        value_delimiter = ',',
-        default_value = "smoke"
-    )]
+    /// Built-in scenes, scene files or traces [default: smoke]
+    #[arg(long, alias = "scene", value_name = "LIST", value_delimiter = ',')]
     scenes: Vec<String>,
     /// Whether each backend drives its own simulation, or solves the systems of an exact one
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "closed-loop",
-        value_parser = choice(&[("closed-loop", Protocol::ClosedLoop), ("replay", Protocol::Replay)]))]
+    /// [default: closed-loop]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Protocol::ALL))]
     protocol: Vec<Protocol>,
     /// Time these particle transfers, instead of pressure solvers
-    #[arg(long, value_name = "LIST", conflicts_with_all = ["methods", "guesses", "caps", "tol", "scenes", "protocol", "implementation", "frames"])]
+    #[arg(long, value_name = "LIST", conflicts_with_all = ["methods", "guesses", "caps", "tol", "protocol", "implementation", "frames", "untimed", "Staging"])]
     transfers: Vec<String>,
     /// How many particles to time them on [default: as many as the grid has cells]
     #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "transfers", value_parser = flags::within(1.0..=2.5e8))]
     particles: Vec<f64>,
-    /// The scalar types
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f64", value_parser = flags::precision())]
+    /// The scalar types [default: f64]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::precision())]
     precision: Vec<Precision>,
-    /// The code to time
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "tuned",
-        value_parser = choice(&[("plain", Code::Plain), ("tuned", Code::Tuned)]))]
+    /// The code to time [default: tuned]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Code::ALL))]
     implementation: Vec<Code>,
-    /// The most threads that a solver may use
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "1", value_parser = count(1..=1024))]
+    /// Count iterations and errors, and time nothing
+    #[arg(long, conflicts_with = "implementation")]
+    untimed: bool,
+    /// The most threads that a solver may use [default: 1]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1024))]
     threads: Vec<usize>,
-    /// Frames to measure, after one that is solved exactly
-    #[arg(long, value_name = "N", default_value = "60", value_parser = count(1..=1_000_000))]
-    frames: usize,
-    /// Variations of each scene, over which intervals are taken
-    #[arg(long, value_name = "N", default_value = "5", value_parser = count(1..=1000))]
-    seeds: usize,
-    /// Lift the caps on work: solve every frame to the end, and time whole frames
+    /// Frames to measure, after one that is solved exactly [default: 60]
+    #[arg(long, value_name = "N", value_parser = count(1..=1_000_000))]
+    frames: Option<usize>,
+    /// Variations of each scene, over which intervals are taken [default: 5]
+    #[arg(long, value_name = "N", value_parser = count(1..=1000))]
+    seeds: Option<usize>,
+    /// Record a case as failed once it has taken this long [default: an hour, unless --full]
+    #[arg(long, value_name = "TIME", value_parser = flags::duration)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    effort: EffortFlags,
+    /// List the cases, and measure nothing
     #[arg(long)]
-    full: bool,
+    dry_run: bool,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    cluster: Cluster,
     #[command(flatten)]
     staging: Staging,
 }
 
-/// The values in order, each once.
-fn distinct<V: PartialEq>(values: impl IntoIterator<Item = V>) -> Vec<V> {
-    let mut kept = Vec::new();
-    values.into_iter().for_each(|value| {
-        if !kept.contains(&value) {
-            kept.push(value)
-        }
-    });
-    kept
+#[derive(Args)]
+#[command(next_help_heading = "On a cluster")]
+struct Cluster {
+    /// Measure only part I of N, from 1. `eddylab report` merges the parts
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<[usize; 2]>,
+    /// Submit the parts as a Slurm job array, wait for them, and merge them
+    #[arg(long)]
+    slurm: bool,
+    /// The most parts to submit
+    #[arg(long, value_name = "N", default_value = "100", requires = "slurm", value_parser = count(1..=1000))]
+    shards: usize,
+    /// An option for sbatch, such as --sbatch=--time=2:00:00. May be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
 }
 
-/// Each case once for each value.
-fn cross<V: PartialEq>(
-    cases: &mut Vec<Case>,
-    values: &[V],
-    set: impl Fn(&mut Case, &V),
-) -> Result<()> {
-    let values = distinct(values);
-    if cases.len() * values.len() > MAX_CASES {
-        return Err(Failure::Input(format!(
-            "the sweep is too large: the limit is {MAX_CASES} cases, seeds included"
-        )));
-    } else if !values.is_empty() {
-        *cases = cases.iter().flat_map(|case| vec![case.clone(); values.len()]).collect();
-        cases.iter_mut().zip(values.iter().cycle()).for_each(|(case, value)| set(case, value));
+fn shard(text: &str) -> Result<[usize; 2], String> {
+    let parts = text
+        .split_once('/')
+        .and_then(|(own, all)| Some([own.trim().parse().ok()?, all.trim().parse().ok()?]));
+    parts
+        .filter(|[own, all]| (1..=*all).contains(own))
+        .ok_or_else(|| "it must be like 2/8, with I from 1 to N".to_owned())
+}
+
+/// Replaces an axis, if the flag was given.
+fn replace<V: Clone>(axis: &mut Vec<V>, given: &[V]) {
+    if !given.is_empty() {
+        *axis = given.to_vec();
     }
-    Ok(())
+}
+
+/// The names in some lists, of which there must be one if the flag was given.
+fn names(flag: &str, lists: &[String]) -> Result<Vec<String>> {
+    let names = split_list(&lists.join(","));
+    if names.is_empty() && !lists.is_empty() {
+        Err(Failure::flag(flag, "it needs at least one name"))
+    } else {
+        Ok(names)
+    }
 }
 
 impl Sweep {
-    pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
-        if !self.transfers.is_empty() {
-            flags::refuse::<Staging>(matches, "it does not apply to transfers")?;
-            let plan =
-                Batch::of(TRANSFER_SWEEP, Kind::Pass, &Timing::default(), self.transfer_cases()?);
-            return measure::run(context, &plan, &Props::default(), (&self.destination, "sweep"));
-        }
-        let mut timing = Timing::default();
-        timing.implementations = distinct(self.implementation.iter().copied());
-        timing.work = timing.work.filter(|_| !self.full);
-        let plan = Batch::of(SWEEP, Kind::Run, &timing, self.cases()?);
-        let props =
-            self.staging.props(self.grids.iter().map(Shape::dimensions).fold(2, usize::max))?;
-        measure::run(context, &plan, &props, (&self.destination, "sweep"))
-    }
-
-    fn transfer_cases(&self) -> Result<Vec<Case>> {
-        let (mut base, transfers) = (Case::default(), split_list(&self.transfers.join(",")));
-        (base.scene, base.backend, base.tolerance, base.lead_in, base.frames) =
-            ("cloud".to_owned(), String::new(), None, 0, 1);
-        let mut cases = vec![base];
-        cross(&mut cases, &self.grids, |case, grid| {
-            (case.grid, case.particles) = (grid.extents().to_vec(), Some(grid.cells()))
-        })?;
-        cross(&mut cases, &self.particles, |case, &count| case.particles = Some(count as usize))?;
-        cross(&mut cases, &self.precision, |case, &precision| case.precision = precision)?;
-        cross(&mut cases, &self.threads, |case, &threads| case.threads = threads)?;
-        cross(&mut cases, &transfers, |case, transfer| case.backend.clone_from(transfer))?;
-        cross(&mut cases, &Vec::from_iter(0..self.seeds as u64), |case, &seed| case.seed = seed)?;
-        Ok(cases)
-    }
-
-    fn backends(&self) -> Result<Vec<String>> {
-        let [methods, guesses] =
-            [&self.methods, &self.guesses].map(|lists| split_list(&lists.join(",")));
-        if methods.is_empty() || guesses.is_empty() {
-            return Err(Failure::Input(
-                "--methods and --guesses each need at least one name".to_owned(),
-            ));
-        }
-        let name = |method: &str, guess: &str| {
-            let (method, own) = split_backend(method);
-            match own.unwrap_or(guess) {
-                "zero" => method.to_owned(),
-                guess => format!("{method}+{guess}"),
-            }
+    fn experiment(&self, library: &mut Library) -> Result<Experiment> {
+        let effort = self.effort.chosen();
+        let mut experiment = match &self.file {
+            Some(path) => library
+                .read(path, if effort == Effort::Full { effort } else { Effort::Standard })?,
+            None => Experiment::new("sweep"),
         };
-        Ok(methods
+        let scenes = self
+            .scenes
             .iter()
-            .flat_map(|method| guesses.iter().map(|guess| name(method, guess)))
-            .collect())
+            .map(|scene| library.scenes.add(scene, Path::new("")))
+            .collect::<Result<Vec<_>>>()?;
+        for block in &mut experiment.blocks {
+            if self.file.is_none() && self.transfers.is_empty() {
+                (block.methods, block.guesses) =
+                    (split_list("jacobi,gauss-seidel,mgpcg"), split_list("zero,advected"));
+            }
+            self.apply(block, &scenes)?;
+            match effort {
+                Effort::Trial => block.shrink(),
+                Effort::Full if self.file.is_none() => block.lift_caps(),
+                _ => {}
+            }
+        }
+        let dimensions =
+            experiment.blocks.iter().flat_map(|block| &block.grids).map(Shape::dimensions);
+        library.scenes.scenery.props = self.staging.props(dimensions.fold(2, usize::max))?;
+        Ok(experiment)
     }
 
-    fn cases(&self) -> Result<Vec<Case>> {
-        let mut base = Case::default();
-        (base.frames, base.tolerance) =
-            (self.frames, base.tolerance.filter(|_| self.caps.is_empty()));
-        let mut cases = vec![base];
-        cross(&mut cases, &self.scenes, |case, scene| case.scene.clone_from(scene))?;
-        cross(&mut cases, &self.grids, |case, grid| case.grid = grid.extents().to_vec())?;
-        cross(&mut cases, &self.precision, |case, &precision| case.precision = precision)?;
-        cross(&mut cases, &self.protocol, |case, &protocol| case.protocol = protocol)?;
-        cross(&mut cases, &self.threads, |case, &threads| case.threads = threads)?;
-        cross(&mut cases, &self.tol, |case, &tolerance| case.tolerance = Some(tolerance))?;
-        cross(&mut cases, &self.caps, |case, &cap| case.cap = Some(cap))?;
-        cross(&mut cases, &self.backends()?, |case, backend| case.backend.clone_from(backend))?;
-        cross(&mut cases, &Vec::from_iter(0..self.seeds as u64), |case, &seed| case.seed = seed)?;
-        if !self.full && self.caps.is_empty() {
-            cases.iter_mut().for_each(|case| case.cap = Some((WORK / case.cells()).max(64)));
+    fn apply(&self, block: &mut Block, scenes: &[String]) -> Result<()> {
+        replace(&mut block.methods, &names("--methods", &self.methods)?);
+        replace(&mut block.guesses, &names("--guesses", &self.guesses)?);
+        replace(&mut block.transfers, &names("--transfers", &self.transfers)?);
+        replace(&mut block.scenes, scenes);
+        replace(&mut block.grids, &self.grids);
+        replace(&mut block.caps, &self.caps);
+        replace(&mut block.tolerances, &self.tol);
+        replace(&mut block.protocols, &self.protocol);
+        replace(&mut block.precisions, &self.precision);
+        replace(&mut block.threads, &self.threads);
+        replace(
+            &mut block.particles,
+            &Vec::from_iter(self.particles.iter().map(|&count| count as usize)),
+        );
+        replace(&mut block.frames, self.frames.as_slice());
+        replace(&mut block.seeds, &Vec::from_iter(0..self.seeds.unwrap_or(0) as u64));
+        let (timing, codes) = (&mut block.timing, Code::ALL.map(|own| own.1));
+        replace(
+            &mut timing.implementations,
+            &Vec::from_iter(codes.into_iter().filter(|code| self.implementation.contains(code))),
+        );
+        timing.implementations.retain(|_| !self.untimed);
+        let usual =
+            (self.effort.chosen() != Effort::Full && timing.rate.is_none()).then_some(TIMEOUT);
+        timing.timeout =
+            self.timeout.map(|timeout| timeout.as_secs_f64()).or(timing.timeout).or(usual);
+        Ok(())
+    }
+
+    pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
+        let mut library = super::library(runner);
+        let (experiment, cluster) = (self.experiment(&mut library)?, &self.cluster);
+        let in_file = |cause: Failure| match (&self.file, cause) {
+            (Some(path), Failure::Input(cause)) => Failure::file(path, cause),
+            (_, cause) => cause,
+        };
+        let batches =
+            experiment.batches(&library.scenes.scenery).map_err(|cause| in_file(cause.into()))?;
+        let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+        runner.check(&plan).map_err(in_file)?;
+        if cluster.slurm && matches!(runner, Runner::Probe(_)) {
+            return Err(Failure::flag("--slurm", "a phone is no cluster"));
+        } else if let Some([own, all]) = cluster.shard {
+            plan = plan.shard(own - 1, all);
         }
-        Ok(cases)
+        if self.dry_run {
+            report::list_cases(&plan, context.json);
+            return Ok(());
+        }
+        let mut journal = runner.journal(&self.destination, "sweep", &plan.to_json())?;
+        journal.outline = Some(experiment.outline);
+        match (cluster.shard, cluster.slurm) {
+            (None, true) => slurm::run(&plan, &mut journal, cluster.shards, &cluster.sbatch)?,
+            _ => runner.complete(&plan, &mut journal)?,
+        }
+        let Some([own, all]) = cluster.shard else { return journal.publish(context.json) };
+        let (cases, path) =
+            (plan.cases(), journal.folder().path(records::NAME).display().to_string());
+        match context.json {
+            true => console::print_json(
+                &json!({ "shard": own, "shards": all, "cases": cases, "records": path }),
+            ),
+            false => console::print(format!(
+                "Shard {own} of {all} is complete, with {cases} cases in {path}.\n`eddylab report DIR…` merges the shards."
+            )),
+        }
+        Ok(())
     }
 }

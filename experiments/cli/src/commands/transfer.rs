@@ -11,9 +11,10 @@ use eddylab_solvers::mpm::{self, Grid, Spline, Stencil};
 use serde_json::json;
 
 use super::Context;
-use super::flags::{self, Destination, choice, count};
+use super::flags::{self, choice, count};
 use crate::failure::{Failure, Result};
 use crate::files::Array;
+use crate::files::output::Destination;
 use crate::files::particles::{self, Strays};
 use crate::{console, format, memory};
 
@@ -93,7 +94,7 @@ impl Transfer {
         let mut transfer = mpm::Transfer::new(
             grid,
             settings,
-            &Code::Tuned.cpu(self.threads.unwrap_or_else(flags::all_threads))?,
+            &Code::Tuned.cpu(flags::threads_or_all(self.threads))?,
         )?;
         let folder = self.destination.claim("transfer", |name| OUTPUTS.contains(&name))?;
         let start = Instant::now();

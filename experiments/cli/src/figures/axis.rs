@@ -1,5 +1,6 @@
 //! An axis: its range, its ticks and their labels.
 
+use eddylab_lab::record::Look;
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::{DrawingBackend, RGBColor};
@@ -21,6 +22,10 @@ pub struct Axis {
     pub scale: Scale,
     /// Smaller values are drawn at the end of the axis.
     floor: f64,
+    /// Its ends, in place of those that fit the data.
+    limits: Option<[f64; 2]>,
+    /// Values to mark with a line across the plot, each with its name.
+    rules: Vec<(f64, String)>,
 }
 
 /// An axis that has been fitted to its data and placed on the page.
@@ -32,15 +37,43 @@ pub(super) struct Ruler<'a> {
 }
 
 const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
+const RULE: RGBColor = RGBColor(0xcc, 0x33, 0x11);
 
 impl Axis {
     pub fn new(label: &str, scale: Scale) -> Self {
-        Self { label: label.to_owned(), scale, floor: f64::NEG_INFINITY }
+        Self {
+            label: label.to_owned(),
+            scale,
+            floor: f64::NEG_INFINITY,
+            limits: None,
+            rules: Vec::new(),
+        }
     }
 
     /// Keeps a few tiny values from squeezing all the others together.
     pub fn cut_off(self, floor: f64) -> Self {
         Self { floor, ..self }
+    }
+
+    pub fn with_limits(self, limits: [f64; 2]) -> Self {
+        Self { limits: Some(limits), ..self }
+    }
+
+    pub fn with_rule(mut self, value: f64, name: &str) -> Self {
+        self.rules.push((value, name.to_owned()));
+        self
+    }
+
+    /// Takes what a look says of the x (0) or the y (1) axis.
+    pub(super) fn restyle(&mut self, look: &Look, axis: usize) {
+        self.label = look.axis_labels[axis].clone().unwrap_or(std::mem::take(&mut self.label));
+        self.limits = look.limits[axis].or(self.limits);
+        // A logarithmic axis has no place for an end at zero.
+        match look.logarithmic[axis].or(self.limits.filter(|ends| ends[0] <= 0.0).map(|_| false)) {
+            Some(false) => self.scale = Scale::Linear,
+            Some(true) if self.scale == Scale::Linear => self.scale = Scale::Log,
+            _ => {}
+        }
     }
 
     /// Where a value lies along the axis, if it can be shown.
@@ -52,8 +85,10 @@ impl Axis {
 
     pub(super) fn ruler(&self, values: impl Iterator<Item = f64>, ends: [f64; 2]) -> Ruler<'_> {
         let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
-        let [low, high] =
-            values.filter_map(|value| self.along(value)).fold([f64::MAX, f64::MIN], widen);
+        let [low, high] = values
+            .chain(self.rules.iter().map(|rule| rule.0))
+            .filter_map(|value| self.along(value))
+            .fold([f64::MAX, f64::MIN], widen);
         let range = match self.scale {
             _ if low > high => [0.0, 1.0],
             Scale::Linear => [low.min(0.0), if high > 0.0 { 1.04 * high } else { 1.0 }],
@@ -63,34 +98,56 @@ impl Axis {
                 [low - margin, high + margin]
             }
         };
-        Ruler { axis: self, range, ends }
+        let limits =
+            self.limits.and_then(|[low, high]| Some([self.along(low)?, self.along(high)?]));
+        Ruler { axis: self, range: limits.filter(|[low, high]| low < high).unwrap_or(range), ends }
     }
 }
 
 impl Ruler<'_> {
-    /// Where a value is drawn, if it can be.
+    /// Where a value is drawn, if it can be. That may be beyond the ends.
     pub fn place(&self, value: f64) -> Option<f64> {
         let share = (self.axis.along(value)? - self.range[0]) / (self.range[1] - self.range[0]);
-        Some(self.ends[0] + share.clamp(0.0, 1.0) * (self.ends[1] - self.ends[0]))
+        Some(self.ends[0] + share.clamp(-1e3, 1e3) * (self.ends[1] - self.ends[0]))
     }
 
-    fn ticks(&self) -> Vec<(f64, String)> {
-        let [low, high] = self.range;
+    /// Where each value that is within the range is drawn, with its label.
+    fn placed(&self, values: Vec<(f64, String)>) -> impl Iterator<Item = (f64, String)> {
+        let [low, high] =
+            [self.ends[0].min(self.ends[1]) - 0.01, self.ends[0].max(self.ends[1]) + 0.01];
+        values.into_iter().filter_map(move |(value, label)| {
+            Some((self.place(value).filter(|at| (low..=high).contains(at))?, label))
+        })
+    }
+
+    /// Ticks that are at least `room` apart.
+    fn ticks(&self, room: f64) -> Vec<(f64, String)> {
+        let ([low, high], most) =
+            (self.range, ((self.ends[1] - self.ends[0]).abs() / room).clamp(3.0, 10.0));
         let powers = |base: f64| {
             let [first, last] =
                 [(low / base.log10()).ceil(), (high / base.log10()).floor()].map(|n| n as i32);
-            let step = (last - first) / 10 + 1;
+            let step = (last - first) / most as i32 + 1;
             (first..=last).filter(move |power| power % step == 0)
         };
         match self.axis.scale {
-            Scale::Linear => {
-                RangedCoordf64::from(low..high).key_points(9).into_iter().map(plain).collect()
-            }
+            Scale::Linear => RangedCoordf64::from(low..high)
+                .key_points(most as usize)
+                .into_iter()
+                .map(plain)
+                .collect(),
             Scale::Doubling => powers(2.0)
                 .filter(|&power| power >= 0)
                 .map(|power| plain(2_f64.powi(power)))
                 .collect(),
-            Scale::Log if high - low < 2.5 => {
+            Scale::Log if high - low < 0.7 => {
+                RangedCoordf64::from(10_f64.powf(low)..10_f64.powf(high))
+                    .key_points(most as usize / 2 + 1)
+                    .into_iter()
+                    .map(plain)
+                    .collect()
+            }
+            Scale::Log if high - low < (most / 3.3).clamp(2.0, 2.5) => {
                 let decades = low.floor() as i32..=high.floor() as i32;
                 let values = decades
                     .flat_map(|power| [1.0, 2.0, 5.0].map(|first| first * 10_f64.powi(power)));
@@ -107,12 +164,14 @@ impl Ruler<'_> {
 
     /// Draws it along the bottom of a plot that spans these heights.
     pub fn draw_below(&self, canvas: &Canvas<impl DrawingBackend>, [bottom, top]: [f64; 2]) {
-        for (x, label) in
-            self.ticks().into_iter().filter_map(|(value, label)| Some((self.place(value)?, label)))
-        {
+        for (x, label) in self.placed(self.ticks(48.0)) {
             canvas.line(&[[x, bottom], [x, top]], GRID, 0.75);
             canvas.line(&[[x, bottom], [x, bottom + 4.0]], INK, 0.75);
             canvas.text(&label, [x, bottom + 14.0], Align::Centre);
+        }
+        for (x, name) in self.placed(self.axis.rules.clone()) {
+            canvas.dashes(&[[x, bottom], [x, top]], RULE, 1.0, &[5.0, 3.0]);
+            canvas.text(&name, [x + 4.0, top + 6.0], Align::Left);
         }
         canvas.line(&self.ends.map(|x| [x, bottom]), INK, 0.75);
         canvas.text(
@@ -124,12 +183,14 @@ impl Ruler<'_> {
 
     /// Draws it up the left of a plot that spans these widths.
     pub fn draw_beside(&self, canvas: &Canvas<impl DrawingBackend>, [left, right]: [f64; 2]) {
-        for (y, label) in
-            self.ticks().into_iter().filter_map(|(value, label)| Some((self.place(value)?, label)))
-        {
+        for (y, label) in self.placed(self.ticks(24.0)) {
             canvas.line(&[[left, y], [right, y]], GRID, 0.75);
             canvas.line(&[[left - 4.0, y], [left, y]], INK, 0.75);
             canvas.text(&label, [left - 8.0, y], Align::Right);
+        }
+        for (y, name) in self.placed(self.axis.rules.clone()) {
+            canvas.dashes(&[[left, y], [right, y]], RULE, 1.0, &[5.0, 3.0]);
+            canvas.text(&name, [left + 6.0, y - 8.0], Align::Left);
         }
         canvas.line(&self.ends.map(|y| [left, y]), INK, 0.75);
         canvas.text(&self.axis.label, [12.0, (self.ends[0] + self.ends[1]) / 2.0], Align::Upright);

@@ -1,4 +1,4 @@
-//! Lines, shapes and text on a plotters backend, placed in points from the top left.
+//! Lines, shapes and text on a plotters backend, placed in units from the top left.
 
 use std::sync::Once;
 
@@ -7,11 +7,14 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-/// Plotters places everything on whole pixels, so each point is several of them.
+/// Plotters places everything on whole pixels, so each unit is several of them.
 pub const DETAIL: f64 = 4.0;
 pub const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
 const FONT: &str = "DejaVu Sans, Verdana, sans-serif";
 const FONT_SIZE: f64 = 14.0;
+
+/// Plotters takes a font's size to be the height of its line, which is 1.24 times that of its text.
+pub const TEXT_HEIGHT: f64 = FONT_SIZE / 1.24;
 
 pub type Point = [f64; 2];
 
@@ -51,7 +54,20 @@ fn font() -> FontDesc<'static> {
 
 /// The room that some text takes.
 pub fn text_width(text: &str) -> f64 {
-    font().box_size(text).map_or(0.0, |size| f64::from(size.0) / DETAIL)
+    font().box_size(&printable(text)).map_or(0.0, |size| f64::from(size.0) / DETAIL)
+}
+
+/// Text without the characters that XML cannot hold.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+/// Text that is cut to fit a width.
+pub fn shortened(text: &str, width: f64) -> String {
+    let cut = |length: usize| text.chars().take(length).chain(['…']).collect::<String>();
+    let mut candidates =
+        [text.to_owned()].into_iter().chain((1..text.chars().count().min(200)).rev().map(cut));
+    candidates.find(|own| text_width(own) <= width).unwrap_or_default()
 }
 
 const IN_MEMORY: &str = "drawing in memory cannot fail";
@@ -71,7 +87,7 @@ impl<B: DrawingBackend> Canvas<B> {
             Align::Upright => (HPos::Center, FontTransform::Rotate270),
         };
         let style = font().transform(turn).color(&INK).pos(Pos::new(side, VPos::Center));
-        self.area.draw_text(text, &style, pixel(at)).expect(IN_MEMORY);
+        self.area.draw_text(&printable(text), &style, pixel(at)).expect(IN_MEMORY);
     }
 
     pub fn line(&self, points: &[Point], colour: RGBColor, width: f64) {

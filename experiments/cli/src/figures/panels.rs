@@ -64,7 +64,7 @@ impl Panels {
     }
 
     /// The size of a picture, and the size of its place with its labels.
-    fn cell(&self) -> [[f64; 2]; 2] {
+    fn cell(&self, page: Option<f64>) -> [[f64; 2]; 2] {
         let [width, height] = self
             .panels
             .iter()
@@ -72,22 +72,24 @@ impl Panels {
             .next()
             .map_or([1; 2], |panel| panel.picture.size())
             .map(|n| n as f64);
-        let room = (800.0 / self.columns as f64 - GAP).min(400.0).floor();
+        let room = page.map_or((800.0 / self.columns as f64 - GAP).min(400.0).floor(), |page| {
+            ((page - GAP) / self.columns as f64 - GAP).max(8.0)
+        });
         let scale = (room / width).min(400.0 / height);
         let picture = [width, height].map(|side| (side * scale).round().max(1.0));
         [picture, [room + GAP, picture[1] + GAP + LINE * if self.has_fields() { 2.5 } else { 1.5 }]]
     }
 
-    pub(super) fn size(&self) -> [f64; 2] {
-        let ([_, cell], rows) = (self.cell(), self.panels.len().div_ceil(self.columns));
+    pub(super) fn size(&self, page: Option<f64>) -> [f64; 2] {
+        let ([_, cell], rows) = (self.cell(page), self.panels.len().div_ceil(self.columns));
         [
             GAP + cell[0] * self.columns as f64,
             GAP + cell[1] * rows as f64 + if self.has_fields() { 24.0 } else { 0.0 },
         ]
     }
 
-    pub(super) fn draw(&self, canvas: &mut Canvas<impl DrawingBackend>) {
-        let [[width, height], cell] = self.cell();
+    pub(super) fn draw(&self, canvas: &mut Canvas<impl DrawingBackend>, page: Option<f64>) {
+        let [[width, height], cell] = self.cell(page);
         for (n, panel) in self.panels.iter().enumerate() {
             let Some(panel) = panel else { continue };
             let middle = GAP / 2.0 + cell[0] * ((n % self.columns) as f64 + 0.5);
@@ -100,7 +102,7 @@ impl Panels {
             }
         }
         if self.has_fields() {
-            let [middle, y] = [self.size()[0] / 2.0, self.size()[1] - 16.0];
+            let [middle, y] = [self.size(page)[0] / 2.0, self.size(page)[1] - 16.0];
             let ramp = Picture::paint([129, 1], |[i, _]| shade(i as f64 / 64.0 - 1.0));
             canvas.bitmap([middle - 100.0, y - 6.0, 200.0, 12.0], to_image(&ramp));
             canvas.text("− peak", [middle - 106.0, y], Align::Right);

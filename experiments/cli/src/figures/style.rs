@@ -9,7 +9,7 @@ use plotters::prelude::{BLACK, DrawingBackend, RGBColor, WHITE};
 
 use super::canvas::{Canvas, Point};
 
-const METHODS: [(&str, u32); 15] = [
+const METHODS: [(&str, u32); 20] = [
     ("gauss-seidel", 0x0072b2),
     ("jacobi", 0xe69f00),
     ("pcg", 0x009e73),
@@ -25,6 +25,11 @@ const METHODS: [(&str, u32); 15] = [
     ("flip", 0xcc6677),
     ("apic", 0x6699cc),
     ("mls", 0x661100),
+    ("slices", 0x0072b2),
+    ("ray-march", 0xd55e00),
+    ("median", 0x0072b2),
+    ("slowest", 0xe69f00),
+    ("frontier", 0x444444),
 ];
 const SPARE_COLOURS: [u32; 5] = [0xaa4499, 0x117733, 0xcc6677, 0x661100, 0x6699cc];
 /// The corners of each guess's marker, and the turn to the first of them.
@@ -63,7 +68,7 @@ impl Style {
             text.bytes().fold(0, |hash, byte| (31 * hash + usize::from(byte)) % 10_007)
         };
         let (whole, guess) = split_backend(backend);
-        let (method, options) = whole.split_once(':').unwrap_or((whole, ""));
+        let (method, options) = whole.split_once([':', ',']).unwrap_or((whole, ""));
         let guess = guess.and_then(|guess| guess.split(':').next()).unwrap_or("zero");
         let guess = GUESSES.iter().position(|known| known.0 == guess);
         let number = METHODS.iter().position(|known| known.0 == method);

@@ -3,15 +3,18 @@
 pub mod animation;
 mod array;
 mod columns;
+pub mod experiment;
 pub mod matrix_market;
 mod npy;
 pub mod output;
 pub mod particles;
 pub mod picture;
 pub mod records;
+pub mod scenes;
 pub mod system;
 mod text;
 pub mod touches;
+pub mod trace;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};

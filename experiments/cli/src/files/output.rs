@@ -41,39 +41,60 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
     })
 }
 
+/// The folder that a command fills.
+#[derive(clap::Args)]
+pub struct Destination {
+    /// The folder to write to [default: a new one in runs/]
+    #[arg(long, value_name = "DIR", overrides_with = "out")]
+    pub out: Option<PathBuf>,
+    /// Replace an earlier run's output there
+    #[arg(long)]
+    pub force: bool,
+}
+
+/// `runs/<name>-1` and so on.
+pub fn numbered(name: &str) -> impl Iterator<Item = PathBuf> {
+    (1..).map(move |number| Path::new("runs").join(format!("{name}-{number}")))
+}
+
+impl Destination {
+    /// The folder that was given, or else the first of the [`numbered`] that is free.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.out
+            .clone()
+            .or_else(|| numbered(name).find(|path| !path.exists()))
+            .expect("the numbers never end")
+    }
+
+    /// Takes that folder, and clears it. Call it once the input has been checked.
+    pub fn claim(&self, name: &str, is_output: fn(&str) -> bool) -> Result<Folder> {
+        let folder = Folder::existing(&self.path(name))?;
+        folder.clear(self.force, is_output).map(|()| folder)
+    }
+}
+
 /// A folder that a command may fill.
+#[derive(Clone)]
 pub struct Folder(PathBuf);
 
 impl Folder {
-    /// Takes `path`, or else the first free `runs/<name>-<number>`. A folder that holds entries for
-    /// which `is_output` is refused, unless `force`, which removes them. Call it once the input
-    /// has been checked.
-    pub fn claim(
-        path: Option<&Path>,
-        name: &str,
-        force: bool,
-        is_output: fn(&str) -> bool,
-    ) -> Result<Self> {
-        let numbered = (1..).map(|number| Path::new("runs").join(format!("{name}-{number}")));
-        let mut candidates =
-            path.map(Path::to_owned).into_iter().chain(numbered.filter(|path| !path.exists()));
-        let folder = Self::existing(&candidates.next().expect("the numbers never end"))?;
-        let mut earlier = Vec::new();
-        for within in ["", "figures/"] {
-            for entry in fs::read_dir(folder.path(within)).into_iter().flatten().flatten() {
-                if is_output(&format!("{within}{}", entry.file_name().to_string_lossy())) {
-                    earlier.push(entry.path());
-                }
-            }
-        }
+    /// Refuses a folder that holds files for which `is_output`, unless `force`, which removes them.
+    pub fn clear(&self, force: bool, is_output: impl Fn(&str) -> bool) -> Result<()> {
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut earlier: Vec<PathBuf> = entries
+            .filter(|own| is_output(&own.file_name().to_string_lossy()))
+            .map(|own| own.path())
+            .collect();
         earlier.sort();
-        for path in earlier {
-            if !force {
-                return Err(taken(&path));
-            }
-            fs::remove_file(&path).map_err(|cause| Failure::writing(&path, cause))?;
-        }
-        Ok(folder)
+        earlier.iter().try_for_each(|path| match force {
+            true => fs::remove_file(path).map_err(|cause| Failure::writing(path, cause)),
+            false => Err(taken(path)),
+        })
+    }
+
+    /// A folder in it, which need not exist yet.
+    pub fn within(&self, name: &str) -> Self {
+        Self(self.path(name))
     }
 
     /// Takes a folder as it is.

@@ -29,6 +29,11 @@ pub fn read(path: &Path) -> Result<Picture> {
     Picture::new(size, rgb).map_err(|cause| Failure::file(path, cause))
 }
 
+/// The same with at most 1536 pixels a side, so that an experiment averages a large photo only once.
+pub fn read_shrunk(path: &Path) -> Result<Picture> {
+    read(path).map(|picture| picture.shrunk(1536))
+}
+
 fn decode(path: &Path) -> Result<DynamicImage, String> {
     let mut bytes = Vec::new();
     let read = Input::open(path)?.bytes.take(MAX_BYTES + 1).read_to_end(&mut bytes);

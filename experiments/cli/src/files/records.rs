@@ -1,55 +1,70 @@
 //! Records on disk: JSON Lines, gzipped or not.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use eddylab_lab::record::Record;
+use eddylab_lab::record::{Measurement, Record};
+use eddylab_solvers::Error;
 
 use super::Input;
-use super::output::Folder;
 use super::text::Lines;
+use crate::console;
 use crate::failure::{Failure, Result};
 
 pub const NAME: &str = "records.jsonl";
 
-/// Reads a file of records, or the one in a run's folder.
-pub fn read(path: &Path) -> Result<Vec<Record>> {
-    let within = [path.join(NAME), path.join(NAME).with_added_extension("gz")];
-    let path = match within.iter().find(|path| path.exists()) {
-        Some(path) => path,
-        None if path.is_dir() => {
-            return Err(Failure::file(path, format!("there is no {NAME} in it")));
-        }
-        None => path,
-    };
-    let read = || {
-        let (mut lines, mut records) = (Lines::new(Input::open(path)?), Vec::new());
-        while let Some(line) = lines.next()? {
-            records.push(
-                Record::parse(&line).map_err(|cause| format!("line {}: {cause}", lines.number))?,
-            );
-        }
-        if records.is_empty() { Err("it holds no records".to_owned()) } else { Ok(records) }
-    };
-    read().map_err(|cause| Failure::file(path, cause))
+fn within(folder: &Path) -> Option<PathBuf> {
+    [folder.join(NAME), folder.join(NAME).with_added_extension("gz")]
+        .into_iter()
+        .find(|path| path.exists())
 }
 
-/// Writes records as they come, so that an interrupted run keeps what it has measured.
-pub struct Log {
-    path: PathBuf,
-    file: File,
+/// A file of records, or the one in a run's folder, or else those in the folders within it.
+pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
+    if let Some(file) = within(path).or((!path.is_dir()).then(|| path.to_owned())) {
+        return Ok(vec![file]);
+    }
+    let folders = std::fs::read_dir(path).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = folders.filter_map(|folder| within(&folder.path())).collect();
+    files.sort();
+    if files.is_empty() {
+        Err(Failure::file(path, format!("there is no {NAME} in it")))
+    } else {
+        Ok(files)
+    }
 }
 
-impl Log {
-    pub fn create(folder: &Folder) -> Result<Self> {
-        let path = folder.path(NAME);
-        let file = File::create(&path).map_err(|cause| Failure::writing(&path, cause))?;
-        Ok(Self { path, file })
-    }
+/// Whether its parts agree with each other.
+fn is_whole(record: &Record) -> bool {
+    record.measurement.case().shape().is_ok_and(|shape| match &record.measurement {
+        Measurement::Pressure(pressure) => shape.cells() == pressure.values.len(),
+        _ => true,
+    })
+}
 
-    pub fn add(&mut self, record: &Record) -> Result<()> {
-        let line = serde_json::to_string(record).expect("a record is plain data") + "\n";
-        self.file.write_all(line.as_bytes()).map_err(|cause| Failure::writing(&self.path, cause))
+/// Reads one record at a time. A last line that an interruption has torn is skipped.
+pub fn for_each(path: &Path, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
+    if path.metadata().is_ok_and(|about| about.is_file() && about.len() == 0) {
+        return Ok(());
     }
+    let wrong = |cause: String| Failure::file(path, cause);
+    let mut lines = Lines::new(Input::open(path).map_err(wrong)?);
+    while let Some(line) = lines.next().map_err(wrong)? {
+        let (parsed, is_cut) = (Record::parse(&line), line.starts_with('{'));
+        match parsed {
+            Ok(record) if is_whole(&record) => visit(record)?,
+            Ok(_) => {
+                return Err(wrong(format!(
+                    "line {}: the record is damaged: it does not fit its grid",
+                    lines.number
+                )));
+            }
+            Err(Error::Failed { .. }) if is_cut && lines.is_unended => console::warn(format!(
+                "{}: line {} is cut short, and is left out",
+                path.display(),
+                lines.number
+            )),
+            Err(cause) => return Err(wrong(format!("line {}: {cause}", lines.number))),
+        }
+    }
+    Ok(())
 }

@@ -24,12 +24,17 @@ pub fn shape(path: &Path, rhs: &Array) -> Result<Shape> {
 }
 
 /// The shape of an array over a grid, as NumPy gives it.
-fn array_shape(shape: Shape) -> Vec<usize> {
+pub(super) fn array_shape(shape: Shape) -> Vec<usize> {
     shape.extents().iter().rev().copied().collect()
 }
 
 pub fn with_mask(domain: Domain, path: &Path) -> Result<Domain> {
-    let (mask, expected) = (Array::read(path)?, array_shape(domain.shape()));
+    with_mask_of(domain, path, &Array::read(path)?)
+}
+
+/// The same for a mask that has been read from `path`.
+pub(super) fn with_mask_of(domain: Domain, path: &Path, mask: &Array) -> Result<Domain> {
+    let expected = array_shape(domain.shape());
     if mask.shape != expected {
         let cause = format!(
             "its shape is {:?}, but that of the right-hand side is {expected:?}",

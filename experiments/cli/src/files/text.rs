@@ -9,6 +9,8 @@ use super::Input;
 /// A line is refused beyond this many bytes, so that no file can fill the memory with one.
 const LONGEST_LINE: usize = 64 << 20;
 
+const LARGEST_WHOLE: usize = 4 << 20;
+
 /// The lines that are not blank.
 pub(super) struct Lines {
     bytes: Box<dyn BufRead>,
@@ -30,7 +32,7 @@ impl Lines {
         };
         let decoded =
             DecodeReaderBytesBuilder::new().encoding(encoding).strip_bom(true).build(input.bytes);
-        let bytes = Box::new(BufReader::new(decoded));
+        let bytes = Box::new(BufReader::with_capacity(1 << 16, decoded));
         Self { bytes, line: Vec::new(), after_return: false, number: 0, is_unended: false }
     }
 
@@ -62,7 +64,7 @@ impl Lines {
             } else if bytes.is_empty() && self.line.is_empty() {
                 return Ok(false);
             }
-            let end = bytes.iter().position(|&byte| byte == b'\n' || byte == b'\r');
+            let end = memchr::memchr2(b'\n', b'\r', bytes);
             let length = end.unwrap_or(bytes.len());
             self.line.extend_from_slice(&bytes[..length]);
             self.after_return = bytes.get(length) == Some(&b'\r');
@@ -76,6 +78,21 @@ impl Lines {
             }
         }
     }
+}
+
+/// A small file, with each line in its place.
+pub(super) fn whole(path: &std::path::Path) -> Result<String, String> {
+    let (mut lines, mut text, mut number) = (Lines::new(Input::open(path)?), String::new(), 1);
+    while let Some(line) = lines.next()?.map(std::borrow::Cow::into_owned) {
+        text.extend((number..lines.number).take(LARGEST_WHOLE).map(|_| '\n'));
+        number = lines.number;
+        // Text that is pasted from a page brings spaces that TOML does not know.
+        text += &line.replace('\u{a0}', " ").replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
+        if text.len() > LARGEST_WHOLE {
+            return Err(format!("it is too large: the limit is {} MB", LARGEST_WHOLE >> 20));
+        }
+    }
+    Ok(text)
 }
 
 /// The start of some text, fit to quote in a message.

@@ -13,23 +13,32 @@ use crate::format;
 pub(super) type Quantity = (&'static str, fn(&Point) -> f64);
 pub(super) const TIME: Quantity = ("time (ms)", |point| 1e3 * point.seconds());
 pub(super) const ERROR: Quantity = ("relative error of the pressure", |point| point.error.into());
-const ITERATIONS: Quantity = ("iterations", |point| point.iterations as f64);
-const RESIDUAL: Quantity = ("relative residual", |point| point.relative_residual.into());
+pub(super) const ITERATIONS: Quantity = ("iterations", |point| point.iterations as f64);
+pub(super) const RESIDUAL: Quantity = ("relative residual", |point| point.relative_residual.into());
 
-/// Every method on the system of one scene. Those that do not apply are named in the caption.
+/// The curves of the reproduction on one scene.
+pub(super) fn on<'a>(records: Records<'a>, scene: &str) -> Vec<&'a Curve> {
+    records
+        .curves(experiment::CURVES)
+        .into_iter()
+        .filter(|curve| curve.case.scene == scene)
+        .collect()
+}
+
+/// Methods on one system. Those that do not apply are named in the caption.
 pub(super) fn curves(
-    records: Records,
-    scene: &str,
+    curves: &[&Curve],
     [x, y]: [Quantity; 2],
     [name, title]: [&str; 2],
 ) -> Option<Figure> {
-    let mut curves = records.curves(experiment::CURVES);
-    curves.retain(|curve| curve.case.scene == scene);
-    let case = &curves.first()?.case;
+    let Curve { case, implementation, .. } = curves.first()?;
     let mut caption = format!(
-        "Frame {} of “{scene}” at {}, in f64 on the tuned code, without the set-up. Anything below 10⁻¹² is drawn there. ",
+        "Frame {} of “{}” at {}, in {} on the {} code, without the set-up. Anything below 10⁻¹² is drawn there. ",
         case.lead_in,
-        format::grid(&case.grid)
+        case.scene,
+        format::grid(&case.grid),
+        case.precision.name(),
+        implementation.name()
     );
     let series = |curve: &&Curve| {
         if let Status::Failed(reason) = &curve.status {
@@ -41,7 +50,7 @@ pub(super) fn curves(
             curve.points.iter().all(|point| f64::from(point.relative_residual) > tolerance)
         });
         marks.last_mut()?.flaw = is_short.then(|| "stopped short of the tolerance".to_owned());
-        Some(Series { backend: curve.case.backend.clone(), marks })
+        Some(Series::new(curve.case.backend.clone(), marks))
     };
     let series = curves.iter().filter_map(series).collect();
     let body = Body::Lines(Lines {
@@ -49,30 +58,35 @@ pub(super) fn curves(
         y: Axis::new(y.0, Scale::Log).cut_off(1e-12),
         series,
     });
-    Some(Figure { name: name.to_owned(), title: title.to_owned(), caption, body })
+    Some(Figure::new(name, title, caption, body))
 }
 
 pub(super) fn section(records: Records) -> Section {
     let figures = [
         curves(
-            records,
-            "smoke",
+            &on(records, "smoke"),
             [ITERATIONS, RESIDUAL],
             ["residual-by-iteration", "Residual against iteration"],
         ),
-        curves(records, "smoke", [TIME, RESIDUAL], ["residual-by-time", "Residual against time"]),
-        pressures(records),
+        curves(
+            &on(records, "smoke"),
+            [TIME, RESIDUAL],
+            ["residual-by-time", "Residual against time"],
+        ),
+        pressures(records.pressures(experiment::EARLY)),
     ];
     let text = html! { p { "Each method starts from zero on the same system, except the paper's, which starts from the advected pressure." } };
-    Section { title: "Convergence", text, figures: figures.into_iter().flatten().collect() }
+    Section::new("Convergence", text, figures.into_iter().flatten().collect())
 }
 
 /// A row for each cap, which ends with the exact pressure.
-fn pressures(records: Records) -> Option<Figure> {
-    let (truncated, exact): (Vec<_>, Vec<_>) = records
-        .pressures(experiment::EARLY)
-        .into_iter()
-        .partition(|pressure| pressure.case.cap.is_some());
+pub(super) fn pressures(mut pressures: Vec<&Pressure>) -> Option<Figure> {
+    let first = &pressures.first()?.case;
+    pressures.retain(|own| {
+        (&own.case.scene, &own.case.grid, own.case.seed) == (&first.scene, &first.grid, first.seed)
+    });
+    let (truncated, exact): (Vec<_>, Vec<_>) =
+        pressures.into_iter().take(48).partition(|pressure| pressure.case.cap.is_some());
     let panel = |Pressure { case, values, .. }: &Pressure| {
         let label = case
             .cap
@@ -83,10 +97,11 @@ fn pressures(records: Records) -> Option<Figure> {
     let columns = rows.first()?.1.len() + exact.len();
     let panels =
         rows.iter().flat_map(|row| row.1.iter().chain(&exact).copied().map(panel)).collect();
-    Some(Figure {
-        name: "truncated-pressures".to_owned(),
-        title: "Truncated pressures beside the exact one".to_owned(),
-        caption: "All start from zero. Each panel has its own scale, so compare the peaks as well as the shapes.".to_owned(),
-        body: Body::Panels(Panels { columns, panels }),
-    })
+    let caption = "Each panel has its own scale, so compare the peaks as well as the shapes.";
+    Some(Figure::new(
+        "truncated-pressures",
+        "Truncated pressures beside the exact one",
+        caption,
+        Body::Panels(Panels { columns, panels }),
+    ))
 }

@@ -5,7 +5,9 @@ use eddylab_lab::record::{Code, Protocol, Records, Run, Stage};
 use maud::html;
 
 use super::Section;
-use super::group::{Group, by_backend, distance, divergence, gather, groups, show, solve_time};
+use super::group::{
+    Group, by_backend, distance, divergence, gather, groups, show, side, solve_time,
+};
 use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use crate::format;
 use crate::table::Table;
@@ -21,10 +23,10 @@ pub(super) fn lines(
     series: Vec<Series>,
 ) -> Figure {
     let body = Body::Lines(Lines { x: Axis::new(x.0, x.1), y: Axis::new(y, Scale::Log), series });
-    Figure { name: name.to_owned(), title: title.to_owned(), caption: caption.to_owned(), body }
+    Figure::new(name, title, caption, body)
 }
 
-pub(super) fn by_cap<'a>(
+fn by_cap<'a>(
     words: [&str; 3],
     groups: impl IntoIterator<Item = &'a Group<'a>>,
     y: &str,
@@ -36,21 +38,17 @@ pub(super) fn by_cap<'a>(
     lines(words, ("iteration cap", Scale::Doubling), y, series)
 }
 
-/// A grid counts by the side of the square or cube that has as many cells.
-pub(super) fn by_grid<'a>(
+fn by_grid<'a>(
     words: [&str; 3],
     groups: impl IntoIterator<Item = &'a Group<'a>>,
     y: &str,
     figure: impl Fn(&Run) -> f64,
 ) -> Figure {
-    let side = |group: &Group| {
-        ((group.case.cells() as f64).powf(1.0 / group.case.grid.len() as f64) * 1e3).round() / 1e3
-    };
     lines(
         words,
         ("cells along a side", Scale::Doubling),
         y,
-        by_backend(groups, |group| group.mark(side(group), &figure)),
+        by_backend(groups, |group| group.mark(side(group.case), &figure)),
     )
 }
 
@@ -74,7 +72,7 @@ pub(super) fn by_frame<'a>(
                 ..Mark::at((run.case.lead_in + run.frames.len()) as f64, f64::NAN)
             });
         }
-        Series { backend: run.case.backend.clone(), marks }
+        Series::new(run.case.backend.clone(), marks)
     };
     lines(words, ("frame", Scale::Linear), y, runs.into_iter().map(series).collect())
 }
@@ -118,7 +116,7 @@ pub(super) fn caps(records: Records) -> Section {
          A run is unstable once its pressure is ten times the largest of the exactly solved run, \
          or it holds twice the divergence that the exact run has removed in all its frames."
     } };
-    Section { title: "With a fixed number of iterations", text, figures }
+    Section::new("With a fixed number of iterations", text, figures)
 }
 
 pub(super) fn guesses(records: Records) -> Section {
@@ -142,7 +140,8 @@ pub(super) fn guesses(records: Records) -> Section {
         }
         (table)
     };
-    Section { title: "Guesses, in replay and in closed loop", text, figures: Vec::new() }
+    Section::new("Guesses, in replay and in closed loop", text, Vec::new())
+        .exporting("guesses", table)
 }
 
 pub(super) fn frames(records: Records) -> Section {
@@ -183,7 +182,7 @@ pub(super) fn frames(records: Records) -> Section {
         ),
         stages(records),
     ];
-    Section { title: "What a frame costs", text: html! {}, figures }
+    Section::new("What a frame costs", html! {}, figures)
 }
 
 fn stages(records: Records) -> Figure {
@@ -207,12 +206,10 @@ fn stages(records: Records) -> Figure {
     let bars = [Code::Plain, Code::Tuned]
         .into_iter()
         .flat_map(|code| groups.iter().map(move |group| bar(group, code)));
-    Figure {
-        name: "time-by-stage".to_owned(),
-        title: "Time by stage".to_owned(),
-        caption: format!(
-            "To a relative residual of {HEADLINE}, with the time of the whole frame beside each bar."
-        ),
-        body: Body::Bars(Bars { parts: parts.map(|part| part.0).into(), bars: bars.collect() }),
-    }
+    let caption = format!(
+        "To a relative residual of {HEADLINE}, with the time of the whole frame beside each bar."
+    );
+    let bars =
+        Bars { parts: parts.map(|part| part.0).into(), bars: bars.collect(), absolute: None };
+    Figure::new("time-by-stage", "Time by stage", caption, Body::Bars(bars))
 }

@@ -5,13 +5,17 @@ use eddylab_lab::record::{Code, Records, Run};
 use maud::{Markup, html};
 
 use super::Section;
-use super::convergence::{ERROR, TIME, curves};
+use super::convergence::{ERROR, TIME, curves, on};
 use super::group::{Group, divergence, gather, groups, show, solve_time};
 use crate::format;
 use crate::table::Table;
 
 pub(super) fn section(records: Records) -> Section {
     let groups = groups(records.runs(experiment::INSTEAD));
+    let advice: Vec<_> = gather(&groups, |group| &group.case.scene)
+        .into_iter()
+        .filter_map(|(scene, own)| Some((scene, advice(scene, &own)?)))
+        .collect();
     let text = html! {
         p {
             "The paper stops after a few sweeps because a converged pressure cost too much. Here that shortcut runs \
@@ -19,26 +23,29 @@ pub(super) fn section(records: Records) -> Section {
              scalar Gauss-Seidel sweep on the same grid. The obstacles stand still, so set-up happens once and \
              does not count."
         }
-        @for (scene, groups) in gather(&groups, |group| group.case.scene.clone()) { (advice(&scene, &groups).unwrap_or_default()) }
+        @for (_, (words, table)) in &advice { (words) (table) }
     };
     let figures = [
         curves(
-            records,
-            "smoke",
+            &on(records, "smoke"),
             [TIME, ERROR],
             ["work-precision", "Work and precision in an empty box"],
         ),
         curves(
-            records,
-            "obstacles",
+            &on(records, "obstacles"),
             [TIME, ERROR],
             ["work-precision-obstacles", "Work and precision among obstacles"],
         ),
     ];
-    Section { title: "What to use instead", text, figures: figures.into_iter().flatten().collect() }
+    let section =
+        Section::new("What to use instead", text, figures.into_iter().flatten().collect());
+    let name = |scene: &str| if scene == "smoke" { "instead" } else { "instead-obstacles" };
+    advice
+        .into_iter()
+        .fold(section, |section, (scene, (_, table))| section.exporting(name(scene), table))
 }
 
-fn advice(scene: &str, groups: &[&Group]) -> Option<Markup> {
+fn advice(scene: &str, groups: &[&Group]) -> Option<(Markup, Table)> {
     let paper = *groups.iter().find(|group| group.case.backend == METHOD)?;
     let (time, sweep) = (
         solve_time(Code::Tuned),
@@ -50,6 +57,7 @@ fn advice(scene: &str, groups: &[&Group]) -> Option<Markup> {
         "Tuned solve",
         "In plain sweeps",
         "Plain solve",
+        "Peak memory",
         "Divergence left (1/s)",
         "Note",
     ]);
@@ -62,6 +70,9 @@ fn advice(scene: &str, groups: &[&Group]) -> Option<Markup> {
             format::seconds(1e-3 * tuned),
             format::number(tuned / sweep),
             format::seconds(1e-3 * plain),
+            format::bytes(
+                group.estimate(|run| run.peak_bytes.last().map_or(f64::NAN, |own| own.1 as f64)).0,
+            ),
             format::number(group.estimate(divergence).0),
             group.flaw().unwrap_or_default(),
         ]);
@@ -69,7 +80,7 @@ fn advice(scene: &str, groups: &[&Group]) -> Option<Markup> {
     let converged =
         groups.iter().filter(|group| group.case.tolerance.is_some() && group.flaw().is_none());
     let best = converged.min_by(|a, b| a.estimate(time).0.total_cmp(&b.estimate(time).0));
-    Some(html! {
+    let words = html! {
         p {
             b { @if scene == "smoke" { "In an empty box" } @else { "Among obstacles" } }
             @match best {
@@ -81,6 +92,6 @@ fn advice(scene: &str, groups: &[&Group]) -> Option<Markup> {
                 None => ", no method converged in every frame.",
             }
         }
-        (table.without_empty_columns())
-    })
+    };
+    Some((words, table.without_empty_columns()))
 }

@@ -1,17 +1,80 @@
-//! The self-contained HTML page.
+//! The self-contained HTML page, and what it says of where its figures come from.
 
-use eddylab_lab::record::Record;
+use eddylab_lab::record::{Provenance, Reading, Record};
+use indexmap::IndexSet;
 use maud::{DOCTYPE, PreEscaped, html};
 
-use super::Report;
+use super::evidence::Evidence;
+use super::{Report, Section};
+use crate::format;
 
-/// Any one `record` tells of the machine and the user's inputs.
-pub(super) fn render(report: &Report, Record { provenance: made, props, .. }: &Record) -> String {
-    let mut numbers = 1..;
+/// A few words for a figure whose times are not to be taken at face value.
+pub(super) fn warning(made: &Provenance, is_software: bool) -> Option<&'static str> {
+    match (made.emulated, is_software) {
+        (true, _) => Some("Emulated: not a real processor's times"),
+        (_, true) => Some("Software-rendered: not a GPU's times"),
+        _ => made.caveat().map(|_| "Unoptimised build"),
+    }
+}
+
+pub(super) fn caveats(evidence: &Evidence, machines: &[usize]) -> IndexSet<&'static str> {
+    machines.iter().filter_map(|&n| evidence.machines[n].provenance.caveat()).collect()
+}
+
+/// The state of the core and the user's inputs, from the records of one view.
+pub(super) fn method(records: &[&Record]) -> Section {
+    let states: Vec<_> = records.iter().filter_map(|record| record.conditions.as_ref()).collect();
+    let range = |read: fn(&Reading) -> Option<f64>, unit: &str| {
+        let values = || states.iter().flat_map(|own| &own.readings).filter_map(read);
+        let ends = values().reduce(f64::min).zip(values().reduce(f64::max));
+        ends.map_or("could not be read".to_owned(), |(low, high)| {
+            format!("was {} to {} {unit}", format::number(low), format::number(high))
+        })
+    };
+    let count = |is: fn(&eddylab_lab::record::Conditions) -> bool| {
+        states.iter().filter(|own| is(own)).count()
+    };
+    let props: IndexSet<String> = records.iter().flat_map(|record| given(&record.props)).collect();
+    let text = html! {
+        @if !states.is_empty() { p {
+            "Of " (states.len()) " timed records, " (count(|own| !own.pinned.is_empty())) " were pinned, as the kernel confirmed. "
+            (count(|own| own.attempts > 1)) " were timed again after the core had cooled, and " (count(|own| own.throttled))
+            " were still more than 10% throttled. The requested frequency " (range(|own| own.khz.map(|khz| khz as f64 / 1e6), "GHz"))
+            ", and the temperature " (range(|own| own.celsius.map(f64::from), "°C")) "."
+        } }
+        @if !props.is_empty() { ul { @for own in props { li { (own) } } } }
+    };
+    Section::new("Conditions", text, Vec::new())
+}
+
+/// What the user brought to a scene, in words.
+fn given(props: &serde_json::Value) -> Vec<String> {
     let is_given = |value: &serde_json::Value| {
         !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty())
     };
-    let given = props.as_object().into_iter().flatten().filter(|(_, value)| is_given(value));
+    let fields = props.as_object().into_iter().flatten().filter(|(_, value)| is_given(value));
+    fields
+        .map(|(name, value)| {
+            format!("{name}: {}", value.as_str().map_or(value.to_string(), str::to_owned))
+        })
+        .collect()
+}
+
+/// There is an SVG for each figure.
+pub(super) fn render(
+    report: &Report,
+    svgs: &[String],
+    evidence: &Evidence,
+    machines: &[usize],
+) -> String {
+    let mut svgs = svgs.iter().zip(1..);
+    let names: IndexSet<String> = machines
+        .iter()
+        .map(|&n| &evidence.machines[n].provenance)
+        .map(|made| format!("{} ({})", made.device.as_ref().unwrap_or(&made.cpu), made.simd))
+        .collect();
+    let core = evidence.machines[machines[0]].core.as_ref().filter(|_| machines.len() == 1);
+    let scenes = evidence.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -24,35 +87,43 @@ pub(super) fn render(report: &Report, Record { provenance: made, props, .. }: &R
             }
             body {
                 h1 { (report.title) }
-                p.quiet { "Measured by eddylab on " (made.cpu) " (" (made.simd) "). Times are this machine's." }
-                @if let Some(caveat) = made.caveat() { p.caveat { (caveat) } }
-                @for section in &report.sections {
+                p.quiet {
+                    "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
+                    @if let Some(core) = core { ", on the core " (format::core(core)) } "."
+                }
+                @for caveat in caveats(evidence, machines) { p.caveat { (caveat) } }
+                @for section in report.sections.iter().filter(|own| !own.text.0.is_empty() || !own.figures.is_empty()) {
                     section {
                         h2 { (section.title) }
                         (section.text)
-                        @for (figure, number) in section.figures.iter().zip(&mut numbers) {
+                        @for (name, _) in &section.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } }
+                        @for (figure, (svg, number)) in section.figures.iter().zip(&mut svgs) {
                             figure id=(figure.name) {
-                                (PreEscaped(figure.svg(None)))
+                                (PreEscaped(svg))
                                 figcaption {
                                     b { "Figure " (number) ". " (figure.title) "." } " " (figure.caption) " "
-                                    span.quiet { "figures/" (figure.name) ".svg, .png, .csv" }
+                                    span.quiet { "figures/" (figure.name) ".svg, .pdf, .png, .csv" }
                                 }
                             }
                         }
                     }
                 }
                 h2 { "Provenance" }
-                p {
-                    "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for " (made.target)
-                    " at opt-level " (made.optimisation) ". " (made.cpu) ", " (made.simd) ", " (made.threads) " threads. "
-                    "Every figure comes from " code { "records.jsonl" } ", and " code { "eddylab report" } " draws it again."
+                p { "Every figure comes from the records, and " code { "eddylab report" } " draws it again." }
+                ul {
+                    @for &n in machines {
+                        @let (made, core) = (&evidence.machines[n].provenance, &evidence.machines[n].core);
+                        li {
+                            b { (evidence.label(n)) ": " } "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for "
+                            (made.target) " at opt-level " (made.optimisation) ". " (made.cpu) ", " (made.simd) ", " (made.threads) " threads"
+                            @if let Some(core) = core { "; " (format::core(core)) } "."
+                        }
+                    }
+                    @for (scene, props) in scenes {
+                        @let given = given(&serde_json::from_str(props).unwrap_or_default());
+                        @if !given.is_empty() { li { b { (scene) ": " } (given.join("; ")) } }
+                    }
                 }
-                ul { @for (name, value) in given {
-                    li { (name) ": " @match value.as_array().filter(|_| name == "touches") {
-                        Some(touches) => (touches.len()),
-                        None => (value),
-                    } }
-                } }
             }
         }
     };

@@ -25,20 +25,29 @@ pub(super) fn section(records: Records) -> Section {
     let figure = |(scene, title, caption): (&str, &str, &str)| {
         let mut stills = records.stills(experiment::PICTURES);
         stills.retain(|still| still.case.scene == scene);
-        let caption = format!(
-            "{caption} The grid is {}, with a converged pressure.",
-            format::grid(&stills.first()?.case.grid)
-        );
-        let panel = |still: &&Still| {
-            Some(Panel::picture(format!("frame {}", still.case.frames), still.picture.clone()))
-        };
-        let columns = if stills.len() > 4 { stills.len().div_ceil(2) } else { stills.len() };
-        let body = Body::Panels(Panels { columns, panels: stills.iter().map(panel).collect() });
-        Some(Figure { name: format!("picture-{scene}"), title: title.to_owned(), caption, body })
+        figure(&stills, [scene, title, &format!("{caption} The pressure is converged.")])
     };
-    Section {
-        title: "The paper's pictures",
-        text: html! {},
-        figures: pictures.into_iter().filter_map(figure).collect(),
-    }
+    Section::new(
+        "The paper's pictures",
+        html! {},
+        pictures.into_iter().filter_map(figure).collect(),
+    )
+}
+
+/// The first few stills, side by side.
+pub(super) fn figure(stills: &[&Still], [name, title, caption]: [&str; 3]) -> Option<Figure> {
+    let (first, stills) = (&stills.first()?.case, &stills[..stills.len().min(12)]);
+    let has_rivals = stills.iter().any(|still| still.case.backend != first.backend);
+    let panel = |still: &&Still| {
+        let backend = if has_rivals { format!("{}, ", still.case.backend) } else { String::new() };
+        Some(Panel::picture(format!("{backend}frame {}", still.case.frames), still.picture.clone()))
+    };
+    let columns = if stills.len() > 4 { stills.len().div_ceil(2).min(4) } else { stills.len() };
+    let body = Body::Panels(Panels { columns, panels: stills.iter().map(panel).collect() });
+    Some(Figure::new(
+        format!("picture-{name}"),
+        title,
+        format!("{caption} The grid is {}.", format::grid(&first.grid)),
+        body,
+    ))
 }

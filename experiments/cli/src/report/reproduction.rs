@@ -5,39 +5,12 @@ use eddylab_lab::record::Records;
 use maud::html;
 use serde_json::json;
 
-use super::{Report, Section, convergence, cost, instead, pictures, transfers, verdicts};
+use super::{Report, Section, convergence, cost, instead, pictures, rendering, verdicts};
 use crate::format;
 
 pub(super) const CLAIMS: &str = "claims.json";
-/// How the names of its figures start.
-pub(super) const FIGURES: [&str; 9] = [
-    "conservation-",
-    "picture-",
-    "residual-by-",
-    "truncated-pressures",
-    "divergence-by-cap",
-    "distance-by-cap",
-    "iterations-by-",
-    "time-by-",
-    "work-precision",
-];
 
-pub(super) fn report(records: Records) -> Report {
-    let mut report = match records.runs(experiment::CLAIMS).is_empty() {
-        true => Report {
-            title: "Particle transfers",
-            sections: Vec::new(),
-            text: String::new(),
-            json: json!({}),
-            files: Vec::new(),
-        },
-        false => of_paper(records),
-    };
-    transfers::add_to(&mut report, records);
-    report
-}
-
-fn of_paper(records: Records) -> Report {
+pub(super) fn add_to(report: &mut Report, records: Records) {
     let (claims, provenance) = (paper::judge(records), &records.0[0].provenance);
     let runs = records.runs(experiment::CLAIMS);
     let seeds = runs.iter().map(|run| run.case.seed + 1).max().unwrap_or(0);
@@ -52,27 +25,30 @@ fn of_paper(records: Records) -> Report {
     json["summary"] =
         paper::CLAIMS.iter().map(|(id, _)| (id.to_owned(), paper::summary(&claims, id))).collect();
     (json["provenance"], json["caveat"]) = (json!(provenance), json!(provenance.caveat()));
-    Report {
-        title: "Smoke on a phone: does the paper hold?",
-        sections: vec![
-            verdicts::headline(&claims, &setting),
-            pictures::section(records),
-            instead::section(records),
-            convergence::section(records),
-            cost::caps(records),
-            cost::guesses(records),
-            cost::frames(records),
-            verdicts::by_tolerance(&claims),
-            method(),
-        ],
-        text: format!(
-            "At a relative residual of {}, over {setting}:\n\n{}",
-            paper::HEADLINE,
-            verdicts::text(&claims)
-        ),
-        files: vec![(CLAIMS, format!("{json:#}\n").into_bytes())],
-        json,
-    }
+    json["core"] = json!(records.0.iter().find_map(|record| record.core.as_ref()));
+    report.entitle("Smoke on a phone: does the paper hold?");
+    report.sections.extend([
+        verdicts::headline(&claims, &setting),
+        pictures::section(records),
+        instead::section(records),
+        convergence::section(records),
+        cost::caps(records),
+        cost::guesses(records),
+        cost::frames(records),
+        rendering::section(records),
+        verdicts::by_tolerance(&claims),
+        method(),
+    ]);
+    let drawn = rendering::describe(&records.draws(experiment::RENDERING));
+    let drawn = drawn
+        .map_or_else(|reason| format!("was not measured: {reason}"), |how| format!("ran on {how}"));
+    report.text += &format!(
+        "At a relative residual of {}, over {setting}:\n\n{}The render pass {drawn}.\n",
+        paper::HEADLINE,
+        verdicts::text(&claims)
+    );
+    report.files.push((CLAIMS, format!("{json:#}\n").into_bytes()));
+    report.json.extend(json.as_object().cloned().unwrap_or_default());
 }
 
 fn method() -> Section {
@@ -85,7 +61,7 @@ fn method() -> Section {
         }
         p {
             "Iterations are counted once, with residual checks. Sampled frames are then run again against the clock, \
-             without checks, on one thread: warmed up, repeated, and taking turns with their rivals. The fastest \
+             without checks, on one thread: warmed up, repeated, and taking turns with their rivals in a random order. The fastest \
              repetition counts. A long solve is \
              timed over its first iterations and scaled up. The time of a solve includes its guess. Plain code is the \
              scalar reference, and tuned code is vectorised."
@@ -93,5 +69,5 @@ fn method() -> Section {
         p { "These rules were fixed before measuring:" }
         ul { @for rule in RULES { li { (rule) } } }
     };
-    Section { title: "Method and rules", text, figures: Vec::new() }
+    Section::new("Method and rules", text, Vec::new())
 }

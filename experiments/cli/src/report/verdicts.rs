@@ -29,6 +29,7 @@ fn paper(claim: &Claim) -> String {
 
 fn ours(claim: &Claim) -> String {
     format::estimate(claim.measured, claim.interval, &claim.unit)
+        + if claim.software_rendered { ", software-rendered" } else { "" }
 }
 
 fn baseline(claim: &Claim) -> String {
@@ -62,8 +63,12 @@ pub(super) fn headline(claims: &[Claim], setting: &str) -> Section {
                         @if id == "pcg-rougher" { div.quiet { (row[0].measure) } }
                     }
                     td.figure { (paper(row[0])) }
-                    @for claim in row { td { (figure(claim)) } }
-                    @if row.len() == 1 { td.quiet { "the same count" } }
+                    @if row.len() == 1 && row[0].timed {
+                        td colspan="2" { (figure(row[0])) @if let Some(note) = &row[0].note { div.quiet { (note) } } }
+                    } @else {
+                        @for claim in row { td { (figure(claim)) } }
+                        @if row.len() == 1 { td.quiet { "the same count" } }
+                    }
                 } } }
             }
         } }
@@ -73,7 +78,21 @@ pub(super) fn headline(claims: &[Claim], setting: &str) -> Section {
              zero, or it is damped. " code { "+previous" } " starts from the last frame's pressure, which costs nothing."
         }
     };
-    Section { title: "Verdicts", text, figures: Vec::new() }
+    let mut table =
+        Table::new(&["claim", "measure", "baseline", "code", "paper", "ours", "verdict"]);
+    for claim in claims.iter().filter(|claim| claim.tolerance == HEADLINE) {
+        let code = if claim.timed { claim.implementation.name() } else { "both" }.to_owned();
+        table.add([
+            claim.id.clone(),
+            claim.measure.clone(),
+            baseline(claim),
+            code,
+            paper(claim),
+            ours(claim),
+            claim.verdict.name().to_owned(),
+        ]);
+    }
+    Section::new("Verdicts", text, Vec::new()).exporting("verdicts", table)
 }
 
 pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
@@ -82,14 +101,14 @@ pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
     };
     let notes = gather(
         claims.iter().filter_map(|claim| Some((claim.tolerance, claim.note.as_ref()?))),
-        |note| *note,
+        |note| (note.0.to_bits(), note.1),
     );
     let text = html! {
         div.scroll { table {
             thead { tr {
                 th { "Measure" } th { "Baseline" } th { "Code" } @for tolerance in TOLERANCES { th { (tolerance) } }
             } }
-            @for (id, _) in CLAIMS { tbody {
+            @for (id, _) in CLAIMS.into_iter().filter(|own| claims.iter().any(|claim| claim.id == own.0 && claim.tolerance != HEADLINE)) { tbody {
                 @for (_, row) in gather(claims.iter().filter(|claim| claim.id == id), key) { tr {
                     td { code { (id) } div.quiet { (row[0].measure) ", " (paper(row[0])) } }
                     td { (baseline(row[0])) }
@@ -98,9 +117,9 @@ pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
                 } }
             } }
         } }
-        ul { @for ((tolerance, note), _) in notes { li { "At " (tolerance) ", " (note) "." } } }
+        ul { @for ((tolerance, note), _) in notes { li { "At " (f64::from_bits(tolerance)) ", " (note) "." } } }
     };
-    Section { title: "Verdicts at every tolerance", text, figures: Vec::new() }
+    Section::new("Verdicts at every tolerance", text, Vec::new())
 }
 
 /// The headline verdicts, for a terminal.

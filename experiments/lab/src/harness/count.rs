@@ -1,80 +1,103 @@
 //! The untimed pass over a case: iterations, errors, and snapshots for the timed pass.
 
 use eddylab_solvers::flow::Smoke;
-use eddylab_solvers::poisson::Guess;
+use eddylab_solvers::poisson::{Guess, Poisson};
 use eddylab_solvers::{Error, Real, Registry};
 
-use super::{Limits, Simulation, Twin};
+use super::guard::Deadline;
+use super::{Limits, Simulation, Solved, Twin, replay};
+use crate::plan::Trace;
 use crate::record::{Case, Code, Frame, Protocol, Run, Status};
 use crate::scene::Scene;
+
+/// Where the systems of a run come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Scene(&'a Scene),
+    Trace(&'a dyn Trace),
+}
 
 /// All that is needed to run one frame again.
 pub(super) struct Snapshot<T: Real> {
     /// The place in [`Run::frames`].
     pub frame: usize,
-    pub smoke: Smoke<T>,
+    pub state: State<T>,
     pub guess: Box<dyn Guess<T>>,
+}
+
+#[derive(Clone)]
+pub(super) enum State<T> {
+    /// Before the frame.
+    Smoke(Box<Smoke<T>>),
+    /// The frame's system, and whether its operator is new.
+    System(Poisson<T>, bool),
+}
+
+/// The run so far, and its snapshots. They outlive a failure.
+pub(super) type Tally<'a, T> = (&'a mut Run, &'a mut Vec<Snapshot<T>>);
+
+/// Whether a frame is the next of `samples` that are evenly spread over a case.
+pub(super) fn is_sampled(case: &Case, number: usize, taken: usize, samples: usize) -> bool {
+    taken < samples && number == (2 * taken + 1) * case.frames / (2 * samples)
+}
+
+/// What a frame left, unless it is not finite.
+pub(super) fn frame_of(solved: &Solved, divergence: f64, distance: f64) -> Option<Frame> {
+    let frame = Frame {
+        iterations: solved.iterations,
+        stop: solved.stop.name().to_owned(),
+        relative_residual: solved.relative_residual as f32,
+        divergence: divergence as f32,
+        distance: distance as f32,
+    };
+    (frame.relative_residual + frame.divergence + frame.distance).is_finite().then_some(frame)
 }
 
 /// Runs a case beside an exactly solved twin, and keeps `samples` evenly spread frames.
 pub(super) fn count<T: Real>(
     registry: &Registry,
-    scene: &Scene,
-    case: &Case,
+    source: Source,
+    (run, snapshots): Tally<T>,
     samples: usize,
-) -> (Run, Vec<Snapshot<T>>) {
-    let (case, status) = (case.clone(), Status::Completed);
-    let mut run = Run { case, status, delegate: None, frames: Vec::new(), samples: Vec::new() };
-    let mut snapshots = Vec::new();
-    run.status = follow(registry, scene, samples, &mut run, &mut snapshots)
-        .unwrap_or_else(|cause| Status::Failed(cause.to_string()));
-    snapshots.retain(|_| run.status == Status::Completed);
-    (run, snapshots)
-}
-
-fn follow<T: Real>(
-    registry: &Registry,
-    scene: &Scene,
-    samples: usize,
-    Run { case, frames, delegate, .. }: &mut Run,
-    snapshots: &mut Vec<Snapshot<T>>,
+    deadline: Deadline,
 ) -> Result<Status, Error> {
+    let scene = match source {
+        Source::Scene(scene) => scene,
+        Source::Trace(trace) => {
+            return replay::count(registry, trace, (run, snapshots), samples, deadline);
+        }
+    };
+    let Run { case, frames, delegate, .. } = run;
     let cpu = Code::Tuned.cpu(case.threads)?;
     let mut own = Simulation::<T>::new(scene, registry, &case.backend, &cpu)?;
     let mut exact = Twin::<T>::new(scene, &cpu)?;
-    let limits = Limits { tolerance: case.tolerance, cap: case.cap };
     for frame in 0..case.lead_in {
         exact.advance(frame)?;
         own.backend.remember(exact.smoke().pressure());
+        deadline.check()?;
     }
-    let sampled = |n: usize| (2 * n + 1) * case.frames / (2 * samples);
     for (number, frame) in (case.lead_in..).take(case.frames).enumerate() {
         if number == 0 || case.protocol == Protocol::Replay {
             own.smoke.clone_from(exact.smoke());
         }
-        if snapshots.len() < samples && number == sampled(snapshots.len()) {
-            let (smoke, guess) = (own.smoke.clone(), own.backend.guess_mut().fork());
-            snapshots.push(Snapshot { frame: number, smoke, guess });
+        if is_sampled(case, number, snapshots.len(), samples) {
+            let (state, guess) =
+                (State::Smoke(Box::new(own.smoke.clone())), own.backend.guess_mut().fork());
+            snapshots.push(Snapshot { frame: number, state, guess });
         }
-        let solved = own.advance_unseen(frame, limits)?;
+        let solved = own.advance_unseen(frame, Limits::of(case))?;
         exact.advance(frame)?;
         own.backend.remember(match case.protocol {
             Protocol::ClosedLoop => own.smoke.pressure(),
             Protocol::Replay => exact.smoke().pressure(),
         });
         *delegate = own.delegate().map(str::to_owned);
-        let measured = Frame {
-            iterations: solved.iterations,
-            stop: solved.stop.name().to_owned(),
-            relative_residual: solved.relative_residual as f32,
-            divergence: own.smoke.divergence() as f32,
-            distance: exact.distance(&own.smoke) as f32,
-        };
-        let all = measured.relative_residual + measured.divergence + measured.distance;
-        if !all.is_finite() || exact.finds_unstable(&own.smoke) {
+        let measured = frame_of(&solved, own.smoke.divergence(), exact.distance(&own.smoke));
+        let Some(measured) = measured.filter(|_| !exact.finds_unstable(&own.smoke)) else {
             return Ok(Status::Unstable(frame));
-        }
+        };
         frames.push(measured);
+        deadline.check()?;
     }
     Ok(Status::Completed)
 }

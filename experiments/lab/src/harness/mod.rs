@@ -2,120 +2,74 @@
 //!
 //! Each case is first counted, untimed, on the tuned code, with every residual recomputed
 //! (`count`). Then some of its frames are run again from snapshots, against the clock and with no
-//! checks (`timing`). Cases that are compared with each other take turns, so that a change in the
-//! machine's speed falls on all of them.
+//! checks (`timing`). Cases that are compared with each other take turns in a random order, so that
+//! a change in the machine's speed falls on all of them (`rounds`).
 
 mod count;
+mod draw;
+mod frame;
+mod guard;
+mod live;
+mod memory;
 mod particles;
+mod replay;
 mod roughness;
+mod rounds;
+mod runs;
 mod simulation;
 mod stopwatch;
 mod system;
 mod timing;
 mod twin;
+mod venue;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+pub use draw::{Painter, Repetition, Technique};
 use eddylab_solvers::{Error, Real, Registry};
-use rayon::prelude::*;
+pub use frame::Laps;
+pub(crate) use frame::timed_frame;
+use guard::Guard;
+pub use guard::Observer;
 pub use simulation::{Limits, Simulation, Solved};
 pub use stopwatch::Stopwatch;
 use system::System;
-use timing::Entrant;
 pub use twin::Twin;
+use venue::Anywhere;
+pub use venue::{Sensors, Venue, Visit};
 
-use crate::record::{Case, Code, Measurement, Precision, Provenance, Record, SCHEMA, Still};
-use crate::scene::{Picture, Props, Scene};
+use crate::plan::{Batch, Kind, Scenery, Setting};
+use crate::record::{
+    Case, Code, Live, Lost, Measurement, Precision, Protocol, Provenance, Record, Run, SCHEMA,
+    Status, Still,
+};
+use crate::scene::{Picture, Scene};
 
-/// How cases are timed.
-#[derive(Debug, Clone, PartialEq)]
+/// The methods, the user's scenes and the machine.
 #[non_exhaustive]
-pub struct Timing {
-    /// The implementations to time. None times nothing.
-    pub implementations: Vec<Code>,
-    /// The frames to time, spread evenly over the run. Large grids get fewer, to save memory.
-    pub frames: usize,
-    /// Repetitions, after a warm-up.
-    pub rounds: usize,
-    /// The most cells × iterations to time in one frame. The rest is scaled up from those.
-    pub work: Option<usize>,
-}
-
-impl Default for Timing {
-    fn default() -> Self {
-        Self { implementations: vec![Code::Tuned], frames: 6, rounds: 5, work: Some(4_000_000) }
-    }
-}
-
-/// What to measure of each case in a [`Batch`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each is named for the measurement that it makes")]
-pub enum Kind {
-    Run,
-    Curve,
-    Pressure,
-    Still,
-    Pass,
-    Motion,
-}
-
-/// Cases that are measured together. They share the scene, grid, seed, lead-in, precision and
-/// particles.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Batch {
-    /// The name under which its records are filed.
-    pub experiment: String,
-    /// What to measure.
-    pub kind: Kind,
-    /// How to time it.
-    pub timing: Timing,
-    cases: Vec<Case>,
-}
-
-impl Batch {
-    /// Sorts cases into batches, in the order in which they come.
-    pub fn of(
-        experiment: &str,
-        kind: Kind,
-        timing: &Timing,
-        cases: impl IntoIterator<Item = Case>,
-    ) -> Vec<Self> {
-        let key = |c: &Case| {
-            (c.scene.clone(), c.grid.clone(), c.seed, c.lead_in, c.precision, c.particles)
-        };
-        let mut batches: Vec<Self> = Vec::new();
-        for case in cases {
-            match batches.iter_mut().find(|batch| key(&batch.cases[0]) == key(&case)) {
-                Some(batch) => batch.cases.push(case),
-                None => {
-                    let (experiment, timing) = (experiment.to_owned(), timing.clone());
-                    batches.push(Self { experiment, kind, timing, cases: vec![case] });
-                }
-            }
-        }
-        batches
-    }
-
-    fn has_particles(&self) -> bool {
-        matches!(self.kind, Kind::Pass | Kind::Motion)
-    }
-
-    /// Its cases.
-    pub fn cases(&self) -> &[Case] {
-        &self.cases
-    }
-}
-
-/// The cells that the snapshots of a batch may hold between them: about a gigabyte.
-const SNAPSHOT_CELLS: usize = 8 << 20;
-
-/// The methods, the user's inputs and the machine.
 pub struct Harness<'a> {
     registry: &'a Registry,
-    props: Props,
-    described: serde_json::Value,
-    provenance: Provenance,
+    scenery: &'a Scenery,
+    /// What each scene's records say of it.
+    described: RefCell<HashMap<String, serde_json::Value>>,
+    /// What its records say of the build and the machine.
+    pub provenance: Provenance,
+    /// How many untimed cases run at once. The default is one, which starts no thread.
+    pub jobs: usize,
+    /// Where timed work runs. The default is wherever the system puts it.
+    pub venue: &'a dyn Venue,
+    /// What draws, or why nothing can.
+    pub painter: Result<&'a dyn Painter, String>,
+    /// Who hears of each case.
+    pub observer: &'a dyn Observer,
 }
+
+/// Takes each record as soon as it is made. An error ends the batch.
+pub type Keep<'a> = &'a mut dyn FnMut(Record) -> Result<(), Error>;
+
+/// Measurements, each with the place of its case.
+type Placed = Vec<(usize, Measurement)>;
 
 fn nanoseconds(seconds: f64) -> u64 {
     (seconds * 1e9).round() as u64
@@ -123,120 +77,192 @@ fn nanoseconds(seconds: f64) -> u64 {
 
 impl<'a> Harness<'a> {
     /// A harness on this machine.
-    pub fn new(registry: &'a Registry, props: &Props) -> Self {
-        let picture = props.picture.as_ref().map(|picture| picture.shrunk(1536));
-        let (described, provenance) = (props.describe(), Provenance::here());
-        Self { registry, props: Props { picture, ..props.clone() }, described, provenance }
+    pub fn new(registry: &'a Registry, scenery: &'a Scenery) -> Self {
+        Self {
+            registry,
+            scenery,
+            described: RefCell::default(),
+            provenance: Provenance::here(),
+            jobs: 1,
+            venue: &Anywhere,
+            painter: Err("there is no renderer".to_owned()),
+            observer: &(),
+        }
     }
 
     /// Refuses a batch with an unknown name or a value out of range, before any work.
     pub fn check(&self, batch: &Batch) -> Result<(), Error> {
-        batch.cases.iter().try_for_each(|case| {
-            if batch.has_particles() {
-                return self.registry.transfer(&case.backend).and(case.shape()).map(drop);
+        let (first, shape) = (batch.first(), batch.first().shape()?);
+        let is_cloud = batch.kind == Kind::Pass && first.scene == particles::CLOUD;
+        let setting = (!is_cloud).then(|| self.scenery.setting(&first.scene)).transpose()?;
+        let has_particles = match (&setting, batch.kind) {
+            (None, _) | (Some(Setting::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => true,
+            (Some(Setting::Smoke(base, _)), kind) if !matches!(kind, Kind::Pass | Kind::Motion) => {
+                Scene::check(base, shape).map(|()| false)?
             }
-            Scene::check(&case.scene, case.shape()?)?;
-            self.registry.backend::<f32>(&case.backend, &Code::Tuned.cpu(1)?).map(drop)
+            (Some(Setting::Trace(_)), Kind::Run)
+                if batch.cases().all(|case| case.protocol == Protocol::Replay) =>
+            {
+                false
+            }
+            (Some(setting), kind) => {
+                let expected = match setting {
+                    Setting::Smoke(..) => {
+                        "one with particles, or the backends must be pressure solvers"
+                    }
+                    Setting::Solid(_) => "one of smoke, or the backends must be transfers",
+                    Setting::Trace(_) => "one that can be simulated: a trace can only be replayed",
+                };
+                let what = format!("the scene to measure a `{}` of", kind.name());
+                return Err(Error::value(what, format!("`{}`", first.scene), expected));
+            }
+        };
+        batch.cases().try_for_each(|case| match batch.kind {
+            Kind::Draw => Technique::named(&case.backend).map(drop),
+            _ if has_particles => self.registry.transfer(&case.backend).map(drop),
+            _ => self.registry.backend::<f32>(&case.backend, &Code::Tuned.cpu(1)?).map(drop),
         })
     }
 
-    /// Measures a batch, and calls `tick` once for each case. A backend that fails is not an
-    /// error: its record says so.
-    pub fn measure(&self, batch: &Batch, tick: &(dyn Fn() + Sync)) -> Result<Vec<Record>, Error> {
+    /// Measures a batch. A backend that fails, panics or runs out of time is not an error: its
+    /// record says so.
+    pub fn measure(&self, batch: &Batch, keep: Keep) -> Result<(), Error> {
         self.check(batch)?;
-        let first = &batch.cases[0];
-        let measurements = match first.precision {
-            Precision::F32 => self.measure_in::<f32>(batch, tick)?,
-            Precision::F64 => self.measure_in::<f64>(batch, tick)?,
-        };
-        let record = |measurement| Record {
-            schema: SCHEMA,
-            experiment: batch.experiment.clone(),
-            provenance: self.provenance.clone(),
-            props: self.described.clone(),
-            measurement,
-        };
-        Ok(measurements.into_iter().map(record).collect())
+        match batch.first().precision {
+            Precision::F32 => self.measure_in::<f32>(batch, keep),
+            Precision::F64 => self.measure_in::<f64>(batch, keep),
+        }
     }
 
-    fn measure_in<T: Real>(
+    /// The records of some batches.
+    pub fn records(&self, batches: &[Batch]) -> Result<Vec<Record>, Error> {
+        let mut records = Vec::new();
+        for batch in batches {
+            self.measure(batch, &mut |record| {
+                records.push(record);
+                Ok(())
+            })?;
+        }
+        Ok(records)
+    }
+
+    /// The record of a case that gave no result.
+    pub fn failure(&self, batch: &Batch, place: usize, reason: &str) -> Option<Record> {
+        let case = &batch.cases.iter().find(|entry| entry.0 == place)?.1;
+        Some(self.record(batch, (place, failed(batch.kind, case, reason.to_owned())), None))
+    }
+
+    fn record(
         &self,
         batch: &Batch,
-        tick: &(dyn Fn() + Sync),
-    ) -> Result<Vec<Measurement>, Error> {
-        let (Batch { kind, timing, cases, .. }, first) = (batch, &batch.cases[0]);
-        match first.grid.len() {
-            2 if batch.has_particles() => {
-                return particles::measure::<T, 2>(self.registry, batch, tick);
-            }
-            _ if batch.has_particles() => {
-                return particles::measure::<T, 3>(self.registry, batch, tick);
-            }
-            _ => {}
+        (place, measurement): (usize, Measurement),
+        visit: Option<&Visit>,
+    ) -> Record {
+        let (mut described, scene) = (self.described.borrow_mut(), &batch.first().scene);
+        Record {
+            schema: SCHEMA,
+            experiment: batch.experiment.clone(),
+            place,
+            provenance: self.provenance.clone(),
+            core: visit.and_then(|visit| visit.core.clone()),
+            conditions: visit.and_then(|visit| visit.conditions.clone()),
+            props: described
+                .entry(scene.clone())
+                .or_insert_with(|| self.scenery.describe(scene))
+                .clone(),
+            outline: None,
+            measurement,
         }
-        let scene = &Scene::new(&first.scene, first.shape()?, first.seed, &self.props)?;
-        let ticking = || cases.iter().inspect(|_| tick());
-        match kind {
-            Kind::Run => {
-                // A case holds its simulation, its twin and a snapshot at least.
-                let together = (SNAPSHOT_CELLS / (3 * cases[0].cells())).max(1);
-                let groups =
-                    cases.chunks(together).map(|cases| self.runs::<T>(scene, cases, timing, tick));
-                Ok(groups.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn guard<'b>(&'b self, batch: &'b Batch) -> Guard<'b> {
+        Guard { observer: self.observer, timeout: batch.timing.timeout }
+    }
+
+    /// Does timed work on each kind of core, and keeps what it gives there.
+    fn on_each_core(
+        &self,
+        batch: &Batch,
+        keep: Keep,
+        work: &dyn Fn(&Sensors) -> Result<Placed, Error>,
+    ) -> Result<(), Error> {
+        let threads = batch.cases().map(|case| case.threads).fold(1, usize::max);
+        for core in 0..self.venue.cores() {
+            let mut placed = Ok(Vec::new());
+            let is_sustained = batch.timing.rate.is_some();
+            let visit = self.venue.visit(core, threads, is_sustained, &mut |at| placed = work(at));
+            placed?.into_iter().try_for_each(|own| keep(self.record(batch, own, Some(&visit))))?;
+        }
+        Ok(())
+    }
+
+    /// Measures each case alone, with no clock.
+    fn one_by_one(
+        &self,
+        batch: &Batch,
+        keep: Keep,
+        work: &(dyn Fn(&Case) -> Result<Measurement, Error> + Sync),
+    ) -> Result<(), Error> {
+        let (guard, mut rest) = (self.guard(batch), &batch.cases[..]);
+        while !rest.is_empty() {
+            let measure = |(place, case): &(usize, Case)| {
+                let made = guard.run(*place, |_| work(case));
+                (*place, made.unwrap_or_else(|reason| failed(batch.kind, case, reason)))
+            };
+            let heat = runs::heat(&mut rest, self.jobs, 0.0, usize::MAX, measure);
+            self.observer.advanced(heat.len());
+            heat.into_iter().try_for_each(|own| keep(self.record(batch, own, None)))?;
+        }
+        Ok(())
+    }
+
+    fn measure_in<T: Real>(&self, batch: &Batch, keep: Keep) -> Result<(), Error> {
+        let (first, registry, guard) = (batch.first(), self.registry, self.guard(batch));
+        let scene = &match self.scenery.setting(&first.scene) {
+            Ok(Setting::Smoke(base, props)) => {
+                Scene::new(&base, first.shape()?, first.seed, &props)?
             }
+            Ok(Setting::Trace(trace)) => {
+                return self.runs::<T>(batch, count::Source::Trace(&*trace), keep);
+            }
+            Ok(Setting::Solid(scene)) => return self.particles::<T>(batch, Some(&scene), keep),
+            Err(_) => return self.particles::<T>(batch, None, keep),
+        };
+        match batch.kind {
             Kind::Curve => {
-                let codes = &timing.implementations;
-                let entrants = ticking().flat_map(|c| codes.iter().map(|&code| (c.clone(), code)));
-                let system = System::<T>::new(scene, &cases[0])?;
-                let curves = system.curves(self.registry, entrants, timing.rounds);
-                Ok(curves.into_iter().map(Measurement::Curve).collect())
+                let system = System::<T>::new(scene, first)?;
+                self.on_each_core(batch, keep, &|_| Ok(system.curves(registry, batch, guard)))?;
+                self.observer.advanced(batch.cases.len());
+                Ok(())
             }
             Kind::Pressure => {
-                let system = System::<T>::new(scene, &cases[0])?;
-                let pressure = |case| system.pressure(self.registry, case);
-                ticking().map(|case| pressure(case).map(Measurement::Pressure)).collect()
+                let system = System::<T>::new(scene, first)?;
+                self.one_by_one(batch, keep, &|case| {
+                    system.pressure(registry, case).map(Measurement::Pressure)
+                })
             }
-            _ => {
-                let stills = cases.par_iter().map(|case| self.still::<T>(scene, case));
-                stills.inspect(|_| tick()).collect()
-            }
+            Kind::Still => self.one_by_one(batch, keep, &|case| still::<T>(registry, scene, case)),
+            Kind::Live => self.lives(batch, keep, &|case| live::smoke::<T>(registry, scene, case)),
+            Kind::Draw => self.draws(batch, scene, keep),
+            _ => self.runs::<T>(batch, count::Source::Scene(scene), keep),
         }
     }
+}
 
-    fn runs<T: Real>(
-        &self,
-        scene: &Scene,
-        cases: &[Case],
-        timing: &Timing,
-        tick: &(dyn Fn() + Sync),
-    ) -> Result<Vec<Measurement>, Error> {
-        let room = (SNAPSHOT_CELLS / (cases.len() * cases[0].cells())).max(1);
-        let wanted = if timing.implementations.is_empty() { 0 } else { timing.frames.min(room) };
-        let count = |case: &Case| count::count(self.registry, scene, case, wanted.min(case.frames));
-        let counted = cases.par_iter().with_max_len(1).map(count).inspect(|_| tick());
-        let (mut runs, snapshots): (Vec<_>, Vec<_>) = counted.unzip();
-        let mut entrants = Vec::new();
-        for (n, (run, snapshots)) in runs.iter().zip(&snapshots).enumerate() {
-            for &code in &timing.implementations {
-                let entrant =
-                    Entrant::<T>::new(self.registry, scene, (run, snapshots), code, timing);
-                entrants.push((n, entrant?));
-            }
-        }
-        for round in 0..=timing.rounds {
-            entrants.iter_mut().for_each(|(_, entrant)| entrant.round(round == 0));
-        }
-        entrants.into_iter().for_each(|(n, entrant)| entrant.report(&mut runs[n]));
-        Ok(runs.into_iter().map(Measurement::Run).collect())
+fn failed(kind: Kind, case: &Case, reason: String) -> Measurement {
+    match kind {
+        Kind::Run => Measurement::Run(Run::new(case, Status::Failed(reason))),
+        Kind::Live => Measurement::Live(Live::new(case, Status::Failed(reason))),
+        _ => Measurement::Lost(Lost { case: case.clone(), reason }),
     }
+}
 
-    fn still<T: Real>(&self, scene: &Scene, case: &Case) -> Result<Measurement, Error> {
-        let cpu = Code::Tuned.cpu(case.threads)?;
-        let mut simulation = Simulation::<T>::new(scene, self.registry, &case.backend, &cpu)?;
-        for frame in 0..case.frames {
-            simulation.advance(frame, Limits { tolerance: case.tolerance, cap: case.cap })?;
-        }
-        let picture = Picture::of_smoke(simulation.smoke());
-        Ok(Measurement::Still(Still { case: case.clone(), picture }))
+fn still<T: Real>(registry: &Registry, scene: &Scene, case: &Case) -> Result<Measurement, Error> {
+    let cpu = Code::Tuned.cpu(case.threads)?;
+    let mut simulation = Simulation::<T>::new(scene, registry, &case.backend, &cpu)?;
+    for frame in 0..case.frames {
+        simulation.advance(frame, Limits::of(case))?;
     }
+    let picture = Picture::of_smoke(simulation.smoke());
+    Ok(Measurement::Still(Still { case: case.clone(), picture }))
 }

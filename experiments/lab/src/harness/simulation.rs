@@ -4,6 +4,7 @@ use eddylab_solvers::flow::Smoke;
 use eddylab_solvers::poisson::{Backend, Outcome, Poisson, Stop, StopRule, converge};
 use eddylab_solvers::{Cpu, Error, Halt, Kernel, Real, Registry};
 
+use crate::record::Case;
 use crate::scene::Scene;
 
 /// When a frame's solve stops.
@@ -28,6 +29,11 @@ pub struct Solved {
 }
 
 impl Limits {
+    /// A case's.
+    pub fn of(case: &Case) -> Self {
+        Self { tolerance: case.tolerance, cap: case.cap }
+    }
+
     /// Solves from the backend's guess.
     pub fn solve<T: Real>(
         self,
@@ -35,12 +41,26 @@ impl Limits {
         problem: &mut Poisson<T>,
     ) -> Result<Solved, Error> {
         backend.predict(problem);
+        let (iterations, stop, residual) = self.iterate(backend, problem)?;
+        Ok(Solved {
+            iterations,
+            relative_residual: residual.unwrap_or_else(|| problem.relative_residual()),
+            stop,
+        })
+    }
+
+    /// Solves from the problem's x. It gives the residual only if a tolerance needed it.
+    pub(super) fn iterate<T: Real>(
+        self,
+        backend: &mut Backend<T>,
+        problem: &mut Poisson<T>,
+    ) -> Result<(usize, Stop, Option<f64>), Error> {
         if let Some(tolerance) = self.tolerance {
             let rule = StopRule::tolerance(tolerance).capped(self.cap.unwrap_or(usize::MAX));
             return match converge(backend, problem, rule)? {
                 Outcome { stop: Stop::Breakdown(cause), .. } => Err(cause),
                 Outcome { iterations, relative_residual, stop, .. } => {
-                    Ok(Solved { iterations, relative_residual, stop })
+                    Ok((iterations, stop, Some(relative_residual)))
                 }
             };
         }
@@ -48,13 +68,11 @@ impl Limits {
         backend.start(problem)?;
         let progress = backend.step(problem, self.cap.unwrap_or(1));
         backend.finish(problem);
-        let stop = match progress.halt {
-            Some(Halt::Breakdown(cause)) => return Err(cause),
-            Some(_) => Stop::Converged,
-            None => Stop::IterationCap,
-        };
-        let relative_residual = problem.relative_residual();
-        Ok(Solved { iterations: progress.steps, relative_residual, stop })
+        match progress.halt {
+            Some(Halt::Breakdown(cause)) => Err(cause),
+            Some(_) => Ok((progress.steps, Stop::Converged, None)),
+            None => Ok((progress.steps, Stop::IterationCap, None)),
+        }
     }
 }
 

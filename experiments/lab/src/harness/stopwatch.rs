@@ -1,9 +1,8 @@
 //! The clock around a kernel.
 
-use std::time::Instant;
-
 use eddylab_solvers::poisson::{Backend, Operator, Poisson};
 use eddylab_solvers::{Error, Kernel, Pace, Progress, Real};
+use web_time::Instant;
 
 /// A backend that adds up the time of its own calls, so that whatever the caller does between
 /// them, such as checking residuals, is left out. An outside solver's own timing replaces the
@@ -52,6 +51,19 @@ pub(super) fn seconds_of<R>(work: impl FnOnce() -> R) -> (R, f64) {
     let start = Instant::now();
     let result = work();
     (result, start.elapsed().as_secs_f64())
+}
+
+/// The mean time of `work`, repeated until it has taken `shortest` seconds.
+pub(super) fn mean_seconds(shortest: f64, mut work: impl FnMut()) -> f64 {
+    let (start, mut repeats) = (Instant::now(), 0.0);
+    loop {
+        work();
+        repeats += 1.0;
+        let seconds = start.elapsed().as_secs_f64();
+        if seconds >= shortest {
+            return seconds / repeats;
+        }
+    }
 }
 
 impl<T: Real> Kernel for Stopwatch<'_, T> {

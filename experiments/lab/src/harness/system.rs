@@ -3,12 +3,15 @@
 use eddylab_solvers::poisson::{Backend, Poisson};
 use eddylab_solvers::{Error, Halt, Kernel, Real, Registry};
 
-use super::Twin;
-use super::nanoseconds;
+use super::guard::{Deadline, Guard};
 use super::roughness::high_frequency_share;
+use super::rounds::take_turns;
 use super::stopwatch::Stopwatch;
-use crate::record::{Case, Code, Curve, Point, Pressure, Status};
+use super::{Placed, Twin, nanoseconds};
+use crate::plan::Batch;
+use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Status};
 use crate::scene::Scene;
+use crate::statistics::noise;
 
 /// The first frame after a case's lead-in.
 pub(super) struct System<T> {
@@ -76,40 +79,79 @@ impl<T: Real> System<T> {
     pub fn curves(
         &self,
         registry: &Registry,
-        entrants: impl Iterator<Item = (Case, Code)>,
-        rounds: usize,
-    ) -> Vec<Curve> {
-        let begin = |(case, implementation): (Case, Code)| {
-            let mut points = Vec::new();
-            let backend = self.backend(registry, &case, implementation).and_then(|mut backend| {
-                self.trace(&mut backend, &case, &mut points).map(|()| backend)
-            });
-            (Curve { case, implementation, status: Status::Completed, points }, backend)
-        };
+        Batch { cases, timing, .. }: &Batch,
+        guard: Guard,
+    ) -> Placed {
         // Tracing is the warm-up.
-        let mut curves: Vec<_> = entrants.map(begin).collect();
-        for n in (0..curves.len()).cycle().take(rounds * curves.len()) {
-            let (curve, backend) = &mut curves[n];
-            let Ok(running) = backend else { continue };
-            // One iteration brings it back into the cache, which its rivals have had since.
-            let timed = self.solve(running, 1).and_then(|_| {
-                curve.points.iter_mut().try_for_each(|point| {
-                    let (.., seconds) = self.solve(running, point.iterations)?;
-                    point.nanoseconds.push(nanoseconds(seconds));
-                    Ok(())
-                })
+        let begin = |place: usize, case: &Case, implementation: Code| {
+            let mut points = Vec::new();
+            let backend = guard.run(place, |deadline| {
+                let mut backend = self.backend(registry, case, implementation)?;
+                self.trace(&mut backend, case, &mut points, deadline).map(|()| backend)
             });
+            (
+                place,
+                Curve { case: case.clone(), implementation, status: Status::Completed, points },
+                backend,
+            )
+        };
+        let each = cases
+            .iter()
+            .flat_map(|own| timing.implementations.iter().map(|&code| begin(own.0, &own.1, code)));
+        let mut curves: Vec<_> = each.collect();
+        let turn = |(place, curve, backend): &mut (usize, Curve, Result<Backend<T>, String>)| {
+            let Ok(running) = backend else { return };
+            let timed =
+                guard.run(*place, |_| self.time(running, &mut curve.points, timing.shortest));
             if let Err(cause) = timed {
                 *backend = Err(cause);
             }
-        }
-        let end = |(curve, backend): (Curve, Result<Backend<T>, Error>)| match backend {
-            Ok(_) => curve,
-            Err(cause) => {
-                Curve { status: Status::Failed(cause.to_string()), points: Vec::new(), ..curve }
-            }
         };
+        let last_noise = |curve: &Curve| {
+            noise(
+                curve
+                    .points
+                    .last()
+                    .iter()
+                    .flat_map(|last| &last.nanoseconds)
+                    .map(|&time| time as f64)
+                    .collect(),
+            )
+        };
+        take_turns(&mut curves, timing, turn, |own| last_noise(&own.1));
+        let end =
+            |(place, curve, backend): (usize, Curve, Result<Backend<T>, String>)| match backend {
+                Ok(_) => (place, Measurement::Curve(curve)),
+                Err(cause) => (
+                    place,
+                    Measurement::Curve(Curve {
+                        status: Status::Failed(cause),
+                        points: Vec::new(),
+                        ..curve
+                    }),
+                ),
+            };
         curves.into_iter().map(end).collect()
+    }
+
+    /// Times each point once, or for at least `shortest` seconds.
+    fn time(
+        &self,
+        backend: &mut Backend<T>,
+        points: &mut [Point],
+        shortest: f64,
+    ) -> Result<(), Error> {
+        // One iteration brings it back into the cache, which its rivals have had since.
+        self.solve(backend, 1)?;
+        for point in points {
+            let (mut seconds, mut repeats) = (0.0, 0.0);
+            while repeats == 0.0 || seconds < shortest {
+                seconds += self.solve(backend, point.iterations)?.2;
+                repeats += 1.0;
+            }
+            point.nanoseconds.push(nanoseconds(seconds / repeats));
+        }
+        Ok(())
     }
 
     /// Solves with 1, 2, 3, 4, 6, 8, 12, 16, … iterations, up to the tolerance or the cap.
@@ -118,6 +160,7 @@ impl<T: Real> System<T> {
         backend: &mut Backend<T>,
         case: &Case,
         points: &mut Vec<Point>,
+        deadline: Deadline,
     ) -> Result<(), Error> {
         let (exact, cap) = (self.solved.solution(), case.cap.unwrap_or(1 << 20));
         let norm = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>().sqrt();
@@ -145,6 +188,7 @@ impl<T: Real> System<T> {
             if met || iterations < asked || asked >= cap {
                 return Ok(());
             }
+            deadline.check()?;
             asked = cap.min(asked + ((1 << asked.ilog2()) / 2).max(1));
         }
     }

@@ -2,54 +2,92 @@
 
 use std::collections::BTreeMap;
 
-use eddylab_solvers::poisson::Backend;
-use eddylab_solvers::{Cpu, Error, Halt, Kernel, Real, Registry};
+use eddylab_solvers::poisson::{Backend, Poisson};
+use eddylab_solvers::{Cpu, Error, Halt, Kernel, Progress, Real, Registry};
 
-use super::count::Snapshot;
-use super::stopwatch::{Stopwatch, seconds_of};
-use super::{Timing, nanoseconds};
+use super::count::{Snapshot, Source, State};
+use super::guard::Guard;
+use super::stopwatch::{Stopwatch, mean_seconds, seconds_of};
+use super::{memory, nanoseconds};
+use crate::plan::Timing;
 use crate::record::{Code, Run, Sample, Stage, Status};
-use crate::scene::Scene;
 
 /// One case on one implementation.
 pub(super) struct Entrant<'a, T: Real> {
-    scene: &'a Scene,
+    pub code: Code,
+    source: Source<'a>,
     snapshots: &'a [Snapshot<T>],
     lead_in: usize,
+    /// See [`Timing::shortest`].
+    shortest: f64,
     cpu: Cpu,
     backend: Backend<T>,
     samples: Vec<Sample>,
-    failure: Option<Error>,
+    peak_bytes: Option<u64>,
+    failure: Option<String>,
 }
+
+type Laps = Vec<(Stage, f64)>;
 
 impl<'a, T: Real> Entrant<'a, T> {
     pub fn new(
         registry: &Registry,
-        scene: &'a Scene,
+        source: Source<'a>,
         (run, snapshots): (&Run, &'a [Snapshot<T>]),
-        implementation: Code,
+        code: Code,
         timing: &Timing,
     ) -> Result<Self, Error> {
-        let (cpu, lead_in) = (implementation.cpu(run.case.threads)?, run.case.lead_in);
+        let (cpu, lead_in, shortest) =
+            (code.cpu(run.case.threads)?, run.case.lead_in, timing.shortest);
         let most = timing.work.map_or(usize::MAX, |work| (work / run.case.cells()).max(16));
         let sample = |&Snapshot { frame, .. }: &Snapshot<T>| {
             let iterations = run.frames[frame].iterations.clamp(1, most);
-            Sample { implementation, frame, iterations, nanoseconds: BTreeMap::new() }
+            Sample { implementation: code, frame, iterations, nanoseconds: BTreeMap::new() }
         };
         let (backend, samples) =
             (registry.backend(&run.case.backend, &cpu)?, snapshots.iter().map(sample).collect());
-        Ok(Self { scene, snapshots, lead_in, cpu, backend, samples, failure: None })
+        let (peak_bytes, failure) = (None, None);
+        Ok(Self {
+            code,
+            source,
+            snapshots,
+            lead_in,
+            shortest,
+            cpu,
+            backend,
+            samples,
+            peak_bytes,
+            failure,
+        })
     }
 
-    /// Times each sampled frame once. A warm-up runs only the first, and keeps nothing.
-    pub fn round(&mut self, warm_up: bool) {
-        for n in 0..if warm_up { self.samples.len().min(1) } else { self.samples.len() } {
+    /// Sets the backend up and solves once, for its memory, and then runs a frame for the caches.
+    pub fn warm_up(&mut self, guard: Guard, place: usize) {
+        let Some(snapshot) = self.snapshots.last() else { return };
+        let mut problem = match &snapshot.state {
+            State::Smoke(smoke) => smoke.pressure().clone(),
+            State::System(problem, _) => problem.clone(),
+        };
+        let warmed = guard.run(place, |_| {
+            let (solved, bytes) = memory::peak_of(|| {
+                *self.backend.guess_mut() = snapshot.guess.fork();
+                self.backend.iterate(&mut problem, 1)
+            });
+            // The memory of a solver that times itself is another process's.
+            self.peak_bytes = bytes.filter(|_| self.backend.take_own_seconds().is_none());
+            solved.and_then(|_| self.frame(0))
+        });
+        self.failure = warmed.err();
+    }
+
+    /// Times each sampled frame once.
+    pub fn round(&mut self, guard: Guard, place: usize) {
+        for n in 0..self.samples.len() {
             if self.failure.is_some() {
                 return;
             }
-            match self.frame(n) {
+            match guard.run(place, |_| self.frame(n)) {
                 Err(cause) => self.failure = Some(cause),
-                Ok(_) if warm_up => {}
                 Ok(laps) => laps.into_iter().for_each(|(stage, seconds)| {
                     self.samples[n].nanoseconds.entry(stage).or_default().push(nanoseconds(seconds))
                 }),
@@ -57,56 +95,86 @@ impl<'a, T: Real> Entrant<'a, T> {
         }
     }
 
+    pub fn noise(&self) -> f64 {
+        Sample::noise(self.samples.iter().filter(|_| self.failure.is_none()))
+    }
+
     /// Adds the samples to the run.
     pub fn report(self, run: &mut Run) {
         match self.failure {
-            Some(cause) => run.status = Status::Failed(cause.to_string()),
-            None => run.samples.extend(self.samples),
+            Some(cause) => run.status = Status::Failed(cause),
+            None => {
+                run.samples.extend(self.samples);
+                run.peak_bytes.extend(self.peak_bytes.map(|bytes| (self.code, bytes)));
+            }
         }
     }
 
-    fn frame(&mut self, n: usize) -> Result<[(Stage, f64); 9], Error> {
-        let (snapshot, sample, cpu) = (&self.snapshots[n], &mut self.samples[n], &self.cpu);
-        let frame = self.lead_in + snapshot.frame;
-        let (mut smoke, obstacles, touches) =
-            (snapshot.smoke.clone(), self.scene.obstacles(frame), self.scene.touches(frame));
+    fn frame(&mut self, n: usize) -> Result<Laps, Error> {
+        let (snapshot, cpu, shortest) = (&self.snapshots[n], &self.cpu.clone(), self.shortest);
         *self.backend.guess_mut() = snapshot.guess.fork();
+        let (mut smoke, scene) = match (snapshot.state.clone(), self.source) {
+            (State::Smoke(smoke), Source::Scene(scene)) => (smoke, scene),
+            (State::System(mut problem, is_new), _) => {
+                self.backend.prepare(problem.operator())?;
+                if is_new {
+                    self.backend.forget_set_up();
+                }
+                return self.solve(n, &mut problem);
+            }
+            _ => unreachable!("a trace has no smoke"),
+        };
+        let frame = self.lead_in + snapshot.frame;
+        let (obstacles, touches) = (scene.obstacles(frame), scene.touches(frame));
         self.backend.prepare(smoke.pressure().operator())?;
-
+        // A coarse clock needs each stage repeated, which must not move the flow that is solved for.
+        let mut spare = (shortest > 0.0).then(|| smoke.clone());
         let (moved, obstacles) = seconds_of(|| smoke.set_obstacles(&obstacles));
         moved?;
-        let advection = seconds_of(|| smoke.advect(cpu)).1;
-        let forces = seconds_of(|| smoke.add_forces(cpu, &touches)).1;
-        let (problem, divergence) = seconds_of(|| smoke.pose(cpu));
-        problem.set_target(0.0);
-        let mut watch = Stopwatch::new(&mut self.backend);
-        watch.prepare(problem.operator())?;
-        let set_up = watch.lap();
-        watch.predict(problem);
-        let predict = watch.lap();
-        watch.start(problem)?;
-        let start = watch.lap();
-        let progress = watch.step(problem, sample.iterations);
-        let iterations = watch.lap();
-        watch.finish(problem);
-        let finish = watch.lap();
-        watch.remember(problem);
-        let gradient = seconds_of(|| smoke.project(cpu)).1;
+        let mut time = |smoke: &mut _, stage: &dyn Fn(&mut eddylab_solvers::flow::Smoke<T>)| {
+            let once = seconds_of(|| stage(smoke)).1;
+            spare.as_mut().map_or(once, |spare| mean_seconds(shortest, || stage(spare)))
+        };
+        let mut laps = vec![
+            (Stage::Obstacles, obstacles),
+            (Stage::Advection, time(&mut smoke, &|smoke| smoke.advect(cpu))),
+            (Stage::Forces, time(&mut smoke, &|smoke| smoke.add_forces(cpu, &touches))),
+            (Stage::Divergence, time(&mut smoke, &|smoke| _ = smoke.pose(cpu))),
+        ];
+        laps.extend(self.solve(n, smoke.pressure_mut())?);
+        laps.push((Stage::Gradient, time(&mut smoke, &|smoke| smoke.project(cpu))));
+        Ok(laps)
+    }
 
+    fn solve(&mut self, n: usize, problem: &mut Poisson<T>) -> Result<Laps, Error> {
+        let (sample, mut watch) = (&mut self.samples[n], Stopwatch::new(&mut self.backend));
+        problem.set_target(0.0);
+        watch.prepare(problem.operator())?;
+        let (set_up, start) = (watch.lap(), web_time::Instant::now());
+        // The errors of a coarse clock's readings average out over the repeats.
+        let (mut sums, mut repeats, mut progress) = ([0.0; 3], 0.0, Progress::took(0));
+        while repeats == 0.0 || start.elapsed().as_secs_f64() < self.shortest {
+            watch.predict(problem);
+            sums[0] += watch.lap();
+            watch.start(problem)?;
+            sums[1] += watch.lap();
+            progress = watch.step(problem, sample.iterations);
+            sums[2] += watch.lap();
+            watch.finish(problem);
+            sums[1] += watch.lap();
+            repeats += 1.0;
+        }
+        watch.remember(problem);
         if let Some(Halt::Breakdown(cause)) = progress.halt {
             return Err(cause);
         }
         sample.iterations = progress.steps.max(1);
-        Ok([
-            (Stage::Obstacles, obstacles),
-            (Stage::Advection, advection),
-            (Stage::Forces, forces),
-            (Stage::Divergence, divergence),
+        let [guess, load, iterations] = sums.map(|sum| sum / repeats);
+        Ok(vec![
             (Stage::SetUp, set_up),
-            (Stage::Guess, predict + watch.lap()),
-            (Stage::Load, start + finish),
+            (Stage::Guess, guess + watch.lap()),
+            (Stage::Load, load),
             (Stage::Iterations, iterations),
-            (Stage::Gradient, gradient),
         ])
     }
 }

@@ -7,7 +7,9 @@ use super::{Limits, Simulation};
 use crate::scene::Scene;
 
 /// What counts as exact. In f32 a solve ends sooner, at the limit of the precision.
-const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
+pub(super) const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
+
+pub(super) const EXACT_BACKEND: &str = "auto+previous";
 
 /// A run is unstable once its pressure is this many times the largest that its twin has had. A
 /// solve that merely stops early leaves a pressure of the twin's size or less.
@@ -28,7 +30,7 @@ pub struct Twin<'a, T: Real> {
 impl<'a, T: Real> Twin<'a, T> {
     /// The scene before frame 0.
     pub fn new(scene: &'a Scene, cpu: &Cpu) -> Result<Self, Error> {
-        let simulation = Simulation::new(scene, &Registry::standard(), "auto+previous", cpu)?;
+        let simulation = Simulation::new(scene, &Registry::standard(), EXACT_BACKEND, cpu)?;
         Ok(Self { simulation, largest_pressure: 0.0, all_divergence: 0.0 })
     }
 

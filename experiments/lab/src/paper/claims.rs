@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::verdict::Rule;
-use super::{DAMPED_JACOBI, EARLY_SWEEPS, HEADLINE, METHOD, TOLERANCES, Verdict, experiment};
+use super::{
+    DAMPED_JACOBI, EARLY_SWEEPS, HEADLINE, METHOD, TOLERANCES, Verdict, experiment, rendering,
+};
 use crate::record::{Code, Curve, Records, Run, Stage};
 use crate::statistics::{Estimate, median, quantile};
 
 /// The id of each claim, and what the paper says.
-pub const CLAIMS: [(&str, &str); 7] = [
+pub const CLAIMS: [(&str, &str); 8] = [
     ("speedup-4x", "Gauss-Seidel from the advected pressure is about 4× as fast as Jacobi"),
     ("saving-20-percent", "It needs about 20% fewer iterations than plain Gauss-Seidel"),
     ("jacobi-3x", "Jacobi needs at least 3× the iterations of Gauss-Seidel"),
@@ -16,6 +18,7 @@ pub const CLAIMS: [(&str, &str); 7] = [
     ("pcg-rougher", "PCG is rough if stopped early, uneven in time, and gains little warm"),
     ("pressure-bottleneck", "The pressure solve is the largest part of a frame"),
     ("real-time", "64² runs at 30 frames a second"),
+    (rendering::ID, "Blending 2D textures is cheaper than ray marching"),
 ];
 
 /// One claim against one baseline: an entry of `claims.json`.
@@ -37,6 +40,9 @@ pub struct Claim {
     pub implementation: Code,
     /// The figure is made of times, and so depends on the machine.
     pub timed: bool,
+    /// The time is a software renderer's, and says nothing of a GPU.
+    #[serde(default)]
+    pub software_rendered: bool,
     /// Of `paper`, `measured` and `interval`: `×`, `%` or `fps`.
     pub unit: String,
     /// The paper's figure, or the rule's line where the paper gives none.
@@ -62,7 +68,8 @@ struct Evidence<'a> {
     claims: Vec<Claim>,
 }
 
-/// Every claim against every baseline, at each of the [`TOLERANCES`].
+/// Every claim against every baseline, at each of the [`TOLERANCES`]. The claim on rendering needs
+/// no solve, and is listed at the headline tolerance alone.
 pub fn judge(records: Records) -> Vec<Claim> {
     let curves = records.curves(experiment::EARLY);
     let at = |tolerance: f64| {
@@ -74,6 +81,7 @@ pub fn judge(records: Records) -> Vec<Claim> {
         evidence.claims
     };
     let mut claims: Vec<Claim> = TOLERANCES.into_iter().flat_map(at).collect();
+    claims.push(rendering::judge(records));
     claims.sort_by_key(|claim| CLAIMS.iter().position(|(id, _)| *id == claim.id));
     claims
 }
@@ -89,7 +97,10 @@ pub fn summary(claims: &[Claim], id: &str) -> &'static str {
             if claim.implementation == code { stands(claim) } else { claim.timed && fails(claim) }
         })
     };
+    let in_software = own().any(|claim| claim.software_rendered);
     match (fair().any(stands), fair().any(fails)) {
+        (true, _) if in_software => "holds when software-rendered",
+        (_, true) if in_software => "fails when software-rendered",
         (true, false) if fair().all(|claim| claim.verdict == Verdict::Exceeded) => "exceeded",
         (true, false) if fair().all(stands) => "holds",
         (true, true) if only_on(Code::Plain) => "only on plain code",
@@ -215,6 +226,7 @@ impl Evidence<'_> {
             tolerance: self.tolerance,
             implementation: timed.unwrap_or(Code::Tuned),
             timed: timed.is_some(),
+            software_rendered: false,
             unit: unit.to_owned(),
             paper,
             measured: estimate.map(|estimate| estimate.value),

@@ -1,13 +1,12 @@
 //! The reproduction of Kim, Song and Ko, "Interactive Fluid Simulation Method for Mobile Device":
-//! the experiments (`plan`), the rules (`verdict`), and each claim as a function of the records
-//! (`claims`).
+//! the rules (`verdict`), and each claim as a function of the records (`claims`, `rendering`). Its
+//! experiments are among the [built-in](crate::experiment::BUILT_IN) files.
 
 mod claims;
-mod plan;
+mod rendering;
 mod verdict;
 
 pub use claims::{CLAIMS, Claim, judge, summary};
-pub use plan::{Effort, plan};
 pub use verdict::{RULES, Verdict};
 
 /// The paper's method.
@@ -19,8 +18,8 @@ pub const HEADLINE: f64 = 1e-2;
 /// "Stopped early" means after the time of this many Gauss-Seidel sweeps.
 pub const EARLY_SWEEPS: usize = 16;
 
-/// The names under which the plan files its records.
-#[allow(missing_docs, reason = "`plan` describes each where it makes it")]
+/// The names of its experiments.
+#[allow(missing_docs, reason = "the file of that name describes each")]
 pub mod experiment {
     pub const CLAIMS: &str = "claims";
     pub const EARLY: &str = "stopped-early";
@@ -31,6 +30,7 @@ pub mod experiment {
     pub const CURVES: &str = "curves";
     pub const INSTEAD: &str = "instead";
     pub const PICTURES: &str = "pictures";
+    pub const RENDERING: &str = "rendering";
 }
 
 const DAMPED_JACOBI: &str = "jacobi:omega=2/3";

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::statistics::Estimate;
 
 /// The rules in words, for the report. They were fixed before anything was measured.
-pub const RULES: [&str; 8] = [
+pub const RULES: [&str; 9] = [
     "Closed-loop runs in f64 decide the verdicts. Iterations are counted on the tuned code, \
      whose iterates are the plain code's up to rounding. Times are judged on both.",
     "Each figure is a geometric mean over seeded variations of the scene, with a 95% Student \
@@ -21,7 +21,9 @@ pub const RULES: [&str; 8] = [
     "PCG's frame time varies if its 99th percentile is at least 1.25 times its median. A warm \
      start does not help it if it still needs at least 0.75 of the iterations.",
     "The solve is the bottleneck if it takes longer than any other stage. Real time counts the \
-     simulation on this machine, without drawing: it is not a phone figure.",
+     simulation on this machine, without drawing.",
+    "Blending is cheaper if ray marching takes at least as long to upload and draw the same \
+     picture, from the same samples of the same smoke.",
 ];
 
 /// What the measurements say of a claim.

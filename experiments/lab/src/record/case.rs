@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Case {
-    /// One of the built-in scenes.
+    /// The name of a built-in scene, a scene file or a trace.
     pub scene: String,
     /// Cells along each axis, x first.
     pub grid: Vec<usize>,
     /// Varies the scene.
     pub seed: u64,
-    /// A method with a guess, such as `gauss-seidel+advected`, or a transfer.
+    /// A method with a guess, such as `gauss-seidel+advected`, a transfer, or a way to draw.
     pub backend: String,
     /// Who drives the simulation.
     pub protocol: Protocol,
@@ -33,6 +33,9 @@ pub struct Case {
     /// How many particles a transfer is timed on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub particles: Option<usize>,
+    /// The pixels that a render pass fills.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screen: Option<[usize; 2]>,
 }
 
 impl Default for Case {
@@ -51,6 +54,7 @@ impl Default for Case {
             tolerance: Some(1e-2),
             cap: None,
             particles: None,
+            screen: None,
         }
     }
 }
@@ -68,7 +72,7 @@ impl Case {
 }
 
 /// Who drives the simulation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Protocol {
@@ -79,8 +83,19 @@ pub enum Protocol {
     Replay,
 }
 
+impl Protocol {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 2] =
+        [("closed-loop", Self::ClosedLoop), ("replay", Self::Replay)];
+
+    /// `"closed-loop"` or `"replay"`.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
+}
+
 /// The scalar type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "the names are Rust's")]
 pub enum Precision {
@@ -89,17 +104,17 @@ pub enum Precision {
 }
 
 impl Precision {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 2] = [("f32", Self::F32), ("f64", Self::F64)];
+
     /// `"f32"` or `"f64"`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::F32 => "f32",
-            Self::F64 => "f64",
-        }
+        Self::ALL[self as usize].0
     }
 }
 
 /// Which implementation was timed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Code {
@@ -110,12 +125,12 @@ pub enum Code {
 }
 
 impl Code {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 2] = [("plain", Self::Plain), ("tuned", Self::Tuned)];
+
     /// `"plain"` or `"tuned"`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Plain => "plain",
-            Self::Tuned => "tuned",
-        }
+        Self::ALL[self as usize].0
     }
 
     /// The processor that runs this code on up to `threads` threads.

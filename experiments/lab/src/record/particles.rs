@@ -17,6 +17,9 @@ pub struct Pass {
     pub round_trip: Vec<u64>,
     /// The change in momentum over all of them, as a share of Σ m |v|.
     pub error: f32,
+    /// The most bytes that the transfer held, apart from the particles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_bytes: Option<u64>,
 }
 
 impl Pass {

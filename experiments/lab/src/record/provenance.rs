@@ -6,7 +6,7 @@ use eddylab_solvers::Cpu;
 use serde::{Deserialize, Serialize};
 
 /// The build and the machine.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Provenance {
     /// Of eddylab.
@@ -15,10 +15,17 @@ pub struct Provenance {
     pub commit: String,
     /// As `rustc --version` names it.
     pub compiler: String,
-    /// The compiler's `opt-level`. Timings mean little below 3.
+    /// The compiler's `opt-level`. Timings mean little below 3. A probe says `z`: its harness is
+    /// optimised for size, and its solvers at 3.
     pub optimisation: String,
     /// The target triple.
     pub target: String,
+    /// A hash of the host's name, which tells two machines of one make apart.
+    #[serde(default)]
+    pub machine: String,
+    /// The model of the phone or the board, or the browser.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
     /// The processor's name.
     pub cpu: String,
     /// The vector instructions of the tuned code.
@@ -37,8 +44,12 @@ impl Provenance {
             let mut fields = info.lines().filter_map(|line| line.split_once(':'));
             fields.find(|field| field.0.trim() == key).map(|field| field.1.trim().to_owned())
         };
-        let cpu = ["model name", "Hardware", "CPU part"].into_iter().find_map(field);
-        let cpu = cpu.or_else(name_elsewhere).unwrap_or_else(|| "unknown".to_owned());
+        let cpu = ["model name", "Hardware"].into_iter().find_map(field).or_else(name_elsewhere);
+        let cpu = cpu.unwrap_or_else(|| std::env::consts::ARCH.to_owned());
+        let read = |path: &str| {
+            Some(std::fs::read_to_string(path).ok()?.trim_matches(['\0', '\n']).to_owned())
+        };
+        let host = read("/proc/sys/kernel/hostname").or_else(|| output_of("hostname", &[]));
         // User-mode emulators show the host's processor, which only x86 describes by `flags`.
         let is_x86 = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
         let foreign = !info.is_empty() && field("flags").is_some() != is_x86;
@@ -49,6 +60,8 @@ impl Provenance {
             compiler: env!("EDDYLAB_COMPILER").to_owned(),
             optimisation: env!("EDDYLAB_OPTIMISATION").to_owned(),
             target: env!("EDDYLAB_TARGET").to_owned(),
+            machine: Self::machine_of(&host.unwrap_or_default()),
+            device: read("/proc/device-tree/model"),
             emulated: foreign || declared || cpu.contains("TCG") || cpu.contains("VirtualApple"),
             cpu,
             simd: Cpu::new().simd().to_owned(),
@@ -56,21 +69,30 @@ impl Provenance {
         }
     }
 
+    /// The [`machine`](Self::machine) of a host name or a serial number.
+    pub fn machine_of(name: &str) -> String {
+        crate::fingerprint(name.as_bytes())[8..].to_owned()
+    }
+
     /// A warning to show beside timings, if they need one.
     pub fn caveat(&self) -> Option<&'static str> {
         if self.emulated {
             Some("Emulated processor: these timings say nothing of a real one.")
         } else {
-            let fast = self.optimisation == "3";
+            let fast = ["3", "z"].contains(&&*self.optimisation);
             (!fast).then_some("Unoptimised build: use `--release` for timings that mean anything.")
         }
     }
 }
 
+fn output_of(program: &str, arguments: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(arguments).output().ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
 fn name_elsewhere() -> Option<String> {
-    if cfg!(target_os = "macos") {
-        let output = Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"]).output();
-        return Some(String::from_utf8_lossy(&output.ok()?.stdout).trim().to_owned());
+    match cfg!(target_os = "macos") {
+        true => output_of("sysctl", &["-n", "machdep.cpu.brand_string"]),
+        false => std::env::var("PROCESSOR_IDENTIFIER").ok(),
     }
-    std::env::var("PROCESSOR_IDENTIFIER").ok()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Code};
-use crate::statistics::{least_seconds, mean};
+use crate::statistics::{least_seconds, mean, noise};
 
 /// A case, frame by frame.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,10 @@ pub struct Run {
     pub frames: Vec<Frame>,
     /// Some of those frames again, against the clock.
     pub samples: Vec<Sample>,
+    /// The most bytes that the backend held at once, with its set-up and its guess's history, on
+    /// each code that was timed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub peak_bytes: Vec<(Code, u64)>,
 }
 
 /// How a measurement ended.
@@ -32,8 +36,19 @@ pub enum Status {
     Completed,
     /// The simulation blew up in this frame.
     Unstable(usize),
-    /// The backend did not apply, broke down, was missing, crashed or hung.
+    /// The backend did not apply, broke down, was missing, panicked or ran out of time.
     Failed(String),
+}
+
+impl Status {
+    /// Why it did not run to its end, if it did not.
+    pub fn flaw(&self) -> Option<String> {
+        match self {
+            Self::Completed => None,
+            Self::Unstable(frame) => Some(format!("unstable at frame {frame}")),
+            Self::Failed(reason) => Some(format!("failed: {reason}")),
+        }
+    }
 }
 
 /// What one frame's solve left.
@@ -76,12 +91,16 @@ pub enum Stage {
     Iterations,
     /// Subtracting the pressure gradient.
     Gradient,
+    /// Turning the density into RGBA8.
+    Pixels,
+    /// All the substeps of a solid.
+    Particles,
 }
 
 impl Stage {
     /// The stages that make up a pressure solve.
     pub const SOLVE: &[Self] = &[Self::SetUp, Self::Guess, Self::Load, Self::Iterations];
-    /// The other stages.
+    /// The other stages of a step of smoke.
     pub const FLOW: &[Self] =
         &[Self::Obstacles, Self::Advection, Self::Forces, Self::Divergence, Self::Gradient];
 }
@@ -101,6 +120,18 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// The [`noise`] of the rounds in which some frames were solved.
+    pub(crate) fn noise<'a>(samples: impl Iterator<Item = &'a Self>) -> f64 {
+        let mut rounds = Vec::new();
+        for times in
+            samples.flat_map(|own| Stage::SOLVE.iter().flat_map(|s| own.nanoseconds.get(s)))
+        {
+            rounds.resize(rounds.len().max(times.len()), 0.0);
+            rounds.iter_mut().zip(times).for_each(|(round, &time)| *round += time as f64);
+        }
+        noise(rounds)
+    }
+
     /// The time of a stage.
     fn seconds(&self, stage: Stage) -> f64 {
         let repetitions = self.nanoseconds.get(&stage);
@@ -109,6 +140,11 @@ impl Sample {
 }
 
 impl Run {
+    pub(crate) fn new(case: &Case, status: Status) -> Self {
+        let (frames, samples, peak_bytes) = Default::default();
+        Self { case: case.clone(), status, delegate: None, frames, samples, peak_bytes }
+    }
+
     /// The frames that stopped short of the case's tolerance.
     pub fn missed(&self) -> usize {
         let missed = self.frames.iter().filter(|frame| frame.stop != "converged");
@@ -117,15 +153,11 @@ impl Run {
 
     /// Why its figures do not describe the whole case, if they do not.
     pub fn flaw(&self) -> Option<String> {
-        match &self.status {
-            Status::Unstable(frame) => Some(format!("unstable at frame {frame}")),
-            Status::Failed(reason) => Some(format!("failed: {reason}")),
-            Status::Completed => {
-                let first = self.frames.iter().find(|frame| frame.stop != "converged")?;
-                let (missed, all) = (self.missed(), self.frames.len());
-                (missed > 0).then(|| format!("{} in {missed} of {all} frames", first.stop))
-            }
-        }
+        self.status.flaw().or_else(|| {
+            let first = self.frames.iter().find(|frame| frame.stop != "converged")?;
+            let (missed, all) = (self.missed(), self.frames.len());
+            (missed > 0).then(|| format!("{} in {missed} of {all} frames", first.stop))
+        })
     }
 
     /// The mean of something over the frames.
@@ -166,6 +198,11 @@ impl Run {
             }
         }
         seconds
+    }
+
+    /// How unsteady the repetitions of its solves were: see [`noise`].
+    pub fn noise(&self, code: Code) -> f64 {
+        Sample::noise(self.samples_of(code))
     }
 
     /// The mean time of some stages a frame.

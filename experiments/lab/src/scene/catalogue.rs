@@ -7,13 +7,14 @@ use super::sunset::SUNSET;
 use super::{Props, Stroke};
 
 /// The name of each scene, and what happens in it.
-pub const SCENES: [(&str, &str); 6] = [
+pub const SCENES: [(&str, &str); 7] = [
     ("smoke", "The paper's scene: a picture dissolves while fingers add smoke"),
     ("dissolve", "A picture dissolves, untouched"),
     ("touch", "Two fingers at once add heavy smoke to an empty box"),
     ("vortices", "Three sources of light smoke roll up into vortices"),
     ("obstacles", "`smoke` around two balls and a thin shelf"),
     ("paddle", "`smoke` stirred by a paddle, which changes the system as it swings"),
+    ("empty", "Nothing, for your own picture, touches and obstacles"),
 ];
 
 /// What a scene holds unless the user says otherwise.
@@ -27,6 +28,7 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
     match name {
         "smoke" => smoke(&[]),
         "dissolve" => Ok(picture()),
+        "empty" => Ok(Props::default()),
         "touch" => {
             let fingers = [(0.15, 0.5, [9.0, 3.0, 0.5]), (0.85, 0.6, [0.5, 4.0, 9.0])];
             let touches = fingers.map(|(x, to_x, source)| Stroke {

@@ -3,58 +3,27 @@
 mod catalogue;
 mod mover;
 mod picture;
+mod props;
 pub(crate) mod slots;
 mod stroke;
 mod sunset;
+mod written;
 
 pub use catalogue::SCENES;
 use eddylab_solvers::flow::{Body, Obstacle, Smoke, SmokeSettings, Touch};
-use eddylab_solvers::grid::{Shape, Side};
+use eddylab_solvers::grid::Shape;
 use eddylab_solvers::poisson::Poisson;
 use eddylab_solvers::{Cpu, Error, Real};
 use fastrand::Rng;
 pub use mover::Mover;
 pub use picture::Picture;
 use picture::View;
-use serde_json::{Value, json};
+pub use props::Props;
 pub use stroke::Stroke;
+pub use written::Written;
 
 /// The most cells that a scene may have. A cell takes about a kilobyte in an experiment.
 pub const MAX_CELLS: usize = 1 << 24;
-
-/// What a user brings to a scene. Obstacles add to the scene's own, and the rest replaces.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Props {
-    /// The first density. It is cropped to the grid's proportions.
-    pub picture: Option<Picture>,
-    /// The touch script.
-    pub touches: Option<Vec<Stroke>>,
-    /// Balls and blocks.
-    pub obstacles: Vec<Mover>,
-    /// Solid where it is dark. It is stretched over the grid.
-    pub mask: Option<Picture>,
-    /// α: see [`SmokeSettings::buoyancy`].
-    pub buoyancy: Option<f64>,
-    /// See [`SmokeSettings::sides`].
-    pub sides: Option<[[Side; 2]; 3]>,
-}
-
-impl Props {
-    /// What was given, for a record. Pictures appear as fingerprints.
-    pub(crate) fn describe(&self) -> Value {
-        let obstacles: Vec<&str> = self.obstacles.iter().map(|mover| &*mover.text).collect();
-        let side = |side: Side| format!("{side:?}").to_lowercase();
-        json!({
-            "picture": self.picture.as_ref().map(Picture::fingerprint),
-            "touches": self.touches,
-            "obstacles": obstacles,
-            "mask": self.mask.as_ref().map(Picture::fingerprint),
-            "buoyancy": self.buoyancy,
-            "sides": self.sides.map(|sides| sides.map(|pair| pair.map(side))),
-        })
-    }
-}
 
 /// A scene on one grid.
 #[derive(Debug, Clone)]
@@ -64,7 +33,7 @@ pub struct Scene {
     /// The first density of one plane. Empty for none.
     colours: Vec<[f64; 3]>,
     strokes: Vec<Stroke>,
-    movers: Vec<Mover>,
+    movers: Vec<Written<Mover>>,
     mask: Option<Obstacle>,
 }
 
@@ -91,6 +60,7 @@ impl Scene {
         let own = catalogue::defaults(name, &mut rng)?;
         let mut settings = SmokeSettings::default();
         settings.buoyancy = props.buoyancy.or(own.buoyancy).unwrap_or(settings.buoyancy);
+        settings.time_step = props.time_step.unwrap_or(settings.time_step);
         settings.sides = props.sides.unwrap_or(settings.sides);
         let (share, offset) = (0.7 + 0.3 * rng.f64(), [rng.f64(), rng.f64()]);
         let varied = View { share, offset, mirrored: seed % 2 == 1 };

@@ -17,8 +17,6 @@ use super::slots::{each, fill};
 /// side. The centre moves by swing × sin(2π t / period), with t in seconds.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mover {
-    /// As it was typed.
-    pub(super) text: String,
     centre: [f64; 3],
     swing: [f64; 3],
     period: f64,
@@ -53,7 +51,7 @@ impl FromStr for Mover {
             options,
             places.chain(sizes).chain(swings).chain([("period", &mut period, 0.1..=1e6)]),
         )?;
-        Ok(Self { text: text.to_owned(), centre, swing, period, extent })
+        Ok(Self { centre, swing, period, extent })
     }
 }
 

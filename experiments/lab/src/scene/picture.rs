@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use eddylab_solvers::flow::Smoke;
+use eddylab_solvers::flow::{Layers, Smoke};
 use eddylab_solvers::grid::{Cell, Shape};
 use eddylab_solvers::{Error, Real};
 use serde::{Deserialize, Serialize};
@@ -51,8 +51,6 @@ impl View {
     pub const CENTRE: Self = Self { share: 1.0, offset: [0.5; 2], mirrored: false };
 }
 
-const OBSTACLE_COLOUR: [f64; 3] = [0.45, 0.47, 0.5];
-
 impl Picture {
     /// A picture of `[width, height]` pixels.
     pub fn new(size: [usize; 2], rgb: Vec<u8>) -> Result<Self, Error> {
@@ -82,7 +80,7 @@ impl Picture {
         Self::paint([nx, ny], |[i, j]| {
             let cell = |k| domain.shape().index([i, j, k]);
             if domain.cell(cell(nz / 2)) == Cell::Solid {
-                return OBSTACLE_COLOUR;
+                return Layers::OBSTACLE;
             }
             density.map(|channel| (0..nz).map(|k| channel[cell(k)].wide()).fold(0.0, f64::max))
         })
@@ -106,13 +104,11 @@ impl Picture {
 
     /// Its size and its FNV-1a hash, which tell records of different pictures apart.
     pub(super) fn fingerprint(&self) -> String {
-        let mix = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        let hash = self.rgb.iter().fold(0xcbf2_9ce4_8422_2325, mix);
-        format!("{}x{} fnv1a:{hash:016x}", self.size[0], self.size[1])
+        format!("{}x{} fnv1a:{}", self.size[0], self.size[1], crate::fingerprint(&self.rgb))
     }
 
     /// A copy of at most `longest` pixels a side, so that a large photo is averaged only once.
-    pub(crate) fn shrunk(&self, longest: usize) -> Self {
+    pub fn shrunk(&self, longest: usize) -> Self {
         match self.grid(longest) {
             Ok(grid) if self.size[0].max(self.size[1]) > longest => {
                 let (colours, [nx, ny, _]) = (self.stretch(grid), grid.size());
@@ -132,7 +128,7 @@ impl Picture {
     }
 
     /// The same for the whole picture, stretched over the plane.
-    pub(super) fn stretch(&self, shape: Shape) -> Vec<[f64; 3]> {
+    pub(crate) fn stretch(&self, shape: Shape) -> Vec<[f64; 3]> {
         let scale = [0, 1].map(|axis| self.size[axis] as f64 / shape.size()[axis] as f64);
         self.resample(shape, [0.0; 2], scale, false)
     }

@@ -2,13 +2,13 @@
 
 use eddylab_solvers::flow::Touch;
 use eddylab_solvers::grid::Shape;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::box_units;
 
 /// One finger, which may move in a straight line. Positions are shares of the box's width,
 /// height and depth, from its lower left corner.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stroke {
     /// The frame in which it lands, counted from 0.
@@ -34,7 +34,7 @@ impl Stroke {
     }
 
     /// Its touch in one frame, if it is down then.
-    pub(super) fn touch(&self, frame: usize, shape: Shape, time_step: f64) -> Option<Touch> {
+    pub(crate) fn touch(&self, frame: usize, shape: Shape, time_step: f64) -> Option<Touch> {
         let elapsed = frame.checked_sub(self.frame).filter(|&elapsed| elapsed < self.frames)?;
         let (from, to) = (box_units(self.from, shape), box_units(self.to, shape));
         let step = [0, 1, 2].map(|a| (to[a] - from[a]) / (self.frames - 1).max(1) as f64);

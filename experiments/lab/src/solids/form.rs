@@ -158,7 +158,7 @@ impl Barrier {
 }
 
 /// `snow` or `elastic`, as in `snow:youngs=1e5,stretch=5e-3`.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Substance {
     pub(super) material: Material,
     /// In kg / m³.

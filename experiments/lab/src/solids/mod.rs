@@ -2,7 +2,6 @@
 //! metre, from the origin, and y is up.
 
 mod form;
-mod plan;
 
 use std::array::from_fn;
 
@@ -11,7 +10,18 @@ use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
 use eddylab_solvers::{Error, Real};
 use fastrand::Rng;
 pub use form::{Barrier, Body, Substance};
-pub use plan::{experiment, plan};
+use serde::{Deserialize, Serialize};
+
+use crate::scene::Written;
+
+/// The names of the built-in experiments on transfers.
+#[allow(missing_docs, reason = "the file of that name describes each")]
+pub mod experiment {
+    pub const COUNTS: &str = "particle-counts";
+    pub const GRIDS: &str = "particle-grids";
+    pub const WINDOW: &str = "window";
+    pub const MOTION: &str = "conservation";
+}
 
 /// The name of each scene, and what happens in it.
 pub const SCENES: [(&str, &str); 5] = [
@@ -26,19 +36,21 @@ pub const SCENES: [(&str, &str); 5] = [
 pub const FRAME_TIME: f64 = 1.0 / 120.0;
 
 /// A scene, on any grid.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SolidScene {
     /// Filled with particles, two to a cell along each axis.
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<Written<Body>>,
+    /// More particles, each as x, y, z, mass, vx, vy and vz.
+    pub particles: Vec<[f64; 7]>,
     /// What they hit, apart from the walls of the box.
-    pub barriers: Vec<Barrier>,
+    pub barriers: Vec<Written<Barrier>>,
     /// What they are made of.
-    pub substance: Substance,
+    pub substance: Written<Substance>,
     /// Downward, in m / s².
     pub gravity: f64,
-    /// The grid that suits it.
-    pub shape: Shape,
+    /// The cells along each axis of the grid that suits it.
+    pub grid: Vec<usize>,
 }
 
 /// The grid of a box whose longest side is 1.
@@ -123,7 +135,8 @@ impl SolidScene {
             barriers: barriers.iter().map(|text| text.parse()).collect::<Result<_, _>>()?,
             gravity: if substance == "snow" { 9.81 } else { 0.0 },
             substance: substance.parse()?,
-            shape: grid.parse()?,
+            grid: grid.parse::<Shape>()?.extents().to_vec(),
+            particles: Vec::new(),
         })
     }
 
@@ -138,10 +151,11 @@ impl SolidScene {
 
     /// At most how many particles its bodies have.
     pub fn most_particles<const D: usize>(&self, grid: &Grid<D>) -> usize {
-        self.bodies.iter().map(|body| span(body, grid).1.iter().product::<usize>()).sum()
+        let each = self.bodies.iter().map(|body| span(body, grid).1.iter().product::<usize>());
+        self.particles.len() + each.sum::<usize>()
     }
 
-    /// Adds its bodies' particles. Snow is uneven, by the seed, so that it breaks into lumps.
+    /// Adds its particles and its bodies'. Snow is uneven, by the seed, so that it breaks into lumps.
     pub fn fill<T: Real, const D: usize>(
         &self,
         grid: &Grid<D>,
@@ -155,6 +169,9 @@ impl SolidScene {
         );
         let waves: [([f64; D], f64); 8] =
             from_fn(|_| (from_fn(|_| 120.0 * (rng.f64() - 0.5)), 7.0 * rng.f64()));
+        for row in &self.particles {
+            particles.push(grid, from_fn(|a| row[a]), from_fn(|a| row[4 + a]), row[3])?;
+        }
         for (number, body) in (1..).zip(&self.bodies) {
             if !body.bounds(grid).into_iter().all(|corner| grid.contains(corner)) {
                 return Err(Error::value(

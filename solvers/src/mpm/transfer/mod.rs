@@ -37,6 +37,7 @@ pub struct Transfer<T: Real, const D: usize> {
 
 impl<T: Real, const D: usize> Transfer<T, D> {
     /// The settings choose the implementation, and `cpu` the tuned one's instructions and threads.
+    #[inline(never)]
     pub fn new(grid: Grid<D>, settings: TransferSettings, cpu: &Cpu) -> Result<Self, Error> {
         let exchange: Box<dyn Exchange<T, D>> = match settings.stencil {
             Stencil::Tuned => Box::new(tuned::Tiled::new(&grid, settings.spline, cpu)),
@@ -57,6 +58,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     }
 
     /// Rasterises mass and momentum. The particles may be reordered.
+    #[inline(never)]
     pub fn to_grid(&mut self, particles: &mut Particles<T, D>) {
         self.cpu.clone().enter(WORK * particles.len(), || {
             self.locate(particles);
@@ -96,6 +98,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     }
 
     /// To the grid and straight back, with no force and no motion.
+    #[inline(never)]
     pub fn round_trip(&mut self, particles: &mut Particles<T, D>) {
         self.cpu.clone().enter(WORK * particles.len(), || {
             self.to_grid(particles);

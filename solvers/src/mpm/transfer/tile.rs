@@ -99,16 +99,23 @@ impl<V: Simd, T: Real> Row<V, T> {
 
     /// One value for each of the four nodes.
     #[inline(always)]
-    fn spread(simd: V, values: [f64; 4]) -> Self {
-        Self::load(
-            simd,
-            bytemuck::cast_ref(&[
-                [T::of(values[0]); 4],
-                [T::of(values[1]); 4],
-                [T::of(values[2]); 4],
-                [T::of(values[3]); 4],
-            ]),
-        )
+    fn spread(simd: V, [a, b, c, d]: [T; 4]) -> Self {
+        Self::load(simd, bytemuck::cast_ref(&[[a; 4], [b; 4], [c; 4], [d; 4]]))
+    }
+
+    /// A constant for each node, to compute weights with. Where a vector holds no more than one
+    /// node, they lie side by side instead, so that one operation serves all four.
+    #[inline(always)]
+    fn constants(simd: V, [a, b, c, d]: [f64; 4]) -> Self {
+        let values = [T::of(a), T::of(b), T::of(c), T::of(d)];
+        if Self::LANES <= 4 { Self::repeat(simd, values) } else { Self::spread(simd, values) }
+    }
+
+    /// What was computed from [`constants`](Self::constants), as one value for each node.
+    #[inline(always)]
+    fn by_node(self, simd: V) -> Self {
+        let [a, b, c, d, ..] = self.numbers();
+        if Self::LANES <= 4 { Self::spread(simd, [a, b, c, d]) } else { self }
     }
 
     #[inline(always)]
@@ -170,13 +177,16 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
         let mut factors = Factors { offset: 0, w: [one; 3], u: [one; 3] };
         for a in (0..D).rev() {
             factors.offset = factors.offset * tile_side(D) + first[a] % (1 << block_bits(D));
-            let (t, mut w, mut slope) =
-                (Row::splat(simd, t[a]), Row::spread(simd, c[S - 1]), Row::spread(simd, c[S - 1]));
+            let (t, mut w, mut slope) = (
+                Row::splat(simd, t[a]),
+                Row::constants(simd, c[S - 1]),
+                Row::constants(simd, c[S - 1]),
+            );
             for power in (0..S - 1).rev() {
                 slope = if power < S - 2 { slope.times_plus(t, w) } else { slope };
-                w = w.times_plus(t, Row::spread(simd, c[power]));
+                w = w.times_plus(t, Row::constants(simd, c[power]));
             }
-            factors.w[a] = w;
+            factors.w[a] = w.by_node(simd);
             factors.u[a] = match basis {
                 Some(Basis::Gradient) => {
                     slope.times(Row::splat(simd, self.ruler.inverse_spacing[a]))
@@ -185,11 +195,12 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
                     let first = 1.0 - S as f64 / 2.0;
                     let away = t.times_plus(
                         Row::splat(simd, -T::one()),
-                        Row::spread(simd, [first, first + 1.0, first + 2.0, first + 3.0]),
+                        Row::constants(simd, [first, first + 1.0, first + 2.0, first + 3.0]),
                     );
                     w.times(away.times(Row::splat(simd, self.ruler.spacing[a])))
                 }
-            };
+            }
+            .by_node(simd);
         }
         factors
     }

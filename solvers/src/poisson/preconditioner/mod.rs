@@ -1,8 +1,11 @@
 //! Approximate inverses of A, for conjugate gradients. Multigrid's is in `hierarchy`.
 
+mod added;
 mod diagonal;
 mod incomplete_cholesky;
 
+pub(crate) use added::Preconditioned;
+pub use added::{Precondition, PreconditionerMethod};
 pub(super) use diagonal::{Diagonal, TunedDiagonal};
 pub(super) use incomplete_cholesky::{IncompleteCholesky, TunedIncompleteCholesky};
 

@@ -8,8 +8,8 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
+use rustfft::Fft;
 use rustfft::num_complex::Complex;
-use rustfft::{Fft, FftPlanner};
 
 use crate::grid::Side;
 use crate::{Cpu, Real};
@@ -58,6 +58,17 @@ impl Basis {
     }
 }
 
+/// Every 64-bit ARM core has NEON, so the scalar transforms would only add a third of a megabyte.
+#[cfg(target_arch = "aarch64")]
+fn planner<T: Real>() -> rustfft::FftPlannerNeon<T> {
+    rustfft::FftPlannerNeon::new().expect("NEON is part of the architecture")
+}
+
+#[cfg(not(target_arch = "aarch64"))]
+fn planner<T: Real>() -> rustfft::FftPlanner<T> {
+    rustfft::FftPlanner::new()
+}
+
 pub(super) struct Transform<T> {
     cpu: Cpu,
     n: usize,
@@ -92,7 +103,7 @@ impl<T: Real> Workspace<T> {
 impl<T: Real> Transform<T> {
     pub fn new(n: usize, sides: [Side; 2], cpu: &Cpu) -> Self {
         let (basis, folded, mut planner) =
-            (Basis::new(n, sides), sides == [Side::Closed; 2], FftPlanner::new());
+            (Basis::new(n, sides), sides == [Side::Closed; 2], planner());
         let len = if folded { n } else { basis.period };
         let parts = |scale: &dyn Fn(usize) -> f64| {
             [f64::cos, |angle: f64| -angle.sin()].map(|part| {

@@ -1,12 +1,21 @@
 //! Aligned storage, and the pointers through which kernels share it.
 
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::Real;
 
 /// The lanes of the widest vector. Layouts align to this for both precisions, so that an f32
 /// and an f64 array of one grid have the same indices.
 pub(super) const LANES: usize = 16;
+
+static MAPPED: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes that this process's solvers hold outside the heap, where an allocator cannot count
+/// them. On Linux, large arrays are mapped on huge pages.
+pub fn mapped_bytes() -> usize {
+    MAPPED.load(Ordering::Relaxed)
+}
 
 /// Zero-initialised values that start on a cache line.
 #[derive(Debug)]
@@ -26,11 +35,23 @@ impl<T: Real> Buffer<T> {
     pub fn zeros(len: usize) -> Self {
         #[cfg(any(target_os = "linux", target_os = "android"))]
         if let Some(pages) = super::pages::Pages::new(len * size_of::<T>()) {
+            MAPPED.fetch_add(len * size_of::<T>(), Ordering::Relaxed);
             return Self { storage: Storage::HugePages(pages), used: 0..len };
         }
         let values: Vec<T> = bytemuck::zeroed_vec(len + LANES);
         let first = values.as_ptr().align_offset(64).min(LANES);
         Self { storage: Storage::Heap(values), used: first..first + len }
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        let bytes = match self.storage {
+            Storage::Heap(_) => 0,
+            #[cfg(any(target_os = "linux", target_os = "android"))]
+            Storage::HugePages(_) => self.used.len() * size_of::<T>(),
+        };
+        MAPPED.fetch_sub(bytes, Ordering::Relaxed);
     }
 }
 

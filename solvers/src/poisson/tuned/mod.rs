@@ -27,6 +27,7 @@ mod sweeps;
 mod walk;
 
 pub(crate) use buffer::Buffer;
+pub use buffer::mapped_bytes;
 pub(crate) use cycle::TunedLevels;
 pub(crate) use krylov::TunedSpace;
 pub(crate) use layout::Order;

@@ -4,18 +4,20 @@ mod smoke;
 mod solid;
 
 use clap::{ArgMatches, Args};
+use eddylab_lab::plan::Setting;
 use eddylab_lab::record::{Code, Precision};
-use eddylab_lab::{scene, solids};
+use eddylab_solvers::Cpu;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::{Cpu, Error};
 use image::RgbImage;
 
 use super::Context;
-use super::flags::{self, Destination, Staging, count};
+use super::flags::{self, Staging, count};
 use crate::failure::{Failure, Result};
 use crate::files::animation::{self, Animation};
+use crate::files::output::Destination;
 use crate::files::output::Folder;
-use crate::files::{picture, system};
+use crate::files::scenes::Scenes;
+use crate::files::{picture, system, trace};
 use crate::format;
 
 const ANIMATION: &str = "animation.gif";
@@ -23,7 +25,7 @@ const MAX_PIXELS: usize = 1 << 26;
 
 #[derive(Args)]
 pub struct Simulate {
-    /// The scene
+    /// A built-in scene, or a scene file
     #[arg(default_value = "smoke")]
     scene: String,
     /// Cells along x and y, and z for 3D [default: the scene's own, or the proportions of --image]
@@ -65,6 +67,7 @@ fn is_output(name: &str) -> bool {
     };
     name == ANIMATION
         || system::is_export(name)
+        || trace::is_recorded(name)
         || [("frame-", ".png"), ("particles-", ".vtk"), ("particles-", ".ply")]
             .into_iter()
             .any(is_numbered)
@@ -72,22 +75,28 @@ fn is_output(name: &str) -> bool {
 
 impl Simulate {
     pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
-        let is_among = |scenes: &[(&str, &str)]| scenes.iter().any(|scene| scene.0 == self.scene);
-        let why = format!("it does not apply to the scene `{}`", self.scene);
-        if is_among(&scene::SCENES) {
-            flags::refuse::<solid::SolidFlags>(matches, &why)?;
-            self.run_smoke(context)
-        } else if is_among(&solids::SCENES) {
-            flags::refuse::<smoke::SmokeFlags>(matches, &why)
-                .and(flags::refuse::<Staging>(matches, &why))?;
-            self.run_solid(context)
-        } else {
-            Err(Error::unknown("scene", &self.scene, super::scenes().map(|scene| scene.0)).into())
+        let (mut scenes, why) =
+            (Scenes::default(), format!("it does not apply to the scene `{}`", self.scene));
+        let name = scenes.add(&self.scene, std::path::Path::new(""))?;
+        match scenes.scenery.setting(&name)? {
+            Setting::Smoke(base, props) => {
+                flags::refuse::<solid::SolidFlags>(matches, &why)?;
+                self.run_smoke(context, &base, &props)
+            }
+            Setting::Solid(scene) => {
+                flags::refuse::<smoke::SmokeFlags>(matches, &why)
+                    .and(flags::refuse::<Staging>(matches, &why))?;
+                self.run_solid(context, scene)
+            }
+            _ => Err(Failure::Input(format!(
+                "{0}: a trace can only be replayed, as by `eddylab sweep --scene {0}`",
+                self.scene
+            ))),
         }
     }
 
     fn cpu(&self) -> Result<Cpu> {
-        Ok(Code::Tuned.cpu(self.threads.unwrap_or_else(flags::all_threads))?)
+        Ok(Code::Tuned.cpu(flags::threads_or_all(self.threads))?)
     }
 
     /// The size of a picture of so many cells, with at least `viewable` pixels along one side
@@ -107,7 +116,9 @@ impl Simulate {
 
     /// Takes the output folder. Call it once the input has been checked.
     fn film(&self, frames: usize, size: [usize; 2]) -> Result<Film> {
-        let folder = self.destination.claim(&self.scene, is_output)?;
+        let name =
+            std::path::Path::new(&self.scene).file_stem().unwrap_or_default().to_string_lossy();
+        let folder = self.destination.claim(&name, is_output)?;
         let animation = Animation::create(&folder.path(ANIMATION), size)?;
         Ok(Film {
             folder,

@@ -3,7 +3,7 @@
 use clap::Args;
 use eddylab_lab::harness::{Limits, Simulation, Solved, Twin};
 use eddylab_lab::record::Precision;
-use eddylab_lab::scene::{Picture, Scene};
+use eddylab_lab::scene::{Picture, Props, Scene};
 use eddylab_lab::statistics::mean;
 use eddylab_solvers::Real;
 use eddylab_solvers::grid::Shape;
@@ -17,7 +17,7 @@ use crate::commands::flags::{self, count};
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::files::output::Folder;
-use crate::files::{picture, system};
+use crate::files::{picture, system, trace};
 use crate::{format, memory};
 
 #[derive(Args)]
@@ -35,6 +35,9 @@ pub struct SmokeFlags {
     /// Also write the last frame's system, as matrix.mtx, rhs.npy and any mask.npy
     #[arg(long)]
     export: bool,
+    /// Also record every frame's system as a trace, which `sweep --scene DIR` replays
+    #[arg(long, alias = "record")]
+    trace: bool,
 }
 
 impl SmokeFlags {
@@ -47,15 +50,16 @@ impl SmokeFlags {
 }
 
 impl Simulate {
-    pub(super) fn run_smoke(&self, context: &Context) -> Result<()> {
-        let props = self.staging.props(self.grid.map_or(2, |grid| grid.dimensions()))?;
+    pub(super) fn run_smoke(&self, context: &Context, base: &str, own: &Props) -> Result<()> {
+        let given = self.grid.map(Ok).or(own.grid.as_deref().map(Shape::new)).transpose()?;
+        let props = self.staging.props(given.map_or(2, |grid| grid.dimensions()))?.over(own);
         let framed =
             || props.picture.as_ref().map_or(Shape::new(&[128; 2]), |picture| picture.grid(128));
-        let shape = self.grid.map_or_else(framed, Ok)?;
-        Scene::check(&self.scene, shape)?;
+        let shape = given.map_or_else(framed, Ok)?;
+        Scene::check(base, shape)?;
         memory::require(shape.cells() as u64, 500, "cells").map_err(Failure::Input)?;
         let size = self.pixels([shape.size()[0], shape.size()[1]], 384)?;
-        let scene = Scene::new(&self.scene, shape, self.seed, &props)?;
+        let scene = Scene::new(base, shape, self.seed, &props)?;
         match self.precision.unwrap_or(Precision::F64) {
             Precision::F32 => self.run_smoke_in::<f32>(context, &scene, size),
             Precision::F64 => self.run_smoke_in::<f64>(context, &scene, size),
@@ -89,6 +93,9 @@ impl Simulate {
                 return Err(failed(format!(
                     "`{solver}` is unstable: give it more iterations or another guess"
                 )));
+            }
+            if self.smoke.trace {
+                trace::record(&film.folder, frame, smoke.pressure())?;
             }
             if let Some(number) = film.number(frame) {
                 let image = picture::to_image(&Picture::of_smoke(smoke));

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use clap::Args;
 use eddylab_lab::record::Precision;
+use eddylab_lab::scene::Written;
 use eddylab_lab::solids::{Barrier, Body, FRAME_TIME, SolidScene, Substance, unit_grid};
+use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings};
 use eddylab_solvers::{Error, Real};
 use serde_json::json;
@@ -29,7 +31,7 @@ pub struct SolidFlags {
     /// In place of the scene's bodies: a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
     /// repeated
     #[arg(long, value_name = "SHAPE")]
-    body: Vec<Body>,
+    body: Vec<Written<Body>>,
     /// In place of the scene's bodies: particles, in a box whose longest side is 1 metre
     #[arg(long, value_name = "FILE")]
     particles: Option<PathBuf>,
@@ -39,10 +41,10 @@ pub struct SolidFlags {
     /// In place of the scene's own: a ball, block or plane, such as
     /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
     #[arg(long, value_name = "SHAPE")]
-    collider: Vec<Barrier>,
+    collider: Vec<Written<Barrier>>,
     /// snow or elastic, with options as in snow:youngs=1e5,hardening=5
     #[arg(long, value_name = "NAME")]
-    material: Option<Substance>,
+    material: Option<Written<Substance>>,
     /// Downward, in m/s²
     #[arg(long, value_name = "G", allow_negative_numbers = true, value_parser = within(-1e4..=1e4))]
     gravity: Option<f64>,
@@ -58,18 +60,19 @@ pub struct SolidFlags {
 }
 
 impl Simulate {
-    pub(super) fn run_solid(&self, context: &Context) -> Result<()> {
-        let (mut scene, flags) = (SolidScene::new(&self.scene)?, &self.solid);
+    pub(super) fn run_solid(&self, context: &Context, mut scene: SolidScene) -> Result<()> {
+        let flags = &self.solid;
         if !flags.body.is_empty() || flags.particles.is_some() {
             scene.bodies.clone_from(&flags.body);
+            scene.particles.clear();
         }
         if !flags.collider.is_empty() {
             scene.barriers.clone_from(&flags.collider);
         }
-        scene.substance = flags.material.unwrap_or(scene.substance);
-        (scene.gravity, scene.shape) =
-            (flags.gravity.unwrap_or(scene.gravity), self.grid.unwrap_or(scene.shape));
-        match (self.precision.unwrap_or(Precision::F32), scene.shape.dimensions()) {
+        scene.substance = flags.material.clone().unwrap_or(scene.substance);
+        scene.gravity = flags.gravity.unwrap_or(scene.gravity);
+        scene.grid = self.grid.map_or(scene.grid, |grid| grid.extents().to_vec());
+        match (self.precision.unwrap_or(Precision::F32), scene.grid.len()) {
             (Precision::F32, 2) => self.run_solid_in::<f32, 2>(context, &scene),
             (Precision::F64, 2) => self.run_solid_in::<f64, 2>(context, &scene),
             (Precision::F32, _) => self.run_solid_in::<f32, 3>(context, &scene),
@@ -82,7 +85,7 @@ impl Simulate {
         context: &Context,
         scene: &SolidScene,
     ) -> Result<(Grid<D>, SolidSettings<D>, Solid<T, D>)> {
-        let (grid, flags) = (unit_grid::<D>(scene.shape)?, &self.solid);
+        let (grid, flags) = (unit_grid::<D>(Shape::new(&scene.grid)?)?, &self.solid);
         let (transfer, mut settings) =
             (context.registry.transfer(&flags.transfer)?, scene.settings(&grid)?);
         (settings.semi_implicit, settings.time_step) =
@@ -109,13 +112,10 @@ impl Simulate {
         context: &Context,
         scene: &SolidScene,
     ) -> Result<()> {
-        let ([nx, ny, _], count) = (scene.shape.size(), self.frames.unwrap_or(60));
+        let shape = Shape::new(&scene.grid)?;
+        let ([nx, ny, _], count) = (shape.size(), self.frames.unwrap_or(60));
         let size = self.pixels(
-            if D == 2 {
-                [nx, ny]
-            } else {
-                [scene.shape.longest(), (3 * scene.shape.longest()).div_ceil(4)]
-            },
+            if D == 2 { [nx, ny] } else { [shape.longest(), (3 * shape.longest()).div_ceil(4)] },
             560,
         )?;
         let (grid, settings, mut solid) = self.start::<T, D>(context, scene)?;
@@ -144,13 +144,13 @@ impl Simulate {
         let (particles, transfer) = (solid.particles().len(), &self.solid.transfer);
         if context.json {
             console::print_json(&json!({
-                "scene": self.scene, "grid": scene.shape.extents(), "frames": count, "transfer": transfer,
+                "scene": self.scene, "grid": shape.extents(), "frames": count, "transfer": transfer,
                 "particles": particles, "substeps": substeps, "animation": animation,
             }));
         } else {
             console::print(format!(
                 "{count} frames of {} at {} with {transfer}\n{particles} particles took {substeps} substeps.\nWrote {animation} and its frames.",
-                self.scene, scene.shape
+                self.scene, shape
             ));
         }
         Ok(())

@@ -1,11 +1,9 @@
-//! The value of `--sides`.
+//! The sides of a box, as flags and files give them.
 
 use std::str::FromStr;
 
 use eddylab_solvers::Error;
 use eddylab_solvers::grid::{Domain, Shape, Side};
-
-use crate::failure::{Failure, Result};
 
 /// One kind for all sides, one for each axis from x, one for each side from the lower x, or some
 /// by name. Sides that are not named are closed.
@@ -41,6 +39,10 @@ fn look_up<V: Copy>(kind: &str, name: &str, table: &[(&str, V)]) -> Result<V, Er
     found.map(|row| row.1).ok_or_else(|| Error::unknown(kind, name, table.iter().map(|row| row.0)))
 }
 
+pub fn name(side: Side) -> &'static str {
+    KINDS.iter().find(|kind| kind.1 == side).map_or("closed", |kind| kind.0)
+}
+
 impl FromStr for Sides {
     type Err = Error;
 
@@ -61,7 +63,7 @@ impl FromStr for Sides {
 
 impl Sides {
     /// The lower and the upper side along x, y and z.
-    pub fn resolve(&self, dimensions: usize) -> Result<[[Side; 2]; 3]> {
+    pub fn resolve(&self, dimensions: usize) -> Result<[[Side; 2]; 3], String> {
         let (mut sides, count) = ([[Side::Closed; 2]; 3], self.unnamed.len());
         let own = &mut sides.as_flattened_mut()[..2 * dimensions];
         if ![0, 1, dimensions, 2 * dimensions].contains(&count) {
@@ -69,19 +71,19 @@ impl Sides {
                 "{count} kinds are given, but a {dimensions}D grid takes 1, {dimensions} or {}",
                 2 * dimensions
             );
-            return Err(Failure::flag("--sides", cause));
+            return Err(cause);
         }
         for (place, side) in own.iter_mut().enumerate().filter(|_| count > 0) {
             *side = self.unnamed[place * count / (2 * dimensions)];
         }
         for &(places, kind) in &self.named {
             for &place in places {
-                *own.get_mut(place)
-                    .ok_or_else(|| Failure::flag("--sides", "a 2D grid has no z sides"))? = kind;
+                *own.get_mut(place).ok_or("a 2D grid has no z sides")? = kind;
             }
         }
-        let checked = Domain::closed(Shape::new(&[1; 3])?).with_sides(&sides);
-        checked.map(|_| sides).map_err(|cause| Failure::flag("--sides", cause))
+        let checked =
+            Domain::closed(Shape::new(&[1; 3]).expect("one cell is a grid")).with_sides(&sides);
+        checked.map(|_| sides).map_err(|cause| cause.to_string())
     }
 }
 

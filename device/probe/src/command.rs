@@ -1,0 +1,159 @@
+//! The probe's command line.
+
+use std::fmt::Display;
+use std::io::{Write, stderr, stdout};
+use std::path::{Path, PathBuf};
+
+use eddylab_lab::harness::{Harness, Observer, Painter};
+use eddylab_lab::plan::{Kind, Plan};
+use eddylab_render::Screen;
+use eddylab_solvers::poisson::conformance;
+use eddylab_solvers::{Error, Registry};
+use lexopt::prelude::*;
+
+use crate::isolation::Isolation;
+use crate::{ADVANCED, Description, MEASURING};
+
+const USAGE: &str = "\
+Measures a plan on each kind of core, and writes its records to standard output.
+
+Usage: eddylab-probe PLAN [OPTIONS] > records.jsonl
+       eddylab-probe --describe    The machine and the methods, as JSON
+       eddylab-probe --check       The conformance checks of every method
+
+`eddylab phone --save-plan PLAN` writes a plan, and `eddylab report` draws the records.
+
+Options:
+  --core NAME          Measure only this kind of core. May be repeated
+  --unpinned           Leave the choice of core to the system
+  --cool-down SECONDS  The longest wait for a throttled core [default: 60]";
+
+const MAX_PLAN_BYTES: u64 = 1 << 28;
+
+/// The exit status, and the message.
+type Failure = (u8, String);
+
+pub fn say(text: impl Display) {
+    let _ = stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+fn write(line: &str) -> Result<(), Error> {
+    let mut out = stdout().lock();
+    let written = out.write_all(line.as_bytes()).and_then(|()| out.flush());
+    written.map_err(|cause| Error::Failed { reason: format!("cannot write a record: {cause}") })
+}
+
+fn failure(error: Error) -> Failure {
+    (if matches!(error, Error::Failed { .. }) { 1 } else { 2 }, error.to_string())
+}
+
+enum Job {
+    Measure(PathBuf),
+    Describe,
+    Check,
+    Print(&'static str),
+}
+
+struct Options {
+    job: Job,
+    cores: Vec<String>,
+    is_pinned: bool,
+    cool_down: f64,
+}
+
+fn parse(mut parser: lexopt::Parser) -> Result<Options, lexopt::Error> {
+    let (mut job, mut cores, mut is_pinned, mut cool_down) = (None, Vec::new(), true, 60.0);
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Long("core") => cores.push(parser.value()?.string()?),
+            Long("unpinned") => is_pinned = false,
+            Long("cool-down") => cool_down = parser.value()?.parse()?,
+            Long("describe") => job = Some(Job::Describe),
+            Long("check") => job = Some(Job::Check),
+            Short('h') | Long("help") => job = Some(Job::Print(USAGE)),
+            Short('V') | Long("version") => {
+                job = Some(Job::Print(concat!("eddylab-probe ", env!("CARGO_PKG_VERSION"))))
+            }
+            Value(path) if job.is_none() => job = Some(Job::Measure(path.into())),
+            _ => return Err(argument.unexpected()),
+        }
+    }
+    Ok(Options { job: job.ok_or("there is no plan")?, cores, is_pinned, cool_down })
+}
+
+pub fn run(registry: &Registry, parser: lexopt::Parser) -> Result<(), Failure> {
+    let options = parse(parser).map_err(|cause| (2, format!("{cause}\n\n{USAGE}")))?;
+    // Another root stands in for the kernel's files in tests.
+    let root = PathBuf::from(std::env::var_os("EDDYLAB_SYSTEM_ROOT").unwrap_or("/".into()));
+    let isolate = || {
+        Isolation::new(&root, &options.cores, options.is_pinned, options.cool_down).map_err(failure)
+    };
+    match &options.job {
+        Job::Print(text) => write(&format!("{text}\n")),
+        Job::Describe => write(&format!(
+            "{}\n",
+            serde_json::json!(Description::new(registry, isolate()?.kinds()))
+        )),
+        Job::Check => registry.methods().try_for_each(|entry| {
+            write(&format!(
+                "{}: solved {} problems\n",
+                entry.name,
+                conformance::check(registry, entry.name)?
+            ))
+        }),
+        Job::Measure(path) => {
+            let plan = read(path).map_err(|cause| (2, format!("{}: {cause}", path.display())))?;
+            measure(registry, &plan, &isolate()?)
+        }
+    }
+    .map_err(failure)
+}
+
+fn read(path: &Path) -> Result<Plan, Box<dyn std::error::Error>> {
+    if std::fs::metadata(path)?.len() > MAX_PLAN_BYTES {
+        return Err(format!("it is too large: the limit is {} MB", MAX_PLAN_BYTES >> 20).into());
+    }
+    Ok(Plan::parse(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
+}
+
+struct Log;
+
+impl Observer for Log {
+    fn advanced(&self, cases: usize) {
+        say(format_args!("{ADVANCED}{cases}"));
+    }
+
+    fn remark(&self, text: &str) {
+        // A sustained run writes nothing else, and must not outlive the cable.
+        if stderr().write_all(format!("{MEASURING}{text}\n").as_bytes()).is_err() {
+            std::process::exit(1);
+        }
+    }
+}
+
+fn measure(registry: &Registry, plan: &Plan, isolation: &Isolation) -> Result<(), Error> {
+    let screen = std::cell::OnceCell::new();
+    let mut harness = Harness::new(registry, &plan.scenery);
+    (harness.venue, harness.observer, harness.jobs) = (isolation, &Log, harness.provenance.threads);
+    plan.batches.iter().try_for_each(|batch| harness.check(batch))?;
+    isolation.calibrate();
+    // The cores are measured first, before any driver has started its threads.
+    let (draws, others): (Vec<_>, Vec<_>) =
+        plan.batches.iter().partition(|batch| batch.kind == Kind::Draw);
+    for batch in others.into_iter().chain(draws) {
+        let case = batch.first();
+        say(format_args!(
+            "{MEASURING}{}: {} at {}, seed {}",
+            batch.experiment,
+            case.scene,
+            case.shape()?,
+            case.seed
+        ));
+        if batch.kind == Kind::Draw {
+            let opened = screen.get_or_init(Screen::headless).as_ref();
+            harness.painter = opened.map(|screen| screen as &dyn Painter).map_err(String::clone);
+        }
+        harness.measure(batch, &mut |record| write(&record.line()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! What a probe says of itself and its machine.
+
+use eddylab_lab::record::{Core, Provenance};
+use eddylab_solvers::Registry;
+use serde::{Deserialize, Serialize};
+
+/// The answer to `--describe`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Description {
+    /// What its records will say.
+    pub provenance: Provenance,
+    /// The kinds of core that it will measure, from the slowest.
+    pub cores: Vec<Core>,
+    /// Each method, with the names of its options.
+    pub methods: Vec<(String, Vec<String>)>,
+    /// The guesses.
+    pub guesses: Vec<String>,
+}
+
+impl Description {
+    /// Of a registry on this machine.
+    pub fn new(registry: &Registry, cores: Vec<Core>) -> Self {
+        let options =
+            |options: &[(&str, &str)]| options.iter().map(|option| option.0.to_owned()).collect();
+        Self {
+            provenance: Provenance::here(),
+            cores,
+            methods: registry
+                .methods()
+                .map(|entry| (entry.name.to_owned(), options(entry.options)))
+                .collect(),
+            guesses: registry.guesses().map(|entry| entry.name.to_owned()).collect(),
+        }
+    }
+}

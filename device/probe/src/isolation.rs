@@ -1,0 +1,234 @@
+//! Runs timed work on one core of each kind: pinned, warmed up, and not throttled.
+//!
+//! Throttling is found as Jetpack Microbenchmark finds it, by timing a fixed workload. Sensors may
+//! be unreadable, and the frequency that they give is only the one that was asked for.
+
+use std::cell::Cell;
+use std::hint::black_box;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use eddylab_lab::harness::{self, Venue, Visit};
+use eddylab_lab::record::{Conditions, Core};
+use eddylab_solvers::Error;
+
+use crate::command::say;
+use crate::sensors::Sensors;
+use crate::{MEASURING, affinity, topology};
+
+/// A core is throttled once the workload takes this many times as long as at first.
+const THROTTLED: f64 = 1.1;
+/// A governor has raised the frequency after this much work.
+const WARM_UP: Duration = Duration::from_millis(60);
+/// The seconds of one rest.
+const REST: f64 = 3.0;
+const ATTEMPTS: usize = 2;
+
+pub struct Isolation {
+    /// The cores that the process began with.
+    everywhere: Vec<usize>,
+    seats: Vec<Seat>,
+    sensors: Sensors,
+    cool_down: f64,
+}
+
+struct Seat {
+    core: Core,
+    /// Those of its cores that can be pinned. None for work that is not pinned.
+    usable: Vec<usize>,
+    thermostat: Thermostat,
+}
+
+/// Knows how fast a cool core is.
+#[derive(Default)]
+struct Thermostat {
+    cool: Cell<Option<f64>>,
+    /// The last wait did not help, so there is no more waiting until the core recovers.
+    gave_up: Cell<bool>,
+}
+
+/// The least time of a fixed workload, after a warm-up. It is a chain of dependent operations, which
+/// measures the clock of the core and nothing else.
+fn workload() -> f64 {
+    let (begun, mut least) = (Instant::now(), f64::MAX);
+    while begun.elapsed() < WARM_UP {
+        let start = Instant::now();
+        black_box((0..200_000).fold(black_box(1_u64), |x, n| (x ^ x >> 7).wrapping_mul(n | 1)));
+        least = least.min(start.elapsed().as_secs_f64());
+    }
+    least
+}
+
+impl Thermostat {
+    fn slowdown(&self, seconds: f64) -> f64 {
+        let cool = self.cool.get().unwrap_or(seconds);
+        self.cool.set(Some(cool));
+        seconds / cool
+    }
+
+    /// Does the work on a cool core, and again if it ends throttled. Returns the attempts, and the
+    /// slowdown around the last. With no `patience`, in seconds, it only watches.
+    fn regulate(
+        &self,
+        patience: f64,
+        mut probe: impl FnMut() -> f64,
+        mut rest: impl FnMut(),
+        mut work: impl FnMut(),
+    ) -> (usize, f64) {
+        let mut attempts = 0;
+        loop {
+            let (mut waited, mut before) = (0.0, self.slowdown(probe()));
+            while before > THROTTLED && waited < patience && !self.gave_up.get() {
+                rest();
+                (waited, before) = (waited + REST, self.slowdown(probe()));
+            }
+            self.gave_up.set(before > THROTTLED);
+            work();
+            attempts += 1;
+            let after = self.slowdown(probe());
+            if after <= THROTTLED || attempts == ATTEMPTS || patience == 0.0 || self.gave_up.get() {
+                return (attempts, before.max(after));
+            }
+        }
+    }
+}
+
+impl Isolation {
+    /// Finds the kinds of core, keeps those that are `wanted` (all, if none is), and says what
+    /// cannot be done here.
+    pub fn new(
+        root: &Path,
+        wanted: &[String],
+        is_pinned: bool,
+        cool_down: f64,
+    ) -> Result<Self, Error> {
+        let (everywhere, sensors) = (affinity::allowed(), Sensors::new(root));
+        let mut kinds = topology::clusters(root, &everywhere);
+        if let Some(name) = wanted.iter().find(|name| kinds.iter().all(|kind| kind.name != **name))
+        {
+            return Err(Error::unknown("kind of core", name, kinds.iter().map(|kind| &*kind.name)));
+        }
+        kinds.retain(|kind| is_pinned && (wanted.is_empty() || wanted.contains(&kind.name)));
+        let mut seats = Vec::new();
+        for core in kinds {
+            // The first core takes most interrupts, so the last are preferred.
+            let usable: Vec<usize> =
+                core.cpus.iter().rev().copied().filter(|&cpu| affinity::pin(&[cpu])).collect();
+            match usable.is_empty() {
+                false => seats.push(Seat { core, usable, thermostat: Thermostat::default() }),
+                true => say(format_args!(
+                    "warning: the system refuses to pin a thread to the {} cores {:?}, so they are not measured apart: \
+                     turn the screen on and the battery saver off, or leave the cpuset",
+                    core.name, core.cpus
+                )),
+            }
+        }
+        affinity::pin(&everywhere);
+        if seats.is_empty() {
+            let mut core = Core::default();
+            (core.name, core.cpus) = ("unpinned".to_owned(), everywhere.clone());
+            seats.push(Seat { core, usable: Vec::new(), thermostat: Thermostat::default() });
+        }
+        let reading = sensors.read(seats[0].core.cpus.first().copied());
+        let unread =
+            [("frequency", reading.khz.is_none()), ("temperature", reading.celsius.is_none())];
+        for (what, _) in unread.into_iter().filter(|own| own.1) {
+            say(format_args!(
+                "warning: the {what} cannot be read, and is left out; throttling is still found by timing"
+            ));
+        }
+        Ok(Self { everywhere, seats, sensors, cool_down: cool_down.max(0.0) })
+    }
+
+    /// The kinds of core that it measures.
+    pub fn kinds(&self) -> Vec<Core> {
+        self.seats.iter().map(|seat| seat.core.clone()).collect()
+    }
+
+    /// Times the workload on every kind of core, before anything has warmed the machine.
+    pub fn calibrate(&self) {
+        (0..self.seats.len()).for_each(|core| _ = self.visit(core, 1, false, &mut |_| {}));
+    }
+}
+
+impl Venue for Isolation {
+    fn cores(&self) -> usize {
+        self.seats.len()
+    }
+
+    fn visit(
+        &self,
+        core: usize,
+        threads: usize,
+        is_sustained: bool,
+        work: &mut dyn FnMut(&harness::Sensors),
+    ) -> Visit {
+        let (seat, mut conditions) = (&self.seats[core], Conditions::default());
+        let mut cpus: Vec<usize> = seat.usable.iter().copied().take(threads).collect();
+        cpus.sort_unstable();
+        let was_pinned = !cpus.is_empty() && affinity::pin(&cpus);
+        let read = || self.sensors.read(cpus.last().copied());
+        let rest = || {
+            say(format_args!("{MEASURING}waiting for the {} core to cool", seat.core.name));
+            std::thread::sleep(Duration::from_secs_f64(REST));
+        };
+        // Work that is not pinned moves between fast and slow cores, which is not throttling.
+        let patience = if was_pinned { self.cool_down } else { 0.0 };
+        if is_sustained {
+            seat.thermostat.regulate(patience, workload, rest, || {});
+        }
+        let (attempts, slowdown) = seat.thermostat.regulate(
+            if is_sustained { 0.0 } else { patience },
+            workload,
+            rest,
+            || {
+                conditions.readings[0] = read();
+                work(&read);
+                conditions.readings[1] = read();
+            },
+        );
+        (conditions.attempts, conditions.slowdown) = (attempts, slowdown as f32);
+        conditions.throttled = was_pinned && slowdown > THROTTLED;
+        if was_pinned && affinity::allowed() == cpus {
+            conditions.pinned = cpus;
+        } else if !cpus.is_empty() {
+            say(format_args!(
+                "warning: the pin to the {} cores did not hold, and the record says so: keep the screen on",
+                seat.core.name
+            ));
+        }
+        affinity::pin(&self.everywhere);
+        let mut visit = Visit::default();
+        (visit.core, visit.conditions) = (Some(seat.core.clone()), Some(conditions));
+        visit
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The attempts, the slowdown and the rests, for a core whose workload takes these times in turn.
+    fn regulate(thermostat: &Thermostat, patience: f64, times: &[f64]) -> (usize, f64, usize) {
+        let (mut times, mut rests) = (times.iter(), 0);
+        let (attempts, slowdown) =
+            thermostat.regulate(patience, || *times.next().unwrap(), || rests += 1, || {});
+        assert_eq!(times.next(), None);
+        (attempts, slowdown, rests)
+    }
+
+    #[test]
+    fn work_that_ends_throttled_is_done_again_once_the_core_has_cooled() {
+        let thermostat = Thermostat::default();
+        assert_eq!(regulate(&thermostat, 60.0, &[2.0, 2.125]), (1, 1.0625, 0));
+        assert_eq!(regulate(&thermostat, 60.0, &[2.0, 3.0, 3.0, 2.5, 2.0, 2.0]), (2, 1.0, 2));
+        assert_eq!(regulate(&thermostat, 0.0, &[2.0, 3.0]), (1, 1.5, 0));
+    }
+
+    #[test]
+    fn a_core_that_never_cools_is_waited_for_once() {
+        let thermostat = Thermostat { cool: Cell::new(Some(2.0)), ..Thermostat::default() };
+        assert_eq!(regulate(&thermostat, 2.0 * REST, &[3.0; 4]), (1, 1.5, 2));
+        assert_eq!(regulate(&thermostat, 2.0 * REST, &[3.0; 2]), (1, 1.5, 0));
+    }
+}

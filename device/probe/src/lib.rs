@@ -1,0 +1,41 @@
+//! Measures a plan on a phone or a board, one kind of core at a time, and writes ordinary records.
+//!
+//! [`run`] takes a registry, so a crate that adds its own method can build a probe for it. Records
+//! go to standard output as they are made, and everything else to standard error.
+
+mod affinity;
+mod command;
+mod description;
+mod isolation;
+mod sensors;
+mod topology;
+
+use std::process::ExitCode;
+
+pub use description::Description;
+use eddylab_solvers::Registry;
+
+/// How a line of standard error starts that counts more cases as done.
+pub const ADVANCED: &str = "done: ";
+/// How one starts that says what is being measured.
+pub const MEASURING: &str = "measuring: ";
+
+/// Runs the probe with the arguments that the process was started with. The exit status is 0 when
+/// it is done, 1 when it failed, and 2 for wrong usage or input.
+pub fn run(registry: Registry) -> ExitCode {
+    run_with(&registry, std::env::args_os().skip(1))
+}
+
+/// The same with any arguments.
+pub fn run_with(
+    registry: &Registry,
+    arguments: impl IntoIterator<Item = std::ffi::OsString>,
+) -> ExitCode {
+    match command::run(registry, lexopt::Parser::from_args(arguments)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err((status, message)) => {
+            command::say(format_args!("error: {message}"));
+            ExitCode::from(status)
+        }
+    }
+}

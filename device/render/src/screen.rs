@@ -1,0 +1,169 @@
+//! Draws out of sight, to time the pass or to read its pixels.
+#![allow(unsafe_code, reason = "every call into the graphics driver is unsafe")]
+
+use std::rc::Rc;
+
+use eddylab_lab::harness::{Painter, Repetition, Technique};
+use eddylab_lab::record::Graphics;
+use eddylab_solvers::flow::Layers;
+use glow::{Context, HasContext, PixelPackData};
+
+use crate::renderer::{Renderer, texture};
+use crate::timer;
+
+/// Renderers that run on the CPU have one of these in their name.
+const SOFTWARE: [&str; 6] =
+    ["llvmpipe", "softpipe", "swiftshader", "swrast", "software", "basic render"];
+
+/// A context, as the harness's painter.
+pub struct Screen {
+    gl: Rc<Context>,
+    graphics: Graphics,
+}
+
+/// A framebuffer of its own.
+struct Target<'a> {
+    gl: &'a Context,
+    size: [usize; 2],
+    framebuffer: glow::Framebuffer,
+    texture: glow::Texture,
+}
+
+impl<'a> Target<'a> {
+    fn new(gl: &'a Context, size: [usize; 2]) -> Result<Self, String> {
+        let texture = texture(gl, size)?;
+        // SAFETY: the context is current, and both objects are its own.
+        unsafe {
+            let target = Self { gl, size, framebuffer: gl.create_framebuffer()?, texture };
+            target.bind();
+            gl.framebuffer_texture_2d(
+                glow::FRAMEBUFFER,
+                glow::COLOR_ATTACHMENT0,
+                glow::TEXTURE_2D,
+                Some(texture),
+                0,
+            );
+            match gl.check_framebuffer_status(glow::FRAMEBUFFER) {
+                glow::FRAMEBUFFER_COMPLETE => Ok(target),
+                status => Err(format!(
+                    "the GPU cannot draw to {} by {} pixels ({status:#x})",
+                    size[0], size[1]
+                )),
+            }
+        }
+    }
+
+    fn bind(&self) {
+        // SAFETY: the context is current.
+        unsafe { self.gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.framebuffer)) };
+    }
+
+    fn fill(&self, renderer: &Renderer) {
+        renderer.clear();
+        renderer.draw([0, 0, self.size[0], self.size[1]]);
+    }
+}
+
+impl Drop for Target<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the context is current, and nothing else holds these objects.
+        unsafe {
+            self.gl.delete_framebuffer(self.framebuffer);
+            self.gl.delete_texture(self.texture);
+        }
+    }
+}
+
+impl Screen {
+    /// A screen on a context that stays current. `renderer` replaces the name that it gives itself,
+    /// which browsers hide. It uses timer queries where they exist and work.
+    pub fn new(gl: Rc<Context>, renderer: Option<String>) -> Self {
+        let mut graphics = Graphics::default();
+        // SAFETY: the context is current.
+        graphics.renderer =
+            renderer.unwrap_or_else(|| unsafe { gl.get_parameter_string(glow::RENDERER) });
+        graphics.software =
+            SOFTWARE.iter().any(|name| graphics.renderer.to_lowercase().contains(name));
+        // WebGL gives a query's result only after a return to the event loop.
+        let is_offered = !cfg!(target_family = "wasm")
+            && gl.supported_extensions().contains("GL_EXT_disjoint_timer_query");
+        let mut screen = Self { gl, graphics };
+        screen.graphics.timer_queries = is_offered && screen.timer_counts();
+        screen
+    }
+
+    /// A screen on this machine's EGL, or why there is none. It belongs to the calling thread.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn headless() -> Result<Self, String> {
+        crate::egl::context().map(|gl| Self::new(Rc::new(gl), None))
+    }
+
+    /// The same screen, timed by readbacks.
+    pub fn without_timer_queries(mut self) -> Self {
+        self.graphics.timer_queries = false;
+        self
+    }
+
+    /// The extension allows a counter of no bits.
+    fn timer_counts(&self) -> bool {
+        let Ok(layers) = "4".parse().map(Layers::new) else { return false };
+        let Ok((target, renderer)) = self.set_up(&layers, Technique::Slices, [256; 2]) else {
+            return false;
+        };
+        (0..3).any(|_| {
+            timer::by_query(&self.gl, || target.fill(&renderer)).is_some_and(|own| own[0] > 0.0)
+        })
+    }
+
+    fn set_up(
+        &self,
+        layers: &Layers,
+        technique: Technique,
+        size: [usize; 2],
+    ) -> Result<(Target<'_>, Renderer), String> {
+        Ok((Target::new(&self.gl, size)?, Renderer::new(&self.gl, layers.shape(), technique)?))
+    }
+
+    /// The RGBA8 pixels of some layers, in rows from the top.
+    pub fn pixels(
+        &self,
+        layers: &Layers,
+        technique: Technique,
+        size: [usize; 2],
+    ) -> Result<Vec<u8>, String> {
+        let ((target, renderer), mut pixels) =
+            (self.set_up(layers, technique, size)?, vec![0; 4 * size[0] * size[1]]);
+        renderer.upload(layers);
+        target.fill(&renderer);
+        let ([width, height], out) =
+            (size.map(|n| n as i32), PixelPackData::Slice(Some(&mut pixels)));
+        // SAFETY: the context is current, and the slice holds width × height pixels.
+        unsafe { self.gl.read_pixels(0, 0, width, height, glow::RGBA, glow::UNSIGNED_BYTE, out) };
+        Ok(pixels.rchunks(4 * size[0]).flatten().copied().collect())
+    }
+}
+
+impl Painter for Screen {
+    fn graphics(&self) -> Graphics {
+        self.graphics.clone()
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        layers: &'a Layers,
+        technique: Technique,
+        screen: [usize; 2],
+    ) -> Result<Repetition<'a>, String> {
+        let ((target, renderer), gl) = (self.set_up(layers, technique, screen)?, &*self.gl);
+        Ok(Box::new(move || {
+            let (upload, draw) = (|| renderer.upload(layers), || target.fill(&renderer));
+            target.bind();
+            if !self.graphics.timer_queries {
+                return Some([timer::by_readback(gl, upload), timer::by_readback(gl, draw)]);
+            }
+            // A driver may copy the pixels on the CPU, where the GPU's clock does not see it.
+            let [on_gpu, on_cpu] = timer::by_query(gl, upload)?;
+            Some([on_gpu.max(on_cpu), timer::by_query(gl, draw)?[0]])
+        }))
+    }
+}

@@ -1,0 +1,72 @@
+//! The two clocks of a render pass.
+#![allow(unsafe_code, reason = "every call into the graphics driver is unsafe")]
+
+use glow::{Context, HasContext, PixelPackData};
+use web_time::Instant;
+
+/// From `GL_EXT_disjoint_timer_query`.
+const GPU_DISJOINT: u32 = 0x8fbb;
+/// The narrowest counter that the extension allows, of 30 bits, wraps after about this long.
+const LONGEST_QUERY: f64 = 1.0;
+/// Without timer queries, frames are repeated for this long, so that the readback hardly counts.
+const SHORTEST_BATCH: f64 = 0.02;
+
+/// Waits until everything is drawn. Some drivers return early from `glFinish`, but none can from a
+/// readback.
+pub fn wait(gl: &Context) {
+    // SAFETY: the context is current, and the slice holds the one pixel.
+    unsafe {
+        gl.finish();
+        gl.read_pixels(
+            0,
+            0,
+            1,
+            1,
+            glow::RGBA,
+            glow::UNSIGNED_BYTE,
+            PixelPackData::Slice(Some(&mut [0; 4])),
+        );
+    }
+}
+
+/// The seconds of one pass by a timer query, and the seconds that its calls took on the CPU.
+/// `None` if the GPU's clock was disturbed, or has no bits.
+pub fn by_query(gl: &Context, pass: impl FnOnce()) -> Option<[f64; 2]> {
+    // SAFETY: the context is current and has the extension. The query is its own, and is not nested.
+    unsafe {
+        let query = gl.create_query().ok()?;
+        // Reading the flag clears it.
+        gl.get_parameter_i32(GPU_DISJOINT);
+        gl.begin_query(glow::TIME_ELAPSED, query);
+        let start = Instant::now();
+        pass();
+        let calls = start.elapsed().as_secs_f64();
+        gl.end_query(glow::TIME_ELAPSED);
+        wait(gl);
+        let (whole, counted) =
+            (start.elapsed().as_secs_f64(), gl.get_query_parameter_u64(query, glow::QUERY_RESULT));
+        gl.delete_query(query);
+        let seconds = if whole > LONGEST_QUERY { whole } else { counted as f64 * 1e-9 };
+        (gl.get_parameter_i32(GPU_DISJOINT) == 0).then_some([seconds, calls])
+    }
+}
+
+/// The mean seconds of many passes that end with a readback.
+pub fn by_readback(gl: &Context, pass: impl Fn()) -> f64 {
+    let mut count = 1;
+    loop {
+        wait(gl);
+        let start = Instant::now();
+        for _ in 0..count {
+            pass();
+            // SAFETY: the context is current. Without this, a tiled GPU drops what the next pass clears.
+            unsafe { gl.flush() };
+        }
+        wait(gl);
+        let seconds = start.elapsed().as_secs_f64();
+        if seconds >= SHORTEST_BATCH || count >= 4096 {
+            return seconds / f64::from(count);
+        }
+        count *= 4;
+    }
+}

@@ -1,0 +1,43 @@
+//! `eddylab compare`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::Context;
+use crate::failure::Result;
+use crate::report;
+
+/// Gives B over A for each case that both have, and exits with 1 if any has got worse.
+#[derive(Args)]
+pub struct Compare {
+    /// The run before the change
+    #[arg(value_name = "A")]
+    before: PathBuf,
+    /// The run after it
+    #[arg(value_name = "B")]
+    after: PathBuf,
+    /// Fail if a ratio's whole interval lies more than this above 1, as in 10% or 0.1
+    #[arg(long, value_name = "SHARE", default_value = "10%", value_parser = share)]
+    threshold: f64,
+    /// What may not get worse. Only the first depends on the machine
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "time,iterations,divergence", value_parser = ["time", "iterations", "divergence", "memory"])]
+    measures: Vec<String>,
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    let share = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
+        // Five could be five times or five in a hundred.
+        None => text.trim().parse().ok().filter(|share| *share < 1.0),
+    };
+    share
+        .filter(|share| (0.0..1e6).contains(share))
+        .ok_or_else(|| "it must be like 10%, or a share below 1 such as 0.1".to_owned())
+}
+
+impl Compare {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        report::compare([&self.before, &self.after], &self.measures, self.threshold, context.json)
+    }
+}

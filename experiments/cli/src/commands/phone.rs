@@ -1,0 +1,222 @@
+//! `eddylab phone`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{ArgMatches, Args, Subcommand};
+use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED};
+use eddylab_lab::plan::{Batch, Plan, Setting};
+use eddylab_solvers::grid::Shape;
+
+use super::flags::{self, EffortFlags, Staging, count};
+use super::{Context, reproduce, sweep, tune};
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::files::experiment::Library;
+use crate::files::output::{self, Destination};
+use crate::phone::{Connection, Probe, Via};
+use crate::run::Runner;
+
+/// With no further command, it measures the frame budget and then runs `reproduce`.
+#[derive(Args)]
+pub struct Phone {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    profile: Profile,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    effort: EffortFlags,
+    #[command(flatten)]
+    staging: Staging,
+    #[command(flatten)]
+    reach: Reach,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run an experiment there
+    Sweep(Box<sweep::Sweep>),
+    /// Find the most accurate solver that fits a time budget there
+    Tune(Box<tune::Tune>),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The device")]
+struct Reach {
+    /// adb, ssh:HOST for a board, qemu to emulate ARM here, or local for this machine's cores
+    #[arg(long, global = true, value_name = "WAY", default_value = "adb")]
+    via: Via,
+    /// Which phone, as `adb devices` lists it
+    #[arg(long, global = true)]
+    serial: Option<String>,
+    /// The probe to run [default: the one that `cargo xtask cross` built]
+    #[arg(long, global = true, value_name = "FILE")]
+    probe: Option<PathBuf>,
+    /// Measure only these kinds of core, such as little,big
+    #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
+    cores: Vec<String>,
+    /// Leave the choice of core to the system
+    #[arg(long, global = true, conflicts_with = "cores")]
+    unpinned: bool,
+    /// The longest wait for a throttled core, in seconds [default: 60, or 0 under qemu]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = flags::within(0.0..=86_400.0))]
+    cool_down: Option<f64>,
+}
+
+#[derive(Args)]
+struct Profile {
+    /// Run some sections: the frame budget, the paper on smoke, the particle transfers
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["budget", "paper", "mpm"])]
+    only: Vec<String>,
+    /// The scene of the frame budget: a built-in one, or a scene file
+    #[arg(long, default_value = "smoke")]
+    scene: String,
+    /// Its grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
+    #[arg(long, alias = "grid", value_name = "LIST", value_delimiter = ',')]
+    grids: Vec<Shape>,
+    /// Its method with a guess, or the transfer of a solid [default: the paper's, and auto+previous]
+    #[arg(long, value_name = "NAME")]
+    solver: Option<String>,
+    /// The solver's iterations a frame
+    #[arg(long, alias = "cap", value_name = "N", default_value = "4", requires = "solver", value_parser = count(1..=1_000_000))]
+    max_iters: usize,
+    /// Instead, run the scene for this long on each kind of core, such as 5min, and count the
+    /// missed deadlines
+    #[arg(long, value_name = "TIME", conflicts_with = "only", value_parser = flags::duration)]
+    sustained: Option<Duration>,
+    /// The frames a second of a sustained run
+    #[arg(long, value_name = "HZ", default_value = "30", requires = "sustained", value_parser = flags::within(1.0..=240.0))]
+    rate: f64,
+    /// Write the plan for a probe that you run yourself, and measure nothing
+    #[arg(long, value_name = "FILE")]
+    save_plan: Option<PathBuf>,
+}
+
+/// A record of more frames than this would pass the limit on a line.
+const MOST_SUSTAINED_FRAMES: f64 = 500_000.0;
+
+impl Phone {
+    fn connect(&self) -> Result<Probe> {
+        let Reach { via, serial, probe, cores, unpinned, cool_down } = &self.reach;
+        let cool_down = cool_down.unwrap_or(if *via == Via::Qemu { 0.0 } else { 60.0 });
+        Probe::connect(Connection {
+            via: via.clone(),
+            serial: serial.clone(),
+            probe: probe.clone(),
+            cores: cores.clone(),
+            is_pinned: !unpinned,
+            cool_down,
+        })
+    }
+
+    /// The real-time loops, and the render passes that go with them.
+    fn budget(&self, library: &mut Library) -> Result<Vec<Batch>> {
+        let (profile, effort) = (&self.profile, self.effort.chosen());
+        let scene = library.scenes.add(&profile.scene, Path::new(""))?;
+        let (mut loops, mut draws) =
+            (library.built_in(BUDGET, effort)?, library.built_in(BUDGET_RENDERING, effort)?);
+        let (own_grid, is_solid) = match library.scenes.scenery.setting(&scene)? {
+            Setting::Smoke(_, props) => (props.grid, false),
+            Setting::Solid(solid) => (Some(solid.grid), true),
+            _ => return Err(Failure::flag("--scene", "a trace can only be replayed")),
+        };
+        let own_grid = own_grid
+            .or(profile.sustained.map(|_| vec![128; 2]))
+            .map(|grid| Shape::new(&grid))
+            .transpose()?;
+        if profile.solver.is_some() || profile.sustained.is_some() || is_solid {
+            loops.blocks.drain(..loops.blocks.len() - 1);
+        }
+        for block in loops.blocks.iter_mut().chain(&mut draws.blocks) {
+            let grids = if profile.grids.is_empty() { own_grid.as_slice() } else { &profile.grids };
+            block.grids =
+                if grids.is_empty() { std::mem::take(&mut block.grids) } else { grids.to_vec() };
+            block.scenes = vec![scene.clone()];
+        }
+        for block in &mut loops.blocks {
+            if is_solid {
+                block.transfers =
+                    vec![profile.solver.clone().unwrap_or("mls:spline=quadratic".to_owned())];
+                (block.methods, block.caps) = (Vec::new(), Vec::new());
+            } else if let Some(solver) = &profile.solver {
+                library.check_backend(solver).map_err(|cause| Failure::flag("--solver", cause))?;
+                (block.methods, block.caps) = (vec![solver.clone()], vec![profile.max_iters]);
+            }
+            if let Some(frames) =
+                profile.sustained.map(|time| (time.as_secs_f64() * profile.rate).ceil())
+            {
+                if frames > MOST_SUSTAINED_FRAMES {
+                    return Err(Failure::flag(
+                        "--sustained",
+                        format!("it is too long: the limit is {MOST_SUSTAINED_FRAMES} frames"),
+                    ));
+                }
+                (block.frames, block.timing.rate) = (vec![frames as usize], Some(profile.rate));
+                SUSTAINED.clone_into(&mut loops.name);
+            }
+        }
+        draws.blocks.retain(|_| !is_solid && profile.sustained.is_none());
+        Ok([loops.batches(&library.scenes.scenery)?, draws.batches(&library.scenes.scenery)?]
+            .concat())
+    }
+
+    fn plan(&self, runner: &Runner) -> Result<Plan> {
+        let (mut library, profile) = (super::library(runner), &self.profile);
+        let is_wanted = |name: &str| {
+            profile.only.iter().any(|only| only == name)
+                || profile.only.is_empty() && (name == "budget" || profile.sustained.is_none())
+        };
+        let props =
+            self.staging.props(profile.grids.iter().map(Shape::dimensions).fold(2, usize::max))?;
+        if is_wanted("paper") && self.staging.changes_the_flow() {
+            return Err(Failure::Input(
+                "the paper's scenes take only --image: add `--only budget` to change the rest"
+                    .to_owned(),
+            ));
+        }
+        library.scenes.scenery.props = props;
+        let mut batches = if is_wanted("budget") { self.budget(&mut library)? } else { Vec::new() };
+        for name in ["paper", "mpm"].into_iter().filter(|name| is_wanted(name)) {
+            batches.extend(reproduce::section(name, self.effort.chosen(), &mut library)?);
+        }
+        Ok(Plan::new(library.scenes.scenery, batches, 0))
+    }
+
+    pub(super) fn run(mut self, context: &Context, matches: &ArgMatches) -> Result<()> {
+        if let Some(command) = self.command.take() {
+            let why = "it goes after `sweep` or `tune`, if they take it";
+            flags::refuse::<Profile>(matches, why)
+                .and(flags::refuse::<Destination>(matches, why))?;
+            flags::refuse::<EffortFlags>(matches, why)
+                .and(flags::refuse::<Staging>(matches, why))?;
+            return match command {
+                Command::Sweep(sweep) => sweep.run(context, &Runner::Probe(&self.connect()?)),
+                Command::Tune(tune) => tune.run(context, &Runner::Probe(&self.connect()?)),
+            };
+        } else if let Some(path) = &self.profile.save_plan {
+            let plan = self.plan(&Runner::Here(&context.registry, 1))?;
+            output::claim_file(path, self.destination.force)?;
+            output::write(path, |out| out.write_all(plan.to_json().as_bytes()))?;
+            match context.json {
+                true => {
+                    console::print_json(&serde_json::json!({ "plan": path, "cases": plan.cases() }))
+                }
+                false => console::print(format!(
+                    "Wrote {} cases. Run `eddylab-probe {} > records.jsonl`.",
+                    plan.cases(),
+                    path.display()
+                )),
+            }
+            return Ok(());
+        }
+        let probe = self.connect()?;
+        let runner = Runner::Probe(&probe);
+        let plan = self.plan(&runner)?;
+        runner.check(&plan)?;
+        let mut journal = runner.journal(&self.destination, "phone", &plan.to_json())?;
+        runner.complete(&plan, &mut journal)?;
+        journal.publish(context.json)
+    }
+}

@@ -1,0 +1,157 @@
+//! `eddylab tune`.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use clap::Args;
+use eddylab_lab::plan::{Batch, Kind, Plan, Setting, Timing};
+use eddylab_lab::record::{Case, Live, Measurement, Outline, Precision};
+use eddylab_lab::tune::Tuning;
+use eddylab_solvers::Error;
+use eddylab_solvers::grid::Shape;
+use eddylab_solvers::registry::split_list;
+
+use super::Context;
+use super::flags::{self, Staging, count};
+use crate::console::{self, Progress};
+use crate::failure::{Failure, Result};
+use crate::files::output::Destination;
+use crate::run::{Journal, Runner};
+
+/// Searches the method, the guess, the cap and the relaxation factor, in closed loop.
+#[derive(Args)]
+pub struct Tune {
+    /// The time that 99 of 100 solves must fit in, such as 4ms
+    #[arg(long, value_name = "TIME", value_parser = flags::duration)]
+    budget: Duration,
+    /// A built-in scene of smoke, or a scene file
+    #[arg(long, default_value = "obstacles")]
+    scene: String,
+    /// Cells along x and y, and z for 3D [default: the scene file's, or 128]
+    #[arg(long, value_name = "128x128")]
+    grid: Option<Shape>,
+    /// The scalar type
+    #[arg(long, default_value = "f64", value_parser = flags::precision())]
+    precision: Precision,
+    /// The most threads that a solver may use
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count(1..=1024))]
+    threads: usize,
+    /// The methods to search [default: all]
+    #[arg(long, value_name = "LIST")]
+    methods: Vec<String>,
+    /// The guesses to search [default: all]
+    #[arg(long, value_name = "LIST")]
+    guesses: Vec<String>,
+    /// The frames of each trial. The winner is confirmed on nine times as many
+    #[arg(long, value_name = "N", default_value = "40", value_parser = count(2..=100_000))]
+    frames: usize,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    staging: Staging,
+}
+
+impl Tune {
+    /// The search, and an empty plan with its scene.
+    fn tuning(&self, runner: &Runner) -> Result<(Tuning, Plan)> {
+        let (mut library, mut base, known) =
+            (super::library(runner), Case::default(), runner.description());
+        base.scene = library.scenes.add(&self.scene, Path::new(""))?;
+        let Setting::Smoke(_, own) = library.scenes.scenery.setting(&base.scene)? else {
+            return Err(Failure::flag(
+                "--scene",
+                "the search runs in closed loop, so it needs a scene of smoke",
+            ));
+        };
+        base.grid =
+            self.grid.map(|grid| grid.extents().to_vec()).or(own.grid).unwrap_or(vec![128; 2]);
+        (base.precision, base.threads, base.frames, base.lead_in) =
+            (self.precision, self.threads, self.frames, 2);
+        library.scenes.scenery.props = self.staging.props(base.grid.len())?;
+        let chosen = |lists: &[String], all: Vec<String>| {
+            Some(split_list(&lists.join(","))).filter(|names| !names.is_empty()).unwrap_or(all)
+        };
+        // `auto` is one of the others. Red-black order makes over-relaxation another method.
+        let all = known
+            .methods
+            .iter()
+            .map(|own| own.0.clone())
+            .filter(|name| name != "auto")
+            .chain(["sor:order=red-black".to_owned()]);
+        let mut tuning = Tuning::new(self.budget.as_secs_f64(), base);
+        for method in chosen(&self.methods, all.collect()) {
+            if method.contains('+') {
+                return Err(Failure::flag(
+                    "--methods",
+                    format!("`{method}` has a guess: give those with --guesses"),
+                ));
+            }
+            library.check_backend(&method).map_err(|cause| Failure::flag("--methods", cause))?;
+            let options = known
+                .methods
+                .iter()
+                .find(|own| method.split(':').next() == Some(&own.0))
+                .map(|own| &own.1);
+            let takes_omega = options
+                .is_some_and(|options| options.iter().any(|name| name == "omega"))
+                && !method.contains("omega=");
+            tuning.methods.push((method, takes_omega));
+        }
+        tuning.guesses = chosen(&self.guesses, known.guesses);
+        for guess in &tuning.guesses {
+            library
+                .check_backend(&format!("jacobi+{guess}"))
+                .map_err(|cause| Failure::flag("--guesses", cause))?;
+        }
+        let batches = Batch::of("tune", Kind::Live, &Timing::default(), [tuning.base.clone()]);
+        Ok((tuning, Plan::new(library.scenes.scenery, batches, 0)))
+    }
+
+    pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
+        let ((tuning, sample), known) = (self.tuning(runner)?, runner.description());
+        runner.check(&sample)?;
+        let mut journal = runner.journal(
+            &self.destination,
+            "tune",
+            &format!("{tuning:?}{}", sample.to_json()),
+        )?;
+        journal.outline.insert(Outline::default()).budget = Some(tuning.budget);
+        known.provenance.caveat().into_iter().for_each(console::warn);
+        let (progress, mut next, mut timing) = (Progress::new(None), 0, Timing::default());
+        timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * tuning.budget);
+        let cores: Vec<Option<&str>> = known.cores.iter().map(|core| Some(&*core.name)).collect();
+        for &core in if cores.is_empty() { &[None] } else { &cores[..] } {
+            // The search is a function of its records, so a second attempt asks for the same places.
+            let mut failure = None;
+            let searched = tuning.search(&mut |experiment, cases| {
+                let plan = Plan::new(
+                    sample.scenery.clone(),
+                    Batch::of(experiment, Kind::Live, &timing, cases),
+                    next,
+                );
+                let places = next..next + plan.cases();
+                next = places.end;
+                let measured = runner
+                    .measure(&plan, core, &mut journal, &progress)
+                    .and_then(|()| lives(&mut journal));
+                let mut lives = measured
+                    .map_err(|cause| Error::Failed { reason: failure.insert(cause).to_string() })?;
+                Ok(places.filter_map(|place| lives.remove(&place)).collect())
+            });
+            searched.map_err(|cause| failure.unwrap_or(cause.into()))?;
+        }
+        drop(progress);
+        journal.publish(context.json)
+    }
+}
+
+fn lives(journal: &mut Journal) -> Result<HashMap<usize, Live>> {
+    let mut lives = HashMap::new();
+    journal.for_each(|_, record| {
+        if let Measurement::Live(live) = record.measurement {
+            lives.insert(record.place, live);
+        }
+    })?;
+    Ok(lives)
+}

@@ -1,0 +1,157 @@
+//! Scene files. See `docs/experiment-files.md`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eddylab_lab::document::{self, Document, Node};
+use eddylab_lab::plan::{Scenery, Setting};
+use eddylab_lab::scene::Props;
+use eddylab_lab::solids::{SolidScene, unit_grid};
+use eddylab_solvers::grid::Shape;
+
+use super::particles::{self, Strays};
+use super::trace::TraceFiles;
+use super::{picture, text, touches};
+use crate::failure::{Failure, Result};
+use crate::sides::Sides;
+
+const VERSION: usize = 1;
+const SHARED: &[&str] = &["version", "name", "base", "grid"];
+const SMOKE: &[&str] = &["image", "mask", "touches", "obstacles", "buoyancy", "time_step", "sides"];
+const SOLID: &[&str] = &["bodies", "particles", "colliders", "material", "gravity"];
+
+/// The scenes that a command has been given.
+#[derive(Default)]
+pub struct Scenes {
+    pub scenery: Scenery,
+    names: HashMap<PathBuf, String>,
+}
+
+impl Scenes {
+    /// The name of a built-in scene, or of a scene file or a trace, which it reads. A path is
+    /// taken from `folder`.
+    pub fn add(&mut self, typed: &str, folder: &Path) -> Result<String> {
+        let built_in = Scenery::default().setting(typed);
+        let path = Some(folder.join(typed))
+            .map(|path| if path.is_dir() { path.join(super::trace::MANIFEST) } else { path });
+        let path =
+            match (built_in, path.filter(|path| path.exists() || typed.contains(['.', '/', '\\'])))
+            {
+                (Err(_), Some(path)) => path,
+                (built_in, _) => return Ok(built_in.map(|_| typed.to_owned())?),
+            };
+        if let Some(name) = self.names.get(&path) {
+            return Ok(name.clone());
+        }
+        let (name, setting) = read(&path).map_err(|cause| Failure::file(&path, cause))?;
+        let stem = Path::new(typed.trim_end_matches("/trace.toml"))
+            .file_stem()
+            .map(|stem| stem.to_string_lossy().into_owned());
+        let is_free = |name: &String| self.scenery.setting(name).is_err() && name != "cloud";
+        let name = [name, stem].into_iter().flatten().find(is_free).unwrap_or(typed.to_owned());
+        self.scenery.named.insert(name.clone(), setting);
+        self.names.insert(path, name.clone());
+        Ok(name)
+    }
+}
+
+fn read(path: &Path) -> document::Result<(Option<String>, Setting)> {
+    let (text, folder) = (text::whole(path)?, path.parent().unwrap_or(Path::new("")));
+    let document = Document::parse(&text, VERSION)?;
+    let root = document.root();
+    let name = root.get("name").map(|node| node.text().map(str::to_owned)).transpose()?;
+    if ["rhs", "axis_order", "sign", "spacing"].iter().any(|key| root.get(key).is_some()) {
+        return Ok((name, Setting::Trace(Arc::new(TraceFiles::new(root, folder)?))));
+    }
+    let base = root
+        .get("base")
+        .map(|node| Scenery::default().setting(node.text()?).map_err(|cause| node.error(cause)));
+    let setting = match base.transpose()? {
+        Some(Setting::Smoke(base, _)) => Setting::Smoke(base, smoke(root, folder)?),
+        Some(Setting::Solid(base)) => Setting::Solid(solid(root, folder, base)?),
+        _ if SOLID.iter().all(|key| root.get(key).is_none()) => {
+            Setting::Smoke("empty".to_owned(), smoke(root, folder)?)
+        }
+        _ => {
+            let mut bare = SolidScene::new("collide").map_err(|cause| cause.to_string())?;
+            bare.bodies.clear();
+            Setting::Solid(solid(root, folder, bare)?)
+        }
+    };
+    Ok((name, setting))
+}
+
+/// Reads the file that a value names.
+fn file<V>(
+    node: Node,
+    folder: &Path,
+    read: impl FnOnce(&Path) -> Result<V>,
+) -> document::Result<V> {
+    read(&folder.join(node.text()?)).map_err(|cause| node.error(cause))
+}
+
+fn smoke(root: Node, folder: &Path) -> document::Result<Props> {
+    let mut props = Props::default();
+    for (key, node) in root.known(
+        &[SHARED, SMOKE].concat(),
+        &[("in a scene of a solid, and this one is smoke", SOLID)],
+    )? {
+        match key {
+            "grid" => props.grid = Some(node.parsed::<Shape>()?.extents().to_vec()),
+            "image" => props.picture = Some(file(node, folder, picture::read_shrunk)?),
+            "mask" => props.mask = Some(file(node, folder, picture::read)?),
+            "touches" => props.touches = Some(file(node, folder, touches::read)?),
+            "obstacles" => props.obstacles = node.each(Node::parsed)?,
+            "buoyancy" => props.buoyancy = Some(node.number(-1e3..=1e3)?),
+            "time_step" => props.time_step = Some(node.number(1e-6..=10.0)?),
+            "sides" => {
+                let (sides, grid) = (
+                    node.parsed::<Sides>()?,
+                    root.get("grid").map(Node::parsed::<Shape>).transpose()?,
+                );
+                props.sides = Some(
+                    sides
+                        .resolve(grid.map_or(2, |grid| grid.dimensions()))
+                        .map_err(|cause| node.error(cause))?,
+                );
+            }
+            _ => {}
+        }
+    }
+    Ok(props)
+}
+
+fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<SolidScene> {
+    for (key, node) in root.known(
+        &[SHARED, SOLID].concat(),
+        &[("in a scene of smoke, and this one is a solid", SMOKE)],
+    )? {
+        match key {
+            "grid" => scene.grid = node.parsed::<Shape>()?.extents().to_vec(),
+            "bodies" => scene.bodies = node.each(Node::parsed)?,
+            "colliders" => scene.barriers = node.each(Node::parsed)?,
+            "material" => scene.substance = node.parsed()?,
+            "gravity" => scene.gravity = node.number(-1e4..=1e4)?,
+            _ => {}
+        }
+    }
+    if let Some(node) = root.get("particles") {
+        let read = if scene.grid.len() == 2 { rows::<2> } else { rows::<3> };
+        scene.particles = file(node, folder, |path| read(path, &scene.grid))?;
+        scene.bodies.retain(|_| root.get("bodies").is_some());
+    }
+    Ok(scene)
+}
+
+fn rows<const D: usize>(path: &Path, grid: &[usize]) -> Result<Vec<[f64; 7]>> {
+    let read = particles::read::<f64, D>(path, &unit_grid(Shape::new(grid)?)?, Strays::Refuse)?.0;
+    let row = |p: usize| {
+        let mut row = [0.0; 7];
+        row[..D].copy_from_slice(&read.positions()[p]);
+        row[3] = read.masses()[p];
+        row[4..4 + D].copy_from_slice(&read.velocities()[p]);
+        row
+    };
+    Ok((0..read.len()).map(row).collect())
+}

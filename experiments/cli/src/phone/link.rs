@@ -1,0 +1,288 @@
+//! The ways to reach a probe. Every word that a remote shell sees is quoted.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::str::FromStr;
+
+use eddylab_lab::record::Provenance;
+
+use super::adb;
+use crate::failure::{Failure, Result};
+use crate::shell::quote;
+
+/// `adb shell` passes on exit codes only from Android 7, and none passes a broken connection. So
+/// the output ends with this, and the status.
+const END: &str = "eddylab-status ";
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Via {
+    Adb,
+    Ssh(String),
+    Qemu,
+    Local,
+}
+
+impl FromStr for Via {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match (text, text.strip_prefix("ssh:")) {
+            ("adb", _) => Ok(Self::Adb),
+            ("qemu", _) => Ok(Self::Qemu),
+            ("local", _) => Ok(Self::Local),
+            (_, Some(host)) if host.starts_with("//") => Ok(Self::Ssh(text.to_owned())),
+            (_, Some(host)) if !host.is_empty() && !host.starts_with('-') => {
+                Ok(Self::Ssh(host.to_owned()))
+            }
+            _ => Err("it must be adb, ssh:HOST, qemu or local".to_owned()),
+        }
+    }
+}
+
+/// What the link knows of the far end that its probe does not.
+#[derive(Default)]
+pub struct Machine {
+    /// As `uname -m` or Android's list of ABIs gives it. Empty for this machine.
+    pub architecture: String,
+    pub model: Option<String>,
+    pub serial: Option<String>,
+    pub is_emulated: bool,
+}
+
+impl Machine {
+    pub fn sign(&self, provenance: &mut Provenance) {
+        provenance.device = self.model.clone().or(provenance.device.take());
+        provenance.emulated |= self.is_emulated;
+        // Every phone calls itself localhost.
+        if let Some(serial) = &self.serial {
+            provenance.machine = Provenance::machine_of(serial);
+        }
+    }
+}
+
+pub struct Link {
+    via: Via,
+    /// The program that reaches the far end, or that is the probe, with its first arguments.
+    words: Vec<OsString>,
+    /// The folder there, once it has been made.
+    folder: Option<String>,
+}
+
+/// Runs a command, and hands over each line that it writes to either stream.
+pub(super) fn stream(
+    mut command: Command,
+    take: &mut dyn FnMut(&str) -> Result<()>,
+) -> Result<Option<i32>> {
+    let name = command.get_program().display().to_string();
+    let cannot = |cause: std::io::Error| {
+        let advice = match &*name {
+            "adb" => {
+                ": install Android's platform tools (on Debian, `apt install adb`), and put adb on the PATH"
+            }
+            "qemu-aarch64" => ": install QEMU's user mode (on Debian, `apt install qemu-user`)",
+            "ssh" => ": install OpenSSH's client",
+            _ => "",
+        };
+        Failure::Work(format!("cannot run `{name}` ({cause}){advice}"))
+    };
+    let (reader, writer) = std::io::pipe().map_err(cannot)?;
+    let mut child = command
+        .stdout(writer.try_clone().map_err(cannot)?)
+        .stderr(writer)
+        .spawn()
+        .map_err(cannot)?;
+    // It holds the other end of the pipe.
+    drop(command);
+    let lines = BufReader::new(reader).split(b'\n').map_while(std::io::Result::ok);
+    let taken = lines
+        .map(|line| String::from_utf8_lossy(&line).trim().to_owned())
+        .filter(|line| !line.is_empty())
+        .try_for_each(|line| take(&line));
+    if taken.is_err() {
+        let _ = child.kill();
+    }
+    let status = child.wait().map_err(cannot)?;
+    taken.map(|()| status.code())
+}
+
+impl Link {
+    pub fn open(via: &Via, serial: Option<&str>) -> Result<(Self, Machine)> {
+        let (mut link, mut machine) =
+            (Self { via: via.clone(), words: Vec::new(), folder: None }, Machine::default());
+        match via {
+            Via::Adb => {
+                let serial = adb::find_device(serial)?;
+                link.words = ["adb", "-s", &serial].map(OsString::from).into();
+                let property = |name: &str| link.ask(&format!("getprop {name}"));
+                machine.architecture = format!(
+                    "{} {}",
+                    property("ro.product.cpu.abi")?,
+                    property("ro.product.cpu.abilist")?
+                );
+                machine.is_emulated =
+                    property("ro.kernel.qemu")? == "1" || property("ro.boot.qemu")? == "1";
+                machine.model =
+                    Some(property("ro.product.model")?).filter(|model| !model.is_empty());
+                machine.serial = Some(serial);
+            }
+            _ if serial.is_some() => {
+                return Err(Failure::flag("--serial", "it chooses among the devices of adb"));
+            }
+            Via::Ssh(host) => {
+                let own = std::env::var("EDDYLAB_SSH").ok().and_then(|text| shlex::split(&text));
+                link.words = own
+                    .filter(|words| !words.is_empty())
+                    .unwrap_or(vec!["ssh".into()])
+                    .into_iter()
+                    .map(OsString::from)
+                    .collect();
+                link.words.extend(
+                    ["-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=15", "--", host]
+                        .map(OsString::from),
+                );
+                machine.architecture = link.ask("uname -m")?;
+            }
+            Via::Qemu => {
+                (link.words, machine.architecture, machine.is_emulated) =
+                    (vec!["qemu-aarch64".into()], "aarch64".into(), true)
+            }
+            Via::Local => {}
+        }
+        Ok((link, machine))
+    }
+
+    fn is_remote(&self) -> bool {
+        matches!(self.via, Via::Adb | Via::Ssh(_))
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a script at the far end. There is no status if the connection broke.
+    fn shell(
+        &self,
+        script: &str,
+        input: Option<File>,
+        take: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<Option<i32>> {
+        let (mut command, script) =
+            (self.command(), format!("{script} 2>&1; status=$?; echo; echo {END}$status"));
+        match self.via {
+            Via::Adb => command.args(["shell", &script]),
+            // The login shell need not be a POSIX one.
+            _ => command
+                .arg(format!("sh -c {}", quote(&script)))
+                .stdin(input.map_or(Stdio::null(), Stdio::from)),
+        };
+        let mut status = None;
+        stream(command, &mut |line| match line.strip_prefix(END) {
+            Some(code) => {
+                status = code.parse().ok();
+                Ok(())
+            }
+            None => take(line),
+        })?;
+        Ok(status)
+    }
+
+    /// The last line that a script prints. It must succeed.
+    fn ask_with(&self, script: &str, input: Option<File>) -> Result<String> {
+        let mut last = String::new();
+        let status = self.shell(script, input, &mut |line| {
+            line.clone_into(&mut last);
+            Ok(())
+        })?;
+        match status {
+            Some(0) => Ok(last),
+            Some(_) => Err(Failure::Work(format!("`{script}` failed on the device: {last}"))),
+            None => Err(self.lost(&last)),
+        }
+    }
+
+    fn ask(&self, script: &str) -> Result<String> {
+        self.ask_with(script, None)
+    }
+
+    pub fn lost(&self, last_words: &str) -> Failure {
+        let said = if last_words.is_empty() { String::new() } else { format!(" ({last_words})") };
+        Failure::Work(match &self.via {
+            Via::Adb => format!(
+                "the connection to the phone was lost{said}: check the cable, and plug it in again"
+            ),
+            Via::Ssh(host) => format!(
+                "there is no connection to {host}{said}: check that `ssh {}` works",
+                quote(host)
+            ),
+            _ => format!("the probe was killed{said}: it may have run out of memory"),
+        })
+    }
+
+    /// Makes a file available to the probe, and returns its path there.
+    pub fn send(&self, local: &Path, name: &str) -> Result<String> {
+        let local = std::path::absolute(local).map_err(|cause| Failure::file(local, cause))?;
+        let Some(folder) = &self.folder else { return Ok(local.display().to_string()) };
+        let remote = format!("{folder}/{name}");
+        match self.via {
+            Via::Adb => adb::push(self.command(), &local, &remote)?,
+            _ => {
+                let file = File::open(&local).map_err(|cause| Failure::file(&local, cause))?;
+                self.ask_with(&format!("cat > {}", quote(&remote)), Some(file))?;
+            }
+        }
+        Ok(remote)
+    }
+
+    /// Puts the probe in place. If it `is_own` and local, it is this program's hidden command.
+    pub fn install(&mut self, probe: &Path, is_own: bool) -> Result<()> {
+        if !self.is_remote() {
+            self.words.push(
+                std::path::absolute(probe).map_err(|cause| Failure::file(probe, cause))?.into(),
+            );
+            self.words.extend((is_own && self.via == Via::Local).then(|| "probe".into()));
+            return Ok(());
+        }
+        // The name is the same each time, so that this run clears up after one that was cut off.
+        let parent = if self.via == Via::Adb { "/data/local/tmp" } else { "/tmp" };
+        let folder = format!("{parent}/eddylab-{}", Provenance::here().machine);
+        self.ask(&format!("rm -rf {0} && mkdir -m 700 {0}", quote(&folder)))?;
+        self.folder = Some(folder);
+        self.ask(&format!("chmod 700 {}", quote(&self.send(probe, "probe")?))).map(drop)
+    }
+
+    pub fn probe(
+        &self,
+        arguments: &[String],
+        take: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<Option<i32>> {
+        let Some(folder) = &self.folder else {
+            let mut command = self.command();
+            command.args(arguments);
+            return stream(command, take);
+        };
+        let words: Vec<String> = [&format!("{folder}/probe")]
+            .into_iter()
+            .chain(arguments)
+            .map(|word| quote(word))
+            .collect();
+        self.shell(&words.join(" "), None, take)
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if let Some(Err(_)) =
+            self.folder.as_ref().map(|folder| self.ask(&format!("rm -rf {}", quote(folder))))
+        {
+            crate::console::warn(format!(
+                "{} is left on the device, until the next run",
+                self.folder.take().unwrap_or_default()
+            ));
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! A probe on another machine: found, copied there, run, and removed.
+
+mod adb;
+mod binary;
+mod link;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use eddylab_lab::plan::{Plan, Setting};
+use eddylab_lab::record::{Provenance, Record};
+use eddylab_probe::{ADVANCED, Description, MEASURING};
+pub use link::Via;
+use link::{Link, Machine};
+
+use crate::console::{self, Progress};
+use crate::failure::{Failure, Result};
+use crate::run::Journal;
+
+/// How to reach a probe, and how it is to treat the cores.
+pub struct Connection {
+    pub via: Via,
+    pub serial: Option<String>,
+    pub probe: Option<PathBuf>,
+    pub cores: Vec<String>,
+    pub is_pinned: bool,
+    pub cool_down: f64,
+}
+
+pub struct Probe {
+    link: Link,
+    machine: Machine,
+    connection: Connection,
+    /// Warnings that have been shown.
+    said: std::cell::RefCell<Vec<String>>,
+    pub description: Description,
+    /// Of the binary and of how it treats the cores.
+    pub fingerprint: String,
+}
+
+impl Probe {
+    pub fn connect(connection: Connection) -> Result<Self> {
+        let (mut link, machine) = Link::open(&connection.via, connection.serial.as_deref())?;
+        let path = binary::choose(connection.probe.as_deref(), &connection.via)?;
+        let bytes = binary::read(&path, &machine)?;
+        link.install(&path, connection.probe.is_none())?;
+        let fingerprint = format!(
+            "{} {:?} {}",
+            eddylab_lab::fingerprint(&bytes),
+            connection.cores,
+            connection.is_pinned
+        );
+        let description = Description::new(&eddylab_solvers::Registry::standard(), Vec::new());
+        let mut probe =
+            Self { link, machine, connection, said: Default::default(), description, fingerprint };
+        let mut answer = None;
+        probe.run(vec!["--describe".to_owned()], None, None, &mut |line| {
+            answer = serde_json::from_str::<Description>(line).ok();
+            Ok(())
+        })?;
+        probe.description = answer.ok_or_else(|| {
+            Failure::file(&path, "it does not answer as a probe of this version: build it again")
+        })?;
+        probe.machine.sign(&mut probe.description.provenance);
+        let Description { provenance: Provenance { device, cpu, .. }, cores, .. } =
+            &probe.description;
+        let cores: Vec<String> = cores.iter().map(crate::format::core).collect();
+        console::note(format!(
+            "Measuring {}: {}.",
+            device.as_ref().unwrap_or(cpu),
+            cores.join("; ")
+        ));
+        Ok(probe)
+    }
+
+    pub fn check(&self, plan: &Plan) -> Result<()> {
+        match plan.scenery.named.iter().find(|(_, setting)| matches!(setting, Setting::Trace(_))) {
+            Some((name, _)) => Err(Failure::Input(format!(
+                "`{name}` is a trace, which a probe cannot read: sweep it on this machine"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn measure(
+        &self,
+        plan: &Plan,
+        core: Option<&str>,
+        journal: &mut Journal,
+        progress: &Progress,
+    ) -> Result<()> {
+        let local = journal.folder().path("plan.json");
+        crate::files::output::write(&local, |out| {
+            Write::write_all(out, plan.to_json().as_bytes())
+        })?;
+        let mut keep = |line: &str| {
+            // The end of a line is lost with the cable, and what follows says so.
+            let Ok(mut record) = Record::parse(line) else { return Ok(()) };
+            self.machine.sign(&mut record.provenance);
+            journal.add(record)
+        };
+        let ran = self
+            .link
+            .send(&local, "plan.json")
+            .and_then(|plan| self.run(vec![plan], core, Some(progress), &mut keep));
+        let _ = std::fs::remove_file(local);
+        let cores = core.map_or(self.description.cores.len(), |_| 1);
+        let left = journal.pending(plan, &self.description.provenance.machine, cores).cases();
+        let kept = format!(
+            "What was measured is kept in {}, and the same command resumes",
+            journal.folder().path("").display()
+        );
+        match ran {
+            Err(Failure::Work(cause)) => Err(Failure::Work(format!("{cause}. {kept}"))),
+            Ok(()) if left > 0 => {
+                Err(Failure::Work(format!("the records of {left} cases did not arrive. {kept}")))
+            }
+            other => other,
+        }
+    }
+
+    /// Runs the probe, and hands each line of JSON to `take`.
+    fn run(
+        &self,
+        mut arguments: Vec<String>,
+        core: Option<&str>,
+        progress: Option<&Progress>,
+        take: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        let Connection { cores, is_pinned, cool_down, .. } = &self.connection;
+        match core {
+            Some("unpinned") => arguments.push("--unpinned".to_owned()),
+            Some(core) => arguments.push(format!("--core={core}")),
+            None => arguments.extend(cores.iter().map(|core| format!("--core={core}"))),
+        }
+        arguments.extend((!is_pinned).then(|| "--unpinned".to_owned()));
+        arguments.push(format!("--cool-down={cool_down}"));
+        let mut last_words = String::new();
+        let status = self.link.probe(&arguments, &mut |line| {
+            match (line.strip_prefix(ADVANCED), line.strip_prefix(MEASURING), progress) {
+                _ if line.starts_with('{') => return take(line),
+                (Some(cases), _, Some(progress)) => progress.advance(cases.parse().unwrap_or(0)),
+                (_, Some(text), Some(progress)) => progress.say(text),
+                _ if !line.starts_with("warning: ") => {
+                    line.trim_start_matches("error: ").clone_into(&mut last_words)
+                }
+                _ if self.said.borrow().iter().any(|said| said == line) => {}
+                _ => {
+                    console::note(line);
+                    self.said.borrow_mut().push(line.to_owned());
+                }
+            }
+            Ok(())
+        })?;
+        match status {
+            Some(0) => Ok(()),
+            Some(2) => Err(Failure::Input(format!("the probe says: {last_words}"))),
+            Some(126 | 127) => Err(Failure::Work(format!(
+                "the probe cannot start there: {last_words}; build it again with `cargo xtask cross`"
+            ))),
+            Some(status) => {
+                Err(Failure::Work(format!("the probe ended with status {status}: {last_words}")))
+            }
+            None => Err(self.link.lost(&last_words)),
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! A frame's budget: simulation, upload and draw against the deadlines of 30 and 60 frames a second.
+
+use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING};
+use eddylab_lab::record::{Draw, Live, Measurement, Records, Stage, Status};
+use eddylab_lab::statistics::{mean, median, quantile};
+use maud::html;
+use serde_json::{Value, json};
+
+use super::group::{gather, side};
+use super::{Report, Section, rendering};
+use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
+use crate::format;
+use crate::table::Table;
+
+const RATES: [f64; 2] = [30.0, 60.0];
+const PARTS: [&str; 6] = ["advection", "other stages", "pressure", "pixels", "upload", "draw"];
+
+pub(super) fn deadlines(axis: Axis) -> Axis {
+    RATES.into_iter().fold(axis, |axis, rate| axis.with_rule(1e3 / rate, &format!("{rate} Hz")))
+}
+
+/// One solver on one grid.
+pub(super) struct Frame<'a> {
+    live: &'a Live,
+    is_throttled: bool,
+    /// The median and the 99th percentile of each of the [`PARTS`]. NaN for one that was not timed.
+    parts: [[f64; 2]; 6],
+    /// The same for their sum.
+    total: [f64; 2],
+}
+
+fn spread(seconds: Vec<f64>) -> [f64; 2] {
+    [median(seconds.clone()), quantile(seconds, 0.99)]
+}
+
+impl<'a> Frame<'a> {
+    fn new(live: &'a Live, is_throttled: bool, draw: Option<&Draw>) -> Self {
+        let part = |stage: &Stage| match stage {
+            Stage::Advection => 0,
+            Stage::Pixels => 3,
+            _ => 1 + usize::from(Stage::SOLVE.contains(stage)),
+        };
+        let drawn = |times: fn(&Draw) -> &Vec<u64>| {
+            spread(draw.into_iter().flat_map(times).map(|&time| time as f64 * 1e-9).collect())
+        };
+        let parts = std::array::from_fn(|n| match n {
+            4 => drawn(|draw| &draw.upload),
+            5 => drawn(|draw| &draw.draw),
+            _ => spread(live.seconds(|stage| part(stage) == n)),
+        });
+        let (simulation, pass) = (
+            spread(live.seconds(|_| true)),
+            spread(draw.into_iter().flat_map(Draw::seconds).collect()),
+        );
+        Self { live, is_throttled, parts, total: [0, 1].map(|n| simulation[n] + pass[n].max(0.0)) }
+    }
+
+    fn solver(&self) -> String {
+        let case = &self.live.case;
+        case.cap.map_or(case.backend.clone(), |cap| format!("{} × {cap}", case.backend))
+    }
+
+    fn fits(&self, rate: f64) -> bool {
+        self.live.status == Status::Completed && self.total[1] <= 1.0 / rate
+    }
+}
+
+pub(super) fn frames(records: Records<'_>) -> Vec<Frame<'_>> {
+    let draws = records.draws(BUDGET_RENDERING);
+    let mut frames = Vec::new();
+    for record in records.0.iter().filter(|record| record.experiment == BUDGET) {
+        if let Measurement::Live(live) = &record.measurement {
+            let is_throttled = record.conditions.as_ref().is_some_and(|own| own.throttled);
+            frames.push(Frame::new(
+                live,
+                is_throttled,
+                draws.iter().copied().find(|draw| draw.case.grid == live.case.grid),
+            ));
+        }
+    }
+    gather(frames, Frame::solver).into_iter().flat_map(|own| own.1).collect()
+}
+
+/// For each solver, the largest grid whose 99th percentile fits each of the [`RATES`].
+pub(super) fn largest(frames: &[Frame]) -> Vec<(String, [Option<Vec<usize>>; 2])> {
+    let grids = |own: &[&Frame]| {
+        RATES.map(|rate| {
+            own.iter()
+                .filter(|frame| frame.fits(rate))
+                .max_by_key(|frame| frame.live.case.cells())
+                .map(|frame| frame.live.case.grid.clone())
+        })
+    };
+    gather(frames, |frame| frame.solver())
+        .into_iter()
+        .map(|(solver, own)| (solver, grids(&own)))
+        .collect()
+}
+
+pub(super) const LARGEST: [&str; 3] = ["solver × iterations", "largest grid at 30 Hz", "at 60 Hz"];
+
+pub(super) fn largest_row((solver, grids): (String, [Option<Vec<usize>>; 2])) -> [String; 3] {
+    let [slow, fast] = grids.map(|grid| grid.map_or("none".to_owned(), |grid| format::grid(&grid)));
+    [solver, slow, fast]
+}
+
+fn table(frames: &[Frame]) -> Table {
+    let mut table = Table::new(
+        &[&["solver", "grid"][..], &PARTS, &["frame", "holds", "divergence", "note"]].concat(),
+    );
+    let both = |pair: [f64; 2]| {
+        if pair[0].is_nan() {
+            String::new()
+        } else {
+            pair.map(|own| format::number(1e3 * own)).join(" / ")
+        }
+    };
+    for frame in frames {
+        let (live, holds) = (
+            frame.live,
+            RATES
+                .into_iter()
+                .rfind(|&rate| frame.fits(rate))
+                .map_or("no".to_owned(), |rate| format!("{rate} Hz")),
+        );
+        let few =
+            (live.iterations.len() < 100).then(|| format!("{} frames", live.iterations.len()));
+        let notes = live
+            .status
+            .flaw()
+            .or(few)
+            .into_iter()
+            .chain(frame.is_throttled.then(|| "throttled".to_owned()));
+        let left = format::number(mean(live.divergence.iter().map(|&own| f64::from(own))));
+        let last = [both(frame.total), holds, left, notes.collect::<Vec<_>>().join("; ")];
+        table.add(
+            [frame.solver(), format::grid(&live.case.grid)]
+                .into_iter()
+                .chain(frame.parts.map(both))
+                .chain(last),
+        );
+    }
+    table.without_empty_columns()
+}
+
+fn figures(frames: &[Frame]) -> Vec<Figure> {
+    let time = || deadlines(Axis::new("time of a frame (ms)", Scale::Log));
+    let series = |(solver, own): (String, Vec<&Frame>)| {
+        let mark = |frame: &&Frame| Mark {
+            interval: Some(frame.total.map(|own| 1e3 * own)),
+            flaw: frame.live.status.flaw(),
+            ..Mark::at(
+                side(&frame.live.case),
+                if frame.live.status == Status::Completed {
+                    1e3 * frame.total[0]
+                } else {
+                    f64::NAN
+                },
+            )
+        };
+        Series::sorted(&own[0].live.case.backend, own.iter().map(mark).collect()).labelled(solver)
+    };
+    let series = gather(frames, |frame| frame.solver()).into_iter().map(series).collect();
+    let lines = Lines { x: Axis::new("cells along a side", Scale::Doubling), y: time(), series };
+    let shown: Vec<&Frame> = frames.iter().filter(|frame| frame.total[0] < 0.1).collect();
+    let bar = |frame: &&Frame| {
+        (
+            format!("{}, {}", frame.solver(), format::grid(&frame.live.case.grid)),
+            frame.parts.map(|part| part[0].max(0.0)).into(),
+        )
+    };
+    let axis = deadlines(Axis::new("time of a frame (ms)", Scale::Linear)).with_limits([0.0, 45.0]);
+    let bars = Bars {
+        parts: PARTS.into(),
+        bars: shown.iter().map(bar).collect(),
+        absolute: Some((axis, shown.iter().map(|frame| frame.total[1]).collect())),
+    };
+    let caption = "Medians, with a whisker to the 99th percentile.";
+    let stages = (!shown.is_empty()).then(|| {
+        Figure::new(
+            "budget-by-stage",
+            "Each frame's budget",
+            format!("{caption} Frames of over 100 ms are left out."),
+            Body::Bars(bars),
+        )
+    });
+    stages
+        .into_iter()
+        .chain([Figure::new(
+            "budget-by-grid",
+            "Frame time against grid size",
+            caption,
+            Body::Lines(lines),
+        )])
+        .collect()
+}
+
+fn json(frame: &Frame) -> Value {
+    let (case, both) = (
+        &frame.live.case,
+        |[median, slowest]: [f64; 2]| json!({ "median_seconds": median, "p99_seconds": slowest }),
+    );
+    let stages: serde_json::Map<_, _> = PARTS
+        .iter()
+        .zip(frame.parts)
+        .map(|(name, part)| (name.replace(' ', "_"), both(part)))
+        .collect();
+    json!({
+        "scene": case.scene, "grid": case.grid, "backend": case.backend, "cap": case.cap, "frames": frame.live.iterations.len(),
+        "stages": stages, "frame": both(frame.total), "holds_30_hz": frame.fits(30.0), "holds_60_hz": frame.fits(60.0),
+        "throttled": frame.is_throttled, "flaw": frame.live.status.flaw(),
+    })
+}
+
+/// What the budget says of drawing.
+pub(super) fn drawing(records: Records) -> String {
+    let draws = records.draws(BUDGET_RENDERING);
+    match (draws.first().and_then(|draw| draw.case.screen), rendering::describe(&draws)) {
+        (Some(screen), Ok(how)) => {
+            format!("Upload and draw fill {} pixels, on {how}.", format::grid(&screen))
+        }
+        (_, Err(reason)) if !draws.is_empty() => {
+            format!("Upload and draw are not counted: {reason}.")
+        }
+        _ => "Drawing is not counted.".to_owned(),
+    }
+}
+
+pub(super) fn add_to(report: &mut Report, records: Records) {
+    let frames = frames(records);
+    let Some(first) = frames.first() else { return };
+    let (mut summary, table, drawing) = (Table::new(&LARGEST), table(&frames), drawing(records));
+    largest(&frames).into_iter().for_each(|own| summary.add(largest_row(own)));
+    let setting = format!(
+        "“{}” in {}, on one thread, frame after frame. A grid fits if its 99th percentile is within 33.3 ms at 30 Hz, or 16.7 ms at 60 Hz.",
+        first.live.case.scene,
+        first.live.case.precision.name()
+    );
+    let text = html! {
+        p { (setting) " " (drawing) }
+        (summary)
+        p {
+            "Times are in milliseconds, as median / 99th percentile. The core is timed with no rendering, and the render pass is then added \
+             to it, as if the two did not overlap."
+        }
+        (table)
+    };
+    let mut figures = figures(&frames);
+    let is_software = records
+        .draws(BUDGET_RENDERING)
+        .iter()
+        .flat_map(|draw| &draw.graphics)
+        .any(|own| own.software);
+    figures.iter_mut().for_each(|figure| {
+        figure.warning = super::page::warning(&records.0[0].provenance, is_software)
+    });
+    report.entitle("The frame budget");
+    report.text += &format!("{setting}\n{drawing}\n\n{summary}\n");
+    report.list("budget", frames.iter().map(json));
+    let grids = |(solver, [slow, fast]): (String, [Option<Vec<usize>>; 2])| json!({ "solver": solver, "at_30_hz": slow, "at_60_hz": fast });
+    report.list("largest_grids", largest(&frames).into_iter().map(grids));
+    report
+        .sections
+        .push(Section::new("The frame budget", text, figures).exporting("budget", table));
+}

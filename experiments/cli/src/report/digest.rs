@@ -1,0 +1,169 @@
+//! One measurement in a few numbers.
+
+use eddylab_lab::plan::Kind;
+use eddylab_lab::record::{Case, Code, Measurement, Record, Run, Stage, Status};
+use eddylab_lab::statistics::{mean, median, noise, quantile};
+
+use super::group::{Seeded, distance, divergence};
+
+/// What is known of a case. Whatever does not apply is NaN.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Measure {
+    /// The seconds of a solve, of a frame of a real-time loop, of a particle's way to the grid, or
+    /// of a render pass.
+    Time,
+    Iterations,
+    Divergence,
+    Distance,
+    /// Bytes.
+    Memory,
+    /// The 99th percentile of a real-time loop's frames.
+    Slowest,
+    /// The seconds of a particle's way there and back.
+    RoundTrip,
+    MomentumError,
+    /// How unsteady the repetitions were.
+    Noise,
+}
+
+impl Measure {
+    /// One of `Plot::MEASURES`.
+    pub fn named(name: &str) -> Option<Self> {
+        let all = [Self::Time, Self::Iterations, Self::Divergence, Self::Distance, Self::Memory];
+        eddylab_lab::record::Plot::MEASURES
+            .into_iter()
+            .zip(all)
+            .find(|own| own.0 == name)
+            .map(|own| own.1)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Digest {
+    pub kind: Kind,
+    pub case: Case,
+    pub place: usize,
+    /// The code that was timed.
+    pub code: Code,
+    /// The places of its machine in the evidence, and of its props in its sweep.
+    pub machine: usize,
+    pub props: usize,
+    pub delegate: Option<String>,
+    /// Its timing needs one of these beside it.
+    pub is_throttled: bool,
+    pub is_software: bool,
+    /// The run without its timings, for the first few.
+    pub run: Option<Box<Run>>,
+    pub is_complete: bool,
+    pub flaw: Option<String>,
+    pub values: [f64; 9],
+}
+
+impl Seeded for Digest {
+    fn case(&self) -> &Case {
+        &self.case
+    }
+
+    fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    fn flaw(&self) -> Option<String> {
+        self.flaw.clone()
+    }
+}
+
+impl Digest {
+    pub fn get(&self, measure: Measure) -> f64 {
+        self.values[measure as usize]
+    }
+
+    fn with(mut self, values: &[(Measure, f64)]) -> Self {
+        values.iter().for_each(|&(measure, value)| self.values[measure as usize] = value);
+        self
+    }
+
+    /// One for each code that was timed, or none for what is more than a few numbers. Runs keep
+    /// their frames while there is `room`.
+    pub fn of(record: &Record, room: &mut usize) -> Vec<Self> {
+        use Measure::*;
+        let blank = |kind, status: &Status| Self {
+            kind,
+            case: record.measurement.case().clone(),
+            place: record.place,
+            code: Code::Tuned,
+            machine: 0,
+            props: 0,
+            delegate: None,
+            is_throttled: record.conditions.as_ref().is_some_and(|own| own.throttled),
+            is_software: false,
+            run: None,
+            is_complete: *status == Status::Completed,
+            flaw: status.flaw(),
+            values: [f64::NAN; 9],
+        };
+        let bytes = |bytes: Option<u64>| bytes.map_or(f64::NAN, |bytes| bytes as f64);
+        match &record.measurement {
+            Measurement::Run(run) => {
+                let mut counted = Self {
+                    delegate: run.delegate.clone(),
+                    flaw: run.flaw(),
+                    ..blank(Kind::Run, &run.status)
+                };
+                if *room > 0 && run.case.seed == 0 && run.case.tolerance.is_some() {
+                    counted.run.insert(Box::new(run.clone())).samples = Vec::new();
+                    *room -= 1;
+                }
+                let counted = counted.with(&[
+                    (Iterations, run.iterations()),
+                    (Divergence, divergence(run)),
+                    (Distance, distance(run)),
+                ]);
+                let codes = Code::ALL
+                    .into_iter()
+                    .map(|own| own.1)
+                    .filter(|&code| run.samples.iter().any(|own| own.implementation == code));
+                let timed = |code| {
+                    let peak =
+                        bytes(run.peak_bytes.iter().find(|own| own.0 == code).map(|own| own.1));
+                    Self { code, ..counted.clone() }.with(&[
+                        (Time, run.seconds(code, Stage::SOLVE)),
+                        (Memory, peak),
+                        (Noise, run.noise(code)),
+                    ])
+                };
+                Some(codes.map(timed).collect::<Vec<_>>())
+                    .filter(|all| !all.is_empty())
+                    .unwrap_or_else(|| vec![counted])
+            }
+            Measurement::Pass(pass) => {
+                let ([to_grid, round_trip], times) =
+                    (pass.seconds_per_particle(), pass.to_grid.iter().map(|&time| time as f64));
+                let values = [
+                    (Time, to_grid),
+                    (RoundTrip, round_trip),
+                    (MomentumError, pass.error.into()),
+                    (Memory, bytes(pass.peak_bytes)),
+                    (Noise, noise(times.collect())),
+                ];
+                vec![blank(Kind::Pass, &Status::Completed).with(&values)]
+            }
+            Measurement::Live(live) if live.rate.is_none() => {
+                let frames = live.seconds(|_| true);
+                vec![blank(Kind::Live, &live.status).with(&[
+                    (Time, median(frames.clone())),
+                    (Slowest, quantile(frames, 0.99)),
+                    (Iterations, mean(live.iterations.iter().map(|&count| count as f64))),
+                    (Divergence, mean(live.divergence.iter().map(|&left| f64::from(left)))),
+                ])]
+            }
+            Measurement::Draw(draw) => {
+                let is_software = draw.graphics.as_ref().is_some_and(|graphics| graphics.software);
+                let values =
+                    [(Time, median(draw.seconds())), (Noise, noise(draw.seconds().collect()))];
+                vec![Self { is_software, ..blank(Kind::Draw, &draw.status) }.with(&values)]
+            }
+            _ => Vec::new(),
+        }
+    }
+}

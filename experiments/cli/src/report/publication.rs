@@ -1,0 +1,218 @@
+//! From evidence to files: the pages, their figures and tables, and what the command prints.
+
+use std::sync::Mutex;
+
+use eddylab_lab::record::{Look, Plot};
+use eddylab_solvers::Error;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::evidence::Evidence;
+use super::{Report, overview, page, reproduction, sweep};
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::figures::{Body, Figure};
+use crate::files::output::Folder;
+
+pub const PAGE: &str = "report.html";
+/// The folder of the pages of each machine and kind of core.
+const MACHINES: &str = "machines";
+
+/// What the user changes of a report.
+#[derive(Default)]
+pub struct Restyle {
+    /// In place of those that the records name.
+    pub plots: Option<Vec<Plot>>,
+    /// The one figure that the look is for.
+    pub figure: Option<String>,
+    pub look: Look,
+}
+
+/// The reports, ready to write. Each has its folder, and the machines that it speaks of.
+pub struct Publication<'a> {
+    evidence: &'a Evidence,
+    reports: Vec<(String, Vec<usize>, Report)>,
+    json: bool,
+}
+
+/// Refuses a folder that holds a report, unless `force`, which removes the files that its page names.
+pub fn clear(folder: &Folder, force: bool) -> Result<()> {
+    let page = std::fs::read_to_string(folder.path(PAGE)).unwrap_or_default();
+    for within in ["figures", "tables"] {
+        folder.within(within).clear(force, |name| {
+            name.rsplit_once('.').is_some_and(|(stem, end)| {
+                ["svg", "png", "pdf", "csv", "md", "tex"].contains(&end)
+                    && (!force || page.contains(&format!("{within}/{stem}.")))
+            })
+        })?;
+    }
+    for own in std::fs::read_dir(folder.path(MACHINES)).into_iter().flatten().flatten() {
+        clear(&folder.within(MACHINES).within(&own.file_name().to_string_lossy()), force)?;
+    }
+    folder.clear(force, |name| [PAGE, reproduction::CLAIMS, sweep::SUMMARY].contains(&name))
+}
+
+fn slug(label: &str) -> String {
+    let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(80).collect()
+}
+
+pub fn compose<'a>(
+    evidence: &'a Evidence,
+    restyle: &Restyle,
+    json: bool,
+) -> Result<Publication<'a>> {
+    let (mut top, views, mut reports) = (Report::default(), evidence.views(), Vec::new());
+    let of_view = |mut report: Report, view: &super::evidence::View| {
+        let (machine, before) = (&evidence.machines[view.machine], report.sections.len());
+        overview::add_view(&mut report, view);
+        for figure in report.sections[before..].iter_mut().flat_map(|section| &mut section.figures)
+        {
+            figure.warning = figure.warning.or(page::warning(&machine.provenance, false)
+                .filter(|_| !matches!(figure.body, Body::Panels(_))));
+        }
+        report.sections.push(page::method(&view.records));
+        report
+    };
+    sweep::add_to(&mut top, evidence, restyle.plots.as_deref(), json);
+    match &views[..] {
+        [] => {}
+        [view] => top = of_view(top, view),
+        _ => {
+            let mut each: Vec<(_, String, String, _)> = Vec::new();
+            for view in &views {
+                let (label, mut folder) = (
+                    evidence.label(view.machine),
+                    format!("{MACHINES}/{}", slug(&evidence.label(view.machine))),
+                );
+                while folder.ends_with('/') || each.iter().any(|own| own.2 == folder) {
+                    folder += "x";
+                }
+                each.push((view, label, folder, of_view(Report::default(), view)));
+            }
+            overview::add_to(&mut top, &each);
+            reports.extend(
+                each.into_iter()
+                    .map(|(view, _, folder, report)| (folder, vec![view.machine], report)),
+            );
+        }
+    }
+    // What times no core belongs to each of its machine's cores, and is no machine of its own.
+    let is_named = |n: &usize| {
+        views.iter().any(|view| view.machine == *n)
+            || evidence.sweeps.values().any(|own| own.digests.iter().any(|own| own.machine == *n))
+    };
+    reports.push((String::new(), (0..evidence.machines.len()).filter(is_named).collect(), top));
+    let mut figures: Vec<&mut Figure> = reports
+        .iter_mut()
+        .flat_map(|own| &mut own.2.sections)
+        .flat_map(|own| &mut own.figures)
+        .collect();
+    if let Some(name) = &restyle.figure {
+        let unknown = Error::unknown("figure", name, figures.iter().map(|figure| &*figure.name));
+        figures.retain(|figure| figure.name == *name);
+        figures.first().ok_or_else(|| Failure::flag("--figure", unknown))?;
+    }
+    let series: indexmap::IndexSet<&str> =
+        figures.iter().flat_map(|figure| figure.series()).collect();
+    let mut named = restyle.look.only.iter().chain(restyle.look.labels.iter().map(|own| &own.0));
+    if let Some(name) = named.find(|name| !series.contains(name.as_str())) {
+        return Err(Error::unknown("series", name, series).into());
+    }
+    figures.into_iter().for_each(|figure| figure.restyle(&restyle.look));
+    Ok(Publication { evidence, reports, json })
+}
+
+/// Writes a figure's files, and returns its SVG.
+fn write_figure(figure: &Figure, folder: &Folder) -> Result<String> {
+    let (svg, name) =
+        (figure.svg(), |end: &str| format!("figures/{}.{end}", slug_of_file(&figure.name)));
+    let pdf =
+        figure.pdf(&svg).map_err(|cause| Failure::writing(&folder.path(&name("pdf")), cause))?;
+    folder.write(&name("svg"), svg.as_bytes())?;
+    folder.write(&name("pdf"), &pdf)?;
+    folder.write(&name("png"), &figure.png())?;
+    folder.write(&name("csv"), &figure.data().csv())?;
+    Ok(svg)
+}
+
+/// Names come from records, which anyone may have edited.
+fn slug_of_file(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")
+}
+
+/// The same for many, on every core.
+fn write_figures(figures: &[&Figure], folder: &Folder) -> Result<Vec<String>> {
+    let mut svgs: Vec<Result<String>> = figures.iter().map(|_| Ok(String::new())).collect();
+    let queue = Mutex::new(figures.iter().zip(&mut svgs));
+    let work = || {
+        std::iter::from_fn(|| queue.lock().ok()?.next())
+            .for_each(|(figure, svg)| *svg = write_figure(figure, folder))
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    svgs.into_iter().collect()
+}
+
+impl Publication<'_> {
+    /// The first page is written last, so that it shows the report to be whole.
+    pub fn write(self, root: &Folder) -> Result<()> {
+        #[derive(Serialize)]
+        struct Printed {
+            #[serde(flatten)]
+            rest: Map<String, Value>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            results: Vec<Box<RawValue>>,
+        }
+        let mut within = Vec::new();
+        for (name, machines, mut report) in self.reports {
+            let (folder, figures) = (
+                root.within(&name),
+                Vec::from_iter(report.sections.iter().flat_map(|own| &own.figures)),
+            );
+            let svgs = write_figures(&figures, &folder)?;
+            for (name, table) in report.sections.iter().flat_map(|section| &section.tables) {
+                folder.write(&format!("tables/{name}.csv"), &table.csv())?;
+                folder.write(&format!("tables/{name}.md"), table.markdown().as_bytes())?;
+                folder.write(&format!("tables/{name}.tex"), table.latex().as_bytes())?;
+            }
+            report.files.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
+            folder
+                .write(PAGE, page::render(&report, &svgs, self.evidence, &machines).as_bytes())?;
+            let (caveats, page) =
+                (page::caveats(self.evidence, &machines), folder.path(PAGE).display().to_string());
+            let about = |&n: &usize| {
+                let machine = &self.evidence.machines[n];
+                json!({ "machine": self.evidence.label(n), "provenance": machine.provenance, "core": machine.core })
+            };
+            match &machines[..] {
+                [one] => report.json.extend(about(one).as_object().cloned().unwrap_or_default()),
+                _ => report.list("machines", machines.iter().map(about)),
+            }
+            report.json.extend([
+                ("caveat".to_owned(), json!(caveats.first())),
+                ("report".to_owned(), json!(page)),
+            ]);
+            if !name.is_empty() {
+                within.push(Value::Object(report.json));
+            } else if self.json {
+                report.json.extend(
+                    (!within.is_empty())
+                        .then(|| ("reports".to_owned(), std::mem::take(&mut within).into())),
+                );
+                let printed = Printed { rest: report.json, results: report.results };
+                console::print(serde_json::to_string_pretty(&printed).expect("it is plain data"));
+            } else {
+                caveats.into_iter().for_each(console::print);
+                console::print(format!("{}\n\nThe report is {page}", report.text.trim_end()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Writes the report of a run, and prints its summary.
+pub fn publish(evidence: &Evidence, restyle: &Restyle, folder: &Folder, json: bool) -> Result<()> {
+    compose(evidence, restyle, json)?.write(folder)
+}

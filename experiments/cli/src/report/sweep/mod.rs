@@ -1,0 +1,206 @@
+//! The report of the user's own experiment: a row for each case, and figures.
+
+mod plots;
+mod tables;
+
+use eddylab_lab::plan::Kind;
+use eddylab_lab::record::Plot;
+use maud::html;
+
+use super::cases::{self, AXES};
+use super::digest::{Digest, Measure};
+use super::evidence::{Evidence, Sweep};
+use super::group::{Figured, Group, gather, groups_by};
+use super::{Report, Section};
+
+pub(super) const SUMMARY: &str = "summary.csv";
+/// The rows that a page shows, and that a terminal does. The exported tables have them all.
+const PAGE_ROWS: usize = 200;
+const TERMINAL_ROWS: usize = 60;
+/// An interval that holds 1 and is wider than this says that the difference is unknown, not that
+/// there is none.
+const WIDE: f64 = 1.1;
+
+/// One case on one machine and one code, over its seeds.
+struct Row<'a> {
+    group: Group<'a, Digest>,
+    /// Its value along each of [`axes`].
+    settings: Vec<String>,
+    /// The first row that differs in nothing but its backend.
+    baseline: usize,
+    speedup: Figured,
+    /// The speed-up cannot be told from noise.
+    is_drowned: bool,
+}
+
+struct Rows<'a> {
+    rows: Vec<Row<'a>>,
+    /// The places in [`axes`] of those that vary.
+    varying: Vec<usize>,
+    /// Under a tolerance, one cap for each grid is only the limit on work.
+    is_capped: bool,
+    /// Whether each scene is a trace.
+    is_trace: Vec<bool>,
+}
+
+fn axes() -> Vec<&'static str> {
+    [&["machine"][..], &AXES, &["implementation", "backend"]].concat()
+}
+
+fn axis(name: &str) -> Option<usize> {
+    axes().iter().position(|own| *own == name)
+}
+
+impl Row<'_> {
+    fn first(&self) -> &Digest {
+        self.group.runs[0]
+    }
+
+    fn get(&self, measure: Measure) -> Figured {
+        self.group.estimate(|own| own.get(measure))
+    }
+}
+
+impl<'a> Rows<'a> {
+    fn new(evidence: &Evidence, sweep: &'a Sweep) -> Self {
+        let machines: Vec<String> =
+            (0..evidence.machines.len()).map(|machine| evidence.label(machine)).collect();
+        // Scenes of one name that differ in their props are numbered.
+        let scene = |props: usize| {
+            let namesakes = || {
+                (0..sweep.props.len()).filter(|&other| sweep.props[other].0 == sweep.props[props].0)
+            };
+            let number = (namesakes().count() > 1)
+                .then(|| format!(" #{}", namesakes().take_while(|&other| other <= props).count()));
+            sweep.props[props].0.clone() + &number.unwrap_or_default()
+        };
+        let scenes: Vec<String> = (0..sweep.props.len()).map(scene).collect();
+        let row = |group: Group<'a, Digest>| {
+            let (first, mut own) = (group.runs[0], cases::settings(group.case));
+            own[0].clone_from(&scenes[first.props]);
+            let last = [first.code.name().to_owned(), first.case.backend.clone()];
+            let settings =
+                [machines[first.machine].clone()].into_iter().chain(own).chain(last).collect();
+            Row { group, settings, baseline: 0, speedup: (f64::NAN, None), is_drowned: false }
+        };
+        let all =
+            groups_by(&sweep.digests, |own| (own.machine, own.props, own.code, own.kind.name()))
+                .into_iter()
+                .map(row);
+        let mut rows: Vec<Row> = Vec::new();
+        for (_, rivals) in gather(all, |row| {
+            eddylab_lab::fingerprint(row.settings[..row.settings.len() - 1].join("\n").as_bytes())
+        }) {
+            let baseline = rows.len();
+            for mut row in rivals {
+                let first = rows.get(baseline).unwrap_or(&row);
+                let speedup = row.group.advantage(&first.group, |own| own.get(Measure::Time));
+                let noise = row.get(Measure::Noise).0 + first.get(Measure::Noise).0;
+                row.is_drowned = rows.len() > baseline
+                    && speedup.1.map_or(speedup.0.ln().abs() < noise, |[low, high]| {
+                        (low..=high).contains(&1.0) && high > WIDE * low
+                    });
+                rows.push(Row { baseline, speedup, ..row });
+            }
+        }
+        let is_capped = rows.iter().any(|row| row.group.case.tolerance.is_none())
+            || gather(&rows, |row| row.group.case.grid.clone()).iter().any(|(_, same)| {
+                same.iter().any(|row| row.group.case.cap != same[0].group.case.cap)
+            });
+        let varies = |&n: &usize| {
+            rows.iter().any(|row| row.settings[n] != rows[0].settings[n])
+                && (is_capped || Some(n) != axis("cap"))
+        };
+        let is_trace = sweep.props.iter().map(|own| own.1.starts_with("{\"trace\"")).collect();
+        Self { varying: (0..axes().len() - 1).filter(varies).collect(), rows, is_capped, is_trace }
+    }
+
+    /// A row's settings in words, but for its backend and some others.
+    fn describe(&self, row: &Row, except: &[usize]) -> String {
+        let is_said = |&(n, (name, value)): &(usize, (&str, &String))| {
+            let is_usual = match name {
+                "machine" | "implementation" => !self.varying.contains(&n),
+                "cap" => !self.is_capped,
+                _ => name == "backend",
+            };
+            !value.is_empty() && !except.contains(&n) && !is_usual
+        };
+        let said = axes().into_iter().zip(&row.settings).enumerate().filter(is_said);
+        said.map(|(_, (name, value))| format!("{name} {value}")).collect::<Vec<_>>().join(", ")
+    }
+
+    /// What a reader must know before trusting the figures.
+    fn warnings(&self) -> Vec<String> {
+        let count = |is: &dyn Fn(&Row) -> bool| self.rows.iter().filter(|row| is(row)).count();
+        let drowned = count(&|row| row.is_drowned);
+        let warnings = [
+            (drowned > 0, format!("Noise drowns the effect in {drowned} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
+            (self.is_trace.contains(&true), "Results on a trace are replay only: guesses see exact pressures, and nothing left unsolved comes back.".to_owned()),
+            (count(&|row| row.first().is_software) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
+        ];
+        warnings.into_iter().filter(|own| own.0).map(|own| own.1).collect()
+    }
+}
+
+/// Adds each of the user's experiments. Some `plots` replace those that their records name.
+pub(super) fn add_to(report: &mut Report, evidence: &Evidence, plots: Option<&[Plot]>, json: bool) {
+    let mut summary = None;
+    for (number, (name, sweep)) in (1..).zip(&evidence.sweeps) {
+        let (rows, suffix) = (
+            Rows::new(evidence, sweep),
+            if evidence.sweeps.len() > 1 { format!("-experiment-{number}") } else { String::new() },
+        );
+        let (first, count) = (&rows.rows[0], rows.rows.len());
+        let seeds = rows.rows.iter().map(|row| row.group.runs.len());
+        let seeds = match (seeds.clone().min(), seeds.max()) {
+            (Some(fewest), Some(most)) if fewest < most => format!("{fewest} to {most} seeds"),
+            (_, most) => {
+                format!("{} seed{}", most.unwrap_or(1), if most == Some(1) { "" } else { "s" })
+            }
+        };
+        let fixed = format!("Over {seeds}; {}.", rows.describe(first, &rows.varying));
+        let mut legend = match first.first().kind {
+            Kind::Pass => "Times are for each particle, with its sorting. Speed-up is to the grid,",
+            Kind::Run => "Memory is the backend's peak. Speed-up is that of the solve,",
+            _ => "Times are medians. Speed-up is theirs,",
+        }
+        .to_owned()
+            + " over the first backend in the same settings, with its 95% interval.";
+        if rows.rows.iter().all(|row| row.speedup.0.is_nan()) {
+            legend.clear();
+        }
+        let (table, warnings) = (tables::readable(&rows), rows.warnings());
+        let rest = |shown: usize| {
+            if count > shown {
+                format!("These are the first {shown} of {count} rows: {SUMMARY} has them all. ")
+            } else {
+                String::new()
+            }
+        };
+        let text = html! {
+            p { (fixed) " " (legend) }
+            @for warning in &warnings { p.caveat { (warning.replace('`', "")) } }
+            (table.first(PAGE_ROWS))
+            p.quiet { (rest(PAGE_ROWS)) }
+        };
+        let mut figures = plots::draw(&rows, evidence, plots.unwrap_or(&sweep.outline.figures));
+        figures.iter_mut().for_each(|figure| figure.name += &suffix);
+        report.entitle(if suffix.is_empty() { &sweep.outline.title } else { "Experiments" });
+        report.text += &format!(
+            "{fixed}\n\n{}\n{}{legend}\n",
+            table.first(TERMINAL_ROWS),
+            rest(TERMINAL_ROWS)
+        );
+        warnings.iter().for_each(|warning| report.text += &format!("{warning}\n"));
+        report.list("warnings", warnings.into_iter().map(Into::into));
+        report
+            .results
+            .extend(rows.rows.iter().filter(|_| json).map(|row| tables::json(&rows, row, name)));
+        let title = if suffix.is_empty() { "Results" } else { &sweep.outline.title };
+        report
+            .sections
+            .push(Section::new(title, text, figures).exporting(format!("results{suffix}"), table));
+        tables::summarise(&rows, name, summary.get_or_insert_default());
+    }
+    report.files.extend(summary.map(|summary| (SUMMARY, summary)));
+}

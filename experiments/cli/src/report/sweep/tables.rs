@@ -1,0 +1,132 @@
+//! The rows of a sweep for people, for spreadsheets and for programs.
+
+use eddylab_lab::plan::Kind;
+use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::{Row, Rows, axes};
+use crate::figures::datum;
+use crate::format;
+use crate::report::digest::Measure::{self, *};
+use crate::report::group::{Figured, show};
+use crate::table::{Table, csv_line};
+
+/// Each figure's name in the CSV and the JSON, the kind that has it, and its factor.
+const FIGURES: [(&str, Option<Kind>, Measure, f64); 12] = [
+    ("iterations", None, Iterations, 1.0),
+    ("divergence", None, Divergence, 1.0),
+    ("distance", None, Distance, 1.0),
+    ("solve_seconds", Some(Kind::Run), Time, 1.0),
+    ("frame_seconds", Some(Kind::Live), Time, 1.0),
+    ("p99_seconds", None, Slowest, 1.0),
+    ("render_seconds", Some(Kind::Draw), Time, 1.0),
+    ("to_grid_ns", Some(Kind::Pass), Time, 1e9),
+    ("round_trip_ns", None, RoundTrip, 1e9),
+    ("momentum_error", None, MomentumError, 1.0),
+    ("peak_bytes", None, Memory, 1.0),
+    ("noise", None, Noise, 1.0),
+];
+
+fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, Figured)> + 'a {
+    let figure =
+        |(name, kind, measure, factor): (&'static str, Option<Kind>, Measure, f64)| match kind {
+            Some(kind) if kind != row.first().kind => (name, (f64::NAN, None)),
+            _ => (name, row.group.estimate(|own| factor * own.get(measure))),
+        };
+    FIGURES.into_iter().map(figure).chain([("speedup", row.speedup)])
+}
+
+fn note(rows: &Rows, row: &Row) -> String {
+    let flags = [
+        (rows.is_trace[row.first().props], "replay only"),
+        (row.is_drowned, "within noise"),
+        (row.group.runs.iter().any(|own| own.is_throttled), "throttled"),
+        (row.first().is_software, "software-rendered"),
+    ];
+    let delegate = row.first().delegate.as_ref().map(|method| format!("ran {method}"));
+    let flags = flags.into_iter().filter(|own| own.0).map(|own| own.1.to_owned());
+    delegate.into_iter().chain(row.group.flaw()).chain(flags).collect::<Vec<_>>().join("; ")
+}
+
+pub(super) fn readable(rows: &Rows) -> Table {
+    let (names, time) = (
+        axes(),
+        match rows.rows[0].first().kind {
+            Kind::Run => "solve",
+            Kind::Pass => "to the grid",
+            Kind::Live => "frame",
+            _ => "upload and draw",
+        },
+    );
+    let rest = [
+        "backend",
+        "iterations",
+        "divergence",
+        time,
+        "99th percentile",
+        "round trip",
+        "memory",
+        "speed-up",
+        "note",
+    ];
+    let mut table = Table::new(&Vec::from_iter(rows.varying.iter().map(|&n| names[n]).chain(rest)));
+    type Format = fn(f64) -> String;
+    let columns: [(Measure, Format); 6] = [
+        (Iterations, format::number),
+        (Divergence, format::number),
+        (Time, format::seconds),
+        (Slowest, format::seconds),
+        (RoundTrip, format::seconds),
+        (Memory, format::bytes),
+    ];
+    for (n, row) in rows.rows.iter().enumerate() {
+        let figures = columns.map(|(measure, write)| write(row.get(measure).0));
+        let speedup = if row.baseline == n { String::new() } else { show(row.speedup, "×") };
+        let settings = rows.varying.iter().map(|&n| row.settings[n].clone()).chain([row
+            .group
+            .case
+            .backend
+            .clone()]);
+        table.add(settings.chain(figures).chain([speedup, note(rows, row)]));
+    }
+    table.without_empty_columns()
+}
+
+/// Appends every row to a CSV file, with all its digits.
+pub(super) fn summarise(rows: &Rows, experiment: &str, csv: &mut Vec<u8>) {
+    if csv.is_empty() {
+        let names = figures(&rows.rows[0])
+            .flat_map(|(name, _)| [name.to_owned(), format!("{name}_low"), format!("{name}_high")]);
+        let first = ["experiment"].into_iter().chain(axes()).chain(["seeds"]).map(str::to_owned);
+        csv_line(csv, first.chain(names).chain(["note".to_owned()]));
+    }
+    for row in &rows.rows {
+        let numbers = figures(row).flat_map(|(_, (value, interval))| {
+            let [low, high] = interval.unwrap_or([f64::NAN; 2]);
+            [value, low, high].map(datum)
+        });
+        let first = [experiment.to_owned()]
+            .into_iter()
+            .chain(row.settings.iter().cloned())
+            .chain([row.group.runs.len().to_string()]);
+        csv_line(csv, first.chain(numbers).chain([note(rows, row)]));
+    }
+}
+
+pub(super) fn json(rows: &Rows, row: &Row, experiment: &str) -> Box<RawValue> {
+    let (first, mut json) = (row.first(), json!(row.group.case));
+    json.as_object_mut().map(|json| json.remove("seed"));
+    (json["experiment"], json["machine"]) = (json!(experiment), json!(row.settings[0]));
+    (json["seeds"], json["implementation"]) = (json!(row.group.runs.len()), json!(first.code));
+    (json["baseline"], json["flaw"]) =
+        (json!(rows.rows[row.baseline].group.case.backend), json!(row.group.flaw()));
+    (json["replay_only"], json["within_noise"]) =
+        (json!(rows.is_trace[first.props]), json!(row.is_drowned));
+    if first.kind == Kind::Pass {
+        json["transfer"] = json!(first.case.backend);
+    }
+    for (name, (value, interval)) in figures(row).filter(|own| own.1.0.is_finite()) {
+        (json[name], json[format!("{name}_interval")]) = (json!(value), json!(interval));
+    }
+    to_raw_value(&json).expect("it is plain data")
+}

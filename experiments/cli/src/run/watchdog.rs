@@ -1,0 +1,98 @@
+//! Ends a case that is stuck within one call.
+//!
+//! A thread cannot be stopped from outside, and one that was abandoned would disturb every later
+//! timing. So the process replaces itself with the same command, which resumes the run and records
+//! that case as timed out.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use eddylab_lab::harness::Observer;
+
+use crate::console::{self, Progress};
+use crate::files::output::Folder;
+
+const FOLDER: &str = "EDDYLAB_RESUMED_FOLDER";
+const PLACE: &str = "EDDYLAB_HUNG_PLACE";
+/// A case that is merely slow has this long to notice its timeout at the end of a frame.
+const GRACE: f64 = 1.0;
+
+/// The folder that this process was restarted to go on with.
+pub fn resumed_folder() -> Option<PathBuf> {
+    std::env::var_os(FOLDER).map(PathBuf::from)
+}
+
+/// The place of the case that it was restarted for.
+pub fn hung_place() -> Option<usize> {
+    std::env::var(PLACE).ok()?.parse().ok()
+}
+
+/// When each case in flight must have ended.
+type Deadlines = Mutex<HashMap<usize, Instant>>;
+
+fn lock(deadlines: &Deadlines) -> MutexGuard<'_, HashMap<usize, Instant>> {
+    deadlines.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// It shows the progress too.
+pub struct Watchdog<'a> {
+    deadlines: Arc<Deadlines>,
+    progress: &'a Progress,
+}
+
+impl<'a> Watchdog<'a> {
+    pub fn start(folder: &Folder, progress: &'a Progress) -> Self {
+        let (deadlines, folder) = (Arc::<Deadlines>::default(), folder.path(""));
+        let watched = Arc::downgrade(&deadlines);
+        std::thread::spawn(move || {
+            while let Some(late) = watched
+                .upgrade()
+                .map(|all| lock(&all).iter().find(|own| *own.1 < Instant::now()).map(|own| *own.0))
+            {
+                if let Some(place) = late {
+                    restart(&folder, place);
+                }
+                std::thread::sleep(Duration::from_millis(500));
+            }
+        });
+        Self { deadlines, progress }
+    }
+}
+
+fn restart(folder: &Path, place: usize) -> ! {
+    console::warn(
+        "a case is stuck past its timeout: it is recorded, and the run starts again from there",
+    );
+    let mut again = Command::new(std::env::current_exe().unwrap_or_default());
+    again.args(std::env::args_os().skip(1)).env(FOLDER, folder).env(PLACE, place.to_string());
+    #[cfg(unix)]
+    let cause = std::os::unix::process::CommandExt::exec(&mut again).to_string();
+    #[cfg(not(unix))]
+    let cause = format!("set {PLACE}={place}, and run the same command");
+    console::note(format!("error: cannot start again: {cause}"));
+    std::process::exit(1)
+}
+
+impl Observer for Watchdog<'_> {
+    fn entered(&self, place: usize, timeout: Option<f64>) {
+        lock(&self.deadlines).extend(
+            timeout
+                .map(|timeout| (place, Instant::now() + Duration::from_secs_f64(timeout + GRACE))),
+        );
+    }
+
+    fn left(&self, place: usize) {
+        lock(&self.deadlines).remove(&place);
+    }
+
+    fn advanced(&self, cases: usize) {
+        self.progress.advance(cases);
+    }
+
+    fn remark(&self, text: &str) {
+        self.progress.say(text);
+    }
+}

@@ -1,0 +1,280 @@
+//! Reads an experiment from TOML.
+
+use eddylab_solvers::grid::Shape;
+use eddylab_solvers::{Cpu, Registry};
+
+use super::{Block, Effort, Experiment};
+use crate::document::{Document, Node, Result};
+use crate::harness::Technique;
+use crate::plan::{Kind, Scenery};
+use crate::record::{Code, Look, Plot, Precision, Protocol};
+
+const VERSION: usize = 1;
+const TOP: &[&str] = &["version", "name", "title", "axes", "protocol", "variant", "full", "figure"];
+const AXES: &[&str] = &[
+    "method",
+    "guess",
+    "transfer",
+    "technique",
+    "scene",
+    "grid",
+    "cap",
+    "tolerance",
+    "precision",
+    "threads",
+    "seed",
+    "seeds",
+    "particles",
+    "screen",
+];
+const PROTOCOL: &[&str] = &[
+    "measure",
+    "loop",
+    "frames",
+    "lead_in",
+    "work",
+    "implementation",
+    "timed_frames",
+    "timed_work",
+    "rounds",
+    "tightness",
+    "seconds",
+    "checkpoint",
+    "timeout",
+    "rate",
+];
+const FIGURE: &[&str] = &[
+    "name",
+    "title",
+    "x",
+    "y",
+    "series",
+    "x_label",
+    "y_label",
+    "x_limits",
+    "y_limits",
+    "x_scale",
+    "y_scale",
+    "only",
+    "labels",
+    "width_mm",
+    "font_size",
+];
+const ELSEWHERE: &[(&str, &[&str])] = &[
+    ("under [axes]", AXES),
+    ("under [protocol]", PROTOCOL),
+    ("at the top, before any [table]", &["version", "name", "title"]),
+];
+
+/// Knows the names that an experiment may use, so that a wrong one is refused with its line.
+pub trait Catalogue {
+    /// Every method, for `method = "*"`.
+    fn methods(&self) -> Vec<String>;
+    /// Refuses an unknown method, guess or option.
+    fn check_backend(&self, name: &str) -> Result<()>;
+    /// The name by which cases know a scene. It may load a file.
+    fn scene(&mut self, name: &str) -> Result<String> {
+        Scenery::default().setting(name).map(|_| name.to_owned()).map_err(|cause| cause.to_string())
+    }
+}
+
+impl Catalogue for &Registry {
+    fn methods(&self) -> Vec<String> {
+        Registry::methods(self).map(|entry| entry.name.to_owned()).collect()
+    }
+
+    fn check_backend(&self, name: &str) -> Result<()> {
+        self.backend::<f32>(name, &Cpu::new()).map(drop).map_err(|cause| cause.to_string())
+    }
+}
+
+impl Experiment {
+    /// Reads the text of a file. It is called `name` unless it says otherwise.
+    pub fn parse(
+        name: &str,
+        text: &str,
+        effort: Effort,
+        catalogue: &mut dyn Catalogue,
+    ) -> Result<Self> {
+        let document = Document::parse(text, VERSION)?;
+        let (root, mut base, mut experiment) = (document.root(), Block::default(), Self::new(name));
+        root.known(TOP, ELSEWHERE)?;
+        experiment.name = root.get("name").map_or(Ok(name), Node::text)?.to_owned();
+        experiment.outline.title =
+            root.get("title").map_or(Ok(&*experiment.name), Node::text)?.to_owned();
+        for (table, keys) in [("axes", AXES), ("protocol", PROTOCOL)] {
+            root.get(table).map_or(Ok(()), |node| read(node, keys, &mut base, catalogue))?;
+        }
+        let any = [AXES, PROTOCOL].concat();
+        let variant = |node| {
+            let mut block = base.clone();
+            read(node, &any, &mut block, catalogue).map(|()| block)
+        };
+        experiment.blocks =
+            root.get("variant").map_or(Ok(vec![base.clone()]), |node| node.each(variant))?;
+        for block in &mut experiment.blocks {
+            let mut full = block.clone();
+            full.lift_caps();
+            root.get("full").map_or(Ok(()), |node| read(node, &any, &mut full, catalogue))?;
+            match effort {
+                Effort::Trial => block.shrink(),
+                Effort::Standard => {}
+                Effort::Full => *block = full,
+            }
+        }
+        let mut names = Vec::new();
+        let figure = |node: Node| {
+            let plot = plot(node)?;
+            names.push(plot.name.to_lowercase());
+            let is_new =
+                names.iter().filter(|name| name.eq_ignore_ascii_case(&plot.name)).count() == 1;
+            is_new.then_some(plot).ok_or_else(|| {
+                node.error("an earlier figure has this name: give it its own `name`")
+            })
+        };
+        experiment.outline.figures =
+            root.get("figure").map_or(Ok(Vec::new()), |node| node.each(figure))?;
+        Ok(experiment)
+    }
+}
+
+/// Sets what a table gives, and leaves the rest.
+fn read(
+    table: Node,
+    keys: &[&str],
+    block: &mut Block,
+    catalogue: &mut dyn Catalogue,
+) -> Result<()> {
+    const MANY: usize = 1_000_000_000;
+    let timing = &mut block.timing;
+    for (key, node) in table.known(keys, ELSEWHERE)? {
+        let checked = |node: Node, backend: &dyn Fn(&str) -> String| {
+            let name = node.text()?.trim();
+            catalogue
+                .check_backend(&backend(name))
+                .map(|()| name.to_owned())
+                .map_err(|cause| node.error(cause))
+        };
+        let unless_zero =
+            || node.whole(0..=usize::MAX).map(|work| Some(work).filter(|&work| work > 0));
+        match key {
+            "method" => {
+                let names = |node: Node| match node.text()? {
+                    // `auto` is one of the others.
+                    "*" => {
+                        Ok(catalogue.methods().into_iter().filter(|name| name != "auto").collect())
+                    }
+                    _ => checked(node, &str::to_owned).map(|name| vec![name]),
+                };
+                block.methods = node.each(names)?.concat();
+            }
+            "guess" => {
+                block.guesses =
+                    node.each(|node| checked(node, &|guess| format!("jacobi+{guess}")))?
+            }
+            "transfer" => {
+                let name = |node: Node| {
+                    Registry::standard()
+                        .transfer(node.text()?)
+                        .map_err(|cause| node.error(cause))?;
+                    node.text().map(str::to_owned)
+                };
+                block.transfers = node.each(name)?;
+            }
+            "technique" => block.techniques = node.each(|node| node.choice(&Technique::ALL))?,
+            "scene" => {
+                block.scenes = node.each(|node| match node.text()? {
+                    "cloud" => Ok("cloud".to_owned()),
+                    name => catalogue.scene(name).map_err(|cause| node.error(cause)),
+                })?
+            }
+            "grid" => block.grids = node.each(Node::parsed)?,
+            "cap" => block.caps = node.each(|node| node.whole(1..=MANY))?,
+            "tolerance" => block.tolerances = node.each(|node| node.number(0.0..=1.0))?,
+            "precision" => block.precisions = node.each(|node| node.choice(&Precision::ALL))?,
+            "threads" => block.threads = node.each(|node| node.whole(1..=1024))?,
+            "seed" | "seeds" if table.get("seed").and(table.get("seeds")).is_some() => {
+                return Err(
+                    node.error("give either a list as `seed` or a count as `seeds`, not both")
+                );
+            }
+            "seed" => {
+                block.seeds = node.each(|node| node.whole(0..=MANY).map(|seed| seed as u64))?
+            }
+            "seeds" => block.seeds = (0..node.whole(1..=1000)? as u64).collect(),
+            "particles" => block.particles = node.each(|node| node.whole(1..=250_000_000))?,
+            "screen" => {
+                block.screens = node.each(|node| match *node.parsed::<Shape>()?.extents() {
+                    [width, height] if width.max(height) <= 8192 => Ok([width, height]),
+                    _ => Err(node.wrong("like \"1080x1920\", with at most 8192 pixels a side")),
+                })?
+            }
+            "measure" => block.measure = Some(node.choice(&Kind::ALL)?),
+            "loop" => block.protocols = node.each(|node| node.choice(&Protocol::ALL))?,
+            "frames" => block.frames = node.each(|node| node.whole(0..=1_000_000))?,
+            "lead_in" => block.lead_in = node.whole(0..=1_000_000)?,
+            "work" => block.work = unless_zero()?,
+            "implementation" => {
+                timing.implementations = node.each(|node| node.choice(&Code::ALL))?
+            }
+            "timed_frames" => timing.frames = node.whole(1..=1_000_000)?,
+            "timed_work" => timing.work = unless_zero()?,
+            "rounds" => timing.rounds = node.whole(1..=1000)?,
+            "tightness" => timing.tightness = node.number(0.0..=1.0)?,
+            "seconds" => timing.seconds = node.number(0.0..=1e6)?,
+            "checkpoint" => timing.checkpoint = node.number(0.0..=1e6)?,
+            "timeout" => timing.timeout = Some(node.number(1e-3..=1e7)?),
+            _ => timing.rate = Some(node.number(1.0..=1000.0)?),
+        }
+    }
+    timing.implementations.sort_by_key(|&code| code as u8);
+    timing.implementations.dedup();
+    Ok(())
+}
+
+fn plot(table: Node) -> Result<Plot> {
+    let one_of = |node: Node, names: &[&str]| {
+        node.choice(&Vec::from_iter(names.iter().map(|&name| (name, name)))).map(str::to_owned)
+    };
+    let (entries, mut look) = (table.known(FIGURE, &[])?, Look::default());
+    let x = one_of(table.require("x")?, &[Plot::ALONG, Plot::MEASURES].concat())?;
+    let y = one_of(table.require("y")?, &Plot::MEASURES)?;
+    let (name, title) = (format!("{y}-by-{x}"), format!("{y} against {x}"));
+    let mut plot = Plot { name, title, x, y, series: "backend".to_owned(), ..Plot::default() };
+    for (key, node) in entries {
+        let axis = usize::from(key.starts_with('y'));
+        match key {
+            "name" => {
+                let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+                plot.name = node.text()?.to_owned();
+                if !(1..=80).contains(&plot.name.len()) || !plot.name.chars().all(is_allowed) {
+                    return Err(node.wrong(
+                        "letters, digits and hyphens, as it names files; `title` takes any text",
+                    ));
+                }
+            }
+            "title" => plot.title = node.text()?.to_owned(),
+            "series" => plot.series = one_of(node, &Plot::SERIES)?,
+            "x_label" | "y_label" => look.axis_labels[axis] = Some(node.text()?.to_owned()),
+            "x_limits" | "y_limits" => {
+                look.limits[axis] = match node.each(|end| end.number(-1e300..=1e300))?[..] {
+                    [low, high] if low < high => Some([low, high]),
+                    _ => return Err(node.wrong("two rising numbers, as in [0.1, 100]")),
+                }
+            }
+            "x_scale" | "y_scale" => {
+                look.logarithmic[axis] = Some(node.choice(&[("linear", false), ("log", true)])?)
+            }
+            "only" => look.only = node.each(|node| node.text().map(str::to_owned))?,
+            "labels" => {
+                let label =
+                    |(series, node): (&str, Node)| Ok((series.to_owned(), node.text()?.to_owned()));
+                look.labels = node.entries()?.into_iter().map(label).collect::<Result<_>>()?;
+            }
+            "width_mm" => look.width_mm = Some(node.number(Look::WIDTHS)?),
+            "font_size" => look.font_size = Some(node.number(Look::FONT_SIZES)?),
+            _ => {}
+        }
+    }
+    Ok(Plot { look, ..plot })
+}

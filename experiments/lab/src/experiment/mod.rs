@@ -1,0 +1,104 @@
+//! Experiments: axes to cross, a protocol, and figures to draw. `docs/experiment-files.md` gives
+//! the format of their files.
+
+mod block;
+mod file;
+
+pub use block::Block;
+use eddylab_solvers::Error;
+pub use file::Catalogue;
+
+use crate::plan::{Batch, Scenery};
+use crate::record::Outline;
+
+/// The most cases in one plan, seeds included.
+pub const MAX_CASES: usize = 100_000;
+
+macro_rules! built_in {
+    ($($section:literal: $($name:literal),*;)*) => {
+        &[$($(($section, $name, include_str!(concat!("built-in/", $name, ".toml")))),*),*]
+    };
+}
+
+/// The section, the name and the text of each experiment in the binary. `reproduce` runs the
+/// sections `paper` and `mpm`, and `phone` adds `device`.
+pub const BUILT_IN: &[(&str, &str, &str)] = built_in! {
+    "example": "example";
+    "device": "budget", "budget-rendering";
+    "paper": "pictures", "claims", "stopped-early", "protocols", "caps", "grids", "frames", "curves", "instead", "rendering";
+    "mpm": "particle-counts", "particle-grids", "window", "conservation";
+};
+
+/// The real-time loops of the frame budget.
+pub const BUDGET: &str = "budget";
+/// Its render passes.
+pub const BUDGET_RENDERING: &str = "budget-rendering";
+/// Paced loops that run for minutes.
+pub const SUSTAINED: &str = "sustained";
+
+/// How much work an experiment does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effort {
+    /// A few frames of small grids: enough to see that everything runs, and no more.
+    Trial,
+    /// As it is written.
+    Standard,
+    /// No caps on the work, and whatever its `[full]` table adds.
+    Full,
+}
+
+/// One question, as cases to measure.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Experiment {
+    /// Under which its records are filed.
+    pub name: String,
+    /// What its report draws.
+    pub outline: Outline,
+    /// Its cases are those of all of these.
+    pub blocks: Vec<Block>,
+}
+
+impl Experiment {
+    /// One block with the default axes.
+    pub fn new(name: &str) -> Self {
+        let outline = Outline { title: "Sweep".to_owned(), ..Outline::default() };
+        Self { name: name.to_owned(), outline, blocks: vec![Block::default()] }
+    }
+
+    /// One of the [`BUILT_IN`] experiments.
+    pub fn built_in(
+        name: &str,
+        effort: Effort,
+        catalogue: &mut dyn Catalogue,
+    ) -> Result<Self, Error> {
+        let found = BUILT_IN.iter().find(|own| own.1 == name);
+        let unknown = || Error::unknown("experiment", name, BUILT_IN.iter().map(|own| own.1));
+        Self::parse(name, found.ok_or_else(unknown)?.2, effort, catalogue)
+            .map_err(|reason| Error::Failed { reason })
+    }
+
+    /// Every case, in batches. Too many are refused before any is made.
+    pub fn batches(&self, scenery: &Scenery) -> Result<Vec<Batch>, Error> {
+        let count: f64 = self.blocks.iter().map(Block::most_cases).sum();
+        if count > MAX_CASES as f64 {
+            let what = format!("a sweep of {count} cases");
+            return Err(Error::TooLarge {
+                what,
+                limit: format!("{MAX_CASES} cases, seeds included"),
+            });
+        }
+        // Blocks that are measured alike share batches, so that their cases take turns.
+        let (mut batches, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        for alike in self.blocks.chunk_by(|a, b| (a.kind(), &a.timing) == (b.kind(), &b.timing)) {
+            let cases =
+                alike.iter().map(|block| block.cases(scenery)).collect::<Result<Vec<_>, _>>()?;
+            let kind = alike[0].kind();
+            let new =
+                cases.into_iter().flatten().filter(|case| seen.insert(format!("{kind:?}{case:?}")));
+            batches.extend(Batch::of(&self.name, kind, &alike[0].timing, new));
+        }
+        Ok(batches)
+    }
+}

@@ -1,0 +1,68 @@
+//! Keeps one case's panic or slowness from ending the others.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use eddylab_solvers::Error;
+use web_time::Instant;
+
+/// Hears how a batch is going, from any thread.
+pub trait Observer: Sync {
+    /// Work on the case at this place has begun. If it is still going long after its `timeout`, it
+    /// is stuck within one call, and only the end of the process can stop it.
+    fn entered(&self, _place: usize, _timeout: Option<f64>) {}
+    /// That work has ended.
+    fn left(&self, _place: usize) {}
+    /// So many more cases are done.
+    fn advanced(&self, _cases: usize) {}
+    /// A long case has come this far.
+    fn remark(&self, _text: &str) {}
+}
+
+impl Observer for () {}
+
+#[derive(Clone, Copy)]
+pub(super) struct Guard<'a> {
+    pub observer: &'a dyn Observer,
+    pub timeout: Option<f64>,
+}
+
+/// When the work in hand must end.
+#[derive(Clone, Copy)]
+pub(super) struct Deadline {
+    start: Instant,
+    timeout: Option<f64>,
+}
+
+impl Deadline {
+    pub fn check(self) -> Result<(), Error> {
+        match self.timeout.filter(|&timeout| self.start.elapsed().as_secs_f64() > timeout) {
+            Some(timeout) => Err(Error::Failed { reason: format!("timed out after {timeout} s") }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Guard<'_> {
+    /// The result of some work on one case, or why there is none.
+    pub fn run<R>(
+        self,
+        place: usize,
+        work: impl FnOnce(Deadline) -> Result<R, Error>,
+    ) -> Result<R, String> {
+        self.observer.entered(place, self.timeout);
+        let deadline = Deadline { start: Instant::now(), timeout: self.timeout };
+        // Whatever the work has touched is dropped, or reported as failed.
+        let result = catch_unwind(AssertUnwindSafe(|| work(deadline)));
+        self.observer.left(place);
+        match result {
+            Ok(result) => result.map_err(|cause| cause.to_string()),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                Err(format!(
+                    "panicked: {}",
+                    text.or(panic.downcast_ref().copied()).unwrap_or("no message")
+                ))
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Rivals take turns, in a new random order each round.
+
+use std::hash::{BuildHasher, RandomState};
+
+use fastrand::Rng;
+use web_time::Instant;
+
+use crate::plan::Timing;
+
+/// More rounds than this tighten the interval too slowly to be worth storing.
+const MOST_ROUNDS: usize = 30;
+
+/// A generator that differs from run to run, so that no order is favoured.
+pub(super) fn lottery() -> Rng {
+    Rng::with_seed(RandomState::new().hash_one(0))
+}
+
+/// Calls `turn` on each rival for the fewest rounds, and then until the `noise` of every one is
+/// tight or the time is up. A rival whose noise is NaN has nothing to repeat.
+pub(super) fn take_turns<R>(
+    rivals: &mut [R],
+    timing: &Timing,
+    mut turn: impl FnMut(&mut R),
+    noise: impl Fn(&R) -> f64,
+) {
+    let (start, mut rng, mut order) = (Instant::now(), lottery(), Vec::from_iter(0..rivals.len()));
+    for round in 0..timing.rounds.max(MOST_ROUNDS) {
+        let is_tight = || round >= 6 && !rivals.iter().any(|rival| noise(rival) > timing.tightness);
+        if round >= timing.rounds && (start.elapsed().as_secs_f64() >= timing.seconds || is_tight())
+        {
+            return;
+        }
+        rng.shuffle(&mut order);
+        order.iter().for_each(|&n| turn(&mut rivals[n]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::statistics::{Estimate, least_seconds, noise};
+
+    fn rounds_taken(timing: &Timing, time: impl Fn(usize) -> f64) -> usize {
+        let mut rivals = [Vec::new()];
+        take_turns(&mut rivals, timing, |own| own.push(time(own.len())), |own| noise(own.clone()));
+        rivals[0].len()
+    }
+
+    #[test]
+    fn rounds_go_on_until_the_interval_is_tight_or_the_time_is_up() {
+        let (patient, hurried) = (Timing { seconds: 1e9, ..Timing::default() }, Timing::default());
+        assert_eq!(rounds_taken(&patient, |_| 1.0), 6);
+        assert_eq!(rounds_taken(&patient, |round| if round == 0 { 2.0 } else { 1.0 }), 9);
+        assert_eq!(rounds_taken(&patient, |round| round as f64 + 1.0), MOST_ROUNDS);
+        assert_eq!(rounds_taken(&hurried, |round| round as f64 + 1.0), 5);
+    }
+
+    /// A machine that only ever gets slower always favours whoever goes first, so a fixed order
+    /// would find a difference in every trial.
+    #[test]
+    fn a_method_differs_from_itself_in_about_one_trial_of_twenty_on_a_drifting_machine() {
+        let mut rng = Rng::with_seed(1);
+        let mut ratio = || {
+            let (mut rivals, mut speed) = ([Vec::new(), Vec::new()], 1e6);
+            let turn = |own: &mut Vec<u64>| {
+                speed *= 1.0 + 0.05 * rng.f64();
+                own.push((speed * (1.0 + 0.1 * rng.f64().powi(3))) as u64);
+            };
+            take_turns(&mut rivals, &Timing::default(), turn, |_| f64::NAN);
+            least_seconds(&rivals[0]) / least_seconds(&rivals[1])
+        };
+        let differs = |_: &usize| {
+            let [low, high] =
+                Estimate::geometric([(); 5].map(|()| ratio())).unwrap().interval.unwrap();
+            !(low..=high).contains(&1.0)
+        };
+        let share = (0..20_000).filter(differs).count() as f64 / 20_000.0;
+        assert!((0.02..0.075).contains(&share), "{share}");
+    }
+}

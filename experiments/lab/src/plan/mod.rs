@@ -1,0 +1,104 @@
+//! Plans: the cases to measure, in batches, with the scenes that they need. A plan is what a probe
+//! takes, as JSON.
+
+mod batch;
+mod scenery;
+
+pub use batch::{Batch, Kind, Timing};
+use eddylab_solvers::Error;
+use indexmap::IndexMap;
+pub use scenery::{Scenery, Setting, Trace, TraceFrame};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+/// Everything that a run measures.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    version: u32,
+    /// The user's scenes.
+    pub scenery: Scenery,
+    /// In the order in which they run.
+    pub batches: Vec<Batch>,
+}
+
+impl Plan {
+    /// Gives each case its place, counting from `first`. The seeds then take turns, so that a
+    /// change in the machine's speed widens the intervals over them, and biases no setting.
+    pub fn new(scenery: Scenery, mut batches: Vec<Batch>, first: usize) -> Self {
+        let places = batches.iter_mut().flat_map(|batch| &mut batch.cases);
+        places.zip(first..).for_each(|(entry, place)| entry.0 = place);
+        for same in batches.chunk_by_mut(|a, b| a.experiment == b.experiment) {
+            same.sort_by_key(|batch| batch.first().seed);
+        }
+        Self { version: VERSION, scenery, batches }
+    }
+
+    /// Reads a plan that [`Plan::to_json`] wrote.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        let malformed =
+            |cause: serde_json::Error| Error::Failed { reason: format!("not a plan: {cause}") };
+        let value: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
+        if value["version"] != VERSION {
+            let expected = format!("{VERSION}: build the probe and eddylab from the same sources");
+            return Err(Error::value("the plan's version", &value["version"], expected));
+        }
+        let mut plan: Self = serde_json::from_str(text).map_err(malformed)?;
+        plan.batches.retain(|batch| !batch.cases.is_empty());
+        Ok(plan)
+    }
+
+    /// The plan as a file. A trace appears only by its description, and cannot be read back.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a plan is plain data")
+    }
+
+    /// The number of cases.
+    pub fn cases(&self) -> usize {
+        self.batches.iter().map(|batch| batch.cases.len()).sum()
+    }
+
+    /// The same plan with only the cases for which `keep(batch, place)`.
+    pub fn filtered(&self, keep: impl Fn(&Batch, usize) -> bool) -> Self {
+        let filter = |batch: &Batch| {
+            let mut kept = batch.clone();
+            kept.cases.retain(|entry| keep(batch, entry.0));
+            (!kept.cases.is_empty()).then_some(kept)
+        };
+        let batches = self.batches.iter().filter_map(filter).collect();
+        Self { version: self.version, scenery: self.scenery.clone(), batches }
+    }
+
+    /// The batches whose times are compared or averaged with each other: every seed of a scene on
+    /// one grid, in one precision. They must be measured on one machine.
+    pub fn contests(&self) -> Vec<Vec<&Batch>> {
+        let mut contests: IndexMap<_, Vec<&Batch>> = IndexMap::new();
+        for batch in &self.batches {
+            let case = batch.first();
+            let key = (&batch.experiment, &case.scene, &case.grid, case.precision, case.particles);
+            contests.entry(key).or_default().push(batch);
+        }
+        contests.into_values().collect()
+    }
+
+    /// Part `index` of `count`, from 0. Whole [`contests`](Self::contests) are dealt out, the
+    /// largest first, each to the part that has the least work so far.
+    pub fn shard(&self, index: usize, count: usize) -> Self {
+        let work = |contest: &[&Batch]| -> u128 {
+            let cases = contest.iter().flat_map(|batch| batch.cases());
+            cases.map(|case| case.cells() as u128 * case.frames.max(1) as u128).sum()
+        };
+        let (mut contests, mut own) = (self.contests(), std::collections::HashSet::new());
+        contests.sort_by_cached_key(|contest| std::cmp::Reverse(work(contest)));
+        let mut loads = vec![0; count.min(contests.len())];
+        for contest in contests {
+            let least = (0..loads.len()).min_by_key(|&part| loads[part]).unwrap_or(0);
+            loads[least] += work(&contest);
+            if least == index {
+                own.extend(contest.iter().flat_map(|batch| batch.places()));
+            }
+        }
+        self.filtered(|_, place| own.contains(&place))
+    }
+}

@@ -1,0 +1,123 @@
+//! The user's scenes, by the names that cases give.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use eddylab_solvers::Error;
+use eddylab_solvers::grid::{Domain, Shape, Velocity};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::scene::{self, Props};
+use crate::solids::{self, SolidScene};
+
+/// What the names of scenes stand for, beyond the built-in ones.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Scenery {
+    /// Laid over every scene of smoke.
+    pub props: Props,
+    /// From scene files and traces.
+    pub named: BTreeMap<String, Setting>,
+}
+
+/// What happens in a scene.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Setting {
+    /// A built-in scene of smoke, by name, with changes.
+    Smoke(String, Props),
+    /// Snow, or an elastic solid.
+    Solid(SolidScene),
+    /// Systems from another simulator. They can only be replayed.
+    #[serde(serialize_with = "describe_trace", skip_deserializing)]
+    Trace(Arc<dyn Trace>),
+}
+
+fn describe_trace<S: Serializer>(trace: &Arc<dyn Trace>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&trace.describe())
+}
+
+/// A recorded sequence of pressure systems, read one at a time.
+pub trait Trace: Send + Sync + std::fmt::Debug {
+    /// The grid of every frame.
+    fn shape(&self) -> Shape;
+    /// How many there are.
+    fn frames(&self) -> usize;
+    /// The seconds from one to the next.
+    fn time_step(&self) -> f64;
+    /// Reads one.
+    fn frame(&self, number: usize) -> Result<TraceFrame, Error>;
+    /// A few words that differ between traces.
+    fn describe(&self) -> String;
+}
+
+/// One system A p = b, with b = −div u / Δt.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TraceFrame {
+    /// It defines A.
+    pub domain: Domain,
+    /// b.
+    pub rhs: Vec<f64>,
+    /// The flow that has carried the fluid since the frame before.
+    pub velocity: Option<Velocity<f64>>,
+}
+
+impl TraceFrame {
+    /// A frame with no velocity.
+    pub fn new(domain: Domain, rhs: Vec<f64>) -> Self {
+        Self { domain, rhs, velocity: None }
+    }
+}
+
+impl Scenery {
+    /// The built-in scenes, with some props.
+    pub fn with(props: Props) -> Self {
+        Self { props, named: BTreeMap::new() }
+    }
+
+    /// What a name stands for.
+    pub fn setting(&self, name: &str) -> Result<Setting, Error> {
+        let is_among = |scenes: &[(&str, &str)]| scenes.iter().any(|scene| scene.0 == name);
+        match self.named.get(name) {
+            Some(Setting::Smoke(base, own)) => {
+                Ok(Setting::Smoke(base.clone(), self.props.over(own)))
+            }
+            Some(other) => Ok(other.clone()),
+            None if is_among(&scene::SCENES) => {
+                Ok(Setting::Smoke(name.to_owned(), self.props.clone()))
+            }
+            None if is_among(&solids::SCENES) => SolidScene::new(name).map(Setting::Solid),
+            None => {
+                let built_in = scene::SCENES.into_iter().chain(solids::SCENES).map(|scene| scene.0);
+                Err(Error::unknown(
+                    "scene",
+                    name,
+                    built_in.chain(self.named.keys().map(|name| &**name)),
+                ))
+            }
+        }
+    }
+
+    /// What the user brought to a scene, for its records.
+    pub(crate) fn describe(&self, name: &str) -> Value {
+        match self.named.get(name) {
+            None => self.props.describe(),
+            Some(Setting::Smoke(base, own)) => {
+                let mut described = self.props.over(own).describe();
+                described["base"] = json!(base);
+                described
+            }
+            Some(Setting::Solid(scene)) => {
+                let mut described = json!(scene);
+                let hash = crate::fingerprint(described["particles"].to_string().as_bytes());
+                described["particles"] = json!(format!("{} fnv1a:{hash}", scene.particles.len()));
+                described
+            }
+            Some(Setting::Trace(trace)) => json!({ "trace": trace.describe() }),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The core that a measurement was timed on, and its state.
+
+use serde::{Deserialize, Serialize};
+
+/// A cluster of cores of one kind.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Core {
+    /// `little`, `mid` or `big`, or `cpu` where all are alike.
+    pub name: String,
+    /// Such as `Cortex-A55`, where it is known.
+    pub model: Option<String>,
+    /// The kernel's numbers for them.
+    pub cpus: Vec<usize>,
+    /// Their highest frequency.
+    pub max_khz: Option<u64>,
+}
+
+/// What the sensors said, where they could be read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The frequency that the kernel asked for. Hardware may give less.
+    pub khz: Option<u64>,
+    /// The hottest thermal zone of the processor.
+    pub celsius: Option<f32>,
+}
+
+/// The state of a core around one measurement.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The cores that the work was pinned to, as the kernel confirmed before and after. Empty if it
+    /// was not pinned.
+    pub pinned: Vec<usize>,
+    /// Before the work, and after it.
+    pub readings: [Reading; 2],
+    /// The time of a fixed workload after the work, over its time on the cool core.
+    pub slowdown: f32,
+    /// It stayed more than 10% slower, however long the core was left to cool.
+    pub throttled: bool,
+    /// How many times the work was timed. The last one counts.
+    pub attempts: usize,
+}

@@ -1,0 +1,80 @@
+//! What the report of a user's experiment draws. It travels in the records, so that they are all
+//! that a report needs.
+
+use serde::{Deserialize, Serialize};
+
+/// The title and the figures of an experiment.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Outline {
+    /// Of the report.
+    pub title: String,
+    /// With none, the report chooses its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub figures: Vec<Plot>,
+    /// The seconds that a search was to fit a solve in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<f64>,
+}
+
+/// One figure: a line for each value of `series`, and a panel for each setting of the other axes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Plot {
+    /// Of its files.
+    pub name: String,
+    /// Above its caption.
+    pub title: String,
+    /// One of [`Plot::ALONG`] or [`Plot::MEASURES`].
+    pub x: String,
+    /// One of [`Plot::MEASURES`].
+    pub y: String,
+    /// One of [`Plot::SERIES`].
+    pub series: String,
+    /// How it looks.
+    pub look: Look,
+}
+
+impl Plot {
+    /// The axes of an experiment that have numbers.
+    pub const ALONG: [&str; 5] = ["cap", "grid", "tolerance", "threads", "particles"];
+    /// What is measured of a case.
+    pub const MEASURES: [&str; 5] = ["time", "iterations", "divergence", "distance", "memory"];
+    /// What can tell lines apart.
+    pub const SERIES: [&str; 8] =
+        ["backend", "scene", "grid", "precision", "protocol", "threads", "tolerance", "cap"];
+}
+
+/// What a user may change of any figure.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Look {
+    /// On the page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub width_mm: Option<f64>,
+    /// In points, at that width.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub font_size: Option<f64>,
+    /// Of the x and the y axis.
+    pub axis_labels: [Option<String>; 2],
+    /// Of the x and the y axis.
+    pub limits: [Option<[f64; 2]>; 2],
+    /// Whether the x and the y axis are logarithmic.
+    pub logarithmic: [Option<bool>; 2],
+    /// The only series to draw, in this order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
+    /// Series, each with what the legend calls it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<(String, String)>,
+}
+
+impl Look {
+    /// The widths that a figure may have, in millimetres.
+    pub const WIDTHS: std::ops::RangeInclusive<f64> = 40.0..=500.0;
+    /// The sizes that its text may have, in points.
+    pub const FONT_SIZES: std::ops::RangeInclusive<f64> = 4.0..=24.0;
+}

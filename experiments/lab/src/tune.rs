@@ -1,0 +1,256 @@
+//! The search for the most accurate solver whose 99th-percentile solve fits a budget.
+//!
+//! Every candidate drives its own simulation. The search is by coordinates: the cost of each
+//! method, then its relaxation factor, then its guess, then the cap. The best is then confirmed on
+//! longer runs from seeds that the search never saw, beside the paper's method at the same budget.
+
+use eddylab_solvers::Error;
+use eddylab_solvers::registry::split_backend;
+
+use crate::paper::METHOD;
+use crate::record::{Case, Live, Records, Stage, Status};
+use crate::statistics::{mean, median, quantile};
+
+/// The name under which the search files its records.
+pub const SEARCH: &str = "tune-search";
+/// The same for the confirmation.
+pub const CONFIRMATION: &str = "tune-confirmation";
+
+const OMEGAS: [f64; 7] = [0.8, 1.3, 1.6, 1.8, 1.9, 1.95, 1.98];
+/// A cap is chosen to use this share of the budget, so that unseen frames fit too.
+const HEADROOM: f64 = 0.93;
+const MOST_ITERATIONS: usize = 100_000;
+/// The leaders whose caps are refined.
+const FINALISTS: usize = 4;
+/// How often a confirmation that fails is tried again with a lower cap or the next candidate.
+const ATTEMPTS: usize = 6;
+const UNSEEN_SEEDS: u64 = 3;
+
+/// What to search.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The seconds that a solve may take, with its guess and any set-up.
+    pub budget: f64,
+    /// The scene, grid, precision, threads and seed, and the frames of each trial.
+    pub base: Case,
+    /// Each method, and whether it takes an `omega`.
+    pub methods: Vec<(String, bool)>,
+    /// The guesses.
+    pub guesses: Vec<String>,
+}
+
+/// How one configuration did, over one or more runs.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Score {
+    /// The method with its guess.
+    pub backend: String,
+    /// Iterations a frame.
+    pub cap: usize,
+    /// The median time of a solve.
+    pub median: f64,
+    /// Its 99th percentile.
+    pub slowest: f64,
+    /// The mean divergence left, in 1 / s. Infinite if a run broke off.
+    pub divergence: f64,
+    /// The frames measured.
+    pub frames: usize,
+    /// The median time of a solve apart from its iterations, and the most iterations taken.
+    overhead: f64,
+    iterations: usize,
+}
+
+impl Score {
+    /// Of some runs of one configuration. There is at least one.
+    pub fn of(lives: &[&Live]) -> Self {
+        let seconds = |is_counted: fn(&Stage) -> bool| {
+            lives.iter().flat_map(move |live| live.seconds(is_counted))
+        };
+        let solves = || seconds(|stage| Stage::SOLVE.contains(stage));
+        let is_whole = lives.iter().all(|live| live.status == Status::Completed);
+        let left = lives.iter().flat_map(|live| &live.divergence).map(|&own| f64::from(own));
+        Self {
+            backend: lives[0].case.backend.clone(),
+            cap: lives[0].case.cap.unwrap_or(1),
+            median: median(solves()),
+            slowest: quantile(solves(), 0.99),
+            divergence: if is_whole { mean(left) } else { f64::INFINITY },
+            frames: solves().count(),
+            overhead: median(seconds(|stage| matches!(stage, Stage::SetUp | Stage::Guess))),
+            iterations: lives
+                .iter()
+                .flat_map(|live| &live.iterations)
+                .fold(1, |most, &own| own.max(most)),
+        }
+    }
+
+    /// Each configuration of an experiment, in the order in which they first come.
+    pub fn all(records: Records, experiment: &str) -> Vec<Self> {
+        let mut sets: indexmap::IndexMap<_, Vec<&Live>> = Default::default();
+        for live in records.lives(experiment) {
+            sets.entry((&live.case.backend, live.case.cap, live.case.frames))
+                .or_default()
+                .push(live);
+        }
+        sets.values().map(|lives| Self::of(lives)).collect()
+    }
+
+    /// Whether it ran to its end within a budget.
+    pub fn fits(&self, budget: f64) -> bool {
+        self.divergence.is_finite() && self.slowest <= budget
+    }
+
+    /// The cap at which a solve that now takes `seconds` would fill the budget. A method that
+    /// stopped before its cap has converged, and gets no more.
+    fn cap_for(&self, seconds: f64, budget: f64) -> usize {
+        let each = (seconds - self.overhead).max(1e-9) / self.iterations as f64;
+        let most = if self.iterations < self.cap { self.iterations } else { MOST_ITERATIONS };
+        (((HEADROOM * budget - self.overhead) / each) as usize).clamp(1, most)
+    }
+}
+
+/// Measures some cases of an experiment as real-time loops, and returns them in the same order.
+pub type Measure<'a> = &'a mut dyn FnMut(&str, Vec<Case>) -> Result<Vec<Live>, Error>;
+
+fn by_accuracy(a: &Score, b: &Score) -> std::cmp::Ordering {
+    a.divergence.total_cmp(&b.divergence)
+}
+
+impl Tuning {
+    /// A search of no methods yet.
+    pub fn new(budget: f64, base: Case) -> Self {
+        Self { budget, base, methods: Vec::new(), guesses: Vec::new() }
+    }
+
+    fn case(&self, (backend, cap): (String, usize), frames: usize) -> Case {
+        Case { backend, cap: Some(cap), tolerance: None, frames, ..self.base.clone() }
+    }
+
+    fn trials(
+        &self,
+        measure: Measure,
+        frames: usize,
+        candidates: Vec<(String, usize)>,
+    ) -> Result<Vec<Score>, Error> {
+        let lives =
+            measure(SEARCH, candidates.into_iter().map(|own| self.case(own, frames)).collect())?;
+        Ok(lives.iter().map(|live| Score::of(&[live])).collect())
+    }
+
+    /// Runs the search. Its findings are in the records that `measure` makes.
+    pub fn search(&self, measure: Measure) -> Result<(), Error> {
+        let (budget, frames) = (self.budget, self.base.frames);
+        let with = |method: &str, guess: &str| match guess {
+            "zero" => method.to_owned(),
+            _ => format!("{method}+{guess}"),
+        };
+        let usual =
+            self.guesses.iter().find(|guess| *guess == "previous").unwrap_or(&self.guesses[0]);
+        let refit = |score: &Score| (score.backend.clone(), score.cap_for(score.median, budget));
+
+        // What an iteration costs. One alone overstates it, so the estimate is made twice.
+        let names =
+            self.methods.iter().map(|method| with(&method.0, usual)).chain([METHOD.to_owned()]);
+        let costs = self.trials(measure, frames.min(6), names.map(|name| (name, 1)).collect())?;
+        let is_viable = |score: &&Score| {
+            score.divergence.is_finite() && (score.median <= budget || score.backend == METHOD)
+        };
+        let costs = self.trials(
+            measure,
+            frames.min(8),
+            costs.iter().filter(is_viable).map(refit).collect(),
+        )?;
+
+        let mut leaders = Vec::new();
+        for (method, takes_omega) in &self.methods {
+            let Some(cost) = costs.iter().find(|score| score.backend == with(method, usual)) else {
+                continue;
+            };
+            let (joint, cap) = (if method.contains(':') { ',' } else { ':' }, refit(cost).1);
+            let relaxed = OMEGAS
+                .iter()
+                .filter(|_| *takes_omega)
+                .map(|omega| format!("{method}{joint}omega={omega}"));
+            let variants =
+                [method.clone()].into_iter().chain(relaxed).map(|name| (with(&name, usual), cap));
+            let Some(best) =
+                self.trials(measure, frames, variants.collect())?.into_iter().min_by(by_accuracy)
+            else {
+                continue;
+            };
+            let (method, cap) = (split_backend(&best.backend).0, refit(&best).1);
+            let others = self
+                .guesses
+                .iter()
+                .filter(|&guess| guess != usual)
+                .map(|guess| (with(method, guess), cap));
+            leaders.extend(self.trials(measure, frames, others.collect())?);
+            leaders.push(best);
+        }
+        // Guesses differ in cost, so those that overran are ranked again at a cap that fits.
+        leaders.retain(|score| score.divergence.is_finite());
+        leaders.sort_by(by_accuracy);
+        let mut methods = Vec::new();
+        let is_finalist = |(rank, score): &(usize, &Score)| {
+            let method = score.backend.split([':', '+']).next().map(str::to_owned);
+            let is_first = !methods.contains(&method);
+            methods.push(method);
+            is_first || *rank < FINALISTS
+        };
+        let finalists = leaders.iter().enumerate().filter(is_finalist).map(|own| own.1);
+        let mut ladder: Vec<(String, usize)> = Vec::new();
+        for (backend, cap) in
+            finalists.chain(costs.iter().filter(|own| own.backend == METHOD)).map(refit)
+        {
+            for step in [1, 2, 4, 8].map(|share| (backend.clone(), cap.div_ceil(share))) {
+                if !ladder.contains(&step) {
+                    ladder.push(step);
+                }
+            }
+        }
+        let mut scores = self.trials(measure, frames, ladder)?;
+        scores.retain(|score| score.divergence.is_finite());
+        let paper = scores
+            .iter()
+            .filter(|score| score.backend == METHOD)
+            .max_by_key(|score| score.cap)
+            .cloned();
+        scores.retain(|score| {
+            score.median <= budget && leaders.iter().any(|own| own.backend == score.backend)
+        });
+        self.confirm(measure, scores)?;
+        self.confirm(measure, paper.into_iter().collect())
+    }
+
+    /// Tries the most accurate on unseen seeds until one fits. One that overruns goes back among
+    /// the rest, at a lower cap.
+    fn confirm(&self, measure: Measure, mut scores: Vec<Score>) -> Result<(), Error> {
+        for _ in 0..ATTEMPTS {
+            // Converged solves differ only by rounding, so the fastest of them is the best.
+            let Some(least) = scores.iter().map(|score| score.divergence).reduce(f64::min) else {
+                break;
+            };
+            let as_good =
+                scores.iter().enumerate().filter(|(_, score)| score.divergence <= 1.1 * least);
+            let fastest =
+                as_good.min_by(|a, b| a.1.median.total_cmp(&b.1.median)).map_or(0, |own| own.0);
+            let chosen = scores.remove(fastest);
+            let case = self.case((chosen.backend.clone(), chosen.cap), 3 * self.base.frames);
+            let seeds = (1..=UNSEEN_SEEDS).map(|n| Case { seed: case.seed + n, ..case.clone() });
+            let lives = measure(CONFIRMATION, seeds.collect())?;
+            let confirmed = Score::of(&Vec::from_iter(&lives));
+            if confirmed.fits(self.budget) {
+                break;
+            }
+            let cap = confirmed.cap_for(confirmed.slowest, self.budget).min(chosen.cap - 1);
+            scores.retain(|score| score.backend != chosen.backend || score.cap < cap);
+            if cap > 0 && confirmed.divergence.is_finite() {
+                let retried =
+                    self.trials(measure, self.base.frames, vec![(chosen.backend, cap)])?;
+                scores.extend(retried.into_iter().filter(|score| score.divergence.is_finite()));
+            }
+        }
+        Ok(())
+    }
+}

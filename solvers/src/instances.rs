@@ -1,0 +1,48 @@
+//! Compiles the hot entry points here, once for each precision and dimension.
+//!
+//! A generic function is otherwise compiled in each crate that calls it, at that crate's level of
+//! optimisation. One that is `#[inline(never)]` is taken from upstream if it exists there. So the
+//! crates above build faster, and can be optimised for size without slowing a kernel.
+
+use crate::Real;
+use crate::flow::{Layers, Smoke};
+use crate::mpm::{Solid, Transfer};
+use crate::poisson::{Backend, Poisson, converge_watched};
+
+fn of_grids<T: Real>() -> [*const (); 10] {
+    [
+        Smoke::<T>::set_obstacles as _,
+        Smoke::<T>::advect as _,
+        Smoke::<T>::add_forces as _,
+        Smoke::<T>::pose as _,
+        Smoke::<T>::project as _,
+        Smoke::<T>::divergence as _,
+        Layers::show::<T> as _,
+        Backend::<T>::predict as _,
+        Poisson::<T>::relative_residual as _,
+        converge_watched::<T> as _,
+    ]
+}
+
+fn of_particles<T: Real, const D: usize>() -> [*const (); 5] {
+    [
+        Transfer::<T, D>::new as _,
+        Transfer::<T, D>::to_grid as _,
+        Transfer::<T, D>::round_trip as _,
+        Solid::<T, D>::new as _,
+        Solid::<T, D>::advance as _,
+    ]
+}
+
+/// Nothing calls it, so a linker keeps only the entry points that a program uses.
+#[doc(hidden)]
+#[inline(never)]
+pub fn instances() -> impl Sized {
+    let particles = [
+        of_particles::<f32, 2>(),
+        of_particles::<f32, 3>(),
+        of_particles::<f64, 2>(),
+        of_particles::<f64, 3>(),
+    ];
+    (of_grids::<f32>(), of_grids::<f64>(), particles)
+}
