@@ -1,6 +1,7 @@
 //! Measures every speed target beside its peer, and prints Markdown. `cargo xtask peers` installs
 //! the peers and runs this from the root of the repository.
 
+mod fairness;
 mod frames;
 mod particles;
 mod peers;
@@ -54,6 +55,8 @@ enum Part {
     Transfers,
     /// A step of snow against Taichi
     Snow,
+    /// How often a method is found to differ from itself
+    Fairness,
 }
 
 fn main() -> Result {
@@ -86,6 +89,7 @@ fn main() -> Result {
             Part::Memory => scaling::memory(),
             Part::Transfers => particles::transfers(),
             Part::Snow => particles::against_taichi(),
+            Part::Fairness => fairness::run(),
         }?;
     }
     Ok(())

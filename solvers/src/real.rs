@@ -16,9 +16,6 @@ pub trait Real: num_traits::Float + sealed::Sealed {
 
 pub(crate) mod sealed {
     pub trait Sealed: super::SimdFloatElement + rustfft::FftNum + bytemuck::Pod {
-        /// Two vectors of 128 bits.
-        type Pair<S: fearless_simd::Simd>: fearless_simd::SimdFloat<S, Element = Self>;
-
         fn from_index(index: i32) -> Self;
 
         /// Converts with the instruction that vectorises, which `as` does not.
@@ -31,7 +28,7 @@ pub(crate) mod sealed {
 }
 
 macro_rules! real {
-    ($type:ty, $pair:ident) => {
+    ($type:ty) => {
         impl Real for $type {
             const NAME: &'static str = stringify!($type);
 
@@ -48,8 +45,6 @@ macro_rules! real {
 
         #[allow(unsafe_code)]
         impl sealed::Sealed for $type {
-            type Pair<S: fearless_simd::Simd> = fearless_simd::$pair<S>;
-
             #[inline(always)]
             fn from_index(index: i32) -> Self {
                 index as Self
@@ -63,8 +58,8 @@ macro_rules! real {
         }
     };
 }
-real!(f32, f32x8);
-real!(f64, f64x4);
+real!(f32);
+real!(f64);
 
 /// Σ f(aᵢ, bᵢ) in f64, over independent lanes so that it vectorises, in one fixed order.
 #[inline(always)]

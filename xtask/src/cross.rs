@@ -11,19 +11,14 @@ pub const COMPILER: &str = "aarch64-linux-gnu-gcc";
 const MAX_BYTES: u64 = 3_000_000;
 /// The `mobile` profile of a user's crate. Its panics unwind, so that they end only their own case.
 const PROFILE: [&str; 4] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true"];
-/// The probe's own panics abort, so it needs no tables to unwind with.
-pub const SMALL: &str = "-C force-unwind-tables=no";
 /// Android 15 may use 16 KB pages.
 const ANDROID_FLAGS: &str = "-C link-arg=-Wl,-z,max-page-size=16384";
 
-/// Cargo for static ARM Linux programs, with more flags for the compiler.
-pub fn linux_cargo(arguments: &str, flags: &str) -> Result<Command> {
+/// Cargo for static ARM Linux programs.
+pub fn linux_cargo(arguments: &str) -> Result<Command> {
     let linker = setting(LINUX, "LINKER");
-    let mut cargo = Toolchain::with(LINUX)?.cargo(
-        arguments,
-        LINUX,
-        &format!("-C target-feature=+crt-static {flags}"),
-    );
+    let mut cargo =
+        Toolchain::with(LINUX)?.cargo(arguments, LINUX, "-C target-feature=+crt-static");
     if std::env::var_os(&linker).is_none() {
         shell::require(COMPILER, "gcc-aarch64-linux-gnu libc6-dev-arm64-cross")?;
         cargo.env(linker, COMPILER);
@@ -64,7 +59,20 @@ pub fn run(own: Option<&Path>) -> Result {
     let build = |mut cargo: Command, target: &str, system: &str| {
         let program = match &own {
             None => {
-                cargo.args(["--locked", "--package", "eddylab-probe"]);
+                // The probe's library is optimised for size. Its program must not be, because
+                // that level also governs the last pass over the solvers.
+                let small = "--config=profile.mobile.package.eddylab-probe.opt-level='z'";
+                cargo.args([
+                    "--locked",
+                    "--package=eddylab-probe",
+                    "--bin=eddylab-probe",
+                    small,
+                    "--",
+                    "-Copt-level=3",
+                ]);
+                cargo.args(
+                    (target == LINUX).then_some("-Clink-arg=-Wl,-T,device/probe/no-unwinding.ld"),
+                );
                 "eddylab-probe"
             }
             Some(folder) => {
@@ -87,9 +95,8 @@ pub fn run(own: Option<&Path>) -> Result {
             false => Ok(()),
         }
     };
-    let arguments = "build --profile mobile";
-    let linux = linux_cargo(arguments, if own.is_none() { SMALL } else { "" })
-        .and_then(|cargo| build(cargo, LINUX, "linux"));
+    let arguments = "rustc --profile mobile";
+    let linux = linux_cargo(arguments).and_then(|cargo| build(cargo, LINUX, "linux"));
     let Some(linker) = android_linker() else {
         eprintln!(
             "There is no Android NDK, so phones get the static probe, which has no render pass. To add it, set ANDROID_NDK_HOME."

@@ -9,7 +9,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use crate::cross::{SMALL, linux_cargo};
+use crate::cross::linux_cargo;
 use crate::shell::{self, Result, command};
 use crate::toolchain::LINUX;
 
@@ -29,8 +29,10 @@ const KERNELS: [(&str, &str); 11] = [
 ];
 /// The Neoverse V2 is the server's twin of the Cortex-X3, and has the fuller model.
 const CORES: [&str; 2] = ["cortex-a55", "neoverse-v2"];
-/// The plain code runs for millions of instructions, and the model takes this many at a time.
-const PIECE: usize = 100_000;
+/// The model takes this many instructions at a time.
+const PIECE: usize = 20_000;
+/// A longer trace is sampled evenly.
+const MOST_PIECES: usize = 40;
 
 /// The example that runs the kernels, with its instructions by address.
 struct Program {
@@ -44,7 +46,7 @@ impl Program {
         let arguments = format!(
             "rustc --locked --profile mobile --package eddylab-probe --example kernels {features} -- -C strip=none {flags}"
         );
-        shell::run(&mut linux_cargo(&arguments, SMALL)?)?;
+        shell::run(&mut linux_cargo(&arguments)?)?;
         let folder = shell::root().join(format!("target/cross/{LINUX}/mobile/examples"));
         let path = folder.join(format!("kernels-{name}"));
         std::fs::copy(folder.join("kernels"), &path).map_err(|cause| cause.to_string())?;
@@ -130,7 +132,10 @@ fn cycles(mca: &Path, core: &str, trace: &[&str]) -> Result<f64> {
             .find_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse::<f64>().ok());
         total.ok_or_else(|| "llvm-mca gave no total".to_owned())
     };
-    trace.chunks(PIECE).map(piece).sum()
+    let sample: Vec<&[&str]> =
+        trace.chunks(PIECE).step_by(trace.len().div_ceil(PIECE * MOST_PIECES)).collect();
+    let share = sample.iter().map(|piece| piece.len()).sum::<usize>() as f64 / trace.len() as f64;
+    Ok(sample.into_iter().map(piece).sum::<Result<f64>>()? / share)
 }
 
 /// Estimates the kernels that are named, or all of them.

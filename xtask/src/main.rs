@@ -3,18 +3,21 @@
 mod cross;
 mod estimate;
 mod peers;
+mod serve;
 mod shell;
 mod test;
 mod toolchain;
+mod web;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask test [--full]      Lints and tests. --full adds the peers, Slurm and an outside crate
-cargo xtask cross [CRATE]      Builds the probe for phones and boards, or that of your own crate
-cargo xtask peers [PART…]      The speed targets, measured beside the peers. --help lists the parts
-cargo xtask estimate [KERNEL…] What the kernels would cost on ARM cores, by llvm-mca";
+cargo xtask test [--full]         Lints and tests. --full adds the peers, Slurm and an outside crate
+cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
+cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead
+cargo xtask peers [PART…]         The speed targets, measured beside the peers. --help lists the parts
+cargo xtask estimate [KERNEL…]    What the kernels would cost on ARM cores, by llvm-mca";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -23,6 +26,12 @@ fn main() -> ExitCode {
         ["test", "--full"] => test::run(true),
         ["cross"] => cross::run(None),
         ["cross", folder] if !folder.starts_with('-') => cross::run(Some(Path::new(folder))),
+        ["web"] => web::build(),
+        ["web", "--serve"] => web::build().and_then(|()| serve::run("8000")),
+        ["web", "--serve", port] => web::build().and_then(|()| serve::run(port)),
+        ["web", "--bench"] => web::bench(),
+        // The page's tests serve what has been built.
+        ["serve", port] => serve::run(port),
         ["peers", ref rest @ ..] => peers::run(rest),
         ["estimate", ref rest @ ..] => estimate::run(rest),
         _ => {

@@ -1,24 +1,127 @@
 //! `cargo xtask test`.
 
-use crate::peers;
-use crate::shell::{self, Result, cargo, command, succeeds};
+use std::path::Path;
 
-pub fn run(full: bool) -> Result {
+use crate::shell::{self, Result, cargo, command, succeeds};
+use crate::toolchain::{ANDROID, LINUX, Toolchain};
+use crate::{cross, peers, web};
+
+/// The program or the library that shows each set of Debian packages to be installed.
+const TOOLS: [(&str, &str); 3] = [
+    ("qemu-aarch64", "qemu-user"),
+    ("ssh-keygen", "openssh-client"),
+    ("/usr/sbin/sshd", "openssh-server"),
+];
+const MESA: &str = "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri";
+/// What a Rust library needs of the system, in C.
+const SYSTEM_LIBRARIES: &str = "-lm -lpthread -ldl";
+
+fn lint(python: &Path) -> Result {
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if !succeeds(&mut cargo(&format!("{subcommand} --version"))) {
             shell::run(&mut command("rustup", &format!("component add {component}")))?;
         }
     }
     shell::run(&mut cargo("fmt --all --check"))?;
-    let python = shell::python("lint", "xtask/lint-requirements.txt")?;
     for check in [
         "ruff check",
         "ruff format --check",
         "mypy --strict --ignore-missing-imports benches/peers",
     ] {
-        shell::run(&mut command(&python, &format!("-m {check}")))?;
+        shell::run(&mut command(python, &format!("-m {check}")))?;
     }
     shell::run(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
-    shell::run(&mut cargo("test --locked --workspace --no-fail-fast"))?;
-    if full { peers::run(&["adapters", "snow"]) } else { Ok(()) }
+    // Without an NDK, Android can be checked but not linked.
+    let android = "clippy --locked --package eddylab-probe --package eddylab-c -- --deny warnings";
+    shell::run(&mut Toolchain::with(ANDROID)?.cargo(android, ANDROID, ""))
+}
+
+/// Builds the example in C against the library, and runs it here and under qemu.
+fn c_example() -> Result {
+    let compile = |compiler: &str, library: &str, program: &str| {
+        let sources =
+            format!("-I device/c/include device/c/examples/smoke.c {library}/libeddylab_c.a");
+        shell::run(&mut command(
+            compiler,
+            &format!("-std=c11 -Wall -Wextra -Werror {sources} {SYSTEM_LIBRARIES} -o {program}"),
+        ))
+    };
+    shell::run(cargo("build --locked --package eddylab-c").env("CARGO_TARGET_DIR", "target"))?;
+    compile("cc", "target/debug", "target/debug/smoke-in-c")?;
+    shell::run(&mut command(shell::root().join("target/debug/smoke-in-c"), ""))?;
+    shell::run(&mut cross::linux_cargo("build --locked --package eddylab-c")?)?;
+    compile(
+        cross::COMPILER,
+        &format!("target/cross/{LINUX}/debug"),
+        "target/cross/smoke-in-c -static -Wl,--gc-sections",
+    )?;
+    shell::run(&mut command("qemu-aarch64", "target/cross/smoke-in-c"))
+}
+
+/// Copies the example crate out of the repository, builds its probe there, and runs that through
+/// the stock `eddylab`, which has never heard of its method.
+fn outside_crate() -> Result {
+    let (folder, root) =
+        (std::env::temp_dir().join(format!("my-method-{}", std::process::id())), shell::root());
+    shell::run(command("cp", "-r examples/my-method").arg(&folder))?;
+    let manifest =
+        std::fs::read_to_string(folder.join("Cargo.toml")).map_err(|cause| cause.to_string())?;
+    let written = std::fs::write(
+        folder.join("Cargo.toml"),
+        manifest.replace("../..", &root.display().to_string()),
+    );
+    written
+        .and_then(|()| std::fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock")))
+        .map_err(|cause| cause.to_string())?;
+    let printed = cross::run(Some(&folder)).and_then(|()| {
+        let mut phone = cargo("run --quiet -- phone --via qemu --probe");
+        phone.arg(folder.join("target/probes/eddylab-probe-linux")).args([
+            "sweep",
+            "--methods",
+            "descent",
+            "--trial",
+            "--out",
+        ]);
+        shell::output(phone.arg(folder.join("run")))
+    });
+    let _ = std::fs::remove_dir_all(&folder);
+    match printed? {
+        table if table.contains("descent+advected") && !table.contains("failed") => Ok(()),
+        table => Err(format!("the outside crate's probe did not measure its method:\n{table}")),
+    }
+}
+
+pub fn run(full: bool) -> Result {
+    let python = shell::python("lint", "xtask/lint-requirements.txt")?;
+    lint(&python)?;
+    TOOLS.into_iter().try_for_each(|(program, packages)| shell::require(program, packages))?;
+    if !succeeds(&mut command("dpkg", &format!("--status {MESA}"))) {
+        shell::install(MESA).unwrap_or_else(|cause| eprintln!("warning: {cause}"));
+    }
+    cross::run(None)?;
+    let skipped = if full {
+        shell::require("/usr/sbin/slurmd", "slurm-wlm").map(|()| "")?
+    } else {
+        "--skip real_slurm"
+    };
+    shell::run(
+        cargo(&format!("test --locked --workspace --no-fail-fast -- --include-ignored {skipped}"))
+            .env("EDDYLAB_PYTHON", python),
+    )?;
+    c_example().and_then(|()| web::test())?;
+    if full {
+        let mut under_qemu = cross::linux_cargo(
+            "test --locked --package eddylab-solvers --no-default-features --test solvers",
+        )?;
+        shell::run(
+            under_qemu.env(crate::toolchain::setting(LINUX, "RUNNER"), "qemu-aarch64").args([
+                "--",
+                "twins::tuned",
+                "particles::",
+            ]),
+        )?;
+        outside_crate()?;
+        peers::run(&["adapters", "snow"])?;
+    }
+    Ok(())
 }

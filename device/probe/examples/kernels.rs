@@ -60,7 +60,7 @@ fn main() -> Result<(), Error> {
             let mut problem = gallery::problem::<f32>(gallery::domain("box", flat, 0.0)?)?;
             let (mut backend, steps) = (
                 registry.backend(method, &cpu)?,
-                if method.contains("-") || method == "jacobi" { 4 } else { 1 },
+                if ["jacobi", "gauss-seidel", "red-black"].contains(&method) { 4 } else { 1 },
             );
             backend.start(&mut problem)?;
             traced(steps * flat.cells(), || _ = backend.step(&mut problem, steps));

@@ -2,7 +2,7 @@
 //! page are thin layers over this.
 
 use eddylab_solvers::flow::{Body, Obstacle, Smoke, Touch};
-use eddylab_solvers::grid::Shape;
+use eddylab_solvers::grid::{Cell, Shape};
 use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Cpu, Error, Registry};
 
@@ -11,6 +11,9 @@ use crate::scene::{Picture, Props, Scene, Stroke};
 
 /// More fingers than this in one frame are refused.
 const MOST_TOUCHES: usize = 256;
+
+/// Half the thickness of a drawn wall, as a share of the box.
+const WALL_RADIUS: f64 = 0.022;
 
 /// Interactive smoke in f32, at Δt = 1/30 s.
 pub struct Engine {
@@ -65,6 +68,7 @@ impl Engine {
     /// proportions. With none, the box is empty. Obstacles stay, and gravity points down again.
     pub fn set_picture(&mut self, picture: Option<Picture>) -> Result<(), Error> {
         let props = Props { picture, ..Props::default() };
+        self.touches.clear();
         self.smoke = Scene::new("empty", self.shape(), 0, &props)?.start()?;
         self.smoke.set_obstacles(&self.obstacles)?;
         // A guess looks back a few frames at most, and must not bring the old flow with it.
@@ -85,6 +89,30 @@ impl Engine {
             Err(cause) => return self.smoke.set_obstacles(&self.obstacles).and(Err(cause)),
         }
         Ok(())
+    }
+
+    /// The cells that a wall along a line fills. Its ends are shares of the box, from the lower left.
+    pub fn cells_along(&self, [from, to]: [[f64; 2]; 2]) -> impl Iterator<Item = usize> + use<> {
+        let (shape, along) = (self.shape(), [to[0] - from[0], to[1] - from[1]]);
+        let reach = WALL_RADIUS.max(1.0 / shape.longest() as f64);
+        let is_near = move |(_, at): &(usize, [usize; 3])| {
+            let [x, y] =
+                [0, 1].map(|axis| (at[axis] as f64 + 0.5) / shape.size()[axis] as f64 - from[axis]);
+            let share = ((x * along[0] + y * along[1])
+                / (along[0].powi(2) + along[1].powi(2)).max(1e-12))
+            .clamp(0.0, 1.0);
+            (x - share * along[0]).powi(2) + (y - share * along[1]).powi(2) <= reach * reach
+        };
+        shape.positions().enumerate().filter(is_near).map(|own| own.0)
+    }
+
+    /// Builds or erases a wall along a line, unless the solver cannot take it.
+    pub fn draw_wall(&mut self, line: [[f64; 2]; 2], is_solid: bool) -> Result<(), Error> {
+        let cells = 0..self.shape().cells();
+        let mut solids =
+            Vec::from_iter(cells.map(|cell| self.smoke.domain().cell(cell) == Cell::Solid));
+        self.cells_along(line).for_each(|cell| solids[cell] = is_solid);
+        self.set_solids(&solids)
     }
 
     /// Puts a finger down for the next step, as the first frame of a stroke in a script would.

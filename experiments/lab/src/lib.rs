@@ -4,6 +4,7 @@
 //! [`harness`] measures kernels on them and writes [`record`]s, and [`statistics`] and the
 //! [`paper`]'s verdicts are functions of records alone. Nothing here draws, or opens a user's file.
 
+pub mod budget;
 pub mod document;
 pub mod engine;
 pub mod experiment;

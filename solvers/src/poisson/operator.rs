@@ -76,6 +76,17 @@ impl Operator {
         }
     }
 
+    /// Writes A x, computed in f64. Rows outside the fluid are zero.
+    ///
+    /// # Panics
+    /// If either does not have one value for each unknown.
+    pub fn apply<T: Real>(&self, x: &[T], product: &mut [T]) {
+        assert_eq!([x.len(), product.len()], [self.unknowns(); 2], "one value for each unknown");
+        self.for_products(x, &mut |first, values| {
+            product[first..].iter_mut().zip(values).for_each(|(own, &value)| *own = T::of(value));
+        });
+    }
+
     /// Whether `other` is a clone of this operator.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -111,7 +122,7 @@ impl Operator {
     }
 
     /// Computes A x in f64, without allocating, and hands it to `visit(first unknown, values)`
-    /// piece by piece. No solver's iteration uses this: it is how their answers are checked.
+    /// piece by piece. No built-in iteration uses this: it is how their answers are checked.
     pub(crate) fn for_products<T: Real>(&self, x: &[T], visit: &mut dyn FnMut(usize, &[f64])) {
         match self.form() {
             Form::Grid(domain) => dispatch!(Level::new(), _ => grid_products(domain, x, visit)),

@@ -1,8 +1,9 @@
 //! A frame's budget: simulation, upload and draw against the deadlines of 30 and 60 frames a second.
 
-use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING};
-use eddylab_lab::record::{Draw, Live, Measurement, Records, Stage, Status};
-use eddylab_lab::statistics::{mean, median, quantile};
+use eddylab_lab::budget::{Frame, Largest, PARTS, RATES, frames, largest};
+use eddylab_lab::experiment::BUDGET_RENDERING;
+use eddylab_lab::record::{Records, Status};
+use eddylab_lab::statistics::mean;
 use maud::html;
 use serde_json::{Value, json};
 
@@ -12,94 +13,13 @@ use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use crate::format;
 use crate::table::Table;
 
-const RATES: [f64; 2] = [30.0, 60.0];
-const PARTS: [&str; 6] = ["advection", "other stages", "pressure", "pixels", "upload", "draw"];
-
-pub(super) fn deadlines(axis: Axis) -> Axis {
+fn deadlines(axis: Axis) -> Axis {
     RATES.into_iter().fold(axis, |axis, rate| axis.with_rule(1e3 / rate, &format!("{rate} Hz")))
-}
-
-/// One solver on one grid.
-pub(super) struct Frame<'a> {
-    live: &'a Live,
-    is_throttled: bool,
-    /// The median and the 99th percentile of each of the [`PARTS`]. NaN for one that was not timed.
-    parts: [[f64; 2]; 6],
-    /// The same for their sum.
-    total: [f64; 2],
-}
-
-fn spread(seconds: Vec<f64>) -> [f64; 2] {
-    [median(seconds.clone()), quantile(seconds, 0.99)]
-}
-
-impl<'a> Frame<'a> {
-    fn new(live: &'a Live, is_throttled: bool, draw: Option<&Draw>) -> Self {
-        let part = |stage: &Stage| match stage {
-            Stage::Advection => 0,
-            Stage::Pixels => 3,
-            _ => 1 + usize::from(Stage::SOLVE.contains(stage)),
-        };
-        let drawn = |times: fn(&Draw) -> &Vec<u64>| {
-            spread(draw.into_iter().flat_map(times).map(|&time| time as f64 * 1e-9).collect())
-        };
-        let parts = std::array::from_fn(|n| match n {
-            4 => drawn(|draw| &draw.upload),
-            5 => drawn(|draw| &draw.draw),
-            _ => spread(live.seconds(|stage| part(stage) == n)),
-        });
-        let (simulation, pass) = (
-            spread(live.seconds(|_| true)),
-            spread(draw.into_iter().flat_map(Draw::seconds).collect()),
-        );
-        Self { live, is_throttled, parts, total: [0, 1].map(|n| simulation[n] + pass[n].max(0.0)) }
-    }
-
-    fn solver(&self) -> String {
-        let case = &self.live.case;
-        case.cap.map_or(case.backend.clone(), |cap| format!("{} × {cap}", case.backend))
-    }
-
-    fn fits(&self, rate: f64) -> bool {
-        self.live.status == Status::Completed && self.total[1] <= 1.0 / rate
-    }
-}
-
-pub(super) fn frames(records: Records<'_>) -> Vec<Frame<'_>> {
-    let draws = records.draws(BUDGET_RENDERING);
-    let mut frames = Vec::new();
-    for record in records.0.iter().filter(|record| record.experiment == BUDGET) {
-        if let Measurement::Live(live) = &record.measurement {
-            let is_throttled = record.conditions.as_ref().is_some_and(|own| own.throttled);
-            frames.push(Frame::new(
-                live,
-                is_throttled,
-                draws.iter().copied().find(|draw| draw.case.grid == live.case.grid),
-            ));
-        }
-    }
-    gather(frames, Frame::solver).into_iter().flat_map(|own| own.1).collect()
-}
-
-/// For each solver, the largest grid whose 99th percentile fits each of the [`RATES`].
-pub(super) fn largest(frames: &[Frame]) -> Vec<(String, [Option<Vec<usize>>; 2])> {
-    let grids = |own: &[&Frame]| {
-        RATES.map(|rate| {
-            own.iter()
-                .filter(|frame| frame.fits(rate))
-                .max_by_key(|frame| frame.live.case.cells())
-                .map(|frame| frame.live.case.grid.clone())
-        })
-    };
-    gather(frames, |frame| frame.solver())
-        .into_iter()
-        .map(|(solver, own)| (solver, grids(&own)))
-        .collect()
 }
 
 pub(super) const LARGEST: [&str; 3] = ["solver × iterations", "largest grid at 30 Hz", "at 60 Hz"];
 
-pub(super) fn largest_row((solver, grids): (String, [Option<Vec<usize>>; 2])) -> [String; 3] {
+pub(super) fn largest_row((solver, grids): Largest) -> [String; 3] {
     let [slow, fast] = grids.map(|grid| grid.map_or("none".to_owned(), |grid| format::grid(&grid)));
     [solver, slow, fast]
 }
@@ -227,10 +147,10 @@ pub(super) fn drawing(records: Records) -> String {
 }
 
 pub(super) fn add_to(report: &mut Report, records: Records) {
-    let frames = frames(records);
+    let frames = Vec::from_iter(frames(records).into_values().flatten());
     let Some(first) = frames.first() else { return };
     let (mut summary, table, drawing) = (Table::new(&LARGEST), table(&frames), drawing(records));
-    largest(&frames).into_iter().for_each(|own| summary.add(largest_row(own)));
+    largest(records).into_iter().for_each(|own| summary.add(largest_row(own)));
     let setting = format!(
         "“{}” in {}, on one thread, frame after frame. A grid fits if its 99th percentile is within 33.3 ms at 30 Hz, or 16.7 ms at 60 Hz.",
         first.live.case.scene,
@@ -257,8 +177,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     report.entitle("The frame budget");
     report.text += &format!("{setting}\n{drawing}\n\n{summary}\n");
     report.list("budget", frames.iter().map(json));
-    let grids = |(solver, [slow, fast]): (String, [Option<Vec<usize>>; 2])| json!({ "solver": solver, "at_30_hz": slow, "at_60_hz": fast });
-    report.list("largest_grids", largest(&frames).into_iter().map(grids));
+    let grids = |(solver, [slow, fast]): Largest| json!({ "solver": solver, "at_30_hz": slow, "at_60_hz": fast });
+    report.list("largest_grids", largest(records).into_iter().map(grids));
     report
         .sections
         .push(Section::new("The frame budget", text, figures).exporting("budget", table));

@@ -90,7 +90,7 @@ pub(super) fn add_to(report: &mut Report, views: &[(&View, String, String, Repor
         (Table::new(&[&["core"][..], &budget::LARGEST].concat()), Vec::new());
     for (view, label, ..) in views {
         let records = Records(&view.records);
-        budget::largest(&budget::frames(records)).into_iter().for_each(|own| {
+        eddylab_lab::budget::largest(records).into_iter().for_each(|own| {
             largest.add([label.clone()].into_iter().chain(budget::largest_row(own)))
         });
         notes.extend(

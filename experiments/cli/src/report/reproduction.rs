@@ -27,18 +27,23 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     (json["provenance"], json["caveat"]) = (json!(provenance), json!(provenance.caveat()));
     json["core"] = json!(records.0.iter().find_map(|record| record.core.as_ref()));
     report.entitle("Smoke on a phone: does the paper hold?");
-    report.sections.extend([
-        verdicts::headline(&claims, &setting),
-        pictures::section(records),
-        instead::section(records),
-        convergence::section(records),
-        cost::caps(records),
-        cost::guesses(records),
-        cost::frames(records),
-        rendering::section(records),
-        verdicts::by_tolerance(&claims),
-        method(),
-    ]);
+    // A browser runs only the experiments that the verdicts need.
+    let section = |name: &str, make: fn(Records) -> Section| {
+        records.0.iter().any(|own| own.experiment == name).then(|| make(records))
+    };
+    let sections = [
+        Some(verdicts::headline(&claims, &setting)),
+        section(experiment::PICTURES, pictures::section),
+        section(experiment::INSTEAD, instead::section),
+        section(experiment::CURVES, convergence::section),
+        section(experiment::CAPS, cost::caps),
+        section(experiment::PROTOCOLS, cost::guesses),
+        section(experiment::FRAMES, cost::frames),
+        Some(rendering::section(records)),
+        Some(verdicts::by_tolerance(&claims)),
+        Some(method()),
+    ];
+    report.sections.extend(sections.into_iter().flatten());
     let drawn = rendering::describe(&records.draws(experiment::RENDERING));
     let drawn = drawn
         .map_or_else(|reason| format!("was not measured: {reason}"), |how| format!("ran on {how}"));

@@ -106,9 +106,9 @@ pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
     let text = html! {
         div.scroll { table {
             thead { tr {
-                th { "Measure" } th { "Baseline" } th { "Code" } @for tolerance in TOLERANCES { th { (tolerance) } }
+                th { "Measure" } th { "Baseline" } th { "Code" } @for tolerance in TOLERANCES.into_iter().filter(|&own| claims.iter().any(|claim| claim.tolerance == own)) { th { (tolerance) } }
             } }
-            @for (id, _) in CLAIMS.into_iter().filter(|own| claims.iter().any(|claim| claim.id == own.0 && claim.tolerance != HEADLINE)) { tbody {
+            @for (id, _) in CLAIMS.into_iter().filter(|own| own.0 != CLAIMS[7].0) { tbody {
                 @for (_, row) in gather(claims.iter().filter(|claim| claim.id == id), key) { tr {
                     td { code { (id) } div.quiet { (row[0].measure) ", " (paper(row[0])) } }
                     td { (baseline(row[0])) }

@@ -1,12 +1,54 @@
 //! A folder to work in.
 
+use std::ffi::OsString;
 use std::fs;
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
+use std::process::{Child, Command};
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
-pub struct Desk(tempfile::TempDir);
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_eddylab");
+
+pub struct Desk {
+    folder: tempfile::TempDir,
+    program: PathBuf,
+    environment: Vec<(&'static str, OsString)>,
+}
+
+/// A server on loopback, which ends with the test.
+pub struct Server(Child);
+
+impl Server {
+    pub fn free_port() -> u16 {
+        TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    }
+
+    pub fn start(command: &mut Command, port: u16) -> Self {
+        let server = Self(command.spawn().unwrap());
+        let is_up = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        };
+        assert!((0..600).any(is_up), "{command:?} does not listen");
+        server
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // Asked to end, a server takes its helpers with it.
+        let _ = Command::new("sh").args(["-c", &format!("kill {}", self.0.id())]).status();
+        let _ = self.0.wait();
+    }
+}
+
+/// A sample of a stored format, as a word of a command.
+pub fn stored(name: &str) -> String {
+    shlex::try_quote(&format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+        .into_owned()
+}
 
 pub struct Ran {
     pub status: i32,
@@ -22,15 +64,45 @@ impl Ran {
 
 impl Desk {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            program: PROGRAM.into(),
+            environment: Vec::new(),
+        }
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.environment.push((name, value.into()));
+        self
+    }
+
+    pub fn with_program(self, program: PathBuf) -> Self {
+        Self { program, ..self }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// Another process writes it, so that no other test's child can hold it open while it runs.
+    pub fn write_script(&self, name: &str, text: &str) {
+        self.write(&format!("{name}.draft"), text);
+        let paths = [self.path(&format!("{name}.draft")), self.path(name)];
+        assert!(Command::new("install").args(paths).status().unwrap().success());
+    }
+
+    /// The records of a run, in the order of its plan.
+    pub fn records(&self, run: &str) -> Vec<Value> {
+        let text = self.text(&format!("{run}/records.jsonl"));
+        let mut records: Vec<Value> =
+            text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        records.sort_by_key(|record| record["place"].as_u64());
+        records
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -72,12 +144,17 @@ impl Desk {
         })
     }
 
-    pub fn run(&self, line: &str) -> Ran {
-        let output = cargo_bin_cmd!("eddylab")
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(&self.program);
+        command
             .args(shlex::split(line).unwrap())
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
+            .current_dir(&self.folder)
+            .envs(self.environment.clone());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        let output = self.command(line).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { status: output.status.code().unwrap(), stdout, stderr }

@@ -151,7 +151,7 @@ fn transfers_are_swept_and_reproduced_alone() {
     );
     assert!(rows.iter().all(|row| row["to_grid_ns"].as_f64().unwrap() > 0.0
         && row["momentum_error"].as_f64().unwrap() < 1e-12));
-    assert!(desk.path("run/figures/time-by-particles-1.svg").exists());
+    assert!(desk.path("run/figures/time-by-particles.svg").exists());
     desk.succeed("reproduce --trial --only mpm --out mpm");
     assert!(
         desk.text("mpm/report.html").contains("Angular momentum")

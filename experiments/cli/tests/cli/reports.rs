@@ -14,7 +14,9 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     let (claims, page) = (stored["claims"].as_array().unwrap(), desk.text("run/report.html"));
     assert_eq!(stored["claims"], printed["claims"]);
     for (id, _) in eddylab_lab::paper::CLAIMS {
-        for tolerance in eddylab_lab::paper::TOLERANCES {
+        let is_judged =
+            |&tolerance: &f64| id != "slices-cheaper" || tolerance == eddylab_lab::paper::HEADLINE;
+        for tolerance in eddylab_lab::paper::TOLERANCES.into_iter().filter(is_judged) {
             let claim = claims
                 .iter()
                 .find(|claim| claim["id"] == id && claim["tolerance"] == tolerance)
@@ -27,7 +29,8 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     }
     let names: Vec<&str> =
         page.split("<figure id=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
-    assert_eq!(names.len(), 20);
+    // The render pass has two figures, or says why it has none.
+    assert_eq!(names.len(), if page.contains("It was not measured") { 20 } else { 22 });
     assert!(!page.contains("src=") && !page.contains("href=\"http") && !page.contains("NaN"));
     for name in names {
         assert!(desk.text(&format!("run/figures/{name}.svg")).ends_with("</svg>"));

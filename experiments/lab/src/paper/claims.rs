@@ -68,7 +68,7 @@ struct Evidence<'a> {
     claims: Vec<Claim>,
 }
 
-/// Every claim against every baseline, at each of the [`TOLERANCES`]. The claim on rendering needs
+/// Every claim against every baseline, at each of the [`TOLERANCES`] that was run. The claim on rendering needs
 /// no solve, and is listed at the headline tolerance alone.
 pub fn judge(records: Records) -> Vec<Claim> {
     let curves = records.curves(experiment::EARLY);
@@ -80,7 +80,10 @@ pub fn judge(records: Records) -> Vec<Claim> {
         [Code::Plain, Code::Tuned].into_iter().for_each(|code| evidence.judge_times(code));
         evidence.claims
     };
-    let mut claims: Vec<Claim> = TOLERANCES.into_iter().flat_map(at).collect();
+    let runs = records.runs(experiment::CLAIMS);
+    let was_run =
+        |&own: &f64| own == HEADLINE || runs.iter().any(|run| run.case.tolerance == Some(own));
+    let mut claims: Vec<Claim> = TOLERANCES.into_iter().filter(was_run).flat_map(at).collect();
     claims.push(rendering::judge(records));
     claims.sort_by_key(|claim| CLAIMS.iter().position(|(id, _)| *id == claim.id));
     claims

@@ -61,6 +61,11 @@ impl Picture {
         Ok(Self { size, rgb: rgb.into() })
     }
 
+    /// The one that scenes start from when the user gives none.
+    pub fn sunset() -> Self {
+        super::sunset::SUNSET.clone()
+    }
+
     /// A picture from the colour, from 0 to 1, of each `[column, row from the bottom]`.
     ///
     /// # Panics

@@ -64,7 +64,12 @@ fn planner<T: Real>() -> rustfft::FftPlannerNeon<T> {
     rustfft::FftPlannerNeon::new().expect("NEON is part of the architecture")
 }
 
-#[cfg(not(target_arch = "aarch64"))]
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+fn planner<T: Real>() -> rustfft::FftPlannerWasmSimd<T> {
+    rustfft::FftPlannerWasmSimd::new().expect("the module is built with SIMD")
+}
+
+#[cfg(not(any(target_arch = "aarch64", all(target_arch = "wasm32", target_feature = "simd128"))))]
 fn planner<T: Real>() -> rustfft::FftPlanner<T> {
     rustfft::FftPlanner::new()
 }

@@ -1,6 +1,6 @@
 //! A vector of regular cells, as a [`Site`].
 
-use fearless_simd::{Select, Simd, SimdFloat};
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
 
 use super::buffer::Shared;
 use super::site::Site;
@@ -8,36 +8,28 @@ use crate::Real;
 
 /// One aligned vector of a line.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<
-    S: Simd,
-    V: SimdFloat<S, Element = T>,
-    T: Real,
-    const DEEP: bool,
-    const WEIGHTED: bool,
-> {
+pub(super) struct Lanes<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> {
     pub simd: S,
     pub slot: usize,
     pub near: [isize; 4],
     pub plane: isize,
     pub coefficients: isize,
     pub parent: isize,
-    pub couplings: [V; 3],
+    pub couplings: [T::Native<S>; 3],
     pub weights: [*const T; 3],
     /// The rule's operand at −x, here and at +x, if it is loaded already.
-    pub loaded: Option<[V; 3]>,
+    pub loaded: Option<[T::Native<S>; 3]>,
 }
 
-impl<S: Simd, V: SimdFloat<S, Element = T>, T: Real, const DEEP: bool, const WEIGHTED: bool>
-    Lanes<S, V, T, DEEP, WEIGHTED>
-{
+impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Lanes<S, T, DEEP, WEIGHTED> {
     #[inline(always)]
     unsafe fn gather_axis<const BEFORE: bool, const AFTER: bool>(
         self,
         x: Shared<T>,
         axis: usize,
         [below, above]: [isize; 2],
-        mut sum: V,
-    ) -> V {
+        mut sum: T::Native<S>,
+    ) -> T::Native<S> {
         // SAFETY: see `Site`; the weights have the layout of a vector.
         unsafe {
             let here = x.0.add(self.slot);
@@ -63,10 +55,10 @@ impl<S: Simd, V: SimdFloat<S, Element = T>, T: Real, const DEEP: bool, const WEI
     }
 }
 
-impl<S: Simd, V: SimdFloat<S, Element = T>, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
-    for Lanes<S, V, T, DEEP, WEIGHTED>
+impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
+    for Lanes<S, T, DEEP, WEIGHTED>
 {
-    type Value = V;
+    type Value = T::Native<S>;
 
     #[inline(always)]
     fn splat(self, value: T) -> Self::Value {

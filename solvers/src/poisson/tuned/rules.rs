@@ -6,7 +6,7 @@ use crate::Real;
 
 /// Declares a rule over some shared arrays and scalars, with its [`Rule::operand`] if it has one.
 macro_rules! rule {
-    ($(#[$doc:meta])* $name:ident { $($array:ident),* ; $($scalar:ident),* } $(on $operand:ident)? $(smooths $smooths:literal)? |$at:ident, $sums:tt| $body:block) => {
+    ($(#[$doc:meta])* $name:ident { $($array:ident),* ; $($scalar:ident),* } $(on $operand:ident)? |$at:ident, $sums:tt| $body:block) => {
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub(super) struct $name<T> {
@@ -15,8 +15,6 @@ macro_rules! rule {
         }
 
         impl<T: Real> Rule<T> for $name<T> {
-            const IS_SMOOTHER: bool = false $(|| $smooths)?;
-
             #[inline(always)]
             fn operand(self) -> Option<Shared<T>> {
                 None $(.or(Some(self.$operand)))?
@@ -34,7 +32,7 @@ macro_rules! rule {
 
 rule! {
     /// x ← gain × (b + gather(x)): Gauss-Seidel, with gain = 1 / diagonal.
-    Settle { x, b, gain; } smooths true |at, _| {
+    Settle { x, b, gain; } |at, _| {
         let gain = at.coefficient(gain);
         at.store(x, at.choose(gain, gain * at.gather::<true, true>(x, at.load(b)), at.load(x)));
     }
@@ -42,7 +40,7 @@ rule! {
 
 rule! {
     /// The same where there are no irregular nodes, so that x need not be read.
-    Overwrite { x, b, gain; } smooths true |at, _| {
+    Overwrite { x, b, gain; } |at, _| {
         let gain = at.coefficient(gain);
         at.store(x, at.choose(gain, gain * at.gather::<true, true>(x, at.load(b)), at.splat(T::zero())));
     }

@@ -87,9 +87,6 @@ pub(super) trait Site<T: Real>: Copy {
 /// What a pass does at each site. It must leave idle lanes, whose coefficients are zero, as they
 /// are: they hold the zeros around the fluid, and the irregular nodes.
 pub(super) trait Rule<T: Real>: Copy {
-    /// It is a sweep of Gauss-Seidel, where most of the time goes.
-    const IS_SMOOTHER: bool;
-
     /// The vector that it gathers, if no pass over both colours at once writes it.
     fn operand(self) -> Option<Shared<T>>;
 

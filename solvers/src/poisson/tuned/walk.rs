@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, SimdFloat, dispatch};
+use fearless_simd::{Simd, SimdBase, dispatch};
 
 use super::buffer::Shared;
 use super::lanes::Lanes;
@@ -53,47 +53,24 @@ impl<T: Real> Stencil<T> {
         &self,
         passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
     ) -> [f64; 2] {
-        // SAFETY: the caller's.
+        // SAFETY: the caller's; and the constants describe this stencil.
         dispatch!(self.pipeline.cpu.level, simd => unsafe {
-            // A phone's little core runs in order, and would wait on one vector's chain of results.
-            if const { cfg!(target_arch = "aarch64") && R::IS_SMOOTHER } {
-                self.visit_with::<_, T::Pair<_>, R>(simd, passes)
-            } else {
-                self.visit_with::<_, T::Native<_>, R>(simd, passes)
+            match (self.layout.shape.dimensions() == 3, !self.weights.is_empty()) {
+                (false, false) => self.visit_lines::<_, R, false, false>(simd, passes),
+                (false, true) => self.visit_lines::<_, R, false, true>(simd, passes),
+                (true, false) => self.visit_lines::<_, R, true, false>(simd, passes),
+                (true, true) => self.visit_lines::<_, R, true, true>(simd, passes),
             }
         })
     }
 
     #[inline(always)]
-    unsafe fn visit_with<S: Simd, V: SimdFloat<S, Element = T>, R: Rule<T>>(
+    unsafe fn visit_lines<S: Simd, R: Rule<T>, const DEEP: bool, const WEIGHTED: bool>(
         &self,
         simd: S,
         passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
     ) -> [f64; 2] {
-        // SAFETY: the caller's; and the constants describe this stencil.
-        unsafe {
-            match (self.layout.shape.dimensions() == 3, !self.weights.is_empty()) {
-                (false, false) => self.visit_lines::<_, V, R, false, false>(simd, passes),
-                (false, true) => self.visit_lines::<_, V, R, false, true>(simd, passes),
-                (true, false) => self.visit_lines::<_, V, R, true, false>(simd, passes),
-                (true, true) => self.visit_lines::<_, V, R, true, true>(simd, passes),
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn visit_lines<
-        S: Simd,
-        V: SimdFloat<S, Element = T>,
-        R: Rule<T>,
-        const DEEP: bool,
-        const WEIGHTED: bool,
-    >(
-        &self,
-        simd: S,
-        passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
-    ) -> [f64; 2] {
-        let splat = |value: T| V::splat(simd, value);
+        let splat = |value: T| T::Native::<S>::splat(simd, value);
         let weights = |axis: usize| {
             if WEIGHTED && (DEEP || axis < 2) {
                 self.weights[axis].as_ptr()
@@ -101,7 +78,7 @@ impl<T: Real> Stencil<T> {
                 std::ptr::null()
             }
         };
-        let blank = Lanes::<S, V, T, DEEP, WEIGHTED> {
+        let blank = Lanes::<S, T, DEEP, WEIGHTED> {
             simd,
             slot: 0,
             near: [0; 4],
@@ -143,7 +120,7 @@ impl<T: Real> Stencil<T> {
                             parent: line.parent,
                             ..blank
                         };
-                        let (lanes, end) = (V::LEN, line.slots.end);
+                        let (lanes, end) = (T::Native::<S>::LEN, line.slots.end);
                         at.slot = line.slots.start / lanes * lanes;
                         while at.slot < end {
                             rule.apply(at, &mut sums);
@@ -188,25 +165,19 @@ impl<T: Real> Stencil<T> {
 /// Takes the even and the odd cells of red-black rows side by side. Each is the other's neighbour
 /// along x, so shifts in registers replace half of the loads.
 #[inline(always)]
-unsafe fn visit_rows<
-    S: Simd,
-    V: SimdFloat<S, Element = T>,
-    T: Real,
-    const DEEP: bool,
-    const WEIGHTED: bool,
->(
-    blank: Lanes<S, V, T, DEEP, WEIGHTED>,
+unsafe fn visit_rows<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool>(
+    blank: Lanes<S, T, DEEP, WEIGHTED>,
     rule: impl Rule<T>,
     operand: Shared<T>,
     lines: &[Line],
-    sums: &mut [V; 2],
+    sums: &mut [T::Native<S>; 2],
 ) {
     // Every row has the same offsets.
     let Some([a, b]) = lines.first_chunk() else { return };
     let (even, odd) = if a.slots.start < b.slots.start { (a, b) } else { (b, a) };
     let (across, len, [evens, odds]) =
         (odd.slots.start - even.slots.start, even.slots.len(), [even.near, odd.near]);
-    let lanes = V::LEN;
+    let lanes = T::Native::<S>::LEN;
     for [a, b] in lines.as_chunks().0 {
         let (start, coefficients) = (a.slots.start.min(b.slots.start), a.coefficients);
         // SAFETY: the caller's; both halves have room for `len` rounded up, and a vector of zeros

@@ -1,0 +1,137 @@
+//! The built-in experiments that give the verdicts and the frame budget, sized for a browser.
+
+use eddylab_lab::budget;
+use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, Effort, Experiment};
+use eddylab_lab::harness::{Harness, Painter};
+use eddylab_lab::paper::{self, CLAIMS, HEADLINE, experiment};
+use eddylab_lab::plan::{Kind, Plan, Scenery};
+use eddylab_lab::record::{Measurement, Provenance, Record, Records};
+use eddylab_render::Screen;
+use eddylab_solvers::{Error, Registry};
+use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
+
+use crate::thrown;
+
+/// Work is repeated for this many ticks of the clock, but for no longer than [`LONGEST`] seconds.
+const TICKS: f64 = 50.0;
+const LONGEST: f64 = 0.025;
+const LARGEST_GRID: usize = 512;
+
+/// A plan, measured a batch at a time so that the page can throw a disturbed one away.
+#[wasm_bindgen]
+pub struct Benchmark {
+    registry: Registry,
+    plan: Plan,
+    provenance: Provenance,
+    screen: Result<Screen, String>,
+    records: Vec<Record>,
+}
+
+fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
+    let (scenery, mut batches) = (Scenery::default(), Vec::new());
+    for name in
+        [BUDGET, BUDGET_RENDERING, experiment::CLAIMS, experiment::EARLY, experiment::RENDERING]
+    {
+        let mut own = Experiment::built_in(name, effort, &mut &*registry)?;
+        own.blocks.retain(|block| {
+            block.kind() != Kind::Pressure
+                && (name != experiment::RENDERING || block.seeds.len() > 1)
+        });
+        for block in &mut own.blocks {
+            block.grids.retain(|grid| grid.longest() <= LARGEST_GRID);
+            block.timing.shortest =
+                if effort == Effort::Trial { 5.0 * tick } else { (TICKS * tick).min(LONGEST) };
+            if name == experiment::CLAIMS {
+                block.tolerances = vec![HEADLINE];
+            }
+            if block.kind() != Kind::Draw {
+                (block.timing.frames, block.timing.rounds) =
+                    (block.timing.frames.min(2), block.timing.rounds.min(3));
+            }
+        }
+        batches.extend(own.batches(&scenery)?);
+    }
+    Ok(Plan::new(scenery, batches, 0))
+}
+
+#[wasm_bindgen]
+impl Benchmark {
+    /// For a `device` that knows itself by some `token`, whose clock ticks every `tick` seconds.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        device: String,
+        token: &str,
+        threads: usize,
+        tick: f64,
+        is_trial: bool,
+    ) -> Result<Self, JsError> {
+        let (registry, mut provenance) = (Registry::standard(), Provenance::here());
+        (provenance.device, provenance.machine, provenance.threads) =
+            (Some(device), Provenance::machine_of(token), threads);
+        let plan = plan(&registry, if is_trial { Effort::Trial } else { Effort::Standard }, tick)
+            .map_err(thrown)?;
+        let screen = Err("this browser has no WebGL in a worker".to_owned());
+        Ok(Self { registry, plan, provenance, screen, records: Vec::new() })
+    }
+
+    /// Times the render pass on this context, whose real name is `renderer`.
+    pub fn attach(&mut self, webgl: web_sys::WebGlRenderingContext, renderer: String) {
+        self.screen = Ok(Screen::new(crate::context(webgl), Some(renderer)));
+    }
+
+    /// Says that the context is gone, so that nothing more is timed on it.
+    pub fn detach(&mut self) {
+        self.screen = Err("the WebGL context was lost".to_owned());
+    }
+
+    /// The experiment of each batch.
+    pub fn batches(&self) -> Vec<String> {
+        self.plan.batches.iter().map(|batch| batch.experiment.clone()).collect()
+    }
+
+    /// Measures a batch, in place of any earlier attempt at it.
+    pub fn measure(&mut self, number: usize) -> Result<(), JsError> {
+        let (batch, mut harness) =
+            (&self.plan.batches[number..=number], Harness::new(&self.registry, &self.plan.scenery));
+        harness.provenance = self.provenance.clone();
+        harness.painter =
+            self.screen.as_ref().map(|screen| screen as &dyn Painter).map_err(String::clone);
+        self.records.retain(|record| batch[0].places().all(|place| place != record.place));
+        self.records.extend(harness.records(batch).map_err(thrown)?);
+        Ok(())
+    }
+
+    /// The records, as `eddylab report` reads them.
+    pub fn records(&self) -> String {
+        self.records.iter().map(Record::line).collect()
+    }
+
+    /// The verdicts and the frame budget, as JSON.
+    pub fn summary(&self) -> String {
+        let all = Vec::from_iter(&self.records);
+        let (records, claims) = (Records(&all), paper::judge(Records(&all)));
+        let verdict = |(id, statement): (&str, &str)| {
+            let own: Vec<_> = claims
+                .iter()
+                .filter(|claim| claim.id == id && (claim.implementation.name() == "tuned"))
+                .collect();
+            json!({ "statement": statement, "verdict": paper::summary(&claims, id), "figures": own })
+        };
+        let frame = |frame: budget::Frame| {
+            let holds = budget::RATES.into_iter().rfind(|&rate| frame.fits(rate));
+            json!({ "solver": frame.solver(), "side": frame.live.case.grid[0], "seconds": frame.total, "holds": holds })
+        };
+        let draw = self.records.iter().find_map(|record| {
+            if let Measurement::Draw(draw) = &record.measurement { Some(draw) } else { None }
+        });
+        json!({
+            "verdicts": CLAIMS.map(verdict),
+            "frames": budget::frames(records).into_values().flatten().map(frame).collect::<Value>(),
+            "largest": budget::largest(records),
+            "graphics": draw.map(|draw| &draw.graphics),
+            "undrawn": draw.and_then(|draw| draw.status.flaw()),
+        })
+        .to_string()
+    }
+}

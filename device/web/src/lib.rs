@@ -1,0 +1,40 @@
+//! The page's half in Rust: the `playground` that is touched, and the `benchmark`. The JavaScript in
+//! `page/` only passes events in and text out.
+//!
+//! Positions come as shares of a panel, from its top left corner, as browsers give them.
+#![cfg(target_family = "wasm")]
+
+mod benchmark;
+mod playground;
+mod script;
+mod smoke;
+mod snow;
+
+use eddylab_solvers::Registry;
+use eddylab_solvers::registry::Entry;
+use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
+
+/// The registry's methods, guesses and transfers, as JSON.
+#[wasm_bindgen]
+pub fn catalogue() -> String {
+    let (registry, describe) = (
+        Registry::standard(),
+        |entry: &Entry| json!({ "name": entry.name, "summary": entry.summary }),
+    );
+    json!({
+        "methods": registry.methods().map(describe).collect::<Value>(),
+        "guesses": registry.guesses().map(describe).collect::<Value>(),
+        "transfers": registry.transfers().map(describe).collect::<Value>(),
+    })
+    .to_string()
+}
+
+/// An error as JavaScript catches it.
+fn thrown(cause: impl std::fmt::Display) -> JsError {
+    JsError::new(&cause.to_string())
+}
+
+fn context(webgl: web_sys::WebGlRenderingContext) -> std::rc::Rc<eddylab_render::glow::Context> {
+    eddylab_render::glow::Context::from_webgl1_context(webgl).into()
+}

@@ -1,0 +1,24 @@
+// Chromium, and the page that `cargo xtask web` has built, served as `--serve` serves it.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+import { chromium } from "playwright-core";
+
+export const TARGET = join(import.meta.dirname, "../../../target");
+export const PHONE = { viewport: { width: 360, height: 740 }, deviceScaleFactor: 2, hasTouch: true, isMobile: true };
+
+export async function serve() {
+  const server = spawn(process.env.EDDYLAB_XTASK ?? join(TARGET, "debug/xtask"), ["serve", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+  const [line] = await once(server.stdout, "data");
+  return { address: String(line).match(/http:\S+/)[0], close: () => server.kill() };
+}
+
+export function launch(...flags) {
+  const places = process.env.PATH.split(delimiter).flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
+  const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run", "--disable-quic"];
+  const args = [...quiet, "--use-angle=swiftshader", "--enable-unsafe-swiftshader", ...flags];
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? places.find(existsSync), args });
+}

@@ -1,0 +1,118 @@
+//! Nothing is lost: interruptions, full disks, changed inputs, and cases that misbehave.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::desk::{Desk, PROGRAM};
+
+const SWEEP: &str =
+    "sweep --methods jacobi,cg --guesses zero --grids 8 --caps 1,2 --frames 3 --seeds 3";
+
+/// The example whose methods misbehave. `cargo test` builds it, unless it is told one test to build.
+pub fn unruly() -> PathBuf {
+    let path = Path::new(PROGRAM).with_file_name("examples").join("unruly");
+    assert!(path.exists(), "run `cargo build --example unruly` first");
+    path
+}
+
+/// Waits until a file holds a whole line.
+pub fn wait_for_a_line(path: &Path) {
+    let has_line = |_: &usize| {
+        std::thread::sleep(Duration::from_millis(10));
+        std::fs::read(path).is_ok_and(|bytes| bytes.contains(&b'\n'))
+    };
+    assert!((0..12_000).any(|n| has_line(&n)), "{} stays empty", path.display());
+}
+
+#[track_caller]
+fn assert_each_case_once(desk: &Desk, run: &str, cases: u64) {
+    assert!(desk.records(run).iter().map(|record| record["place"].as_u64().unwrap()).eq(0..cases));
+    assert!(desk.path(&format!("{run}/report.html")).exists());
+}
+
+#[test]
+fn a_killed_run_resumes_in_its_own_folder_and_holds_it_while_it_lives() {
+    let (desk, line) = (
+        Desk::new().with_program(unruly()),
+        "sweep --methods crawls --guesses zero --grids 8 --caps 1 --frames 3 --seeds 8 --untimed",
+    );
+    let mut running =
+        desk.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_for_a_line(&desk.path("runs/sweep-1/records.jsonl"));
+    let signal = |name: &str| {
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", running.id())])
+                .status()
+                .unwrap()
+                .success()
+        )
+    };
+    signal("STOP");
+    desk.fail(&format!("{line} --out runs/sweep-1 --force"), 2, &["another run is writing"]);
+    signal("KILL");
+    running.wait().unwrap();
+
+    let kept = desk.text("runs/sweep-1/records.jsonl");
+    desk.write("runs/sweep-1/records.jsonl", format!("{kept}{}", &kept[..50]));
+    assert!(desk.succeed("report runs/sweep-1 --out early").stderr.contains("cut short"));
+    assert!(desk.succeed(line).stderr.contains("Resuming"));
+    assert!(desk.text("runs/sweep-1/records.jsonl").starts_with(&kept));
+    assert_each_case_once(&desk, "runs/sweep-1", 8);
+}
+
+#[test]
+fn a_full_disk_keeps_whole_records_and_other_work_is_never_mixed_in() {
+    let (desk, line) = (Desk::new(), format!("{SWEEP} --out run"));
+    // A limit on the size of files fails a write as a full disk does.
+    let script = format!("trap '' XFSZ; ulimit -f 16; exec \"$0\" {line}");
+    let output = Command::new("sh")
+        .args(["-c", &script, PROGRAM])
+        .current_dir(desk.path(""))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8_lossy(&output.stderr).contains("same command resumes")
+    );
+    let kept = desk.text("run/records.jsonl");
+    assert!((1..12).contains(&desk.records("run").len()));
+
+    desk.fail(&format!("{line} --tol 0.5"), 2, &["another experiment", "--force"]);
+    let other = Desk::new().with_program(unruly());
+    other.fail(&format!("{SWEEP} --out '{}'", desk.path("run").display()), 2, &["another build"]);
+    assert_eq!(desk.text("run/records.jsonl"), kept);
+    desk.succeed(&line);
+    assert_each_case_once(&desk, "run", 12);
+    desk.fail(&line, 2, &["already complete", "--force"]);
+
+    desk.write("run/figures/my-own.png", "mine");
+    desk.succeed(
+        "sweep --methods cg --guesses zero --grids 8 --frames 2 --seeds 1 --out run --force",
+    );
+    assert_each_case_once(&desk, "run", 1);
+    assert!(
+        desk.path("run/figures/my-own.png").exists()
+            && !desk.path("run/figures/divergence-by-cap.svg").exists()
+    );
+}
+
+#[test]
+fn a_case_that_panics_diverges_or_times_out_is_recorded_and_the_sweep_goes_on() {
+    let desk = Desk::new().with_program(unruly());
+    let flags =
+        "--guesses zero --grids 8 --caps 1 --frames 40 --seeds 1 --timeout 2 --force --json";
+    let printed =
+        desk.succeed(&format!("sweep --methods panics,hangs,crawls,diverges,cg {flags}")).json();
+    let flaws: Vec<&str> = printed["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["flaw"].as_str().unwrap_or(""))
+        .collect();
+    let late = "failed: timed out after 2 s";
+    assert_eq!(flaws, ["failed: panicked: out of luck", late, late, "unstable at frame 1", ""]);
+    assert_each_case_once(&desk, "runs/sweep-1", 5);
+    desk.fail("check panics cg", 1, &["1 of 2"]);
+}

@@ -1,0 +1,73 @@
+//! `sweep --slurm`, against a real Slurm of one node on loopback.
+
+use std::process::{Command, Stdio};
+
+use crate::desk::{Desk, Server};
+use crate::resuming::{unruly, wait_for_a_line};
+
+#[test]
+fn without_slurm_the_message_names_the_other_way() {
+    Desk::new().with("PATH", "/nowhere").fail("sweep --slurm", 1, &["sbatch", "--shard"]);
+}
+
+#[test]
+#[ignore = "needs Slurm; `cargo xtask test --full` installs it and runs this"]
+fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {
+    let (desk, ports) =
+        (Desk::new().with_program(unruly()), [Server::free_port(), Server::free_port()]);
+    let printed = |program: &str, flag: &str| {
+        String::from_utf8(Command::new(program).arg(flag).output().unwrap().stdout)
+            .unwrap()
+            .trim()
+            .to_owned()
+    };
+    let (folder, host, user) =
+        (desk.path("slurm").display().to_string(), printed("hostname", "-s"), printed("id", "-un"));
+    let settings = format!(
+        "ClusterName=test\nSlurmctldHost={host}(127.0.0.1)\nSlurmctldPort={}\nSlurmdPort={}\nSlurmUser={user}\nSlurmdUser={user}\n\
+         CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nAuthType=auth/none\nCredType=cred/none\nMpiDefault=none\n\
+         ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nSlurmdParameters=config_overrides\nReturnToService=2\nMailProg=/bin/true\n\
+         StateSaveLocation={folder}/state\nSlurmdSpoolDir={folder}/spool\nSlurmctldPidFile={folder}/c.pid\nSlurmdPidFile={folder}/d.pid\n\
+         NodeName={host} NodeAddr=127.0.0.1 CPUs=1\nPartitionName=all Nodes={host} Default=YES\n",
+        ports[0], ports[1]
+    );
+    desk.write("slurm/slurm.conf", settings);
+    let configuration = desk.path("slurm/slurm.conf");
+    let slurm = |program: &str| {
+        let mut command = Command::new(program);
+        command.env("SLURM_CONF", &configuration);
+        command
+    };
+    let _daemons = [("/usr/sbin/slurmctld", ports[0]), ("/usr/sbin/slurmd", ports[1])]
+        .map(|(daemon, port)| Server::start(slurm(daemon).arg("-D"), port));
+    let desk = desk.with("SLURM_CONF", &configuration);
+
+    desk.write("$(touch owned) <b>&\".toml", "version = 1\nbase = 'touch'\n");
+    let out = "a 'run' %j;`touch owned`";
+    let line = format!(
+        "sweep --slurm --force --methods crawls,cg --guesses zero --grids 8,12 --caps 1 --frames 3 --seeds 8 --untimed \
+         --scene '$(touch owned) <b>&\".toml' --out \"{out}\" --json"
+    );
+    let running =
+        desk.command(&line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let shard = format!("{out}/shards/1-of-2/records.jsonl");
+    wait_for_a_line(&desk.path(&shard));
+    let task = format!("{}_1", desk.text(&format!("{out}/job.id")));
+    assert!(slurm("scancel").args(["--full", "--signal=KILL", &task]).status().unwrap().success());
+    let kept = desk.text(&shard);
+
+    let output = running.wait_with_output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success()
+            && said.contains("the shards 1,2.")
+            && said.contains("the shards 1."),
+        "{said}"
+    );
+    assert!(
+        kept.lines().count() < 16
+            && desk.text(&shard).starts_with(kept.rsplit_once('\n').unwrap().0)
+    );
+    assert!(desk.records(out).iter().map(|record| record["place"].as_u64().unwrap()).eq(0..32));
+    assert!(desk.path(&format!("{out}/report.html")).exists() && !desk.path("owned").exists());
+}
