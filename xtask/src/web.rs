@@ -20,7 +20,13 @@ pub fn wasm_cargo(arguments: &str) -> Result<Command> {
 
 /// Builds the page into its folder, and says what it weighs.
 pub fn build() -> Result {
-    shell::run(&mut wasm_cargo("build --locked --profile mobile --package eddylab-web")?)?;
+    // wasm-bindgen needs the sections that stripping would remove, and removes them itself.
+    shell::run(
+        &mut wasm_cargo(
+            "rustc --locked --profile mobile --package eddylab-web -- -Cstrip=debuginfo",
+        )?
+        .arg(crate::cross::LESS_INLINING),
+    )?;
     let module = format!("target/cross/{WASM}/mobile/eddylab_web.wasm");
     shell::run(&mut cargo(&format!(
         "run --quiet --locked --package xtask --features bindgen --bin bindgen -- {module} target/web-bindings"

@@ -34,7 +34,8 @@ export class Fingers {
    * @param {HTMLElement} ring It shows where the keyboard's finger is.
    */
   constructor(canvas, ring) {
-    [this.#canvas, this.#ring] = [canvas, ring];
+    this.#canvas = canvas;
+    this.#ring = ring;
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
       const [x, y] = this.#place(event);

@@ -115,7 +115,10 @@ test("tilt turns the plume, on a screen that is upright or on its side", async (
     const [touch, session] = [await fingers(page), await page.context().newCDPSession(page)];
     await session.send("DeviceOrientation.setDeviceOrientationOverride", { alpha: 0, beta, gamma });
     await page.click("#empty");
-    await page.evaluate(() => void (globalThis.felt = new Promise((resolve) => addEventListener("deviceorientation", resolve))) || document.getElementById("tilt").click());
+    await page.evaluate(() => {
+      globalThis.felt = new Promise((resolve) => addEventListener("deviceorientation", resolve));
+      document.getElementById("tilt").click();
+    });
     await page.evaluate(() => globalThis.felt.then(() => new Promise((resolve) => setTimeout(resolve, 100))));
     await touch("Start", [0.5, 0.5]);
     await advance(page, 50);
@@ -267,7 +270,7 @@ test("a lost context comes back, and only RGBA8 is ever uploaded", async (t) => 
   await page.evaluate(() => globalThis.loser.restoreContext());
   await page.locator("#message").waitFor({ state: "hidden" });
   await advance(page, 1);
-  assert((await look(page)).bright(0.5, 0.6) > 100);
+  assert((await look(page)).bright(0.64, 0.47) > 240);
   assert.deepEqual(await page.evaluate(() => [...globalThis.formats]), [`${0x1908},${0x1401}`]);
 });
 

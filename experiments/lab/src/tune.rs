@@ -24,6 +24,8 @@ const MOST_ITERATIONS: usize = 100_000;
 const FINALISTS: usize = 4;
 /// How often a confirmation that fails is tried again with a lower cap or the next candidate.
 const ATTEMPTS: usize = 6;
+/// The most that one overrun may say of how far any 99th percentile lies above its median.
+const LONGEST_TAIL: f64 = 1.5;
 const UNSEEN_SEEDS: u64 = 3;
 
 /// What to search.
@@ -244,7 +246,13 @@ impl Tuning {
                 break;
             }
             let cap = confirmed.cap_for(confirmed.slowest, self.budget).min(chosen.cap - 1);
-            scores.retain(|score| score.backend != chosen.backend || score.cap < cap);
+            // The others are likely to have as long a tail, unless this one's was a freak.
+            let tail = (confirmed.slowest / confirmed.median).clamp(1.0, LONGEST_TAIL);
+            let is_open = |score: &Score| score.backend != chosen.backend || score.cap < cap;
+            scores.retain(|score| {
+                is_open(score)
+                    && (tail * score.median <= self.budget || !confirmed.divergence.is_finite())
+            });
             if cap > 0 && confirmed.divergence.is_finite() {
                 let retried =
                     self.trials(measure, self.base.frames, vec![(chosen.backend, cap)])?;

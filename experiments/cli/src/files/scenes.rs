@@ -32,14 +32,15 @@ impl Scenes {
     /// The name of a built-in scene, or of a scene file or a trace, which it reads. A path is
     /// taken from `folder`.
     pub fn add(&mut self, typed: &str, folder: &Path) -> Result<String> {
-        let built_in = Scenery::default().setting(typed);
+        let lower = typed.trim().to_lowercase();
+        let built_in = Scenery::default().setting(&lower);
         let path = Some(folder.join(typed))
             .map(|path| if path.is_dir() { path.join(super::trace::MANIFEST) } else { path });
         let path =
             match (built_in, path.filter(|path| path.exists() || typed.contains(['.', '/', '\\'])))
             {
                 (Err(_), Some(path)) => path,
-                (built_in, _) => return Ok(built_in.map(|_| typed.to_owned())?),
+                (built_in, _) => return Ok(built_in.map(|_| lower)?),
             };
         if let Some(name) = self.names.get(&path) {
             return Ok(name.clone());
@@ -64,9 +65,11 @@ fn read(path: &Path) -> document::Result<(Option<String>, Setting)> {
     if ["rhs", "axis_order", "sign", "spacing"].iter().any(|key| root.get(key).is_some()) {
         return Ok((name, Setting::Trace(Arc::new(TraceFiles::new(root, folder)?))));
     }
-    let base = root
-        .get("base")
-        .map(|node| Scenery::default().setting(node.text()?).map_err(|cause| node.error(cause)));
+    let base = root.get("base").map(|node| {
+        Scenery::default()
+            .setting(&node.text()?.trim().to_lowercase())
+            .map_err(|cause| node.error(cause))
+    });
     let setting = match base.transpose()? {
         Some(Setting::Smoke(base, _)) => Setting::Smoke(base, smoke(root, folder)?),
         Some(Setting::Solid(base)) => Setting::Solid(solid(root, folder, base)?),

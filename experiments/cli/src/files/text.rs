@@ -86,8 +86,10 @@ pub(super) fn whole(path: &std::path::Path) -> Result<String, String> {
     while let Some(line) = lines.next()?.map(std::borrow::Cow::into_owned) {
         text.extend((number..lines.number).take(LARGEST_WHOLE).map(|_| '\n'));
         number = lines.number;
-        // Text that is pasted from a page brings spaces that TOML does not know.
-        text += &line.replace('\u{a0}', " ").replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
+        // Text that is pasted from a page brings fences, and spaces that TOML does not know.
+        text += &if line.starts_with("```") { "" } else { &line }
+            .replace('\u{a0}', " ")
+            .replace(['\u{feff}', '\u{200b}', '\u{1a}'], "");
         if text.len() > LARGEST_WHOLE {
             return Err(format!("it is too large: the limit is {} MB", LARGEST_WHOLE >> 20));
         }

@@ -79,8 +79,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let (tried, case) = (trials.len(), records.0[0].measurement.case());
     // The first trials are a few frames long, and only find what an iteration costs. A divergence of
     // ten a second is more than never projecting leaves.
-    let frames = trials.iter().map(|own| own.frames).max();
-    trials.retain(|own| Some(own.frames) == frames && own.divergence < 10.0);
+    let frames = records.lives(SEARCH).iter().map(|live| live.case.frames).max();
+    trials.retain(|own| Some(own.frames) >= frames && own.divergence < 10.0);
     let fitting = || confirmed.iter().filter(|own| own.fits(budget));
     let (winner, paper) = (
         fitting().min_by(|a, b| a.divergence.total_cmp(&b.divergence)),

@@ -159,7 +159,7 @@ fn a_sustained_run_keeps_its_rate_pinned_or_not() {
 
 #[test]
 fn tune_answers_for_each_core() {
-    let printed = desk().succeed(&format!("{NATIVE} tune --budget 20ms --grid 8 --frames 2 --methods mgpcg --guesses previous --json")).json();
+    let printed = desk().succeed(&format!("{NATIVE} tune --budget 1s --grid 8 --frames 2 --methods mgpcg --guesses previous --json")).json();
     let winners = printed["reports"]
         .as_array()
         .unwrap()

@@ -134,14 +134,16 @@ impl<'a> Harness<'a> {
         }
     }
 
-    /// The records of some batches.
+    /// The records of some batches, in the order of their cases.
     pub fn records(&self, batches: &[Batch]) -> Result<Vec<Record>, Error> {
         let mut records = Vec::new();
         for batch in batches {
+            let before = records.len();
             self.measure(batch, &mut |record| {
                 records.push(record);
                 Ok(())
             })?;
+            records[before..].sort_by_key(|record| record.place);
         }
         Ok(records)
     }
@@ -221,6 +223,10 @@ impl<'a> Harness<'a> {
         let scene = &match self.scenery.setting(&first.scene) {
             Ok(Setting::Smoke(base, props)) => {
                 Scene::new(&base, first.shape()?, first.seed, &props)?
+            }
+            // Leaving these out takes an eighth off the page's download.
+            _ if cfg!(target_family = "wasm") => {
+                return Err(Error::not_applicable(&first.backend, "a browser measures only smoke"));
             }
             Ok(Setting::Trace(trace)) => {
                 return self.runs::<T>(batch, count::Source::Trace(&*trace), keep);

@@ -1,6 +1,6 @@
 //! Counts cases and times them, a heat at a time.
 
-use std::sync::Mutex;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use eddylab_solvers::{Error, Real};
@@ -18,31 +18,35 @@ const SNAPSHOT_CELLS: usize = 8 << 20;
 
 /// Works through the first of some items, on `jobs` threads, and leaves the rest. Once every
 /// thread has had one, no item starts after `seconds`, or beyond the `most`.
-pub(super) fn heat<I: Sync, R: Send>(
+pub(super) fn heat<I: Sync, R: Send + Sync>(
     items: &mut &[I],
     jobs: usize,
     seconds: f64,
     most: usize,
     work: impl Fn(&I) -> R + Sync,
 ) -> Vec<R> {
-    let (start, next, results) = (Instant::now(), AtomicUsize::new(0), Mutex::new(Vec::new()));
-    let waiting = &items[..most.min(items.len())];
-    let worker = || loop {
+    let (start, next, waiting) =
+        (Instant::now(), AtomicUsize::new(0), &items[..most.min(items.len())]);
+    let results: Vec<OnceLock<R>> = waiting.iter().map(|_| OnceLock::new()).collect();
+    on_threads(jobs.min(waiting.len()), &|| loop {
         let number = next.fetch_add(1, Ordering::Relaxed);
-        let Some(result) = waiting.get(number).map(&work) else { return };
-        results.lock().expect("pushing cannot panic").push((number, result));
+        let Some(item) = waiting.get(number) else { return };
+        results[number].get_or_init(|| work(item));
         if start.elapsed().as_secs_f64() >= seconds {
             return;
         }
-    };
-    std::thread::scope(|scope| {
-        (1..jobs.min(waiting.len())).for_each(|_| drop(scope.spawn(worker)));
-        worker();
     });
-    let mut results = results.into_inner().expect("pushing cannot panic");
-    results.sort_by_key(|result| result.0);
+    let results: Vec<R> = results.into_iter().map_while(OnceLock::into_inner).collect();
     *items = &items[results.len()..];
-    results.into_iter().map(|result| result.1).collect()
+    results
+}
+
+/// The calling thread is one of them.
+fn on_threads(threads: usize, work: &(dyn Fn() + Sync)) {
+    std::thread::scope(|scope| {
+        (1..threads).for_each(|_| drop(scope.spawn(work)));
+        work();
+    });
 }
 
 /// A random order in which cases that differ only in their backend stay next to each other.
@@ -73,7 +77,7 @@ impl Harness<'_> {
         };
         let mut rest = &order[..];
         while !rest.is_empty() {
-            let mut counted = heat(&mut rest, self.jobs, wait, together, |&(place, case)| {
+            let counted = heat(&mut rest, self.jobs, wait, together, |&(place, case)| {
                 let (mut run, mut snapshots) = (Run::new(case, Status::Completed), Vec::new());
                 let status = guard.run(*place, |deadline| {
                     count::<T>(
@@ -89,7 +93,6 @@ impl Harness<'_> {
                 guard.observer.advanced(1);
                 (*place, run, snapshots)
             });
-            counted.sort_by_key(|own| own.0);
             if batch.times_a_core() {
                 self.on_each_core(batch, keep, &|_| self.time(batch, source, &counted))?;
                 continue;
@@ -117,15 +120,18 @@ impl Harness<'_> {
             }
         }
         // The warm-up allocates, and where a solver's arrays land is luck that must favour no one.
-        lottery().shuffle(&mut entrants);
-        entrants.iter_mut().for_each(|(n, entrant)| entrant.warm_up(guard, counted[*n].0));
+        let mut order = Vec::from_iter(0..entrants.len());
+        lottery().shuffle(&mut order);
+        for number in order {
+            let (n, entrant) = &mut entrants[number];
+            entrant.warm_up(guard, counted[*n].0);
+        }
         take_turns(
             &mut entrants,
             timing,
             |(n, own)| own.round(guard, counted[*n].0),
             |own| own.1.noise(),
         );
-        entrants.sort_by_key(|(_, entrant)| entrant.code as u8);
         let mut runs: Vec<Run> = counted.iter().map(|own| own.1.clone()).collect();
         entrants.into_iter().for_each(|(n, entrant)| entrant.report(&mut runs[n]));
         Ok(counted.iter().zip(runs).map(|(own, run)| (own.0, Measurement::Run(run))).collect())

@@ -14,7 +14,7 @@ use crate::record::{Code, Run, Sample, Stage, Status};
 
 /// One case on one implementation.
 pub(super) struct Entrant<'a, T: Real> {
-    pub code: Code,
+    code: Code,
     source: Source<'a>,
     snapshots: &'a [Snapshot<T>],
     lead_in: usize,

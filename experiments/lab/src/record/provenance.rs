@@ -49,7 +49,10 @@ impl Provenance {
         let read = |path: &str| {
             Some(std::fs::read_to_string(path).ok()?.trim_matches(['\0', '\n']).to_owned())
         };
-        let host = read("/proc/sys/kernel/hostname").or_else(|| output_of("hostname", &[]));
+        let host = match cfg!(any(target_os = "linux", target_os = "android")) {
+            true => read("/proc/sys/kernel/hostname"),
+            false => output_of("hostname", &[]),
+        };
         // User-mode emulators show the host's processor, which only x86 describes by `flags`.
         let is_x86 = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
         let foreign = !info.is_empty() && field("flags").is_some() != is_x86;

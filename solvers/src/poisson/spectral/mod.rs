@@ -1,5 +1,6 @@
 //! The direct solve for an empty box.
 
+mod fft;
 mod transform;
 mod tridiagonal;
 

@@ -8,8 +8,8 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
-use rustfft::Fft;
 use rustfft::num_complex::Complex;
+use rustfft::{Fft, FftDirection};
 
 use crate::grid::Side;
 use crate::{Cpu, Real};
@@ -58,22 +58,6 @@ impl Basis {
     }
 }
 
-/// Every 64-bit ARM core has NEON, so the scalar transforms would only add a third of a megabyte.
-#[cfg(target_arch = "aarch64")]
-fn planner<T: Real>() -> rustfft::FftPlannerNeon<T> {
-    rustfft::FftPlannerNeon::new().expect("NEON is part of the architecture")
-}
-
-#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-fn planner<T: Real>() -> rustfft::FftPlannerWasmSimd<T> {
-    rustfft::FftPlannerWasmSimd::new().expect("the module is built with SIMD")
-}
-
-#[cfg(not(any(target_arch = "aarch64", all(target_arch = "wasm32", target_feature = "simd128"))))]
-fn planner<T: Real>() -> rustfft::FftPlanner<T> {
-    rustfft::FftPlanner::new()
-}
-
 pub(super) struct Transform<T> {
     cpu: Cpu,
     n: usize,
@@ -107,8 +91,7 @@ impl<T: Real> Workspace<T> {
 
 impl<T: Real> Transform<T> {
     pub fn new(n: usize, sides: [Side; 2], cpu: &Cpu) -> Self {
-        let (basis, folded, mut planner) =
-            (Basis::new(n, sides), sides == [Side::Closed; 2], planner());
+        let (basis, folded) = (Basis::new(n, sides), sides == [Side::Closed; 2]);
         let len = if folded { n } else { basis.period };
         let parts = |scale: &dyn Fn(usize) -> f64| {
             [f64::cos, |angle: f64| -angle.sin()].map(|part| {
@@ -116,7 +99,8 @@ impl<T: Real> Transform<T> {
             })
         };
         let (analysis, synthesis) = (parts(&|_| 1.0), parts(&|k| 1.0 / basis.norm(n, k)));
-        let ffts = [planner.plan_fft_forward(len), planner.plan_fft_inverse(len)];
+        let ffts =
+            [FftDirection::Forward, FftDirection::Inverse].map(|way| super::fft::plan(len, way));
         Self { cpu: cpu.clone(), n, basis, folded, ffts, analysis, synthesis }
     }
 
