@@ -11,8 +11,12 @@ pub const COMPILER: &str = "aarch64-linux-gnu-gcc";
 const MAX_BYTES: u64 = 3_000_000;
 /// The `mobile` profile of a user's crate. Its panics unwind, so that they end only their own case.
 const PROFILE: [&str; 4] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true"];
-/// For the last pass, over the whole program. The kernels have been inlined by then.
-pub const LESS_INLINING: &str = "-Cllvm-args=-inline-threshold=25";
+/// For the last pass, over the whole program. The kernels have been inlined and unrolled by then.
+pub const SMALLER: [&str; 3] = [
+    "-Cllvm-args=-inline-threshold=25",
+    "-Cllvm-args=-unroll-runtime=false",
+    "-Cllvm-args=-unroll-allow-partial=false",
+];
 /// Android 15 may use 16 KB pages.
 const ANDROID_FLAGS: &str = "-C link-arg=-Wl,-z,max-page-size=16384";
 
@@ -72,8 +76,8 @@ pub fn run(own: Option<&Path>) -> Result {
                     "--",
                     "-Copt-level=3",
                     "-Cstrip=symbols",
-                    LESS_INLINING,
                 ]);
+                cargo.args(SMALLER);
                 cargo.args(
                     (target == LINUX).then_some("-Clink-arg=-Wl,-T,device/probe/no-unwinding.ld"),
                 );

@@ -22,10 +22,8 @@ pub fn wasm_cargo(arguments: &str) -> Result<Command> {
 pub fn build() -> Result {
     // wasm-bindgen needs the sections that stripping would remove, and removes them itself.
     shell::run(
-        &mut wasm_cargo(
-            "rustc --locked --profile mobile --package eddylab-web -- -Cstrip=debuginfo",
-        )?
-        .arg(crate::cross::LESS_INLINING),
+        wasm_cargo("rustc --locked --profile mobile --package eddylab-web -- -Cstrip=debuginfo")?
+            .args(crate::cross::SMALLER),
     )?;
     let module = format!("target/cross/{WASM}/mobile/eddylab_web.wasm");
     shell::run(&mut cargo(&format!(

@@ -72,7 +72,7 @@ impl Settings {
         cpu: &Cpu,
         conjugate: bool,
     ) -> Solver<T> {
-        if !cpu.is_tuned() {
+        if !cpu.tunes(domain.shape()) {
             let (levels, costs) = PlainLevels::new(domain, cpu);
             let cycles = self.over(levels, &costs);
             Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, conjugate)
