@@ -27,13 +27,13 @@ pub(crate) struct Buffer<T> {
 #[derive(Debug)]
 enum Storage<T> {
     Heap(Vec<T>),
-    #[cfg(any(target_os = "linux", target_os = "android"))]
+    #[cfg(target_os = "linux")]
     HugePages(super::pages::Pages),
 }
 
 impl<T: Real> Buffer<T> {
     pub fn zeros(len: usize) -> Self {
-        #[cfg(any(target_os = "linux", target_os = "android"))]
+        #[cfg(target_os = "linux")]
         if let Some(pages) = super::pages::Pages::new(len * size_of::<T>()) {
             MAPPED.fetch_add(len * size_of::<T>(), Ordering::Relaxed);
             return Self { storage: Storage::HugePages(pages), used: 0..len };
@@ -48,7 +48,7 @@ impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         let bytes = match self.storage {
             Storage::Heap(_) => 0,
-            #[cfg(any(target_os = "linux", target_os = "android"))]
+            #[cfg(target_os = "linux")]
             Storage::HugePages(_) => self.used.len() * size_of::<T>(),
         };
         MAPPED.fetch_sub(bytes, Ordering::Relaxed);
@@ -62,7 +62,7 @@ impl<T: Real> Deref for Buffer<T> {
     fn deref(&self) -> &[T] {
         match &self.storage {
             Storage::Heap(values) => &values[self.used.clone()],
-            #[cfg(any(target_os = "linux", target_os = "android"))]
+            #[cfg(target_os = "linux")]
             Storage::HugePages(pages) => &bytemuck::cast_slice(pages.bytes())[self.used.clone()],
         }
     }
@@ -73,7 +73,7 @@ impl<T: Real> DerefMut for Buffer<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match &mut self.storage {
             Storage::Heap(values) => &mut values[self.used.clone()],
-            #[cfg(any(target_os = "linux", target_os = "android"))]
+            #[cfg(target_os = "linux")]
             Storage::HugePages(pages) => {
                 &mut bytemuck::cast_slice_mut(pages.bytes_mut())[self.used.clone()]
             }

@@ -15,7 +15,7 @@ mod cycle;
 mod krylov;
 mod lanes;
 mod layout;
-#[cfg(any(target_os = "linux", target_os = "android"))]
+#[cfg(target_os = "linux")]
 mod pages;
 mod pipeline;
 mod rules;
