@@ -80,7 +80,7 @@ fn frames(criterion: &mut Criterion) {
                 smoke.project(&cpu);
             };
             timer.iter_batched_ref(
-                || simulation.smoke().clone(),
+                || simulation.flow().clone(),
                 frame,
                 BatchSize::NumIterations(1),
             );

@@ -2,9 +2,12 @@
 //! the peers and runs this from the root of the repository.
 
 mod fairness;
+mod flows;
 mod frames;
 mod particles;
 mod peers;
+mod program;
+mod python;
 mod race;
 mod scaling;
 mod solves;
@@ -55,6 +58,14 @@ enum Part {
     Transfers,
     /// A step of snow against Taichi
     Snow,
+    /// A step of smoke against Taichi and PhiFlow
+    Smoke,
+    /// Each advection scheme: tuned against plain, and two threads against one
+    Advection,
+    /// The time for each cell of a step, at 64³ and 256³
+    Cells,
+    /// A solve from Python against the same from Rust
+    Python,
     /// How often a method is found to differ from itself
     Fairness,
 }
@@ -89,6 +100,10 @@ fn main() -> Result {
             Part::Memory => scaling::memory(),
             Part::Transfers => particles::transfers(),
             Part::Snow => particles::against_taichi(),
+            Part::Smoke => flows::against_peers(),
+            Part::Advection => flows::advection(),
+            Part::Cells => flows::growth(),
+            Part::Python => python::run(),
             Part::Fairness => fairness::run(),
         }?;
     }

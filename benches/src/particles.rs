@@ -1,8 +1,6 @@
 //! The material point method, in f32.
 
 use std::array::from_fn;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
 
 use eddylab_lab::record::Code;
 use eddylab_lab::solids::{cloud, unit_grid};
@@ -186,30 +184,13 @@ fn compare<const D: usize>(side: usize, cells: usize, steps: usize, threads: usi
         .concat()
     });
     std::fs::write(FILE, Vec::from_iter(numbers.flat_map(f32::to_ne_bytes)))?;
-    let arguments =
-        format!("benches/peers/taichi_snow.py {FILE} {D} {cells} {time_step} {steps} {threads}");
-    let mut command = Command::new("target/peers/bin/python");
-    let mut child = command
-        .args(arguments.split(' '))
-        .env("TI_SKIP_VERSION_CHECK", "ON")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let (mut input, mut lines) = (
-        child.stdin.take().ok_or("no pipe")?,
-        BufReader::new(child.stdout.take().ok_or("no pipe")?).lines(),
-    );
     let share = 1.0 / (steps * start.len()) as f64;
+    let arguments = format!("taichi_snow.py {FILE} {D} {cells} {time_step} {steps} {threads}");
+    let (mut child, taichi) = crate::program::start(&arguments, share)?;
     let ours: Contender = Box::new(|| {
         let mut done = Ok(0);
         let lap = Lap::of_work(|| done = solid.advance(steps as f64 * time_step));
         Ok(done.map(|_| Lap { solve: lap.solve * share, ..lap })?)
-    });
-    let taichi: Contender = Box::new(move || {
-        writeln!(input)?;
-        let seconds =
-            lines.find_map(|line| line.ok()?.strip_prefix("seconds ")?.parse::<f64>().ok());
-        Ok(Lap { solve: seconds.ok_or("missing or crashed")? * share, ..Lap::default() })
     });
     let [ours, taichi] = race(7, [ours, taichi]);
     let status = child.wait()?;

@@ -5,18 +5,21 @@
 //! crates above build faster, and can be optimised for size without slowing a kernel.
 
 use crate::Real;
-use crate::flow::{Layers, Smoke};
+use crate::flow::{Flow, Layers};
 use crate::mpm::{Solid, Transfer};
 use crate::poisson::{Backend, Poisson, converge_watched};
 
-fn of_grids<T: Real>() -> [*const (); 10] {
+fn of_grids<T: Real>() -> [*const (); 13] {
     [
-        Smoke::<T>::set_obstacles as _,
-        Smoke::<T>::advect as _,
-        Smoke::<T>::add_forces as _,
-        Smoke::<T>::pose as _,
-        Smoke::<T>::project as _,
-        Smoke::<T>::divergence as _,
+        Flow::<T>::new as _,
+        Flow::<T>::pour as _,
+        Flow::<T>::divergences as _,
+        Flow::<T>::set_obstacles as _,
+        Flow::<T>::advect as _,
+        Flow::<T>::add_forces as _,
+        Flow::<T>::pose as _,
+        Flow::<T>::project as _,
+        Flow::<T>::divergence as _,
         Layers::show::<T> as _,
         Backend::<T>::predict as _,
         Poisson::<T>::relative_residual as _,

@@ -1,4 +1,4 @@
-//! Pressure solvers, warm starts, smoke and particle transfers for real-time fluids.
+//! Pressure solvers, warm starts, particle transfers, smoke, fire and liquids for real-time use.
 //!
 //! ```
 //! use eddylab_solvers::grid::{Domain, Shape};
@@ -31,6 +31,7 @@ pub mod mpm;
 pub mod poisson;
 mod real;
 pub mod registry;
+mod sorting;
 
 pub use cpu::{Cpu, Implementation};
 pub use error::Error;

@@ -2,7 +2,9 @@
 
 mod cross;
 mod estimate;
+mod installs;
 mod peers;
+mod python;
 mod serve;
 mod shell;
 mod test;
@@ -13,7 +15,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask test [--full]         Lints and tests. --full adds the peers, Slurm and an outside crate
+cargo xtask test [--full]         Lints and tests. --full adds the peers, Slurm, an outside crate and the installs
+cargo xtask installs              Only the installs: by cargo and by pip, from git and from packages
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
 cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead
 cargo xtask peers [PART…]         The speed targets, measured beside the peers. --help lists the parts
@@ -24,6 +27,7 @@ fn main() -> ExitCode {
     let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["test"] => test::run(false),
         ["test", "--full"] => test::run(true),
+        ["installs"] => test::tools().and_then(|python| installs::run(&python)),
         ["cross"] => cross::run(None),
         ["cross", folder] if !folder.starts_with('-') => cross::run(Some(Path::new(folder))),
         ["web"] => web::build(),

@@ -26,10 +26,15 @@ pub fn run(arguments: &[&str]) -> Result {
                 .unwrap_or_else(warn);
         }
     }
+    shell::run(&mut cargo(
+        "build --release --package eddylab --package eddylab-benches --package eddylab-python",
+    ))?;
+    let mut benches = command(shell::root().join("target/release/eddylab-benches"), "");
     // OpenBLAS picks its best kernels unless this pins it to older ones.
     shell::run(
-        cargo("run --release --package eddylab-benches --")
+        benches
             .args(arguments)
+            .env("PYTHONPATH", crate::python::stage("release")?)
             .env_remove("OPENBLAS_CORETYPE"),
     )
 }

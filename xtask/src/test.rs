@@ -1,6 +1,6 @@
 //! `cargo xtask test`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::shell::{self, Result, cargo, command, succeeds};
 use crate::toolchain::{ANDROID, LINUX, Toolchain};
@@ -26,7 +26,7 @@ fn lint(python: &Path) -> Result {
     for check in [
         "ruff check",
         "ruff format --check",
-        "mypy --strict --ignore-missing-imports benches/peers",
+        "mypy --strict --ignore-missing-imports benches/peers notebooks/package/eddylab",
     ] {
         shell::run(&mut command(python, &format!("-m {check}")))?;
     }
@@ -46,7 +46,6 @@ fn c_example() -> Result {
             &format!("-std=c11 -Wall -Wextra -Werror {sources} {SYSTEM_LIBRARIES} -o {program}"),
         ))
     };
-    shell::run(cargo("build --locked --package eddylab-c").env("CARGO_TARGET_DIR", "target"))?;
     compile("cc", "target/debug", "target/debug/smoke-in-c")?;
     shell::run(&mut command(shell::root().join("target/debug/smoke-in-c"), ""))?;
     shell::run(&mut cross::linux_cargo("build --locked --package eddylab-c")?)?;
@@ -91,8 +90,13 @@ fn outside_crate() -> Result {
     }
 }
 
+/// The Python that has the linters and all that the tests import.
+pub fn tools() -> Result<PathBuf> {
+    shell::python("tools", "xtask/requirements.txt")
+}
+
 pub fn run(full: bool) -> Result {
-    let python = shell::python("lint", "xtask/lint-requirements.txt")?;
+    let python = tools()?;
     lint(&python)?;
     TOOLS.into_iter().try_for_each(|(program, packages)| shell::require(program, packages))?;
     if !succeeds(&mut command("dpkg", &format!("--status {MESA}"))) {
@@ -106,8 +110,11 @@ pub fn run(full: bool) -> Result {
     };
     shell::run(
         cargo(&format!("test --locked --workspace --no-fail-fast -- --include-ignored {skipped}"))
-            .env("EDDYLAB_PYTHON", python),
+            .env("EDDYLAB_PYTHON", &python),
     )?;
+    // With the tests, it reuses what they have built.
+    shell::run(&mut cargo("build --locked --workspace --lib --tests"))?;
+    crate::python::test(&python)?;
     c_example().and_then(|()| web::test())?;
     if full {
         let mut under_qemu = cross::linux_cargo(
@@ -121,7 +128,8 @@ pub fn run(full: bool) -> Result {
             ]),
         )?;
         outside_crate()?;
-        peers::run(&["adapters", "snow"])?;
+        crate::installs::run(&python)?;
+        peers::run(&["adapters", "snow", "smoke"])?;
     }
     Ok(())
 }

@@ -160,7 +160,7 @@ pub extern "C" fn eddylab_touch(
 /// Says where gravity points on the screen, in units of its usual strength. Upright is 0 and 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn eddylab_tilt(smoke: Option<&mut EddylabSmoke>, right: f32, down: f32) -> i32 {
-    with(smoke, |smoke| smoke.engine.smoke().set_gravity([right.into(), (-down).into(), 0.0]))
+    with(smoke, |smoke| smoke.engine.set_gravity([right.into(), (-down).into(), 0.0]))
 }
 
 /// Advances by 1/30 s, and lifts the fingers. If the flow blows up, set an image to start again.
@@ -186,7 +186,7 @@ pub unsafe extern "C" fn eddylab_read_rgba8(
         if length < needed {
             return Err(Error::value("the buffer's length", length, format!("at least {needed}")));
         }
-        layers.show(engine.smoke());
+        layers.show(engine.flow());
         for (number, row) in layers.rgba().chunks(4 * nx).enumerate() {
             // SAFETY: the last row ends at `needed`, and the caller's buffer is not the layers'.
             unsafe { rgba.add(number * stride).copy_from_nonoverlapping(row.as_ptr(), row.len()) };

@@ -8,7 +8,7 @@ use eddylab_solvers::flow::Layers;
 fn layers(grid: &str) -> Layers {
     let mut layers = Layers::new(grid.parse().unwrap());
     let (shape, [nx, ny, nz]) = (layers.shape(), layers.shape().size());
-    layers.paint(|cell| {
+    layers.paint(&|cell| {
         let ([i, j, _], mut rng) = (shape.position(cell), fastrand::Rng::with_seed(cell as u64));
         let is_rim = nz > 1 && (i % (nx - 1) == 0 || j % (ny - 1) == 0);
         [(); 3].map(|()| if is_rim { 0.0 } else { rng.f32() })
@@ -19,7 +19,7 @@ fn layers(grid: &str) -> Layers {
 #[test]
 fn the_compositor_lays_the_front_layer_over_the_back() {
     let mut layers = Layers::new("1x1x2".parse().unwrap());
-    layers.paint(|cell| [[1.0, 0.0, 0.0], [0.0, 0.4, 0.2]][cell]);
+    layers.paint(&|cell| [[1.0, 0.0, 0.0], [0.0, 0.4, 0.2]][cell]);
     let pixels = composite(&layers, [10, 10]);
     assert_eq!([pixels[55], pixels[90]], [[153.0, 102.0, 51.0], [0.0, 102.0, 51.0]]);
 }

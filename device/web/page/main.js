@@ -6,7 +6,7 @@ import load, { catalogue, Playground } from "./eddylab.js";
 import { Fingers } from "./fingers.js";
 import { wireMeasure } from "./measure.js";
 import { readPhoto } from "./photo.js";
-import { Settings } from "./settings.js";
+import { SCENES, Settings } from "./settings.js";
 import { showStatistics } from "./statistics.js";
 import { wireTabs } from "./tabs.js";
 import { followTilt } from "./tilt.js";
@@ -16,9 +16,15 @@ const FRAME = 1000 / 30;
 const TALLY = 15;
 /** The density that a finger adds a second, in its brightest channel. */
 const SOURCE = 7;
-const HINTS = { smoke: "Stir with any number of fingers.", snow: "Flick to throw a snowball." };
+const HINTS = {
+  smoke: "Stir with any number of fingers.",
+  gas: "Fingers add smoke, and stir it.",
+  fire: "Fingers add burning fuel.",
+  liquid: "Drag through the liquid, or tilt it.",
+  snow: "Flick to throw a snowball.",
+};
 /** The paper's method beside its baseline, on its grid. */
-const PAPER = { scene: "smoke", grid: "64", split: "on", method: "gauss-seidel", guess: "advected", cap: "20", method2: "jacobi", guess2: "zero", cap2: "80" };
+const PAPER = { scene: "smoke", advection: "own", grid: "64", split: "on", method: "gauss-seidel", guess: "advected", cap: "20", method2: "jacobi", guess2: "zero", cap2: "80" };
 
 /** @param {number} hue In degrees. */
 function colour(hue) {
@@ -62,24 +68,34 @@ class App {
   playground = new Playground();
   isPaused = false;
   isMeasuring = false;
-  /** What `eddylab simulate` must start from, to replay the touches. */
+  /** What `eddylab simulate` must start the smoke from, to replay the touches. */
   origin = "dissolve";
   #canvas = element("canvas", HTMLCanvasElement);
   #fingers = new Fingers(this.#canvas, element("cursor", HTMLElement));
   #draw = openDisplay(this.#canvas, this.playground);
+  #flags = "";
   #frames = 0;
   #due = 0;
   settings = new Settings(JSON.parse(catalogue()), (values) => attempt(() => this.#show(values)));
 
   /** @param {Settings["values"]} values */
-  #show({ scene, grid, split, method, guess, cap, method2, guess2, cap2, transfer, snowgrid }) {
-    const panels = scene === "smoke" && split === "on" ? 2 : 1;
+  #show({ scene, grid, split, method, guess, cap, method2, guess2, cap2, advection, transfer, snowgrid }) {
+    const matter = SCENES[scene];
+    const scheme = matter === "liquid" ? `${transfer}:spline=linear` : advection.replace("own", "");
+    const panels = scene !== "snow" && split === "on" ? 2 : 1;
     const backends = [`${method}+${guess}`, `${method2}+${guess2}`].slice(0, panels);
     if (scene === "snow") this.playground.show_snow(Number(snowgrid), transfer);
-    else this.playground.show_smoke(Number(grid), backends, Uint32Array.from([cap, cap2], Number));
+    else this.playground.show_flow(scene, scheme, Number(grid), backends, Uint32Array.from([cap, cap2], Number));
     this.#fingers.panels = panels;
-    Object.assign(document.body.dataset, { scene, split, panels });
-    element("hint", HTMLElement).textContent = HINTS[scene === "snow" ? "snow" : "smoke"];
+    Object.assign(document.body.dataset, { matter, split, panels });
+    this.#flags = scheme && ` --${matter === "liquid" ? "transfer" : "advection"} ${scheme}`;
+    element("hint", HTMLElement).textContent = HINTS[matter];
+  }
+
+  /** The touches, with the command that replays them. */
+  script() {
+    const { scene } = this.settings.values;
+    return this.playground.script((scene === "smoke" ? this.origin : scene) + this.#flags);
   }
 
   /** @param {import("./fingers.js").Finger} finger */
@@ -118,7 +134,7 @@ function wirePlay(app) {
   onClick("restart", () => playground.restart());
   onClick("pause", (button) => (app.isPaused = toggle(button)));
   onClick("clear", () => playground.clear_walls());
-  onClick("script", () => download("touches.csv", playground.script(app.origin)));
+  onClick("script", () => download("touches.csv", app.script()));
   onClick("photo", () => file.click());
   onClick("empty", () => {
     app.origin = toggle(empty) ? "empty" : "dissolve";

@@ -3,8 +3,21 @@
 import { make } from "./dom.js";
 
 /** @typedef {{ name: string, summary?: string }} Choice */
-/** @typedef {{ methods: Choice[], guesses: Choice[], transfers: Choice[] }} Catalogue */
+/** @typedef {{ methods: Choice[], guesses: Choice[], transfers: Choice[], advections: Choice[] }} Catalogue */
 /** @typedef {keyof typeof DEFAULTS} Key */
+
+/** What each scene is made of. @type {Record<string, "smoke" | "gas" | "fire" | "liquid" | "snow">} */
+export const SCENES = {
+  smoke: "smoke",
+  plume: "gas",
+  wake: "gas",
+  torch: "fire",
+  fireball: "fire",
+  "dam-break": "liquid",
+  drop: "liquid",
+  tank: "liquid",
+  snow: "snow",
+};
 
 const DEFAULTS = {
   scene: "smoke",
@@ -18,6 +31,7 @@ const DEFAULTS = {
   method2: "jacobi",
   guess2: "zero",
   cap2: "20",
+  advection: "own",
   transfer: "mls",
   snowgrid: "48",
 };
@@ -38,11 +52,11 @@ export class Settings {
    * @param {Catalogue} catalogue
    * @param {(values: typeof DEFAULTS) => boolean} apply Says whether it could take them.
    */
-  constructor({ methods, guesses, transfers }, apply) {
+  constructor({ methods, guesses, transfers, advections }, apply) {
     const caps = plain(1, 2, 4, 8, 12, 20, 40, 80, 160);
     this.#apply = apply;
     this.#choices = {
-      scene: plain("smoke", "snow"),
+      scene: plain(...Object.keys(SCENES)),
       tool: plain("smoke", "wall", "eraser"),
       view: plain("smoke", "pressure", "divergence"),
       grid: plain(32, 64, 96, 128, 192, 256, 384),
@@ -53,6 +67,7 @@ export class Settings {
       method2: methods,
       guess2: guesses,
       cap2: caps,
+      advection: [{ name: "own", summary: "That of the scene" }, ...advections],
       transfer: transfers,
       snowgrid: plain(32, 48, 64, 96),
     };

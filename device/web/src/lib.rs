@@ -5,9 +5,9 @@
 #![cfg(target_family = "wasm")]
 
 mod benchmark;
+mod panel;
 mod playground;
 mod script;
-mod smoke;
 mod snow;
 
 use eddylab_solvers::Registry;
@@ -15,7 +15,7 @@ use eddylab_solvers::registry::Entry;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-/// The registry's methods, guesses and transfers, as JSON.
+/// The registry's methods, guesses, transfers and advection schemes, as JSON.
 #[wasm_bindgen]
 pub fn catalogue() -> String {
     let (registry, describe) = (
@@ -25,6 +25,7 @@ pub fn catalogue() -> String {
     json!({
         "methods": registry.methods().map(describe).collect::<Value>(),
         "guesses": registry.guesses().map(describe).collect::<Value>(),
+        "advections": registry.advections().map(describe).collect::<Value>(),
         "transfers": registry.transfers().map(describe).collect::<Value>(),
     })
     .to_string()

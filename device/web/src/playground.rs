@@ -1,17 +1,17 @@
-//! What the page shows: smoke under one or two solvers, or snow.
+//! What the page shows: a flow under one or two solvers, or snow.
 
 use std::rc::Rc;
 
 use eddylab_lab::harness::Technique;
-use eddylab_lab::scene::{Picture, Stroke};
+use eddylab_lab::scene::{Picture, Props, Scene, Stroke};
 use eddylab_render::{Renderer, glow};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
+use crate::panel::Panel;
 use crate::script::Script;
-use crate::smoke::Panel;
 use crate::snow::Snow;
 use crate::thrown;
 
@@ -22,6 +22,8 @@ const GAP: usize = 4;
 #[wasm_bindgen]
 pub struct Playground {
     shape: Shape,
+    /// A built-in one, and its advection scheme or transfer. `smoke` is the picture, untouched.
+    scene: [String; 2],
     picture: Option<Picture>,
     /// None while it snows.
     panels: Vec<Panel>,
@@ -45,6 +47,7 @@ impl Playground {
     pub fn new() -> Result<Self, JsError> {
         Ok(Self {
             shape: Shape::new(&[1, 1]).map_err(thrown)?,
+            scene: ["smoke".to_owned(), String::new()],
             picture: Some(Picture::sunset()),
             panels: Vec::new(),
             snow: None,
@@ -61,32 +64,45 @@ impl Playground {
         (self.renderer, self.gl) = (None, Some(crate::context(webgl)));
     }
 
-    /// Shows smoke under some backends, each with its cap. The flow goes on unless the grid changes,
-    /// and a new panel takes it up from the first.
-    pub fn show_smoke(
+    /// Shows a scene under some backends, each with its cap. `scheme` is the transfer of a liquid, or
+    /// the advection of a gas, or empty. The flow goes on unless those or the grid change, and a new
+    /// panel takes it up from the first.
+    pub fn show_flow(
         &mut self,
+        scene: String,
+        scheme: String,
         side: usize,
         backends: Vec<String>,
         caps: &[u32],
     ) -> Result<(), JsError> {
-        let shape = Shape::new(&[side, side]).map_err(thrown)?;
-        if shape != self.shape || self.snow.take().is_some() {
-            (self.shape, self.snow, self.panels, self.script) =
-                (shape, None, Vec::new(), Script::default());
+        let (shape, scene) = (Shape::new(&[side, side]).map_err(thrown)?, [scene, scheme]);
+        if shape != self.shape || scene != self.scene || self.snow.is_some() {
+            (self.shape, self.scene, self.snow, self.panels, self.script) =
+                (shape, scene, None, Vec::new(), Script::default());
         }
         self.panels.truncate(backends.len());
         for (n, (backend, &cap)) in backends.iter().zip(caps).enumerate() {
             if n == self.panels.len() {
-                let mut panel =
-                    Panel::new(shape, &self.walls, self.picture.clone()).map_err(thrown)?;
-                if let Some(first) = self.panels.first_mut() {
-                    panel.engine.smoke().clone_from(first.engine.smoke());
+                let (mut panel, (name, props)) =
+                    (Panel::new(shape, &self.walls).map_err(thrown)?, self.staging()?);
+                match self.panels.first() {
+                    Some(first) => panel.engine.follow(&first.engine),
+                    None => panel.engine.set_scene(&name, &props).map_err(thrown)?,
                 }
                 self.panels.push(panel);
             }
             self.panels[n].set_solver(backend, cap as usize).map_err(thrown)?;
         }
         Ok(())
+    }
+
+    fn staging(&self) -> Result<(String, Props), JsError> {
+        let ([scene, scheme], mut props) = (self.scene.clone(), Props::default());
+        let is_liquid = Scene::props(&scene, &props).map_err(thrown)?.is_liquid();
+        *(if is_liquid { &mut props.transfer } else { &mut props.advection }) =
+            Some(scheme).filter(|own| !own.is_empty());
+        props.picture = self.picture.clone().filter(|_| scene == "smoke");
+        Ok((if scene == "smoke" { "empty".to_owned() } else { scene }, props))
     }
 
     /// Shows snow on a transfer. It goes on unless the grid changes.
@@ -100,13 +116,14 @@ impl Playground {
         Ok(())
     }
 
-    /// Starts again from the picture, or from two snowballs.
+    /// Starts the scene again.
     pub fn restart(&mut self) -> Result<(), JsError> {
         self.script = Script::default();
         self.snow.as_mut().map_or(Ok(()), Snow::restart).map_err(thrown)?;
+        let (name, props) = self.staging()?;
         self.panels
             .iter_mut()
-            .try_for_each(|panel| panel.engine.set_picture(self.picture.clone()))
+            .try_for_each(|panel| panel.engine.set_scene(&name, &props))
             .map_err(thrown)
     }
 

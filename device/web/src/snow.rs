@@ -133,7 +133,7 @@ impl Snow {
                 );
             }
         }
-        self.layers.paint(|pixel| {
+        self.layers.paint(&|pixel| {
             let ([amount, packing], height) =
                 (self.cover[pixel], (pixel / PIXELS) as f32 / PIXELS as f32);
             let (opacity, packed) = ((1.1 * amount).min(1.0), packing / amount.max(1e-6));

@@ -25,7 +25,7 @@ const inBrowser = (...all) =>
   page.evaluate(([side, backend, cap, walls, frames]) => {
     const { playground } = Object.assign(eddylab, { isMeasuring: true });
     playground.clear_walls();
-    playground.show_smoke(side, [backend], Uint32Array.of(cap));
+    playground.show_flow("smoke", "", side, [backend], Uint32Array.of(cap));
     if (walls === "walls") playground.wall(0.3, 0.5, 0.7, 0.4, true);
     playground.restart();
     const start = performance.now();

@@ -311,3 +311,18 @@ test("with no WebGL it still draws and measures, and says what is missing", asyn
   assert((await benchmark(page)).every(({ draw }) => !draw || draw.status.failed.includes("WebGL")));
   assert.match(await page.textContent("#results"), /Drawing is not counted/);
 });
+
+test("fire glows, liquid falls, and every other flow runs and replays", async (t) => {
+  const page = await open(t, "?grid=64");
+  for (const scene of ["plume", "wake", "torch", "fireball", "dam-break", "drop", "tank"]) {
+    await page.getByLabel("Scene").selectOption(scene);
+    await advance(page, 50);
+    await shoot(page, scene);
+    const [{ at }, [{ residual }]] = [await look(page), JSON.parse(await page.evaluate(() => eddylab.playground.statistics()))];
+    assert.ok(residual < 0.02, `${scene}: ${residual}`);
+    if (scene === "torch") assert.ok(at(0.5, 0.85)[0] > 150 && at(0.5, 0.85)[0] > at(0.5, 0.85)[2] + 40, String(at(0.5, 0.85)));
+    if (scene === "dam-break") assert.ok(at(0.7, 0.97)[2] > 120 && at(0.1, 0.4)[2] < 60, String([at(0.7, 0.97), at(0.1, 0.4)]));
+    const line = (await page.evaluate(() => eddylab.script())).match(/eddylab (simulate .*) --frames/)[1];
+    assert.match(command(`${line} --frames 1 --out flows --force`), new RegExp(scene));
+  }
+});

@@ -8,8 +8,12 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::invocation::Invocation;
+
 pub fn print(text: impl Display) {
-    let _ = writeln!(stdout(), "{text}");
+    if Invocation::host().is_none() {
+        let _ = writeln!(stdout(), "{text}");
+    }
 }
 
 pub fn print_json(document: &serde_json::Value) {
@@ -17,11 +21,16 @@ pub fn print_json(document: &serde_json::Value) {
 }
 
 pub fn note(text: impl Display) {
-    let _ = writeln!(stderr(), "{text}");
+    if Invocation::host().is_none() {
+        let _ = writeln!(stderr(), "{text}");
+    }
 }
 
 pub fn warn(text: impl Display) {
-    note(format_args!("warning: {text}"));
+    match Invocation::host() {
+        Some(host) => host.warn(text.to_string()),
+        None => note(format_args!("warning: {text}")),
+    }
 }
 
 /// A bar on a terminal. Elsewhere, such as in a log, it is a line every few seconds.
@@ -42,7 +51,8 @@ impl Progress {
             None => (ProgressBar::no_length(), "{elapsed:>4} {msg}"),
         };
         bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-        Self { bar, last_line: (!stderr().is_terminal()).then(|| Mutex::new(Instant::now())) }
+        let is_logged = !stderr().is_terminal() && Invocation::host().is_none();
+        Self { bar, last_line: is_logged.then(|| Mutex::new(Instant::now())) }
     }
 
     pub fn say(&self, message: impl Into<String>) {

@@ -7,6 +7,7 @@ use eddylab_solvers::Error;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
+/// Why a command ends early.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     /// Wrong usage or input.
@@ -28,10 +29,12 @@ impl Failure {
         Self::Input(format!("{flag}: {cause}"))
     }
 
+    /// A file that cannot be written.
     pub fn writing(path: &Path, cause: impl Display) -> Self {
         Self::Work(format!("cannot write {}: {cause}", path.display()))
     }
 
+    /// The exit status.
     pub fn status(&self) -> u8 {
         match self {
             Self::Work(_) => 1,

@@ -4,10 +4,13 @@
 
 mod commands;
 mod console;
+#[doc(hidden)]
+pub mod embedding;
 mod failure;
 mod figures;
 mod files;
 mod format;
+mod invocation;
 mod memory;
 pub mod outside;
 mod phone;
@@ -25,15 +28,21 @@ use eddylab_solvers::Registry;
 /// Runs the command that the process was started with. The exit status is 0 when it is done, 1
 /// when it failed, and 2 for wrong usage or input.
 pub fn run(registry: Registry) -> ExitCode {
+    ExitCode::from(status(registry))
+}
+
+fn status(registry: Registry) -> u8 {
     // `phone --via local` starts this program as its probe.
-    if std::env::args_os().nth(1).is_some_and(|first| first == "probe") {
-        return eddylab_probe::run_with(&registry, std::env::args_os().skip(2));
+    let arguments = invocation::Invocation::current().arguments;
+    if arguments.first().is_some_and(|first| first == "probe") {
+        let code = eddylab_probe::run_with(&registry, arguments.into_iter().skip(1));
+        return (0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(1);
     }
-    match commands::run(registry) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
+    commands::run(registry).map_or_else(
+        |failure| {
             console::note(format!("error: {failure}"));
-            ExitCode::from(failure.status())
-        }
-    }
+            failure.status()
+        },
+        |()| 0,
+    )
 }

@@ -28,6 +28,12 @@ fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
+/// A number, or a fraction such as `1/30`.
+pub fn fraction(text: &str) -> Option<f64> {
+    let (top, bottom) = text.split_once('/').unwrap_or((text, "1"));
+    Some(top.trim().parse::<f64>().ok()? / bottom.trim().parse::<f64>().ok()?)
+}
+
 impl<'a> Document<'a> {
     /// Parses a file whose `version` key is at most `newest`.
     pub fn parse(text: &'a str, newest: usize) -> Result<Self> {
@@ -131,6 +137,12 @@ impl<'a> Node<'a> {
         self.value.get_ref().as_str().ok_or_else(|| self.wrong("text in quotes"))
     }
 
+    /// Text that passes a check.
+    pub fn checked(self, check: fn(&str) -> std::result::Result<(), Error>) -> Result<String> {
+        let text = self.text()?.trim();
+        check(text).map(|()| text.to_owned()).map_err(|cause| self.error(cause))
+    }
+
     /// `true` or `false`.
     pub fn flag(self) -> Result<bool> {
         self.value.get_ref().as_bool().ok_or_else(|| self.wrong("true or false"))
@@ -142,7 +154,7 @@ impl<'a> Node<'a> {
                 i64::from_str_radix(own.as_str(), own.radix()).ok().map(|own| own as f64)
             }
             DeValue::Float(own) => own.as_str().parse().ok(),
-            DeValue::String(own) => own.trim().parse().ok(),
+            DeValue::String(own) => fraction(own),
             _ => None,
         }
     }

@@ -1,13 +1,13 @@
-//! Smoke for an app: touch it, tilt it, step it and read its pixels. The C interface and the web
+//! A flow for an app: touch it, tilt it, step it and read its pixels. The C interface and the web
 //! page are thin layers over this.
 
-use eddylab_solvers::flow::{Body, Obstacle, Smoke, Touch};
-use eddylab_solvers::grid::{Cell, Shape};
+use eddylab_solvers::flow::{Body, Flow, Obstacle, Touch};
+use eddylab_solvers::grid::Shape;
 use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Cpu, Error, Registry};
 
 use crate::harness::{Laps, Limits, timed_frame};
-use crate::scene::{Picture, Props, Scene, Stroke};
+use crate::scene::{Cue, DOWN, Picture, Props, Scene, Stroke};
 
 /// More fingers than this in one frame are refused.
 const MOST_TOUCHES: usize = 256;
@@ -15,19 +15,22 @@ const MOST_TOUCHES: usize = 256;
 /// Half the thickness of a drawn wall, as a share of the box.
 const WALL_RADIUS: f64 = 0.022;
 
-/// Interactive smoke in f32, at Δt = 1/30 s.
+/// An interactive scene in f32.
 pub struct Engine {
     cpu: Cpu,
-    smoke: Smoke<f32>,
+    scene: Scene,
+    frame: usize,
+    flow: Flow<f32>,
     backend: Backend<f32>,
     limits: Limits,
-    obstacles: Vec<Obstacle>,
+    /// The cells that the user has made solid. Empty for none.
+    solids: std::sync::Arc<[bool]>,
     touches: Vec<Touch>,
-    time_step: f64,
+    gravity: [f64; 3],
 }
 
 impl Engine {
-    /// An empty, closed box. It fails if the backend is unknown.
+    /// An empty, closed box for smoke. It fails if the backend is unknown.
     pub fn new(
         registry: &Registry,
         shape: Shape,
@@ -35,20 +38,27 @@ impl Engine {
         cpu: &Cpu,
     ) -> Result<Self, Error> {
         let scene = Scene::new("empty", shape, 0, &Props::default())?;
-        let (backend, smoke, time_step) =
-            (registry.backend(backend, cpu)?, scene.start()?, scene.time_step());
-        let (obstacles, touches) = (Vec::new(), Vec::with_capacity(MOST_TOUCHES));
-        Ok(Self { cpu: cpu.clone(), smoke, backend, limits, obstacles, touches, time_step })
+        Ok(Self {
+            cpu: cpu.clone(),
+            frame: 0,
+            flow: scene.start()?,
+            scene,
+            backend: registry.backend(backend, cpu)?,
+            limits,
+            solids: Default::default(),
+            touches: Vec::new(),
+            gravity: DOWN,
+        })
     }
 
-    /// The smoke as it is now.
-    pub fn smoke(&mut self) -> &mut Smoke<f32> {
-        &mut self.smoke
+    /// The flow as it is now.
+    pub fn flow(&mut self) -> &mut Flow<f32> {
+        &mut self.flow
     }
 
     /// The grid.
     pub fn shape(&self) -> Shape {
-        self.smoke.domain().shape()
+        self.flow.domain().shape()
     }
 
     /// Changes the solver, unless the new one does not apply. Its guess sees the last pressure.
@@ -58,22 +68,50 @@ impl Engine {
         (name, limits): (&str, Limits),
     ) -> Result<(), Error> {
         let mut backend = registry.backend(name, &self.cpu)?;
-        backend.prepare(self.smoke.pressure().operator())?;
-        backend.remember(self.smoke.pressure());
+        backend.prepare(self.flow.pressure().operator())?;
+        backend.remember(self.flow.pressure());
         (self.backend, self.limits) = (backend, limits);
         Ok(())
     }
 
-    /// Starts again from rest, with a picture as the density. It is cropped to the grid's
-    /// proportions. With none, the box is empty. Obstacles stay, and gravity points down again.
-    pub fn set_picture(&mut self, picture: Option<Picture>) -> Result<(), Error> {
-        let props = Props { picture, ..Props::default() };
+    /// Starts a built-in scene, unless the solver does not apply to it. The user's solids stay, and
+    /// gravity points down again.
+    pub fn set_scene(&mut self, name: &str, props: &Props) -> Result<(), Error> {
+        let scene = Scene::new(name, self.shape(), 0, props)?;
+        let flow = scene.start()?;
+        self.backend.prepare(flow.pressure().operator())?;
+        (self.flow, self.scene, self.frame, self.gravity) = (flow, scene, 0, DOWN);
         self.touches.clear();
-        self.smoke = Scene::new("empty", self.shape(), 0, &props)?.start()?;
-        self.smoke.set_obstacles(&self.obstacles)?;
+        self.cue().arrange(&mut self.flow)?;
         // A guess looks back a few frames at most, and must not bring the old flow with it.
-        (0..32).for_each(|_| self.backend.remember(self.smoke.pressure()));
+        (0..32).for_each(|_| self.backend.remember(self.flow.pressure()));
         Ok(())
+    }
+
+    /// Starts again as smoke at rest, with a picture as the density. It is cropped to the grid's
+    /// proportions. With none, the box is empty.
+    pub fn set_picture(&mut self, picture: Option<Picture>) -> Result<(), Error> {
+        self.set_scene("empty", &Props { picture, ..Props::default() })
+    }
+
+    /// Takes up another's scene where that has got to. They must have the same grid.
+    pub fn follow(&mut self, other: &Self) {
+        (self.scene, self.frame, self.flow) =
+            (other.scene.clone(), other.frame, other.flow.clone());
+        self.backend.remember(self.flow.pressure());
+    }
+
+    /// Turns gravity, which is `[0, -1, 0]` in an upright box.
+    pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
+        self.flow.set_gravity(gravity).map(|()| self.gravity = gravity)
+    }
+
+    fn cue(&self) -> Cue {
+        let mut cue = self.scene.cue(self.frame, self.gravity);
+        let drawn = || Obstacle::new(Body::Cells(self.solids.clone()), [0.0; 3]);
+        cue.obstacles.extend((!self.solids.is_empty()).then(drawn));
+        cue.touches.extend(&self.touches);
+        cue
     }
 
     /// Says which cells are solid, in rows from the bottom, unless the solver cannot take them.
@@ -82,13 +120,12 @@ impl Engine {
         if expected != found {
             return Err(Error::Length { what: "the mask".to_owned(), expected, found });
         }
-        let obstacles = vec![Obstacle::new(Body::Cells(solids.into()), [0.0; 3])];
-        self.smoke.set_obstacles(&obstacles)?;
-        match self.backend.prepare(self.smoke.pressure().operator()) {
-            Ok(()) => self.obstacles = obstacles,
-            Err(cause) => return self.smoke.set_obstacles(&self.obstacles).and(Err(cause)),
-        }
-        Ok(())
+        let before = std::mem::replace(&mut self.solids, solids.into());
+        self.cue().arrange(&mut self.flow)?;
+        self.backend.prepare(self.flow.pressure().operator()).or_else(|cause| {
+            self.solids = before;
+            self.cue().arrange(&mut self.flow).and(Err(cause))
+        })
     }
 
     /// The cells that a wall along a line fills. Its ends are shares of the box, from the lower left.
@@ -108,9 +145,8 @@ impl Engine {
 
     /// Builds or erases a wall along a line, unless the solver cannot take it.
     pub fn draw_wall(&mut self, line: [[f64; 2]; 2], is_solid: bool) -> Result<(), Error> {
-        let cells = 0..self.shape().cells();
-        let mut solids =
-            Vec::from_iter(cells.map(|cell| self.smoke.domain().cell(cell) == Cell::Solid));
+        let mut solids = self.solids.to_vec();
+        solids.resize(self.shape().cells(), false);
         self.cells_along(line).for_each(|cell| solids[cell] = is_solid);
         self.set_solids(&solids)
     }
@@ -128,18 +164,23 @@ impl Engine {
             let what = "the set of touches in one step".to_owned();
             return Err(Error::TooLarge { what, limit: MOST_TOUCHES.to_string() });
         }
-        self.touches.extend(stroke.touch(stroke.frame, self.shape(), self.time_step));
+        self.touches.extend(stroke.touch(
+            stroke.frame as f64,
+            self.shape(),
+            self.flow.settings().time_step,
+        ));
         Ok(())
     }
 
     /// Runs one frame, and lifts the fingers.
     pub fn step(&mut self) -> Result<Laps, Error> {
-        let input = (&self.obstacles[..], &self.touches[..]);
-        let laps = timed_frame(&mut self.smoke, &mut self.backend, &self.cpu, input, self.limits);
+        let cue = self.cue();
+        let laps = timed_frame(&mut self.flow, &mut self.backend, &self.cpu, &cue, self.limits);
         self.touches.clear();
+        self.frame += 1;
         // A divergence of a million a second is far beyond what any finger can stir up.
-        let cells = self.shape().cells() as f64;
-        match self.smoke.pressure().rhs_norm() * self.time_step / cells.sqrt() < 1e6 {
+        let (cells, time_step) = (self.shape().cells() as f64, self.flow.settings().time_step);
+        match self.flow.pressure().rhs_norm() * time_step / cells.sqrt() < 1e6 {
             true => laps,
             false => Err(Error::Failed {
                 reason: "the flow blew up: give the solver more iterations or another guess".into(),

@@ -17,6 +17,7 @@ pub mod scene;
 pub mod solids;
 pub mod statistics;
 pub mod tune;
+pub mod validation;
 
 use std::hash::Hasher;
 

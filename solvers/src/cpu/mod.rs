@@ -2,6 +2,7 @@
 
 mod team;
 
+use std::mem::discriminant;
 use std::sync::{Arc, Mutex};
 
 use fearless_simd::{Level, Simd};
@@ -101,6 +102,14 @@ impl Cpu {
     /// The most threads that a kernel may use.
     pub fn threads(&self) -> usize {
         self.team.as_ref().map_or(1, |team| team.size())
+    }
+
+    /// Whether the other runs the same code on the same threads.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        let key = |cpu: &Self| {
+            (cpu.implementation, discriminant(&cpu.level), cpu.team.as_ref().map(Arc::as_ptr))
+        };
+        key(self) == key(other)
     }
 
     pub(crate) fn is_tuned(&self) -> bool {

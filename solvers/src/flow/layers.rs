@@ -1,6 +1,6 @@
-//! Smoke as textures.
+//! A flow as textures.
 
-use super::Smoke;
+use super::Flow;
 use crate::Real;
 use crate::grid::{Cell, Shape};
 
@@ -55,27 +55,33 @@ impl Layers {
     }
 
     /// Gives each cell a colour from 0 to 1, by its place in the grid's arrays.
-    pub fn paint(&mut self, colour: impl Fn(usize) -> [f32; 3]) {
+    pub fn paint(&mut self, colour: &dyn Fn(usize) -> [f32; 3]) {
         self.rows().flatten().enumerate().for_each(|(cell, own)| *own = pixel(colour(cell)));
     }
 
-    /// Shows the density of smoke on this grid, with obstacles in grey.
+    /// Shows a flow on this grid, with obstacles in grey.
     #[inline(never)]
-    pub fn show<T: Real>(&mut self, smoke: &Smoke<T>) {
-        let (nx, [red, green, blue]) = (self.shape.size()[0], smoke.density());
+    pub fn show<T: Real>(&mut self, flow: &Flow<T>) {
+        let nx = self.shape.size()[0];
+        let [Some(red), Some(green), Some(blue)] =
+            ["red", "green", "blue"].map(|name| flow.field(name))
+        else {
+            self.paint(&|cell| flow.colour(cell));
+            return self.show_obstacles(flow);
+        };
         let colours = red.chunks(nx).zip(green.chunks(nx)).zip(blue.chunks(nx));
         for (row, ((red, green), blue)) in self.rows().zip(colours) {
             for (((own, red), green), blue) in row.iter_mut().zip(red).zip(green).zip(blue) {
                 *own = pixel([red.wide() as f32, green.wide() as f32, blue.wide() as f32]);
             }
         }
-        self.show_obstacles(smoke);
+        self.show_obstacles(flow);
     }
 
-    /// Draws only the obstacles of smoke on this grid.
-    pub fn show_obstacles<T: Real>(&mut self, smoke: &Smoke<T>) {
+    /// Draws only the obstacles of a flow on this grid.
+    pub fn show_obstacles<T: Real>(&mut self, flow: &Flow<T>) {
         let (nx, grey) = (self.shape.size()[0], pixel(Self::OBSTACLE.map(|value| value as f32)));
-        for (row, cells) in self.rows().zip(smoke.domain().cells().unwrap_or_default().chunks(nx)) {
+        for (row, cells) in self.rows().zip(flow.domain().cells().unwrap_or_default().chunks(nx)) {
             for (own, &cell) in row.iter_mut().zip(cells) {
                 *own = if cell == Cell::Solid { grey } else { *own };
             }

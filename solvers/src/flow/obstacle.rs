@@ -9,6 +9,8 @@ use std::sync::Arc;
 pub enum Body {
     /// A disc in 2D.
     Ball { centre: [f64; 3], radius: f64 },
+    /// Along z, without end.
+    Cylinder { centre: [f64; 3], radius: f64 },
     /// Aligned with the axes. A rectangle in 2D.
     Block { centre: [f64; 3], size: [f64; 3] },
     /// One flag for each cell of the grid, in C order.
@@ -34,11 +36,11 @@ impl Obstacle {
     /// Whether it fills a cell of size `h` whose centre is at `point`. A block is at least one
     /// cell thick, so that a thin wall does not vanish on a coarse grid.
     pub(super) fn fills(&self, cell: usize, point: &[f64], h: f64) -> bool {
+        let squared =
+            |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
         match &self.body {
-            Body::Ball { centre, radius } => {
-                point.iter().zip(centre).map(|(p, c)| (p - c).powi(2)).sum::<f64>()
-                    <= radius * radius
-            }
+            Body::Ball { centre, radius } => squared(point, centre) <= radius * radius,
+            Body::Cylinder { centre, radius } => squared(&point[..2], centre) <= radius * radius,
             Body::Block { centre, size } => {
                 point.iter().zip(centre).zip(size).all(|((p, c), size)| {
                     let half = size.max(h * (1.0 + 1e-9)) / 2.0;

@@ -1,75 +1,66 @@
-//! The two ends of a pressure projection, and the walls that bound it.
+//! The two ends of a pressure projection.
 //!
 //! With velocities in cells a second, the system is A p = −div u* / Δt at unit spacing, and then
 //! u = u* − Δt grad p.
 
-use crate::Real;
-use crate::grid::{Cell, Domain, Side, Velocity};
+use fearless_simd::dispatch;
 
-/// The faces whose velocity is given: those of closed sides and of solid cells.
-#[derive(Debug, Clone)]
-pub(super) struct Walls<T> {
-    /// For each axis, `(face, velocity)`.
-    faces: Vec<Vec<(u32, T)>>,
-}
+use crate::grid::{Domain, Velocity};
+use crate::poisson::Poisson;
+use crate::{Cpu, Real};
 
-impl<T: Real> Walls<T> {
-    /// `velocity(cell, axis)` is that of a solid cell.
-    pub fn new(domain: &Domain, velocity: impl Fn(usize, usize) -> f64) -> Self {
-        let shape = domain.shape();
-        let along = |axis: usize| {
-            let (faces, count, sides) =
-                (shape.faces(axis), shape.size()[axis], domain.sides()[axis]);
-            let wall = |(face, at): (usize, [usize; 3])| {
-                if at[axis] == 0 && sides[0] == Side::Closed
-                    || at[axis] == count && sides[1] == Side::Closed
-                {
-                    return Some((face as u32, T::zero()));
+/// Writes `scale` times the net outflow of each cell, less any that is `wanted`.
+#[inline(never)]
+pub(super) fn divergence<T: Real>(
+    cpu: &Cpu,
+    velocity: &Velocity<T>,
+    wanted: &[T],
+    scale: f64,
+    out: &mut [T],
+) {
+    let (shape, scale) = (velocity.shape(), T::of(scale));
+    let nx = shape.size()[0];
+    let rows = CHUNK.div_ceil(nx);
+    cpu.for_chunks(out, rows * nx, |chunk, out| {
+        dispatch!(cpu.level, _ => for (row, out) in (chunk * rows..).zip(out.chunks_mut(nx)) {
+            out.fill(T::zero());
+            let wanted = wanted.get(row * nx..).unwrap_or_default();
+            out.iter_mut().zip(wanted).for_each(|(out, &wanted)| *out = -scale * wanted);
+            let at = shape.position(row * nx);
+            for axis in 0..shape.dimensions() {
+                let faces = shape.faces(axis);
+                let lower = &velocity.component(axis)[faces.index(at)..];
+                for ((out, &lower), &upper) in out.iter_mut().zip(lower).zip(&lower[faces.strides()[axis]..]) {
+                    *out += scale * (upper - lower);
                 }
-                let wraps = |other_end: usize| domain.is_periodic(axis).then_some(other_end);
-                let beside = [
-                    at[axis].checked_sub(1).or(wraps(count - 1)),
-                    (at[axis] < count).then_some(at[axis]).or(wraps(0)),
-                ];
-                let cell = |n: usize| {
-                    shape.index(std::array::from_fn(|a| if a == axis { n } else { at[a] }))
-                };
-                let solid = beside
-                    .into_iter()
-                    .flatten()
-                    .map(cell)
-                    .find(|&cell| domain.cell(cell) == Cell::Solid)?;
-                Some((face as u32, T::of(velocity(solid, axis))))
-            };
-            faces.positions().enumerate().filter_map(wall).collect()
-        };
-        Self { faces: (0..shape.dimensions()).map(along).collect() }
-    }
-
-    pub fn impose(&self, velocity: &mut Velocity<T>) {
-        for (axis, faces) in self.faces.iter().enumerate() {
-            let values = velocity.component_mut(axis);
-            faces.iter().for_each(|&(face, value)| values[face as usize] = value);
-        }
-    }
+            }
+        });
+    });
 }
 
-/// Writes `scale` times the net outflow of each cell.
-#[inline(always)]
-pub(super) fn divergence<T: Real>(velocity: &Velocity<T>, scale: T, out: &mut [T]) {
-    let shape = velocity.shape();
-    out.fill(T::zero());
-    for axis in 0..shape.dimensions() {
-        // Along `axis`, the arrays are blocks of cells, and blocks of one more layer of faces.
-        let (layer, count) = (shape.strides()[axis], shape.size()[axis]);
-        for (cells, faces) in
-            out.chunks_mut(layer * count).zip(velocity.component(axis).chunks(layer * (count + 1)))
-        {
-            for ((out, &lower), &upper) in cells.iter_mut().zip(faces).zip(&faces[layer..]) {
-                *out += scale * (upper - lower);
-            }
+/// The cells that a thread takes at once.
+const CHUNK: usize = 8192;
+
+/// Adds `scale` times the gradient of a system's solution, with the weights of its faces.
+#[inline(never)]
+pub(super) fn add_gradient<T: Real>(
+    cpu: &Cpu,
+    system: &Poisson<T>,
+    scale: f64,
+    velocity: &mut Velocity<T>,
+) {
+    let domain = system.operator().domain().expect("a flow sets only grid operators");
+    let (pressure, scale) = (system.solution(), T::of(scale));
+    dispatch!(cpu.level, _ => for axis in 0..domain.shape().dimensions() {
+        let (faces, mut slopes) = (velocity.component_mut(axis), Vec::new());
+        let weights = domain.weights(axis).unwrap_or_default();
+        slopes.resize(weights.len(), T::zero());
+        let target = if weights.is_empty() { &mut *faces } else { &mut slopes };
+        add_across_faces(domain, axis, pressure, target, |_| T::zero(), |below, above| scale * (above - below));
+        for ((face, slope), &weight) in faces.iter_mut().zip(slopes).zip(weights) {
+            *face += T::of(weight) * slope;
         }
-    }
+    });
 }
 
 /// Adds `term(value below, value above)` to each face across `axis`. Beyond a side that is not

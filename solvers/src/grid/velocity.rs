@@ -34,6 +34,28 @@ impl<T: Real> Velocity<T> {
         &mut self.components[axis]
     }
 
+    /// Writes the component along `axis` in the middle of each cell.
+    pub fn centre(&self, axis: usize, out: &mut [T]) {
+        let (layer, count) = (self.shape.strides()[axis], self.shape.size()[axis]);
+        let blocks = self.components[axis].chunks(layer * (count + 1));
+        for (out, faces) in out.chunks_mut(layer * count).zip(blocks) {
+            for ((out, &lower), &upper) in out.iter_mut().zip(faces).zip(&faces[layer..]) {
+                *out = T::of(0.5) * (lower + upper);
+            }
+        }
+    }
+
+    /// The largest speed through any face. It is infinite if any is not a number.
+    pub fn fastest(&self) -> f64 {
+        let size = |speed: T| if speed.is_nan() { T::infinity() } else { speed.abs() };
+        self.values().map(size).fold(T::zero(), |a, b| if b > a { b } else { a }).wide()
+    }
+
+    /// Copies one of the same shape, without allocating.
+    pub(crate) fn assign(&mut self, other: &Self) {
+        self.components.clone_from(&other.components);
+    }
+
     /// The values on all faces, x first.
     pub fn values(&self) -> impl Iterator<Item = T> {
         self.components.iter().flatten().copied()

@@ -22,6 +22,7 @@ mod matrix;
 mod particles;
 mod solid;
 mod spline;
+pub(crate) mod staggered;
 pub(crate) mod transfer;
 
 pub use collider::{Collider, Surface};

@@ -20,7 +20,7 @@ impl Spline {
         [("cubic", Self::Cubic), ("quadratic", Self::Quadratic), ("linear", Self::Linear)];
 
     /// The nodes along an axis that can have weight.
-    pub(super) fn support(self) -> usize {
+    pub(crate) fn support(self) -> usize {
         match self {
             Self::Linear => 2,
             Self::Quadratic => 3,
@@ -39,7 +39,7 @@ impl Spline {
 
     /// N(x).
     #[inline]
-    pub(super) fn value<T: Real>(self, x: T) -> T {
+    pub(crate) fn value<T: Real>(self, x: T) -> T {
         let (x, c) = (x.abs(), T::of);
         match self {
             Self::Linear if x < c(1.0) => c(1.0) - x,

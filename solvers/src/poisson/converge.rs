@@ -156,6 +156,33 @@ pub fn converge_watched<T: Real>(
     Ok(Outcome { iterations, relative_residual, stop })
 }
 
+/// [`converge_watched`], which leaves the unique solution: see [`Poisson::project_solution`].
+#[inline(never)]
+pub fn solve<T: Real>(
+    kernel: &mut dyn Kernel<Problem = Poisson<T>>,
+    problem: &mut Poisson<T>,
+    rule: StopRule,
+    watch: &mut dyn FnMut(usize, f64) -> ControlFlow<()>,
+) -> Result<Outcome, Error> {
+    let (mut iterations, mut attempts) = (0, 0);
+    loop {
+        let rest = rule.capped(rule.max_iterations - iterations);
+        let outcome = converge_watched(kernel, problem, rest, &mut |taken, residual| {
+            watch(iterations + taken, residual)
+        })?;
+        // Removing the mean rounds x again, which can undo a narrow success.
+        problem.project_solution();
+        let relative_residual = problem.relative_residual();
+        (iterations, attempts) = (iterations + outcome.iterations, attempts + 1);
+        let stop = match outcome.stop {
+            Stop::Converged if relative_residual > rule.tolerance && attempts < 4 => continue,
+            Stop::Converged if relative_residual > rule.tolerance => Stop::Stagnated,
+            stop => stop,
+        };
+        return Ok(Outcome { iterations, relative_residual, stop });
+    }
+}
+
 /// Why an iteration diverged. On an indefinite matrix, it grows along a negative direction.
 fn divergence<T: Real>(problem: &Poisson<T>) -> Error {
     let (x, mut energy) = (problem.solution(), 0.0);

@@ -1,6 +1,7 @@
 //! Multigrid-preconditioned conjugate gradients.
 
 use super::hierarchy::{Cycle, Settings};
+use super::pcg::Step;
 use super::{Method, Operator, Solver};
 use crate::registry::{Entry, Options};
 use crate::{Cpu, Error, Real};
@@ -29,6 +30,6 @@ impl Method for Mgpcg {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
         let domain = operator
             .require_grid("mgpcg", "it coarsens a grid; use `pcg` or `cholesky` for a matrix")?;
-        Ok(self.0.solver(operator, domain, cpu, true))
+        Ok(self.0.solver(operator, domain, cpu, Step::Conjugate))
     }
 }

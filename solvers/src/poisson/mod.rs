@@ -36,7 +36,7 @@ mod tuned;
 
 pub(crate) use backend::SetUp;
 pub use backend::{Backend, Method, Solver};
-pub use converge::{Outcome, Stop, StopRule, converge, converge_watched};
+pub use converge::{Outcome, Stop, StopRule, converge, converge_watched, solve};
 pub use guess::{Guess, GuessMethod};
 pub use operator::Operator;
 pub(crate) use preconditioner::Preconditioned;

@@ -1,6 +1,7 @@
 //! Multigrid as a solver.
 
 use super::hierarchy::{Cycle, Settings};
+use super::pcg::Step;
 use super::{Method, Operator, Solver};
 use crate::registry::{Entry, Options};
 use crate::{Cpu, Error, Real};
@@ -9,7 +10,7 @@ use crate::{Cpu, Error, Real};
 ///
 /// Each cycle's correction is scaled to minimise the error in the energy norm, so the iteration
 /// converges on any domain, even where a V cycle overcorrects.
-pub(crate) struct Multigrid(Settings);
+pub(crate) struct Multigrid(Settings, Step);
 
 impl Multigrid {
     pub const ENTRY: Entry = Entry::new("multigrid", "Multigrid cycles with red-black smoothing")
@@ -17,12 +18,15 @@ impl Multigrid {
         .accepting(Entry::GRIDS)
         .with_options(&[
             ("cycle", "`v` (default), `w` or `full`"),
+            ("search", "`on` (default), or `off` for a cycle that is linear in b, but may diverge"),
             Settings::SWEEPS,
             Settings::PRECISION,
         ]);
 
     pub fn new(options: &Options) -> Result<Self, Error> {
-        Settings::new(options, &[("v", Cycle::V), ("w", Cycle::W), ("full", Cycle::Full)]).map(Self)
+        let step = options.choice("search", &[("on", Step::Search), ("off", Step::Whole)])?;
+        Settings::new(options, &[("v", Cycle::V), ("w", Cycle::W), ("full", Cycle::Full)])
+            .map(|settings| Self(settings, step))
     }
 }
 
@@ -32,6 +36,6 @@ impl Method for Multigrid {
             "multigrid",
             "it coarsens a grid; use `pcg` or `cholesky` for a matrix",
         )?;
-        Ok(self.0.solver(operator, domain, cpu, false))
+        Ok(self.0.solver(operator, domain, cpu, self.1))
     }
 }

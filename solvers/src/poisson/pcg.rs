@@ -61,12 +61,22 @@ impl Method for Pcg {
     }
 }
 
+/// What an iteration does with z = M⁻¹ r.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    /// A line search along z, made conjugate to the last direction.
+    Conjugate,
+    /// A line search along z alone.
+    Search,
+    /// x ← x + z.
+    Whole,
+}
+
 /// The iteration itself, over any space and preconditioner.
 pub(super) struct Iteration<T, S, M> {
     space: S,
     preconditioner: M,
-    /// Without this, each step is a line search along M⁻¹ r alone.
-    conjugate: bool,
+    step: Step,
     x: Buffer<T>,
     r: Buffer<T>,
     p: Buffer<T>,
@@ -80,28 +90,19 @@ pub(super) struct Iteration<T, S, M> {
 
 impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
     pub fn conjugate(space: S, preconditioner: M) -> Solver<T> {
-        Self::solver(space, preconditioner, true)
+        Self::solver(space, preconditioner, Step::Conjugate)
     }
 
-    pub fn solver(space: S, preconditioner: M, conjugate: bool) -> Solver<T> {
+    pub fn solver(space: S, preconditioner: M, step: Step) -> Solver<T> {
         let [x, r, p] = [(); 3].map(|()| Buffer::zeros(space.len()));
-        Box::new(Self {
-            space,
-            preconditioner,
-            conjugate,
-            x,
-            r,
-            p,
-            residual: 0.0,
-            floor: 0.0,
-            rho: 0.0,
-        })
+        Box::new(Self { space, preconditioner, step, x, r, p, residual: 0.0, floor: 0.0, rho: 0.0 })
     }
 
     /// One step, or the reason why there can be none.
     fn advance(&mut self, problem: &Poisson<T>) -> Result<(), Halt> {
         let (z, rho) = self.preconditioner.apply(&self.r, self.residual);
-        let beta = if self.conjugate && self.rho > 0.0 { rho / self.rho } else { 0.0 };
+        let beta =
+            if self.step == Step::Conjugate && self.rho > 0.0 { rho / self.rho } else { 0.0 };
         let curvature = self.space.turn(z, beta, &mut self.p);
         if !(curvature > 0.0 && rho > 0.0 && rho.is_finite()) {
             // A grid's operator has no negative direction, so there this is rounding.
@@ -113,7 +114,8 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
                 Halt::Done
             });
         }
-        let norms = self.space.advance(rho / curvature, &self.p, &mut self.x, &mut self.r);
+        let alpha = if self.step == Step::Whole { 1.0 } else { rho / curvature };
+        let norms = self.space.advance(alpha, &self.p, &mut self.x, &mut self.r);
         // A rise this close to the floor is the null space growing, which only a restart removes.
         let is_lost =
             M::IS_STEADY && norms.residual > self.residual && self.residual < 1e4 * self.floor;

@@ -11,6 +11,7 @@ pub struct Poisson<T> {
     operator: Operator,
     rhs: Vec<T>,
     rhs_norm: f64,
+    removed_norm: f64,
     solution: Vec<T>,
     target: f64,
     motion: Option<Motion<T>>,
@@ -29,7 +30,11 @@ impl<T: Real> Poisson<T> {
     /// A system with x = 0. The right-hand side must be finite, and is projected.
     pub fn new(operator: Operator, rhs: Vec<T>) -> Result<Self, Error> {
         Error::check_length("the right-hand side", operator.unknowns(), rhs.len())?;
-        if let Some(index) = rhs.iter().position(|value| !value.is_finite()) {
+        // The first pass vectorises.
+        let is_finite = rhs.iter().fold(true, |all, value| all & value.is_finite());
+        if let Some(index) =
+            (!is_finite).then(|| rhs.iter().position(|value| !value.is_finite())).flatten()
+        {
             return Err(Error::value(
                 format!("value {index} of the right-hand side"),
                 rhs[index],
@@ -37,8 +42,15 @@ impl<T: Real> Poisson<T> {
             ));
         }
         let solution = vec![T::zero(); rhs.len()];
-        let mut problem =
-            Self { operator, rhs, rhs_norm: 0.0, solution, target: 0.0, motion: None };
+        let mut problem = Self {
+            operator,
+            rhs,
+            rhs_norm: 0.0,
+            removed_norm: 0.0,
+            solution,
+            target: 0.0,
+            motion: None,
+        };
         problem.update_rhs(|_, _| {});
         Ok(problem)
     }
@@ -66,10 +78,20 @@ impl<T: Real> Poisson<T> {
         self.rhs_norm
     }
 
+    /// The norm of the means that were taken from b to give it a solution, as a share of its norm
+    /// before.
+    pub fn removed_share(&self) -> f64 {
+        if self.removed_norm == 0.0 {
+            0.0
+        } else {
+            self.removed_norm / self.removed_norm.hypot(self.rhs_norm)
+        }
+    }
+
     /// Lets `write` change b, then projects it.
     pub fn update_rhs(&mut self, write: impl FnOnce(&Operator, &mut [T])) {
         write(&self.operator, &mut self.rhs);
-        self.operator.project(&mut self.rhs);
+        self.removed_norm = self.operator.project(&mut self.rhs);
         self.rhs_norm = dot(&self.rhs, &self.rhs).sqrt();
     }
 

@@ -7,6 +7,7 @@ use sprs::CsMat;
 use crate::Real;
 use crate::grid::{Cell, Domain};
 use crate::real::sum_pairs;
+use crate::sorting::sort_by_number;
 
 /// The sealed regions, each as runs of consecutive unknowns.
 #[derive(Debug)]
@@ -122,7 +123,7 @@ impl Regions {
             .map(|(n, run)| (sets.root(n + 1), run))
             .filter(|run| run.0 != 0)
             .collect();
-        runs.sort_by_key(|run| run.0);
+        sort_by_number(&mut runs, |run| run.0);
         runs.dedup_by(|next, last| {
             let continues = next.0 == last.0 && next.1.start == last.1.end;
             if continues {

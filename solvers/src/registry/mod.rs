@@ -1,4 +1,4 @@
-//! The one table of methods, guesses and transfers, and the names by which they are chosen.
+//! The one table of methods, guesses, transfers and advection schemes, and their names.
 //!
 //! A backend is named `method[:option=value,…][+guess[:option=value,…]]`, as in
 //! `pcg:preconditioner=ic0+previous`. With no guess, it starts from zero.
@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use name::{Options, split_backend, split_list};
 
+use crate::flow::{Advection, advection};
 use crate::mpm::TransferSettings;
 use crate::mpm::transfer::SCHEMES;
 use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
@@ -148,6 +149,17 @@ impl Registry {
     pub fn transfer(&self, name: &str) -> Result<TransferSettings, Error> {
         let (&scheme, options) = find("transfer", &SCHEMES, name)?;
         TransferSettings::new(scheme, &options)
+    }
+
+    /// The schemes of advection.
+    pub fn advections(&self) -> impl Iterator<Item = &Entry> {
+        advection::SCHEMES.iter().map(|row| &row.0)
+    }
+
+    /// The advection of a name such as `maccormack:order=2`.
+    pub fn advection(&self, name: &str) -> Result<Advection, Error> {
+        let (&is_corrected, options) = find("advection scheme", &advection::SCHEMES, name)?;
+        Advection::new(is_corrected, &options)
     }
 
     /// The backend of a name such as `gauss-seidel+advected`.

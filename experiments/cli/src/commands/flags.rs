@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
+use eddylab_lab::document::fraction;
 use eddylab_lab::experiment::Effort;
 use eddylab_lab::record::Precision;
 use eddylab_lab::scene::{Mover, Props, Written};
@@ -18,7 +19,7 @@ use crate::sides::Sides;
 
 /// What a user brings to a scene.
 #[derive(Args)]
-#[command(next_help_heading = "The scene of smoke")]
+#[command(next_help_heading = "The scene of a flow")]
 pub struct Staging {
     /// The picture that the smoke starts as: PNG, JPEG, WebP, GIF or BMP
     #[arg(long, value_name = "FILE")]
@@ -29,23 +30,36 @@ pub struct Staging {
     /// A picture that is dark where the box is solid
     #[arg(long, value_name = "FILE")]
     mask: Option<PathBuf>,
-    /// Add a shape, such as ball:x=0.5,y=0.6,radius=0.1 or
+    /// Add a ball, a cylinder or a block, such as ball:x=0.5,y=0.6,radius=0.1 or
     /// block:width=0.05,height=0.3,swing-x=0.2,period=4. May be repeated
     #[arg(long, value_name = "SHAPE")]
     obstacle: Vec<Written<Mover>>,
     /// How strongly thin smoke rises; below zero, thick smoke does
     #[arg(long, value_name = "ALPHA", allow_negative_numbers = true, value_parser = within(-1e3..=1e3))]
     buoyancy: Option<f64>,
+    /// The kinematic viscosity of a gas, in box lengths squared a second
+    #[arg(long, value_name = "NU", value_parser = within(0.0..=1e3))]
+    viscosity: Option<f64>,
+    /// The strength of vorticity confinement in a gas, in 1/s
+    #[arg(long, value_name = "EPSILON", value_parser = within(0.0..=1e6))]
+    vorticity: Option<f64>,
     /// closed, open or periodic, for all sides or as in x=periodic,y+=open
     #[arg(long)]
     sides: Option<Sides>,
 }
 
 impl Staging {
+    pub fn is_given(&self) -> bool {
+        self.image.is_some() || self.changes_the_flow()
+    }
+
     /// Whether anything but the picture is given.
     pub fn changes_the_flow(&self) -> bool {
         let files = self.touches.is_some() || self.mask.is_some();
-        files || !self.obstacle.is_empty() || self.buoyancy.is_some() || self.sides.is_some()
+        files
+            || !self.obstacle.is_empty()
+            || self.buoyancy.or(self.viscosity).or(self.vorticity).is_some()
+            || self.sides.is_some()
     }
 
     /// Reads the files, for grids of up to so many dimensions.
@@ -61,6 +75,7 @@ impl Staging {
             .transpose()
             .map_err(|cause| Failure::flag("--sides", cause))?;
         (props.obstacles, props.buoyancy) = (self.obstacle.clone(), self.buoyancy);
+        (props.viscosity, props.vorticity) = (self.viscosity, self.vorticity);
         Ok(props)
     }
 }
@@ -97,8 +112,8 @@ pub fn tolerance(text: &str) -> Result<f64, String> {
     within(0.0..=1.0)(text)
 }
 
-/// Seconds, or a number with `h`, `min`, `s`, `ms` or `us`.
-pub fn duration(text: &str) -> Result<Duration, String> {
+/// A number of seconds or a fraction of one, or a number with `h`, `min`, `s`, `ms` or `us`.
+pub fn seconds(text: &str) -> Result<f64, String> {
     let units = [
         ("ms", 1e-3),
         ("us", 1e-6),
@@ -109,14 +124,14 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         ("h", 3600.0),
         ("", 1.0),
     ];
-    let read = |(suffix, unit): (&str, f64)| {
-        Some(text.strip_suffix(suffix)?.trim().parse::<f64>().ok()? * unit)
-    };
+    let read = |(suffix, unit): (&str, f64)| Some(fraction(text.strip_suffix(suffix)?)? * unit);
     let seconds =
         units.into_iter().find_map(read).filter(|seconds| *seconds > 0.0 && *seconds <= 1e7);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "it must be a positive time, such as 4ms, 2.5s or 5min".to_owned())
+    seconds.ok_or_else(|| "it must be a positive time, such as 4ms, 1/60, 2.5s or 5min".to_owned())
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    seconds(text).map(Duration::from_secs_f64)
 }
 
 pub fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {

@@ -14,6 +14,7 @@ pub fn run(Context { registry, json }: &Context) {
             "preconditioners": registry.preconditioners().map(describe).collect::<Value>(),
             "guesses": registry.guesses().map(describe).collect::<Value>(),
             "transfers": registry.transfers().map(describe).collect::<Value>(),
+            "advections": registry.advections().map(describe).collect::<Value>(),
             "scenes": super::scenes().map(|(name, summary)| json!({ "name": name, "summary": summary })).collect::<Value>(),
         }));
     }
@@ -23,6 +24,7 @@ pub fn run(Context { registry, json }: &Context) {
     }
     console::print(table("GUESSES", registry.guesses()));
     console::print(table("TRANSFERS", registry.transfers()));
+    console::print(table("ADVECTION", registry.advections()));
     let mut scenes = Table::new(&["SCENES", ""]);
     super::scenes().for_each(|(name, summary)| scenes.add([name, summary].map(str::to_owned)));
     console::print(scenes);

@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod completions;
 mod experiment;
 mod flags;
 mod list;
@@ -13,6 +14,7 @@ mod solve;
 mod sweep;
 mod transfer;
 mod tune;
+mod validate;
 
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ use eddylab_solvers::registry::Entry;
 
 use crate::failure::{Failure, Result};
 use crate::files::experiment::{Library, Methods};
+use crate::invocation::Invocation;
 use crate::outside;
 use crate::run::Runner;
 
@@ -49,7 +52,7 @@ struct Arguments {
 enum Command {
     /// Test the paper's claims and draw its figures, then compare particle transfers
     Reproduce(reproduce::Reproduce),
-    /// Show every method, guess, transfer and scene
+    /// Show every method, guess, transfer, advection scheme and scene
     List,
     /// Solve one Poisson system or symmetric matrix
     Solve(solve::Solve),
@@ -69,8 +72,12 @@ enum Command {
     Report(Box<report::Report>),
     /// Compare two stored runs, and fail on a regression
     Compare(compare::Compare),
+    /// Check the physics against exact and published values
+    Validate(validate::Validate),
     /// Run the conformance checks on methods and guesses
     Check(check::Check),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Completions),
 }
 
 /// What every command has to work with.
@@ -88,7 +95,7 @@ fn library<'a>(runner: &Runner<'a>) -> Library<'a> {
 }
 
 pub fn run(mut registry: Registry) -> Result<()> {
-    let matches = parse(&registry);
+    let matches = parse(&registry)?;
     let Arguments { command, json, jobs, outside, outside_timeout } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let own = matches.subcommand().map_or(&matches, |(_, own)| own);
@@ -122,31 +129,51 @@ pub fn run(mut registry: Registry) -> Result<()> {
         Command::Phone(command) => command.run(&context, own),
         Command::Report(command) => command.run(&context),
         Command::Compare(command) => command.run(&context),
+        Command::Validate(command) => command.run(&context),
         Command::Check(command) => command.run(&context),
+        Command::Completions(command) => {
+            command.run(Arguments::command());
+            Ok(())
+        }
     }
 }
 
-/// The name and the summary of every scene: smoke, then solids.
+/// The name and the summary of every scene: flows, then solids.
 fn scenes() -> impl Iterator<Item = (&'static str, &'static str)> {
     eddylab_lab::scene::SCENES.into_iter().chain(eddylab_lab::solids::SCENES)
 }
 
 /// Parses the arguments, with the registry's names in the help.
-fn parse(registry: &Registry) -> ArgMatches {
+fn parse(registry: &Registry) -> Result<ArgMatches> {
     let names = |entries: Vec<&Entry>| {
         entries.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
     };
     let choices = format!(
-        "Methods: {}\nGuesses: {}\nTransfers: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
+        "Methods: {}\nGuesses: {}\nTransfers: {}\nAdvection: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
          pcg:preconditioner=ic0+previous. `eddylab list` describes them.",
         names(registry.methods().collect()),
         names(registry.guesses().collect()),
         names(registry.transfers().collect()),
+        names(registry.advections().collect()),
         scenes().map(|scene| scene.0).collect::<Vec<_>>().join(", "),
     );
     let mut parser = Arguments::command().after_help(&choices);
     for name in ["solve", "simulate", "sweep", "tune"] {
         parser = parser.mut_subcommand(name, |command| command.after_help(&choices));
     }
-    parser.get_matches()
+    let Invocation { arguments, host, .. } = Invocation::current();
+    parser.try_get_matches_from(["eddylab".into()].into_iter().chain(arguments)).map_err(|error| {
+        match host {
+            Some(_) => Failure::Input(
+                error
+                    .to_string()
+                    .trim_start_matches("error: ")
+                    .split("\n\nUsage")
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned(),
+            ),
+            None => error.exit(),
+        }
+    })
 }

@@ -118,7 +118,7 @@ impl Phone {
         let (mut loops, mut draws) =
             (library.built_in(BUDGET, effort)?, library.built_in(BUDGET_RENDERING, effort)?);
         let (own_grid, is_solid) = match library.scenes.scenery.setting(&scene)? {
-            Setting::Smoke(_, props) => (props.grid, false),
+            Setting::Flow(_, props) => (props.grid, false),
             Setting::Solid(solid) => (Some(solid.grid), true),
             _ => return Err(Failure::flag("--scene", "a trace can only be replayed")),
         };

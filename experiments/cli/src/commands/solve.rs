@@ -8,7 +8,7 @@ use clap::Args;
 use eddylab_lab::harness::Stopwatch;
 use eddylab_lab::record::{Code, Precision, Provenance};
 use eddylab_solvers::grid::Domain;
-use eddylab_solvers::poisson::{Backend, Operator, Poisson, Stop, StopRule, converge_watched};
+use eddylab_solvers::poisson::{Backend, Operator, Outcome, Poisson, Stop, StopRule, solve};
 use eddylab_solvers::{Cpu, Error, Kernel, Real};
 use serde::Serialize;
 
@@ -259,28 +259,15 @@ impl Solve {
         let (mut watch, progress) = (Stopwatch::new(backend), Progress::new(None));
         watch.prepare(problem.operator()).map_err(|cause| self.blame(cause))?;
         let (setup_seconds, start) = (watch.lap(), Instant::now());
-        let (mut iterations, mut attempts) = (0, 0);
-        let (stop, relative_residual) = loop {
-            let rule = StopRule::tolerance(tolerance)
-                .capped(self.max_iters.unwrap_or(usize::MAX) - iterations);
-            let outcome = converge_watched(&mut watch, problem, rule, &mut |taken, residual| {
+        let rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
+        let Outcome { iterations, relative_residual, stop, .. } =
+            solve(&mut watch, problem, rule, &mut |taken, residual| {
                 if start.elapsed() > Duration::from_millis(500) {
-                    progress.say(format!(
-                        "{} iterations, relative residual {residual:.2e}",
-                        iterations + taken
-                    ));
+                    progress.say(format!("{taken} iterations, relative residual {residual:.2e}"));
                 }
                 let is_late = self.time_budget.is_some_and(|budget| start.elapsed() >= budget);
                 if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
-            // Removing the mean rounds x again, which can undo a narrow success.
-            problem.project_solution();
-            let residual = problem.relative_residual();
-            (iterations, attempts) = (iterations + outcome.iterations, attempts + 1);
-            if outcome.stop != Stop::Converged || residual <= tolerance || attempts == 4 {
-                break (outcome.stop, residual);
-            }
-        };
         let summary = Summary {
             solver: self.solver.clone(),
             delegate: watch.delegate().map(str::to_owned),

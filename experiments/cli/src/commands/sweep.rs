@@ -51,9 +51,15 @@ pub struct Sweep {
     /// [default: closed-loop]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Protocol::ALL))]
     protocol: Vec<Protocol>,
-    /// Time these particle transfers, instead of pressure solvers
-    #[arg(long, value_name = "LIST", conflicts_with_all = ["methods", "guesses", "caps", "tol", "protocol", "implementation", "frames", "untimed", "Staging"])]
+    /// Particle transfers to time. With --methods or --guesses, they are those of liquids instead
+    #[arg(long, alias = "transfer", value_name = "LIST")]
     transfers: Vec<String>,
+    /// The schemes that carry smoke and fire [default: each scene's own]
+    #[arg(long, alias = "advections", value_name = "LIST")]
+    advection: Vec<String>,
+    /// The seconds of a frame, such as 1/60,1/30. Touches keep their times [default: each scene's own]
+    #[arg(long, aliases = ["time-step", "time-steps"], value_name = "LIST", value_delimiter = ',', value_parser = flags::seconds)]
+    dt: Vec<f64>,
     /// How many particles to time them on [default: as many as the grid has cells]
     #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "transfers", value_parser = flags::within(1.0..=2.5e8))]
     particles: Vec<f64>,
@@ -137,6 +143,17 @@ fn names(flag: &str, lists: &[String]) -> Result<Vec<String>> {
 impl Sweep {
     fn experiment(&self, library: &mut Library) -> Result<Experiment> {
         let effort = self.effort.chosen();
+        let solves = !(self.caps.is_empty()
+            && self.tol.is_empty()
+            && self.protocol.is_empty()
+            && self.implementation.is_empty());
+        if self.file.is_none()
+            && self.times_transfers()
+            && (solves || self.frames.is_some() || self.untimed || self.staging.is_given())
+        {
+            let cause = "alone, it times transfers, and cannot be used with the flags of a flow: add --methods to run liquids on them";
+            return Err(Failure::flag("--transfers", cause));
+        }
         let mut experiment = match &self.file {
             Some(path) => library
                 .read(path, if effort == Effort::Full { effort } else { Effort::Standard })?,
@@ -148,7 +165,7 @@ impl Sweep {
             .map(|scene| library.scenes.add(scene, Path::new("")))
             .collect::<Result<Vec<_>>>()?;
         for block in &mut experiment.blocks {
-            if self.file.is_none() && self.transfers.is_empty() {
+            if self.file.is_none() && !self.times_transfers() {
                 (block.methods, block.guesses) =
                     (split_list("jacobi,gauss-seidel,mgpcg"), split_list("zero,advected"));
             }
@@ -165,10 +182,16 @@ impl Sweep {
         Ok(experiment)
     }
 
+    fn times_transfers(&self) -> bool {
+        !self.transfers.is_empty() && self.methods.is_empty() && self.guesses.is_empty()
+    }
+
     fn apply(&self, block: &mut Block, scenes: &[String]) -> Result<()> {
         replace(&mut block.methods, &names("--methods", &self.methods)?);
         replace(&mut block.guesses, &names("--guesses", &self.guesses)?);
         replace(&mut block.transfers, &names("--transfers", &self.transfers)?);
+        replace(&mut block.advections, &names("--advection", &self.advection)?);
+        replace(&mut block.time_steps, &self.dt);
         replace(&mut block.scenes, scenes);
         replace(&mut block.grids, &self.grids);
         replace(&mut block.caps, &self.caps);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use eddylab_lab::plan::{Batch, Kind, Plan, Setting, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Outline, Precision};
+use eddylab_lab::scene::Scene;
 use eddylab_lab::tune::Tuning;
 use eddylab_solvers::Error;
 use eddylab_solvers::grid::Shape;
@@ -25,10 +26,10 @@ pub struct Tune {
     /// The time that 99 of 100 solves must fit in, such as 4ms
     #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     budget: Duration,
-    /// A built-in scene of smoke, or a scene file
+    /// A built-in scene of a flow, or a scene file
     #[arg(long, default_value = "obstacles")]
     scene: String,
-    /// Cells along x and y, and z for 3D [default: the scene file's, or 128]
+    /// Cells along x and y, and z for 3D [default: the scene's own, or 128]
     #[arg(long, value_name = "128x128")]
     grid: Option<Shape>,
     /// The scalar type
@@ -58,14 +59,17 @@ impl Tune {
         let (mut library, mut base, known) =
             (super::library(runner), Case::default(), runner.description());
         base.scene = library.scenes.add(&self.scene, Path::new(""))?;
-        let Setting::Smoke(_, own) = library.scenes.scenery.setting(&base.scene)? else {
+        let Setting::Flow(name, own) = library.scenes.scenery.setting(&base.scene)? else {
             return Err(Failure::flag(
                 "--scene",
-                "the search runs in closed loop, so it needs a scene of smoke",
+                "the search runs in closed loop, so it needs a scene of smoke, fire or liquid",
             ));
         };
-        base.grid =
-            self.grid.map(|grid| grid.extents().to_vec()).or(own.grid).unwrap_or(vec![128; 2]);
+        base.grid = self
+            .grid
+            .map(|grid| grid.extents().to_vec())
+            .or(Scene::props(&name, &own)?.grid)
+            .unwrap_or(vec![128; 2]);
         (base.precision, base.threads, base.frames, base.lead_in) =
             (self.precision, self.threads, self.frames, 2);
         library.scenes.scenery.props = self.staging.props(base.grid.len())?;

@@ -134,7 +134,7 @@ impl Ruler<'_> {
             Scale::Linear => RangedCoordf64::from(low..high)
                 .key_points(most as usize)
                 .into_iter()
-                .map(plain)
+                .map(|value| plain(if value.abs() < 1e-9 * (high - low) { 0.0 } else { value }))
                 .collect(),
             Scale::Doubling => powers(2.0)
                 .filter(|&power| power >= 0)

@@ -22,6 +22,8 @@ pub struct Series {
     pub marks: Vec<Mark>,
     /// Whether a line joins the marks.
     is_joined: bool,
+    /// Whether they have markers.
+    is_marked: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -37,7 +39,7 @@ pub struct Mark {
 
 impl Series {
     pub fn new(backend: impl Into<String>, marks: Vec<Mark>) -> Self {
-        Self { backend: backend.into(), label: None, marks, is_joined: true }
+        Self { backend: backend.into(), label: None, marks, is_joined: true, is_marked: true }
     }
 
     /// With its marks from left to right.
@@ -53,6 +55,11 @@ impl Series {
     /// With no line between its marks.
     pub fn scattered(self) -> Self {
         Self { is_joined: false, ..self }
+    }
+
+    /// Only a line.
+    pub fn unmarked(self) -> Self {
+        Self { is_marked: false, ..self }
     }
 
     fn label(&self) -> &str {
@@ -217,7 +224,7 @@ impl Lines {
                 whisker().into_iter().for_each(|whisker| canvas.line(&whisker, style.colour, 0.75));
                 match (place.filter(is_inside), x.place(mark.x).filter(|&at| is_inside(&[at, top])))
                 {
-                    (Some(at), _) if n % every == 0 || mark.is_hollow() => {
+                    (Some(at), _) if series.is_marked && n % every == 0 || mark.is_hollow() => {
                         style.marker(canvas, at, mark.is_hollow())
                     }
                     (None, Some(at)) if mark.is_lost() => style.cross(canvas, [at, cross_y]),
@@ -229,7 +236,9 @@ impl Lines {
             if series.is_joined {
                 style.line(canvas, &[[x - 20.0, y], [x + 20.0, y]]);
             }
-            style.marker(canvas, [x, y], false);
+            if series.is_marked {
+                style.marker(canvas, [x, y], false);
+            }
         }
         let mut neutral = Style::of("");
         neutral.colour = INK;

@@ -5,6 +5,7 @@ mod axis;
 mod bars;
 mod canvas;
 mod lines;
+mod map;
 mod panels;
 mod style;
 
@@ -18,6 +19,7 @@ use eddylab_lab::record::Look;
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 pub use lines::{Lines, Mark, Series};
+pub use map::Map;
 pub use panels::{Panel, Panels};
 use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
 use svg2pdf::usvg;
@@ -40,6 +42,7 @@ pub enum Body {
     Lines(Lines),
     Bars(Bars),
     Panels(Panels),
+    Map(Map),
 }
 
 /// The pixels of a PNG for each unit of the layout.
@@ -103,6 +106,7 @@ impl Figure {
             Body::Lines(lines) => lines.size(width),
             Body::Bars(bars) => bars.size(width),
             Body::Panels(panels) => panels.size(width),
+            Body::Map(map) => map.size(width),
         }
     }
 
@@ -114,6 +118,7 @@ impl Figure {
             Body::Lines(lines) => lines.draw(&canvas, width),
             Body::Bars(bars) => bars.draw(&canvas, width),
             Body::Panels(panels) => panels.draw(&mut canvas, width),
+            Body::Map(map) => map.draw(&canvas, width),
         }
         self.warning
             .into_iter()
@@ -189,6 +194,7 @@ impl Figure {
             Body::Lines(lines) => lines.data(),
             Body::Bars(bars) => bars.data(),
             Body::Panels(panels) => panels.data(),
+            Body::Map(map) => map.data(),
         }
     }
 }

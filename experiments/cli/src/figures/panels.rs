@@ -34,7 +34,7 @@ const GAP: f64 = 8.0;
 const LINE: f64 = 16.0;
 
 /// The colour of a value from −1 to 1.
-fn shade(share: f64) -> [f64; 3] {
+pub(super) fn shade(share: f64) -> [f64; 3] {
     let along = 2.0 * (share + 1.0);
     let step = (along as usize).min(RAMP.len() - 2);
     [0, 1, 2].map(|c| RAMP[step][c] + (along - step as f64) * (RAMP[step + 1][c] - RAMP[step][c]))

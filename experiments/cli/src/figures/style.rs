@@ -9,7 +9,7 @@ use plotters::prelude::{BLACK, DrawingBackend, RGBColor, WHITE};
 
 use super::canvas::{Canvas, Point};
 
-const METHODS: [(&str, u32); 20] = [
+const METHODS: [(&str, u32); 24] = [
     ("gauss-seidel", 0x0072b2),
     ("jacobi", 0xe69f00),
     ("pcg", 0x009e73),
@@ -29,6 +29,10 @@ const METHODS: [(&str, u32); 20] = [
     ("ray-march", 0xd55e00),
     ("median", 0x0072b2),
     ("slowest", 0xe69f00),
+    ("eddylab", 0x0072b2),
+    ("reference", 0x222222),
+    ("semi-lagrangian", 0x0072b2),
+    ("maccormack", 0xd55e00),
     ("frontier", 0x444444),
 ];
 const SPARE_COLOURS: [u32; 5] = [0xaa4499, 0x117733, 0xcc6677, 0x661100, 0x6699cc];

@@ -4,6 +4,7 @@ pub mod animation;
 mod array;
 mod columns;
 pub mod experiment;
+pub mod fields;
 pub mod matrix_market;
 mod npy;
 pub mod output;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use eddylab_lab::document::{self, Document, Node};
 use eddylab_lab::plan::{Scenery, Setting};
-use eddylab_lab::scene::Props;
+use eddylab_lab::scene::{Props, Scene};
 use eddylab_lab::solids::{SolidScene, unit_grid};
+use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 
 use super::particles::{self, Strays};
@@ -17,9 +18,27 @@ use crate::failure::{Failure, Result};
 use crate::sides::Sides;
 
 const VERSION: usize = 1;
-const SHARED: &[&str] = &["version", "name", "base", "grid"];
-const SMOKE: &[&str] = &["image", "mask", "touches", "obstacles", "buoyancy", "time_step", "sides"];
-const SOLID: &[&str] = &["bodies", "particles", "colliders", "material", "gravity"];
+const SHARED: &[&str] = &["version", "name", "base", "grid", "gravity"];
+const FLOW: &[&str] = &[
+    "image",
+    "mask",
+    "touches",
+    "obstacles",
+    "buoyancy",
+    "time_step",
+    "sides",
+    "moving_sides",
+    "advection",
+    "carry_pressure",
+    "viscosity",
+    "vorticity",
+    "lift",
+    "fire",
+    "liquid",
+    "transfer",
+    "rocking",
+];
+const SOLID: &[&str] = &["bodies", "particles", "colliders", "material"];
 
 /// The scenes that a command has been given.
 #[derive(Default)]
@@ -71,10 +90,10 @@ fn read(path: &Path) -> document::Result<(Option<String>, Setting)> {
             .map_err(|cause| node.error(cause))
     });
     let setting = match base.transpose()? {
-        Some(Setting::Smoke(base, _)) => Setting::Smoke(base, smoke(root, folder)?),
+        Some(Setting::Flow(base, _)) => flow(root, folder, base)?,
         Some(Setting::Solid(base)) => Setting::Solid(solid(root, folder, base)?),
         _ if SOLID.iter().all(|key| root.get(key).is_none()) => {
-            Setting::Smoke("empty".to_owned(), smoke(root, folder)?)
+            flow(root, folder, "empty".to_owned())?
         }
         _ => {
             let mut bare = SolidScene::new("collide").map_err(|cause| cause.to_string())?;
@@ -94,11 +113,11 @@ fn file<V>(
     read(&folder.join(node.text()?)).map_err(|cause| node.error(cause))
 }
 
-fn smoke(root: Node, folder: &Path) -> document::Result<Props> {
+fn flow(root: Node, folder: &Path, base: String) -> document::Result<Setting> {
     let mut props = Props::default();
     for (key, node) in root.known(
-        &[SHARED, SMOKE].concat(),
-        &[("in a scene of a solid, and this one is smoke", SOLID)],
+        &[SHARED, FLOW].concat(),
+        &[("in a scene of a solid, and this one is a flow", SOLID)],
     )? {
         match key {
             "grid" => props.grid = Some(node.parsed::<Shape>()?.extents().to_vec()),
@@ -108,6 +127,24 @@ fn smoke(root: Node, folder: &Path) -> document::Result<Props> {
             "obstacles" => props.obstacles = node.each(Node::parsed)?,
             "buoyancy" => props.buoyancy = Some(node.number(-1e3..=1e3)?),
             "time_step" => props.time_step = Some(node.number(1e-6..=10.0)?),
+            "moving_sides" => props.moving_sides = node.each(Node::parsed)?,
+            "advection" => {
+                props.advection =
+                    Some(node.checked(|name| Registry::standard().advection(name).map(drop))?)
+            }
+            "carry_pressure" => props.carries_pressure = Some(node.flag()?),
+            "viscosity" => props.viscosity = Some(node.number(0.0..=1e3)?),
+            "vorticity" => props.vorticity = Some(node.number(0.0..=1e6)?),
+            "lift" => props.lift = Some(node.number(-1e3..=1e3)?),
+            "fire" if node.flag() == Ok(true) => props.fire = "".parse().ok(),
+            "fire" => props.fire = Some(node.parsed()?),
+            "liquid" => props.liquid = node.each(Node::parsed)?,
+            "transfer" => {
+                props.transfer =
+                    Some(node.checked(|name| Registry::standard().transfer(name).map(drop))?)
+            }
+            "gravity" => props.gravity = Some(node.number(-1e4..=1e4)?),
+            "rocking" => props.rocking = Some(node.parsed()?),
             "sides" => {
                 let (sides, grid) = (
                     node.parsed::<Sides>()?,
@@ -122,13 +159,15 @@ fn smoke(root: Node, folder: &Path) -> document::Result<Props> {
             _ => {}
         }
     }
-    Ok(props)
+    let any = Shape::new(&[1, 1]).and_then(|shape| Scene::check(&base, shape, &props));
+    any.map_err(|cause| cause.to_string())?;
+    Ok(Setting::Flow(base, props))
 }
 
 fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<SolidScene> {
     for (key, node) in root.known(
         &[SHARED, SOLID].concat(),
-        &[("in a scene of smoke, and this one is a solid", SMOKE)],
+        &[("in a scene of a flow, and this one is a solid", FLOW)],
     )? {
         match key {
             "grid" => scene.grid = node.parsed::<Shape>()?.extents().to_vec(),

@@ -12,8 +12,10 @@ const MAX_BYTES: u64 = 1 << 30;
 
 /// The probe that is given, or the one that `cargo xtask cross` built near this folder or program.
 pub fn choose(given: Option<&Path>, via: &Via) -> Result<PathBuf> {
-    let (here, program) =
-        (std::env::current_dir().unwrap_or_default(), std::env::current_exe().unwrap_or_default());
+    let (here, program) = (
+        std::env::current_dir().unwrap_or_default(),
+        crate::invocation::Invocation::current().binary,
+    );
     let systems: &[&str] = if *via == Via::Adb { &["android", "linux"] } else { &["linux"] };
     let within = |folder: &Path| {
         systems

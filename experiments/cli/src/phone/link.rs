@@ -240,11 +240,18 @@ impl Link {
 
     /// Puts the probe in place. If it `is_own` and local, it is this program's hidden command.
     pub fn install(&mut self, probe: &Path, is_own: bool) -> Result<()> {
-        if !self.is_remote() {
+        if is_own && self.via == Via::Local {
+            self.words.extend(
+                crate::invocation::Invocation::current()
+                    .program
+                    .into_iter()
+                    .chain(["probe".into()]),
+            );
+            return Ok(());
+        } else if !self.is_remote() {
             self.words.push(
                 std::path::absolute(probe).map_err(|cause| Failure::file(probe, cause))?.into(),
             );
-            self.words.extend((is_own && self.via == Via::Local).then(|| "probe".into()));
             return Ok(());
         }
         // The name is the same each time, so that this run clears up after one that was cut off.

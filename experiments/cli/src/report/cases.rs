@@ -7,11 +7,14 @@ use serde_json::json;
 use crate::table::Table;
 use crate::{console, format};
 
-pub(super) const AXES: [&str; 10] = [
+pub(super) const AXES: [&str; 13] = [
     "scene",
     "grid",
     "particles",
     "screen",
+    "advection",
+    "transfer",
+    "time_step",
     "frames",
     "precision",
     "protocol",
@@ -21,13 +24,16 @@ pub(super) const AXES: [&str; 10] = [
 ];
 
 /// A case's value along each of the [`AXES`], or nothing.
-pub(super) fn settings(case: &Case) -> [String; 10] {
+pub(super) fn settings(case: &Case) -> [String; 13] {
     let is_pass = case.particles.is_some() || case.screen.is_some();
     [
         case.scene.clone(),
         format::grid(&case.grid),
         case.particles.map(|count| count.to_string()).unwrap_or_default(),
         case.screen.map(|screen| format::grid(&screen)).unwrap_or_default(),
+        case.advection.clone().unwrap_or_default(),
+        case.transfer.clone().unwrap_or_default(),
+        case.time_step.map(format::time_step).unwrap_or_default(),
         if is_pass { String::new() } else { case.frames.to_string() },
         case.precision.name().to_owned(),
         if is_pass { "" } else { case.protocol.name() }.to_owned(),

@@ -3,6 +3,7 @@
 use eddylab_lab::plan::Kind;
 use eddylab_lab::record::{Case, Code, Measurement, Record, Run, Stage, Status};
 use eddylab_lab::statistics::{mean, median, noise, quantile};
+use serde_json::{Value, json};
 
 use super::group::{Seeded, distance, divergence};
 
@@ -17,6 +18,8 @@ pub(super) enum Measure {
     Distance,
     /// Bytes.
     Memory,
+    /// The seconds of a whole frame of a run.
+    Frame,
     /// The 99th percentile of a real-time loop's frames.
     Slowest,
     /// The seconds of a particle's way there and back.
@@ -29,13 +32,51 @@ pub(super) enum Measure {
 impl Measure {
     /// One of `Plot::MEASURES`.
     pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Time, Self::Iterations, Self::Divergence, Self::Distance, Self::Memory];
+        let all = [
+            Self::Time,
+            Self::Iterations,
+            Self::Divergence,
+            Self::Distance,
+            Self::Memory,
+            Self::Frame,
+        ];
         eddylab_lab::record::Plot::MEASURES
             .into_iter()
             .zip(all)
             .find(|own| own.0 == name)
             .map(|own| own.1)
     }
+}
+
+/// Each figure's name in the CSV and the JSON, the kind that has it, and its factor.
+pub(super) const FIGURES: [(&str, Option<Kind>, Measure, f64); 13] = [
+    ("iterations", None, Measure::Iterations, 1.0),
+    ("divergence", None, Measure::Divergence, 1.0),
+    ("distance", None, Measure::Distance, 1.0),
+    ("solve_seconds", Some(Kind::Run), Measure::Time, 1.0),
+    ("step_seconds", Some(Kind::Run), Measure::Frame, 1.0),
+    ("frame_seconds", Some(Kind::Live), Measure::Time, 1.0),
+    ("p99_seconds", None, Measure::Slowest, 1.0),
+    ("render_seconds", Some(Kind::Draw), Measure::Time, 1.0),
+    ("to_grid_ns", Some(Kind::Pass), Measure::Time, 1e9),
+    ("round_trip_ns", None, Measure::RoundTrip, 1e9),
+    ("momentum_error", None, Measure::MomentumError, 1.0),
+    ("peak_bytes", None, Measure::Memory, 1.0),
+    ("noise", None, Measure::Noise, 1.0),
+];
+
+/// The figures of a record by name, once for each code that was timed.
+pub fn digests(record: &Record) -> Vec<Value> {
+    let describe = |digest: Digest| {
+        let mut json = json!({ "implementation": digest.code, "flaw": digest.flaw, "delegate": digest.delegate });
+        for (name, _, measure, factor) in
+            FIGURES.into_iter().filter(|own| own.1.is_none_or(|kind| kind == digest.kind))
+        {
+            json[name] = json!(factor * digest.get(measure));
+        }
+        json
+    };
+    Digest::of(record, &mut 0).into_iter().map(describe).collect()
 }
 
 #[derive(Clone)]
@@ -56,7 +97,7 @@ pub(super) struct Digest {
     pub run: Option<Box<Run>>,
     pub is_complete: bool,
     pub flaw: Option<String>,
-    pub values: [f64; 9],
+    pub values: [f64; 10],
 }
 
 impl Seeded for Digest {
@@ -100,7 +141,7 @@ impl Digest {
             run: None,
             is_complete: *status == Status::Completed,
             flaw: status.flaw(),
-            values: [f64::NAN; 9],
+            values: [f64::NAN; 10],
         };
         let bytes = |bytes: Option<u64>| bytes.map_or(f64::NAN, |bytes| bytes as f64);
         match &record.measurement {
@@ -128,6 +169,7 @@ impl Digest {
                         bytes(run.peak_bytes.iter().find(|own| own.0 == code).map(|own| own.1));
                     Self { code, ..counted.clone() }.with(&[
                         (Time, run.seconds(code, Stage::SOLVE)),
+                        (Frame, run.seconds(code, &[Stage::SOLVE, Stage::FLOW].concat())),
                         (Memory, peak),
                         (Noise, run.noise(code)),
                     ])

@@ -74,6 +74,7 @@ pub(super) fn setting(case: &Case) -> impl Hash + Eq + use<'_> {
         limits,
         case.particles,
         case.screen,
+        (&case.advection, &case.transfer, case.time_step.map(f64::to_bits)),
     )
 }
 

@@ -22,15 +22,18 @@ mod sustained;
 mod sweep;
 mod transfers;
 mod tuning;
+mod validation;
 mod verdicts;
 
 pub use cases::list_cases;
 pub use comparison::compare;
+pub use digest::digests;
 pub use evidence::Evidence;
 use maud::Markup;
 pub use publication::{PAGE, Restyle, clear, compose, publish};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+pub use validation::publish_findings;
 
 use crate::figures::Figure;
 use crate::table::Table;

@@ -2,7 +2,7 @@
 
 use eddylab_lab::record::{Provenance, Reading, Record};
 use indexmap::IndexSet;
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::evidence::Evidence;
 use super::{Report, Section};
@@ -60,14 +60,12 @@ fn given(props: &serde_json::Value) -> Vec<String> {
         .collect()
 }
 
-/// There is an SVG for each figure.
 pub(super) fn render(
     report: &Report,
     svgs: &[String],
     evidence: &Evidence,
     machines: &[usize],
 ) -> String {
-    let mut svgs = svgs.iter().zip(1..);
     let names: IndexSet<String> = machines
         .iter()
         .map(|&n| &evidence.machines[n].provenance)
@@ -75,56 +73,68 @@ pub(super) fn render(
         .collect();
     let core = evidence.machines[machines[0]].core.as_ref().filter(|_| machines.len() == 1);
     let scenes = evidence.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
+    let body = html! {
+        p.quiet {
+            "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
+            @if let Some(core) = core { ", on the core " (format::core(core)) } "."
+        }
+        @for caveat in caveats(evidence, machines) { p.caveat { (caveat) } }
+        (sections(report, svgs))
+        h2 { "Provenance" }
+        p { "Every figure comes from the records, and " code { "eddylab report" } " draws it again." }
+        ul {
+            @for &n in machines {
+                @let (made, core) = (&evidence.machines[n].provenance, &evidence.machines[n].core);
+                li {
+                    b { (evidence.label(n)) ": " } "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for "
+                    (made.target) " at opt-level " (made.optimisation) ". " (made.cpu) ", " (made.simd) ", " (made.threads) " threads"
+                    @if let Some(core) = core { "; " (format::core(core)) } "."
+                }
+            }
+            @for (scene, props) in scenes {
+                @let given = given(&serde_json::from_str(props).unwrap_or_default());
+                @if !given.is_empty() { li { b { (scene) ": " } (given.join("; ")) } }
+            }
+        }
+    };
+    document(&report.title, body)
+}
+
+/// There is an SVG for each figure.
+pub(super) fn sections(report: &Report, svgs: &[String]) -> Markup {
+    let mut svgs = svgs.iter().zip(1..);
+    html! {
+        @for section in report.sections.iter().filter(|own| !own.text.0.is_empty() || !own.figures.is_empty()) {
+            section {
+                h2 { (section.title) }
+                (section.text)
+                @for (name, _) in &section.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } }
+                @for (figure, (svg, number)) in section.figures.iter().zip(&mut svgs) {
+                    figure id=(figure.name) {
+                        (PreEscaped(svg))
+                        figcaption {
+                            b { "Figure " (number) ". " (figure.title) "." } " " (figure.caption) " "
+                            span.quiet { "figures/" (figure.name) ".svg, .pdf, .png, .csv" }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn document(title: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (report.title) }
+                title { (title) }
                 link rel="icon" href="data:,";
                 style { (PreEscaped(include_str!("page.css"))) }
             }
-            body {
-                h1 { (report.title) }
-                p.quiet {
-                    "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
-                    @if let Some(core) = core { ", on the core " (format::core(core)) } "."
-                }
-                @for caveat in caveats(evidence, machines) { p.caveat { (caveat) } }
-                @for section in report.sections.iter().filter(|own| !own.text.0.is_empty() || !own.figures.is_empty()) {
-                    section {
-                        h2 { (section.title) }
-                        (section.text)
-                        @for (name, _) in &section.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } }
-                        @for (figure, (svg, number)) in section.figures.iter().zip(&mut svgs) {
-                            figure id=(figure.name) {
-                                (PreEscaped(svg))
-                                figcaption {
-                                    b { "Figure " (number) ". " (figure.title) "." } " " (figure.caption) " "
-                                    span.quiet { "figures/" (figure.name) ".svg, .pdf, .png, .csv" }
-                                }
-                            }
-                        }
-                    }
-                }
-                h2 { "Provenance" }
-                p { "Every figure comes from the records, and " code { "eddylab report" } " draws it again." }
-                ul {
-                    @for &n in machines {
-                        @let (made, core) = (&evidence.machines[n].provenance, &evidence.machines[n].core);
-                        li {
-                            b { (evidence.label(n)) ": " } "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for "
-                            (made.target) " at opt-level " (made.optimisation) ". " (made.cpu) ", " (made.simd) ", " (made.threads) " threads"
-                            @if let Some(core) = core { "; " (format::core(core)) } "."
-                        }
-                    }
-                    @for (scene, props) in scenes {
-                        @let given = given(&serde_json::from_str(props).unwrap_or_default());
-                        @if !given.is_empty() { li { b { (scene) ": " } (given.join("; ")) } }
-                    }
-                }
-            }
+            body { h1 { (title) } (body) }
         }
     };
     page.into_string()

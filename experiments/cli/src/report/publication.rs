@@ -155,6 +155,17 @@ fn write_figures(figures: &[&Figure], folder: &Folder) -> Result<Vec<String>> {
     svgs.into_iter().collect()
 }
 
+/// Writes all of a report but its page, and returns the SVG of each figure.
+pub(super) fn write_parts(report: &Report, folder: &Folder) -> Result<Vec<String>> {
+    for (name, table) in report.sections.iter().flat_map(|section| &section.tables) {
+        folder.write(&format!("tables/{name}.csv"), &table.csv())?;
+        folder.write(&format!("tables/{name}.md"), table.markdown().as_bytes())?;
+        folder.write(&format!("tables/{name}.tex"), table.latex().as_bytes())?;
+    }
+    report.files.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
+    write_figures(&Vec::from_iter(report.sections.iter().flat_map(|own| &own.figures)), folder)
+}
+
 impl Publication<'_> {
     /// The first page is written last, so that it shows the report to be whole.
     pub fn write(self, root: &Folder) -> Result<()> {
@@ -167,17 +178,8 @@ impl Publication<'_> {
         }
         let mut within = Vec::new();
         for (name, machines, mut report) in self.reports {
-            let (folder, figures) = (
-                root.within(&name),
-                Vec::from_iter(report.sections.iter().flat_map(|own| &own.figures)),
-            );
-            let svgs = write_figures(&figures, &folder)?;
-            for (name, table) in report.sections.iter().flat_map(|section| &section.tables) {
-                folder.write(&format!("tables/{name}.csv"), &table.csv())?;
-                folder.write(&format!("tables/{name}.md"), table.markdown().as_bytes())?;
-                folder.write(&format!("tables/{name}.tex"), table.latex().as_bytes())?;
-            }
-            report.files.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
+            let folder = root.within(&name);
+            let svgs = write_parts(&report, &folder)?;
             folder
                 .write(PAGE, page::render(&report, &svgs, self.evidence, &machines).as_bytes())?;
             let (caveats, page) =

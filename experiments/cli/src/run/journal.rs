@@ -14,6 +14,7 @@ use super::watchdog;
 use crate::failure::{Failure, Result};
 use crate::files::output::{self, Destination, Folder};
 use crate::files::records;
+use crate::invocation::Invocation;
 use crate::{console, report};
 
 pub const MANIFEST: &str = "run.json";
@@ -42,7 +43,9 @@ type Variant = (Option<String>, Option<Code>);
 
 /// Tells this binary from any other.
 pub fn own_fingerprint() -> String {
-    fingerprint(&std::env::current_exe().and_then(std::fs::read).unwrap_or_default())
+    let Invocation { binary, host, .. } = Invocation::current();
+    fingerprint(&std::fs::read(binary).unwrap_or_default())
+        + &host.map(|host| host.identity()).unwrap_or_default()
 }
 
 /// The locked manifest of a folder, or `None` if another run holds it.

@@ -12,6 +12,7 @@ use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::files::output::Folder;
 use crate::files::records;
+use crate::invocation::Invocation;
 use crate::shell::quote;
 
 const SCRIPT: &str = "job.sh";
@@ -43,12 +44,11 @@ fn script(folder: &Folder, count: usize) -> Result<String> {
         text.into_string().map(|text| quote(&text)).map_err(unusable)
     };
     let unknown = |cause| Failure::Work(format!("cannot tell where eddylab is running: {cause}"));
-    let (here, program) =
-        (std::env::current_dir().map_err(unknown)?, std::env::current_exe().map_err(unknown)?);
-    let arguments = std::env::args_os().skip(1).filter(|argument| argument != "--force");
-    let command = [program.into()]
+    let (here, Invocation { program, arguments, .. }) =
+        (std::env::current_dir().map_err(unknown)?, Invocation::current());
+    let command = program
         .into_iter()
-        .chain(arguments)
+        .chain(arguments.into_iter().filter(|argument| argument != "--force"))
         .map(word)
         .collect::<Result<Vec<_>>>()?
         .join(" ");

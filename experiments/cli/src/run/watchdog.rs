@@ -14,6 +14,7 @@ use eddylab_lab::harness::Observer;
 
 use crate::console::{self, Progress};
 use crate::files::output::Folder;
+use crate::invocation::{Host, Invocation};
 
 const FOLDER: &str = "EDDYLAB_RESUMED_FOLDER";
 const PLACE: &str = "EDDYLAB_HUNG_PLACE";
@@ -41,33 +42,36 @@ fn lock(deadlines: &Deadlines) -> MutexGuard<'_, HashMap<usize, Instant>> {
 pub struct Watchdog<'a> {
     deadlines: Arc<Deadlines>,
     progress: &'a Progress,
+    /// A process that is another's is never replaced.
+    host: Option<Arc<dyn Host>>,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn start(folder: &Folder, progress: &'a Progress) -> Self {
         let (deadlines, folder) = (Arc::<Deadlines>::default(), folder.path(""));
-        let watched = Arc::downgrade(&deadlines);
+        let (watched, invocation, host) =
+            (Arc::downgrade(&deadlines), Invocation::current(), Invocation::host());
         std::thread::spawn(move || {
             while let Some(late) = watched
                 .upgrade()
                 .map(|all| lock(&all).iter().find(|own| *own.1 < Instant::now()).map(|own| *own.0))
             {
-                if let Some(place) = late {
-                    restart(&folder, place);
+                if let (Some(place), None) = (late, &invocation.host) {
+                    restart(&invocation, &folder, place);
                 }
                 std::thread::sleep(Duration::from_millis(500));
             }
         });
-        Self { deadlines, progress }
+        Self { deadlines, progress, host }
     }
 }
 
-fn restart(folder: &Path, place: usize) -> ! {
+fn restart(Invocation { program, arguments, .. }: &Invocation, folder: &Path, place: usize) -> ! {
     console::warn(
         "a case is stuck past its timeout: it is recorded, and the run starts again from there",
     );
-    let mut again = Command::new(std::env::current_exe().unwrap_or_default());
-    again.args(std::env::args_os().skip(1)).env(FOLDER, folder).env(PLACE, place.to_string());
+    let mut again = Command::new(&program[0]);
+    again.args(&program[1..]).args(arguments).env(FOLDER, folder).env(PLACE, place.to_string());
     #[cfg(unix)]
     let cause = std::os::unix::process::CommandExt::exec(&mut again).to_string();
     #[cfg(not(unix))]
@@ -86,6 +90,10 @@ impl Observer for Watchdog<'_> {
 
     fn left(&self, place: usize) {
         lock(&self.deadlines).remove(&place);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| host.is_interrupted())
     }
 
     fn advanced(&self, cases: usize) {

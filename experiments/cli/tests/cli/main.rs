@@ -2,6 +2,7 @@
 
 mod desk;
 mod experiments;
+mod flows;
 mod matrices;
 mod merging;
 mod outside;

@@ -1,5 +1,7 @@
 //! One crossing of axes.
 
+use std::collections::BTreeMap;
+
 use eddylab_solvers::Error;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::registry::split_backend;
@@ -7,7 +9,7 @@ use eddylab_solvers::registry::split_backend;
 use crate::harness::Technique;
 use crate::plan::{Kind, Scenery, Setting, Timing};
 use crate::record::{Case, Precision, Protocol};
-use crate::scene::Props;
+use crate::scene::Scene;
 
 /// Every combination of some axes, with how each is measured. An empty axis takes its default.
 #[derive(Debug, Clone)]
@@ -19,8 +21,12 @@ pub struct Block {
     pub methods: Vec<String>,
     /// Initial guesses.
     pub guesses: Vec<String>,
-    /// Particle transfers, in place of methods.
+    /// Particle transfers: those of liquids, or with no methods, the backends themselves.
     pub transfers: Vec<String>,
+    /// Schemes that carry smoke and fire.
+    pub advections: Vec<String>,
+    /// Δt in seconds, for flows. Their touches keep their times.
+    pub time_steps: Vec<f64>,
     /// Ways to draw, in place of methods.
     pub techniques: Vec<Technique>,
     /// Names that the [`Scenery`] knows.
@@ -60,6 +66,8 @@ impl Default for Block {
             methods: Vec::new(),
             guesses: Vec::new(),
             transfers: Vec::new(),
+            advections: Vec::new(),
+            time_steps: Vec::new(),
             techniques: Vec::new(),
             scenes: Vec::new(),
             grids: Vec::new(),
@@ -90,11 +98,18 @@ fn cross<V>(cases: &mut Vec<Case>, values: &[V], set: impl Fn(&mut Case, &V)) {
 impl Block {
     /// What is measured of each case.
     pub fn kind(&self) -> Kind {
-        self.measure.unwrap_or(match (self.transfers.is_empty(), self.techniques.is_empty()) {
-            (false, _) => Kind::Pass,
-            (_, false) => Kind::Draw,
-            _ => Kind::Run,
-        })
+        self.measure.unwrap_or(
+            match (self.timed_transfers().is_empty(), self.techniques.is_empty()) {
+                (false, _) => Kind::Pass,
+                (_, false) => Kind::Draw,
+                _ => Kind::Run,
+            },
+        )
+    }
+
+    /// Those that are backends.
+    fn timed_transfers(&self) -> &[String] {
+        if self.methods.is_empty() { &self.transfers } else { &[] }
     }
 
     /// Lifts the caps on work.
@@ -124,7 +139,10 @@ impl Block {
     /// The product of the lengths of its axes.
     pub(super) fn most_cases(&self) -> f64 {
         let lengths = [
-            self.methods.len().max(self.transfers.len()).max(self.techniques.len()),
+            self.methods.len().max(self.techniques.len()),
+            self.transfers.len(),
+            self.advections.len(),
+            self.time_steps.len(),
             self.guesses.len(),
             self.scenes.len(),
             self.grids.len(),
@@ -155,7 +173,7 @@ impl Block {
             self.methods.iter().flat_map(|method| guesses.iter().map(|guess| name(method, guess)));
         let techniques = self.techniques.iter().map(|own| own.name().to_owned());
         let mut given =
-            [solvers.collect(), self.transfers.clone(), techniques.collect()].into_iter();
+            [solvers.collect(), self.timed_transfers().to_vec(), techniques.collect()].into_iter();
         match (given.find(|names| !names.is_empty()), given.all(|names| names.is_empty())) {
             (Some(names), true) => Ok(names),
             (names, _) => Err(Error::value(
@@ -164,6 +182,40 @@ impl Block {
                 "one of `method`, `transfer` and `technique`",
             )),
         }
+    }
+
+    /// Crosses the axes that only some flows have. Each must apply to at least one.
+    fn cross_flows(
+        &self,
+        cases: &mut Vec<Case>,
+        flows: &BTreeMap<String, bool>,
+    ) -> Result<(), Error> {
+        let transfers = if self.methods.is_empty() { &[] } else { &self.transfers[..] };
+        let has = |is_liquid: bool| flows.values().any(|&own| own == is_liquid);
+        let axes = [
+            ("advection schemes", self.advections.is_empty() || has(false), "smoke or fire"),
+            ("both methods and transfers", transfers.is_empty() || has(true), "a liquid"),
+            ("time steps", self.time_steps.is_empty() || !flows.is_empty(), "a flow"),
+        ];
+        if let Some((axis, _, scene)) = axes.into_iter().find(|axis| !axis.1) {
+            let expected = format!("run on at least one scene of {scene}");
+            return Err(Error::value(
+                format!("an experiment with {axis}"),
+                "without a scene for them",
+                expected,
+            ));
+        }
+        let is_liquid = |case: &Case| flows.get(&case.scene).copied();
+        cross(cases, &self.advections, |case, name| {
+            case.advection = (is_liquid(case) == Some(false)).then(|| name.clone())
+        });
+        cross(cases, transfers, |case, name| {
+            case.transfer = (is_liquid(case) == Some(true)).then(|| name.clone())
+        });
+        cross(cases, &self.time_steps, |case, &seconds| {
+            case.time_step = is_liquid(case).map(|_| seconds)
+        });
+        Ok(())
     }
 
     pub(super) fn cases(&self, scenery: &Scenery) -> Result<Vec<Case>, Error> {
@@ -179,13 +231,20 @@ impl Block {
         }
         let mut cases = vec![base];
         cross(&mut cases, &self.scenes, |case, scene| case.scene.clone_from(scene));
+        // Each scene of a flow, and whether that is a liquid.
+        let mut flows = BTreeMap::new();
         for case in &mut cases {
             match scenery.setting(&case.scene) {
                 Ok(Setting::Solid(scene)) => case.grid = scene.grid,
-                Ok(Setting::Smoke(_, Props { grid: Some(grid), .. })) => case.grid = grid,
+                Ok(Setting::Flow(base, props)) => {
+                    let props = Scene::props(&base, &props)?;
+                    flows.insert(case.scene.clone(), props.is_liquid());
+                    case.grid = props.grid.unwrap_or(Case::default().grid);
+                }
                 _ => {}
             }
         }
+        self.cross_flows(&mut cases, &flows)?;
         cross(&mut cases, &self.grids, |case, grid| case.grid = grid.extents().to_vec());
         cases
             .iter_mut()

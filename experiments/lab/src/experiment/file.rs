@@ -15,6 +15,8 @@ const AXES: &[&str] = &[
     "method",
     "guess",
     "transfer",
+    "advection",
+    "time_step",
     "technique",
     "scene",
     "grid",
@@ -173,14 +175,16 @@ fn read(
                     node.each(|node| checked(node, &|guess| format!("jacobi+{guess}")))?
             }
             "transfer" => {
-                let name = |node: Node| {
-                    Registry::standard()
-                        .transfer(node.text()?)
-                        .map_err(|cause| node.error(cause))?;
-                    node.text().map(str::to_owned)
-                };
-                block.transfers = node.each(name)?;
+                block.transfers = node.each(|node| {
+                    node.checked(|name| Registry::standard().transfer(name).map(drop))
+                })?
             }
+            "advection" => {
+                block.advections = node.each(|node| {
+                    node.checked(|name| Registry::standard().advection(name).map(drop))
+                })?
+            }
+            "time_step" => block.time_steps = node.each(|node| node.number(1e-6..=10.0))?,
             "technique" => block.techniques = node.each(|node| node.choice(&Technique::ALL))?,
             "scene" => {
                 block.scenes = node.each(|node| match node.text()? {

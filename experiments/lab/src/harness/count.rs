@@ -1,6 +1,6 @@
 //! The untimed pass over a case: iterations, errors, and snapshots for the timed pass.
 
-use eddylab_solvers::flow::Smoke;
+use eddylab_solvers::flow::Flow;
 use eddylab_solvers::poisson::{Guess, Poisson};
 use eddylab_solvers::{Error, Real, Registry};
 
@@ -26,9 +26,9 @@ pub(super) struct Snapshot<T: Real> {
 }
 
 #[derive(Clone)]
-pub(super) enum State<T> {
+pub(super) enum State<T: Real> {
     /// Before the frame.
-    Smoke(Box<Smoke<T>>),
+    Flow(Box<Flow<T>>),
     /// The frame's system, and whether its operator is new.
     System(Poisson<T>, bool),
 }
@@ -62,7 +62,7 @@ pub(super) fn count<T: Real>(
     deadline: Deadline,
 ) -> Result<Status, Error> {
     let scene = match source {
-        Source::Scene(scene) => scene,
+        Source::Scene(scene) => &scene.varied(&run.case)?,
         Source::Trace(trace) => {
             return replay::count(registry, trace, (run, snapshots), samples, deadline);
         }
@@ -73,27 +73,27 @@ pub(super) fn count<T: Real>(
     let mut exact = Twin::<T>::new(scene, &cpu)?;
     for frame in 0..case.lead_in {
         exact.advance(frame)?;
-        own.backend.remember(exact.smoke().pressure());
+        own.backend.remember(exact.flow().pressure());
         deadline.check()?;
     }
     for (number, frame) in (case.lead_in..).take(case.frames).enumerate() {
         if number == 0 || case.protocol == Protocol::Replay {
-            own.smoke.clone_from(exact.smoke());
+            own.flow.clone_from(exact.flow());
         }
         if is_sampled(case, number, snapshots.len(), samples) {
             let (state, guess) =
-                (State::Smoke(Box::new(own.smoke.clone())), own.backend.guess_mut().fork());
+                (State::Flow(Box::new(own.flow.clone())), own.backend.guess_mut().fork());
             snapshots.push(Snapshot { frame: number, state, guess });
         }
         let solved = own.advance_unseen(frame, Limits::of(case))?;
         exact.advance(frame)?;
         own.backend.remember(match case.protocol {
-            Protocol::ClosedLoop => own.smoke.pressure(),
-            Protocol::Replay => exact.smoke().pressure(),
+            Protocol::ClosedLoop => own.flow.pressure(),
+            Protocol::Replay => exact.flow().pressure(),
         });
         *delegate = own.delegate().map(str::to_owned);
-        let measured = frame_of(&solved, own.smoke.divergence(), exact.distance(&own.smoke));
-        let Some(measured) = measured.filter(|_| !exact.finds_unstable(&own.smoke)) else {
+        let measured = frame_of(&solved, own.flow.divergence(), exact.distance(&own.flow));
+        let Some(measured) = measured.filter(|_| !exact.finds_unstable(&own.flow)) else {
             return Ok(Status::Unstable(frame));
         };
         frames.push(measured);

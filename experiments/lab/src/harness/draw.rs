@@ -59,7 +59,7 @@ fn layers(scene: &Scene, case: &Case) -> Result<Layers, Error> {
         simulation.advance(frame, Limits { tolerance: None, cap: Some(2) })?;
     }
     let mut layers = Layers::new(case.shape()?);
-    layers.show(simulation.smoke());
+    layers.show(simulation.flow());
     Ok(layers)
 }
 

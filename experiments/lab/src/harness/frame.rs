@@ -1,12 +1,13 @@
 //! One frame as an app runs it, with the time of each stage.
 
-use eddylab_solvers::flow::{Obstacle, Smoke, Touch};
+use eddylab_solvers::flow::Flow;
 use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Cpu, Error, Real};
 use web_time::Instant;
 
 use super::Limits;
 use crate::record::Stage;
+use crate::scene::Cue;
 
 /// What a frame took.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,10 +21,10 @@ pub struct Laps {
 
 /// Under a cap alone, no residual is computed.
 pub(crate) fn timed_frame<T: Real>(
-    smoke: &mut Smoke<T>,
+    flow: &mut Flow<T>,
     backend: &mut Backend<T>,
     cpu: &Cpu,
-    (obstacles, touches): (&[Obstacle], &[Touch]),
+    cue: &Cue,
     limits: Limits,
 ) -> Result<Laps, Error> {
     let mut last = Instant::now();
@@ -31,13 +32,13 @@ pub(crate) fn timed_frame<T: Real>(
         let before = std::mem::replace(&mut last, Instant::now());
         (stage, (last - before).as_secs_f64())
     };
-    smoke.set_obstacles(obstacles)?;
+    cue.arrange(flow)?;
     let obstacles = lap(Stage::Obstacles);
-    smoke.advect(cpu);
+    flow.advect(cpu);
     let advection = lap(Stage::Advection);
-    smoke.add_forces(cpu, touches);
+    flow.add_forces(cpu, &cue.touches);
     let forces = lap(Stage::Forces);
-    let problem = smoke.pose(cpu);
+    let problem = flow.pose(cpu);
     let divergence = lap(Stage::Divergence);
     backend.prepare(problem.operator())?;
     let set_up = lap(Stage::SetUp);
@@ -47,7 +48,7 @@ pub(crate) fn timed_frame<T: Real>(
     let solve = lap(Stage::Iterations);
     backend.remember(problem);
     guess.1 += lap(Stage::Guess).1;
-    smoke.project(cpu);
+    flow.project(cpu);
     let seconds =
         [obstacles, advection, forces, divergence, set_up, guess, solve, lap(Stage::Gradient)];
     Ok(Laps { seconds, iterations })

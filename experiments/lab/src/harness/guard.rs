@@ -12,6 +12,10 @@ pub trait Observer: Sync {
     fn entered(&self, _place: usize, _timeout: Option<f64>) {}
     /// That work has ended.
     fn left(&self, _place: usize) {}
+    /// Whether the batch should end now, with an error and without its unfinished cases.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
     /// So many more cases are done.
     fn advanced(&self, _cases: usize) {}
     /// A long case has come this far.
@@ -28,16 +32,25 @@ pub(super) struct Guard<'a> {
 
 /// When the work in hand must end.
 #[derive(Clone, Copy)]
-pub(super) struct Deadline {
+pub(super) struct Deadline<'a> {
+    observer: &'a dyn Observer,
     start: Instant,
     timeout: Option<f64>,
 }
 
-impl Deadline {
+pub(super) fn interruption(observer: &dyn Observer) -> Result<(), Error> {
+    if observer.is_interrupted() {
+        Err(Error::Failed { reason: "it was interrupted".to_owned() })
+    } else {
+        Ok(())
+    }
+}
+
+impl Deadline<'_> {
     pub fn check(self) -> Result<(), Error> {
         match self.timeout.filter(|&timeout| self.start.elapsed().as_secs_f64() > timeout) {
             Some(timeout) => Err(Error::Failed { reason: format!("timed out after {timeout} s") }),
-            None => Ok(()),
+            None => interruption(self.observer),
         }
     }
 }
@@ -50,7 +63,8 @@ impl Guard<'_> {
         work: impl FnOnce(Deadline) -> Result<R, Error>,
     ) -> Result<R, String> {
         self.observer.entered(place, self.timeout);
-        let deadline = Deadline { start: Instant::now(), timeout: self.timeout };
+        let deadline =
+            Deadline { observer: self.observer, start: Instant::now(), timeout: self.timeout };
         // Whatever the work has touched is dropped, or reported as failed.
         let result = catch_unwind(AssertUnwindSafe(|| work(deadline)));
         self.observer.left(place);

@@ -10,10 +10,10 @@ use super::stopwatch::seconds_of;
 use super::{Harness, Keep, Limits, Sensors, nanoseconds, timed_frame};
 use crate::plan::{Batch, Timing};
 use crate::record::{Case, Code, Live, Measurement, Stage, Status};
-use crate::scene::Scene;
+use crate::scene::{DOWN, Scene};
 use eddylab_solvers::flow::Layers;
 
-/// A scene starts again after this many frames, before its smoke has settled.
+/// A scene starts again after this many frames, before its flow has settled.
 const SCENE_FRAMES: usize = 300;
 /// The fewest frames of a loop that runs out of time.
 const FEWEST_FRAMES: usize = 5;
@@ -23,26 +23,27 @@ pub(super) type Stepped = (Vec<(Stage, f64)>, usize, Option<f64>);
 /// Runs the frame of some number.
 pub(super) type Stepper<'a> = Box<dyn FnMut(usize) -> Result<Stepped, Error> + 'a>;
 
-pub(super) fn smoke<'a, T: Real>(
+pub(super) fn flow<'a, T: Real>(
     registry: &Registry,
-    scene: &'a Scene,
+    scene: &Scene,
     case: &Case,
 ) -> Result<Stepper<'a>, Error> {
-    let (cpu, limits) = (Code::Tuned.cpu(case.threads)?, Limits::of(case));
+    let (scene, cpu, limits) =
+        (scene.varied(case)?, Code::Tuned.cpu(case.threads)?, Limits::of(case));
     let (mut backend, first) = (registry.backend::<T>(&case.backend, &cpu)?, scene.start::<T>()?);
-    let (mut smoke, mut layers) = (first.clone(), Layers::new(case.shape()?));
+    let (mut flow, mut layers) = (first.clone(), Layers::new(case.shape()?));
     Ok(Box::new(move |number| {
         let frame = number % SCENE_FRAMES;
         if frame == 0 {
-            smoke.clone_from(&first);
+            flow.clone_from(&first);
         }
-        let input = (&scene.obstacles(frame)[..], &scene.touches(frame)[..]);
-        let laps = timed_frame(&mut smoke, &mut backend, &cpu, input, limits)?;
-        let pixels = (Stage::Pixels, seconds_of(|| layers.show(&smoke)).1);
+
+        let laps = timed_frame(&mut flow, &mut backend, &cpu, &scene.cue(frame, DOWN), limits)?;
+        let pixels = (Stage::Pixels, seconds_of(|| layers.show(&flow)).1);
         Ok((
             laps.seconds.into_iter().chain([pixels]).collect(),
             laps.iterations,
-            Some(smoke.divergence()),
+            Some(flow.divergence()),
         ))
     }))
 }

@@ -32,7 +32,7 @@ pub use frame::Laps;
 pub(crate) use frame::timed_frame;
 use guard::Guard;
 pub use guard::Observer;
-pub use simulation::{Limits, Simulation, Solved};
+pub use simulation::{Limits, Simulation, Solved, wildness};
 pub use stopwatch::Stopwatch;
 use system::System;
 pub use twin::Twin;
@@ -97,8 +97,10 @@ impl<'a> Harness<'a> {
         let setting = (!is_cloud).then(|| self.scenery.setting(&first.scene)).transpose()?;
         let has_particles = match (&setting, batch.kind) {
             (None, _) | (Some(Setting::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => true,
-            (Some(Setting::Smoke(base, _)), kind) if !matches!(kind, Kind::Pass | Kind::Motion) => {
-                Scene::check(base, shape).map(|()| false)?
+            (Some(Setting::Flow(base, props)), kind)
+                if !matches!(kind, Kind::Pass | Kind::Motion) =>
+            {
+                Scene::check(base, shape, props).map(|()| false)?
             }
             (Some(Setting::Trace(_)), Kind::Run)
                 if batch.cases().all(|case| case.protocol == Protocol::Replay) =>
@@ -107,16 +109,20 @@ impl<'a> Harness<'a> {
             }
             (Some(setting), kind) => {
                 let expected = match setting {
-                    Setting::Smoke(..) => {
+                    Setting::Flow(..) => {
                         "one with particles, or the backends must be pressure solvers"
                     }
-                    Setting::Solid(_) => "one of smoke, or the backends must be transfers",
+                    Setting::Solid(_) => "one of a flow, or the backends must be transfers",
                     Setting::Trace(_) => "one that can be simulated: a trace can only be replayed",
                 };
                 let what = format!("the scene to measure a `{}` of", kind.name());
                 return Err(Error::value(what, format!("`{}`", first.scene), expected));
             }
         };
+        for case in batch.cases() {
+            case.advection.iter().try_for_each(|name| self.registry.advection(name).map(drop))?;
+            case.transfer.iter().try_for_each(|name| self.registry.transfer(name).map(drop))?;
+        }
         batch.cases().try_for_each(|case| match batch.kind {
             Kind::Draw => Technique::named(&case.backend).map(drop),
             _ if has_particles => self.registry.transfer(&case.backend).map(drop),
@@ -128,6 +134,7 @@ impl<'a> Harness<'a> {
     /// record says so.
     pub fn measure(&self, batch: &Batch, keep: Keep) -> Result<(), Error> {
         self.check(batch)?;
+        let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
         match batch.first().precision {
             Precision::F32 => self.measure_in::<f32>(batch, keep),
             Precision::F64 => self.measure_in::<f64>(batch, keep),
@@ -221,12 +228,12 @@ impl<'a> Harness<'a> {
     fn measure_in<T: Real>(&self, batch: &Batch, keep: Keep) -> Result<(), Error> {
         let (first, registry, guard) = (batch.first(), self.registry, self.guard(batch));
         let scene = &match self.scenery.setting(&first.scene) {
-            Ok(Setting::Smoke(base, props)) => {
-                Scene::new(&base, first.shape()?, first.seed, &props)?
+            Ok(Setting::Flow(base, props)) => {
+                Scene::new(&base, first.shape()?, first.seed, &props)?.varied(first)?
             }
             // Leaving these out takes an eighth off the page's download.
             _ if cfg!(target_family = "wasm") => {
-                return Err(Error::not_applicable(&first.backend, "a browser measures only smoke"));
+                return Err(Error::not_applicable(&first.backend, "a browser measures only flows"));
             }
             Ok(Setting::Trace(trace)) => {
                 return self.runs::<T>(batch, count::Source::Trace(&*trace), keep);
@@ -248,7 +255,7 @@ impl<'a> Harness<'a> {
                 })
             }
             Kind::Still => self.one_by_one(batch, keep, &|case| still::<T>(registry, scene, case)),
-            Kind::Live => self.lives(batch, keep, &|case| live::smoke::<T>(registry, scene, case)),
+            Kind::Live => self.lives(batch, keep, &|case| live::flow::<T>(registry, scene, case)),
             Kind::Draw => self.draws(batch, scene, keep),
             _ => self.runs::<T>(batch, count::Source::Scene(scene), keep),
         }
@@ -265,10 +272,10 @@ fn failed(kind: Kind, case: &Case, reason: String) -> Measurement {
 
 fn still<T: Real>(registry: &Registry, scene: &Scene, case: &Case) -> Result<Measurement, Error> {
     let cpu = Code::Tuned.cpu(case.threads)?;
-    let mut simulation = Simulation::<T>::new(scene, registry, &case.backend, &cpu)?;
+    let mut simulation = Simulation::<T>::new(&scene.varied(case)?, registry, &case.backend, &cpu)?;
     for frame in 0..case.frames {
         simulation.advance(frame, Limits::of(case))?;
     }
-    let picture = Picture::of_smoke(simulation.smoke());
+    let picture = Picture::of_flow(simulation.flow());
     Ok(Measurement::Still(Still { case: case.clone(), picture }))
 }

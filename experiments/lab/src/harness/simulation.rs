@@ -1,6 +1,6 @@
 //! A scene, driven by one backend.
 
-use eddylab_solvers::flow::Smoke;
+use eddylab_solvers::flow::Flow;
 use eddylab_solvers::poisson::{Backend, Outcome, Poisson, Stop, StopRule, converge};
 use eddylab_solvers::{Cpu, Error, Halt, Kernel, Real, Registry};
 
@@ -76,29 +76,29 @@ impl Limits {
     }
 }
 
-/// The smoke of a scene, and the backend that solves for its pressure.
-pub struct Simulation<'a, T: Real> {
-    scene: &'a Scene,
+/// The flow of a scene, and the backend that solves for its pressure.
+pub struct Simulation<T: Real> {
+    scene: Scene,
     cpu: Cpu,
-    pub(super) smoke: Smoke<T>,
+    pub(super) flow: Flow<T>,
     pub(super) backend: Backend<T>,
 }
 
-impl<'a, T: Real> Simulation<'a, T> {
+impl<T: Real> Simulation<T> {
     /// The scene before frame 0.
     pub fn new(
-        scene: &'a Scene,
+        scene: &Scene,
         registry: &Registry,
         backend: &str,
         cpu: &Cpu,
     ) -> Result<Self, Error> {
         let backend = registry.backend(backend, cpu)?;
-        Ok(Self { scene, cpu: cpu.clone(), smoke: scene.start()?, backend })
+        Ok(Self { scene: scene.clone(), cpu: cpu.clone(), flow: scene.start()?, backend })
     }
 
-    /// The smoke as it is now.
-    pub fn smoke(&mut self) -> &mut Smoke<T> {
-        &mut self.smoke
+    /// The flow as it is now.
+    pub fn flow(&mut self) -> &mut Flow<T> {
+        &mut self.flow
     }
 
     /// The method that the backend hands its work to, if it does.
@@ -108,21 +108,32 @@ impl<'a, T: Real> Simulation<'a, T> {
 
     /// Sets the backend up, or says why it does not apply to the scene.
     pub fn prepare(&mut self) -> Result<(), Error> {
-        self.backend.prepare(self.smoke.pressure().operator())
+        self.backend.prepare(self.flow.pressure().operator())
     }
 
     /// Runs one frame.
     pub fn advance(&mut self, frame: usize, limits: Limits) -> Result<Solved, Error> {
         let solved = self.advance_unseen(frame, limits)?;
-        self.backend.remember(self.smoke.pressure());
+        self.backend.remember(self.flow.pressure());
         Ok(solved)
     }
 
     /// The same, without showing the answer to the guess.
     pub(super) fn advance_unseen(&mut self, frame: usize, limits: Limits) -> Result<Solved, Error> {
-        let problem = self.scene.pose(&mut self.smoke, frame, &self.cpu)?;
+        let problem = self.scene.pose(&mut self.flow, frame, &self.cpu)?;
         let solved = limits.solve(&mut self.backend, problem)?;
-        self.smoke.project(&self.cpu);
+        self.flow.project(&self.cpu);
         Ok(solved)
+    }
+}
+
+/// In what way a flow is beyond what its steps can follow, if it is.
+pub fn wildness<T: Real>(flow: &Flow<T>) -> Option<String> {
+    let boxes = flow.velocity().fastest() * flow.settings().time_step
+        / flow.domain().shape().longest() as f64;
+    match boxes < 1e6 {
+        true => (boxes > 1.0)
+            .then(|| format!("it moves {boxes:.2} times the length of the box in one step")),
+        false => Some("its velocity has blown up".to_owned()),
     }
 }

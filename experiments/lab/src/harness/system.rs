@@ -31,11 +31,11 @@ impl<T: Real> System<T> {
         for frame in 0..case.lead_in {
             exact.advance(frame)?;
             if frame + HISTORY >= case.lead_in {
-                history.push(exact.smoke().pressure().clone());
+                history.push(exact.flow().pressure().clone());
             }
         }
         exact.advance(case.lead_in)?;
-        let mut solved = exact.smoke().pressure().clone();
+        let mut solved = exact.flow().pressure().clone();
         solved.project_solution();
         solved.set_target(0.0);
         Ok(Self { solved, history })

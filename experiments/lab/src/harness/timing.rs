@@ -11,6 +11,7 @@ use super::stopwatch::{Stopwatch, mean_seconds, seconds_of};
 use super::{memory, nanoseconds};
 use crate::plan::Timing;
 use crate::record::{Code, Run, Sample, Stage, Status};
+use crate::scene::DOWN;
 
 /// One case on one implementation.
 pub(super) struct Entrant<'a, T: Real> {
@@ -65,7 +66,7 @@ impl<'a, T: Real> Entrant<'a, T> {
     pub fn warm_up(&mut self, guard: Guard, place: usize) {
         let Some(snapshot) = self.snapshots.last() else { return };
         let mut problem = match &snapshot.state {
-            State::Smoke(smoke) => smoke.pressure().clone(),
+            State::Flow(flow) => flow.pressure().clone(),
             State::System(problem, _) => problem.clone(),
         };
         let warmed = guard.run(place, |_| {
@@ -113,8 +114,8 @@ impl<'a, T: Real> Entrant<'a, T> {
     fn frame(&mut self, n: usize) -> Result<Laps, Error> {
         let (snapshot, cpu, shortest) = (&self.snapshots[n], &self.cpu.clone(), self.shortest);
         *self.backend.guess_mut() = snapshot.guess.fork();
-        let (mut smoke, scene) = match (snapshot.state.clone(), self.source) {
-            (State::Smoke(smoke), Source::Scene(scene)) => (smoke, scene),
+        let (mut flow, scene) = match (snapshot.state.clone(), self.source) {
+            (State::Flow(flow), Source::Scene(scene)) => (flow, scene),
             (State::System(mut problem, is_new), _) => {
                 self.backend.prepare(problem.operator())?;
                 if is_new {
@@ -122,27 +123,27 @@ impl<'a, T: Real> Entrant<'a, T> {
                 }
                 return self.solve(n, &mut problem);
             }
-            _ => unreachable!("a trace has no smoke"),
+            _ => unreachable!("a trace has no flow"),
         };
         let frame = self.lead_in + snapshot.frame;
-        let (obstacles, touches) = (scene.obstacles(frame), scene.touches(frame));
-        self.backend.prepare(smoke.pressure().operator())?;
+        let cue = scene.cue(frame, DOWN);
+        self.backend.prepare(flow.pressure().operator())?;
         // A coarse clock needs each stage repeated, which must not move the flow that is solved for.
-        let mut spare = (shortest > 0.0).then(|| smoke.clone());
-        let (moved, obstacles) = seconds_of(|| smoke.set_obstacles(&obstacles));
+        let mut spare = (shortest > 0.0).then(|| flow.clone());
+        let (moved, obstacles) = seconds_of(|| cue.arrange(&mut flow));
         moved?;
-        let mut time = |smoke: &mut _, stage: &dyn Fn(&mut eddylab_solvers::flow::Smoke<T>)| {
-            let once = seconds_of(|| stage(smoke)).1;
+        let mut time = |flow: &mut _, stage: &dyn Fn(&mut eddylab_solvers::flow::Flow<T>)| {
+            let once = seconds_of(|| stage(flow)).1;
             spare.as_mut().map_or(once, |spare| mean_seconds(shortest, || stage(spare)))
         };
         let mut laps = vec![
             (Stage::Obstacles, obstacles),
-            (Stage::Advection, time(&mut smoke, &|smoke| smoke.advect(cpu))),
-            (Stage::Forces, time(&mut smoke, &|smoke| smoke.add_forces(cpu, &touches))),
-            (Stage::Divergence, time(&mut smoke, &|smoke| _ = smoke.pose(cpu))),
+            (Stage::Advection, time(&mut flow, &|flow| flow.advect(cpu))),
+            (Stage::Forces, time(&mut flow, &|flow| flow.add_forces(cpu, &cue.touches))),
+            (Stage::Divergence, time(&mut flow, &|flow| _ = flow.pose(cpu))),
         ];
-        laps.extend(self.solve(n, smoke.pressure_mut())?);
-        laps.push((Stage::Gradient, time(&mut smoke, &|smoke| smoke.project(cpu))));
+        laps.extend(self.solve(n, flow.pressure_mut())?);
+        laps.push((Stage::Gradient, time(&mut flow, &|flow| flow.project(cpu))));
         Ok(laps)
     }
 

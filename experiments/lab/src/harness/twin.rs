@@ -1,6 +1,6 @@
 //! The exactly solved run that others are measured against.
 
-use eddylab_solvers::flow::Smoke;
+use eddylab_solvers::flow::Flow;
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 
 use super::{Limits, Simulation};
@@ -20,16 +20,16 @@ const PRESSURE: f64 = 10.0;
 const DIVERGENCE: f64 = 2.0;
 
 /// A scene with every pressure solved exactly.
-pub struct Twin<'a, T: Real> {
-    simulation: Simulation<'a, T>,
+pub struct Twin<T: Real> {
+    simulation: Simulation<T>,
     largest_pressure: f64,
     /// The sum of ‖b‖₂ over the frames.
     all_divergence: f64,
 }
 
-impl<'a, T: Real> Twin<'a, T> {
+impl<T: Real> Twin<T> {
     /// The scene before frame 0.
-    pub fn new(scene: &'a Scene, cpu: &Cpu) -> Result<Self, Error> {
+    pub fn new(scene: &Scene, cpu: &Cpu) -> Result<Self, Error> {
         let simulation = Simulation::new(scene, &Registry::standard(), EXACT_BACKEND, cpu)?;
         Ok(Self { simulation, largest_pressure: 0.0, all_divergence: 0.0 })
     }
@@ -37,26 +37,27 @@ impl<'a, T: Real> Twin<'a, T> {
     /// Runs one frame.
     pub fn advance(&mut self, frame: usize) -> Result<(), Error> {
         self.simulation.advance(frame, EXACT)?;
-        self.largest_pressure = self.largest_pressure.max(pressure_size(self.smoke()));
-        self.all_divergence += self.smoke().pressure().rhs_norm();
+        self.largest_pressure = self.largest_pressure.max(pressure_size(self.flow()));
+        self.all_divergence += self.flow().pressure().rhs_norm();
         Ok(())
     }
 
     /// Whether another run of the scene, at the same frame, has blown up.
-    pub fn finds_unstable(&self, other: &Smoke<T>) -> bool {
+    pub fn finds_unstable(&self, other: &Flow<T>) -> bool {
         let size = pressure_size(other);
         size.is_nan()
             || size > PRESSURE * self.largest_pressure
             || other.pressure().rhs_norm() > DIVERGENCE * self.all_divergence
     }
 
-    pub(super) fn smoke(&self) -> &Smoke<T> {
-        &self.simulation.smoke
+    /// The flow as it is now.
+    pub fn flow(&self) -> &Flow<T> {
+        &self.simulation.flow
     }
 
     /// The root mean square of the difference in velocity, in box units a second.
-    pub(super) fn distance(&self, other: &Smoke<T>) -> f64 {
-        let (a, b, shape) = (self.smoke().velocity(), other.velocity(), other.domain().shape());
+    pub(super) fn distance(&self, other: &Flow<T>) -> f64 {
+        let (a, b, shape) = (self.flow().velocity(), other.velocity(), other.domain().shape());
         let along = |axis| -> f64 {
             let pairs = a.component(axis).iter().zip(b.component(axis));
             pairs.map(|(a, b)| (a.wide() - b.wide()).powi(2)).sum()
@@ -67,8 +68,8 @@ impl<'a, T: Real> Twin<'a, T> {
 }
 
 /// The norm of the pressure, without the constants that have no effect.
-fn pressure_size<T: Real>(smoke: &Smoke<T>) -> f64 {
-    let mut pressure = smoke.pressure().solution().to_vec();
-    smoke.pressure().operator().project(&mut pressure);
+fn pressure_size<T: Real>(flow: &Flow<T>) -> f64 {
+    let mut pressure = flow.pressure().solution().to_vec();
+    flow.pressure().operator().project(&mut pressure);
     pressure.iter().map(|p| p.wide().powi(2)).sum::<f64>().sqrt()
 }

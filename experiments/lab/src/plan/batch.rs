@@ -86,8 +86,8 @@ impl Kind {
     }
 }
 
-/// Cases that are measured together. They share the scene, grid, seed, lead-in, precision and
-/// particles.
+/// Cases that are measured together. They share the scene, grid, seed, lead-in, precision,
+/// particles and time step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Batch {
@@ -111,8 +111,13 @@ impl Batch {
     ) -> Vec<Self> {
         let mut sets: IndexMap<_, Vec<(usize, Case)>> = IndexMap::new();
         for (place, c) in cases.into_iter().enumerate() {
-            let key =
-                (c.scene.clone(), c.grid.clone(), c.seed, c.lead_in, c.precision, c.particles);
+            // Cases that each run a flow of their own may differ in its schemes, and take turns.
+            let has_own_flow = matches!(kind, Kind::Run | Kind::Live | Kind::Still);
+            let schemes = [&c.advection, &c.transfer].map(|name| {
+                if has_own_flow { name.as_ref().map(|_| String::new()) } else { name.clone() }
+            });
+            let numbers = (c.seed, c.lead_in, c.particles, c.time_step.map(f64::to_bits));
+            let key = (c.scene.clone(), c.grid.clone(), c.precision, numbers, schemes);
             sets.entry(key).or_default().push((place, c));
         }
         let batch =

@@ -16,7 +16,7 @@ use crate::solids::{self, SolidScene};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Scenery {
-    /// Laid over every scene of smoke.
+    /// Laid over every scene of a flow.
     pub props: Props,
     /// From scene files and traces.
     pub named: BTreeMap<String, Setting>,
@@ -26,9 +26,10 @@ pub struct Scenery {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a plan has only a few")]
 pub enum Setting {
-    /// A built-in scene of smoke, by name, with changes.
-    Smoke(String, Props),
+    /// A built-in scene of smoke, fire or liquid, by name, with changes.
+    Flow(String, Props),
     /// Snow, or an elastic solid.
     Solid(SolidScene),
     /// Systems from another simulator. They can only be replayed.
@@ -83,12 +84,10 @@ impl Scenery {
     pub fn setting(&self, name: &str) -> Result<Setting, Error> {
         let is_among = |scenes: &[(&str, &str)]| scenes.iter().any(|scene| scene.0 == name);
         match self.named.get(name) {
-            Some(Setting::Smoke(base, own)) => {
-                Ok(Setting::Smoke(base.clone(), self.props.over(own)))
-            }
+            Some(Setting::Flow(base, own)) => Ok(Setting::Flow(base.clone(), self.props.over(own))),
             Some(other) => Ok(other.clone()),
             None if is_among(&scene::SCENES) => {
-                Ok(Setting::Smoke(name.to_owned(), self.props.clone()))
+                Ok(Setting::Flow(name.to_owned(), self.props.clone()))
             }
             None if is_among(&solids::SCENES) => SolidScene::new(name).map(Setting::Solid),
             None => {
@@ -106,7 +105,7 @@ impl Scenery {
     pub(crate) fn describe(&self, name: &str) -> Value {
         match self.named.get(name) {
             None => self.props.describe(),
-            Some(Setting::Smoke(base, own)) => {
+            Some(Setting::Flow(base, own)) => {
                 let mut described = self.props.over(own).describe();
                 described["base"] = json!(base);
                 described

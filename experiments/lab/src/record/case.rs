@@ -36,6 +36,15 @@ pub struct Case {
     /// The pixels that a render pass fills.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screen: Option<[usize; 2]>,
+    /// The scheme that carries a gas, in place of the scene's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advection: Option<String>,
+    /// The transfer of a liquid, in place of the scene's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transfer: Option<String>,
+    /// Δt in seconds, in place of the scene's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_step: Option<f64>,
 }
 
 impl Default for Case {
@@ -55,6 +64,9 @@ impl Default for Case {
             cap: None,
             particles: None,
             screen: None,
+            advection: None,
+            transfer: None,
+            time_step: None,
         }
     }
 }

@@ -39,12 +39,24 @@ pub struct Plot {
 
 impl Plot {
     /// The axes of an experiment that have numbers.
-    pub const ALONG: [&str; 5] = ["cap", "grid", "tolerance", "threads", "particles"];
+    pub const ALONG: [&str; 6] = ["cap", "grid", "tolerance", "threads", "particles", "time_step"];
     /// What is measured of a case.
-    pub const MEASURES: [&str; 5] = ["time", "iterations", "divergence", "distance", "memory"];
+    pub const MEASURES: [&str; 6] =
+        ["time", "iterations", "divergence", "distance", "memory", "frame"];
     /// What can tell lines apart.
-    pub const SERIES: [&str; 8] =
-        ["backend", "scene", "grid", "precision", "protocol", "threads", "tolerance", "cap"];
+    pub const SERIES: [&str; 11] = [
+        "backend",
+        "scene",
+        "grid",
+        "precision",
+        "protocol",
+        "threads",
+        "tolerance",
+        "cap",
+        "advection",
+        "transfer",
+        "time_step",
+    ];
 }
 
 /// What a user may change of any figure.

@@ -1,29 +1,47 @@
 //! The built-in scenes.
 
+use std::str::FromStr;
+
 use eddylab_solvers::Error;
+use eddylab_solvers::grid::Side::{Closed, Open};
 use fastrand::Rng;
 
 use super::sunset::SUNSET;
-use super::{Props, Stroke};
+use super::{Props, Stroke, Written};
 
 /// The name of each scene, and what happens in it.
-pub const SCENES: [(&str, &str); 7] = [
+pub const SCENES: [(&str, &str); 14] = [
     ("smoke", "The paper's scene: a picture dissolves while fingers add smoke"),
     ("dissolve", "A picture dissolves, untouched"),
     ("touch", "Two fingers at once add heavy smoke to an empty box"),
     ("vortices", "Three sources of light smoke roll up into vortices"),
     ("obstacles", "`smoke` around two balls and a thin shelf"),
     ("paddle", "`smoke` stirred by a paddle, which changes the system as it swings"),
+    ("plume", "Hot smoke rises and turns turbulent, in 3D"),
+    ("wake", "A viscous wind sheds vortices behind a cylinder, at a Reynolds number of 200"),
+    ("torch", "A steady supply of fuel burns under an open top"),
+    ("fireball", "A cloud of fuel flares, expands and rises"),
+    ("dam-break", "A column of liquid collapses and climbs the far wall"),
+    ("drop", "A drop falls into a pool"),
+    ("tank", "A tank of liquid tilts to and fro"),
     ("empty", "Nothing, for your own picture, touches and obstacles"),
 ];
+
+fn written<V: FromStr<Err = Error>>(texts: &[&str]) -> Result<Vec<Written<V>>, Error> {
+    texts.iter().map(|text| text.parse()).collect()
+}
+
+/// A touch that never lifts.
+fn source(at: [f64; 3], radius: f64, source: [f64; 3]) -> Stroke {
+    Stroke { frames: usize::MAX, source, radius, ..Stroke::tap(0, at) }
+}
 
 /// What a scene holds unless the user says otherwise.
 pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
     let picture = || Props { picture: Some(SUNSET.clone()), ..Props::default() };
     let mut smoke = |obstacles: &[&str]| -> Result<Props, Error> {
-        let obstacles = obstacles.iter().map(|text| text.parse()).collect::<Result<_, _>>()?;
         let touches = Some((0..8).map(|n| random_stroke(n, rng)).collect());
-        Ok(Props { touches, obstacles, ..picture() })
+        Ok(Props { touches, obstacles: written(obstacles)?, ..picture() })
     };
     match name {
         "smoke" => smoke(&[]),
@@ -42,12 +60,8 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
         }
         "vortices" => {
             let sources = [(0.3, [3.0, 0.7, 0.2]), (0.5, [1.8, 1.8, 1.3]), (0.72, [0.2, 1.2, 3.0])];
-            let touches = sources.map(|(x, source)| Stroke {
-                frames: usize::MAX,
-                source,
-                radius: 0.045,
-                ..Stroke::tap(0, [x, 0.08 + 0.08 * rng.f64(), 0.5])
-            });
+            let touches =
+                sources.map(|(x, colour)| source([x, 0.08 + 0.08 * rng.f64(), 0.5], 0.045, colour));
             Ok(Props { touches: Some(touches.into()), buoyancy: Some(-1.0), ..Props::default() })
         }
         "obstacles" => smoke(&[
@@ -56,6 +70,33 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
             "block:x=0.68,y=0.62,width=0.36,height=0.01",
         ]),
         "paddle" => smoke(&["block:y=0.45,width=0.04,height=0.3,swing-x=0.25,period=4"]),
+        "plume" => {
+            let touches = cluster(rng, 3, [0.09, 0.05], [1.6, 1.5, 1.4]);
+            Ok(Props { grid: Some(vec![56, 84, 56]), lift: Some(0.6), ..hot(touches) })
+        }
+        "torch" => {
+            let touches = cluster(rng, 4, [0.1, 0.03], [2.5; 3]);
+            Ok(Props { fire: Some("".parse()?), ..hot(touches) })
+        }
+        "fireball" => {
+            let mut touches = cluster(rng, 9, [0.14, 0.05], [5.0; 3]);
+            touches.iter_mut().for_each(|touch| (touch.frames, touch.radius) = (6, 0.025));
+            let fire = Some("rate=1.5,heat=4,expansion=2.5,soot=1".parse()?);
+            Ok(Props { fire, vorticity: Some(10.0), grid: Some(vec![160, 192]), ..hot(touches) })
+        }
+        "wake" => wake(rng),
+        "dam-break" => {
+            let width = 0.28 + 0.04 * rng.f64();
+            liquid(&[&format!("block:x=0,y=0,width={},height=1.3,depth=1", 2.0 * width)])
+        }
+        "drop" => {
+            let drop = format!("ball:x={},y=0.7,radius=0.12,vy=-1", 0.44 + 0.04 * rng.f64());
+            liquid(&["block:y=0,width=1,height=0.6,depth=1", &drop])
+        }
+        "tank" => {
+            let rocking = Some(format!("degrees={},period=2", 14.0 + 2.0 * rng.f64()).parse()?);
+            Ok(Props { rocking, ..liquid(&["block:y=0,width=1,height=0.7,depth=1"])? })
+        }
         _ => Err(Error::unknown("scene", name, SCENES.map(|scene| scene.0))),
     }
 }
@@ -65,4 +106,53 @@ fn random_stroke(number: usize, rng: &mut Rng) -> Stroke {
     let [from, to] = [(); 2].map(|()| [0.15 + 0.7 * rng.f64(), 0.15 + 0.7 * rng.f64(), 0.5]);
     let source = [(); 3].map(|()| 3.0 * rng.f64());
     Stroke { frames: rng.u32(30..45) as usize, to, source, ..Stroke::tap(5 + 20 * number, from) }
+}
+
+/// Sources that overlap at random around a height, so that what rises from them is lopsided.
+fn cluster(rng: &mut Rng, count: usize, [y, radius]: [f64; 2], rates: [f64; 3]) -> Vec<Stroke> {
+    let place = |_| [0.5, y, 0.5].map(|middle| middle + 2.0 * radius * (rng.f64() - 0.5));
+    (0..count).map(place).map(|at| source(at, radius, rates)).collect()
+}
+
+/// A gas that rises by its heat alone, and leaves through the top.
+fn hot(touches: Vec<Stroke>) -> Props {
+    Props {
+        grid: Some(vec![128, 192]),
+        touches: Some(touches),
+        sides: Some([[Closed; 2], [Closed, Open], [Closed; 2]]),
+        advection: Some("maccormack".to_owned()),
+        vorticity: Some(4.0),
+        buoyancy: Some(0.0),
+        ..Props::default()
+    }
+}
+
+/// The wind is 0.25 and the cylinder 0.06 across. It stands a little off the middle, which starts
+/// the shedding sooner.
+fn wake(rng: &mut Rng) -> Result<Props, Error> {
+    let y = 0.51 + 0.01 * rng.f64();
+    let dyes = [(0.03, [3.0, 1.0, 0.2]), (-0.03, [0.2, 1.3, 3.0])];
+    Ok(Props {
+        grid: Some(vec![256, 96]),
+        touches: Some(dyes.map(|(aside, dye)| source([0.18, y + aside, 0.5], 0.027, dye)).into()),
+        obstacles: written(&[&format!("cylinder:x=0.18,y={y},radius=0.03")])?,
+        sides: Some([[Closed, Open], [Closed; 2], [Closed; 2]]),
+        moving_sides: written(&[
+            "left:vx=0.25",
+            "bottom:vx=0.25",
+            "top:vx=0.25",
+            "back:vx=0.25",
+            "front:vx=0.25",
+        ])?,
+        advection: Some("maccormack:order=2".to_owned()),
+        carries_pressure: Some(true),
+        viscosity: Some(0.25 * 0.06 / 200.0),
+        buoyancy: Some(0.0),
+        ..Props::default()
+    })
+}
+
+/// In a box a metre long. Shown at 30 frames a second, it is four times slowed.
+fn liquid(bodies: &[&str]) -> Result<Props, Error> {
+    Ok(Props { grid: Some(vec![128, 80]), liquid: written(bodies)?, ..Props::default() })
 }

@@ -1,41 +1,75 @@
-//! Scenes: what a smoke simulation starts from, and what happens to it in each frame.
+//! Scenes: what a flow starts from, and what happens to it in each frame.
 
 mod catalogue;
 mod mover;
+mod options;
 mod picture;
+mod pool;
 mod props;
 pub(crate) mod slots;
 mod stroke;
 mod sunset;
+mod water;
 mod written;
 
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
 pub use catalogue::SCENES;
-use eddylab_solvers::flow::{Body, Obstacle, Smoke, SmokeSettings, Touch};
+use eddylab_solvers::flow::{Body, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch};
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::poisson::Poisson;
-use eddylab_solvers::{Cpu, Error, Real};
+use eddylab_solvers::{Cpu, Error, Real, Registry};
 use fastrand::Rng;
 pub use mover::Mover;
+pub use options::{Fire, MovingSide, Rocking};
 pub use picture::Picture;
 use picture::View;
 pub use props::Props;
 pub use stroke::Stroke;
+pub use water::paint_liquid;
 pub use written::Written;
+
+use crate::record::Case;
 
 /// The most cells that a scene may have. A cell takes about a kilobyte in an experiment.
 pub const MAX_CELLS: usize = 1 << 24;
+/// The same for a liquid, which may have eight particles in each.
+const MAX_LIQUID_CELLS: usize = 1 << 22;
 
 /// A scene on one grid.
 #[derive(Debug, Clone)]
 pub struct Scene {
     shape: Shape,
-    settings: SmokeSettings,
+    settings: FlowSettings,
     /// The first density of one plane. Empty for none.
-    colours: Vec<[f64; 3]>,
-    strokes: Vec<Stroke>,
+    colours: Arc<[[f64; 3]]>,
+    droplets: Arc<[Droplet]>,
+    strokes: Arc<[Stroke]>,
+    /// The seconds of the frames that the strokes count.
+    tick: f64,
     movers: Vec<Written<Mover>>,
     mask: Option<Obstacle>,
+    rocking: Option<Rocking>,
 }
+
+/// What is done to a flow in one frame.
+#[derive(Debug, Clone)]
+pub(crate) struct Cue {
+    pub obstacles: Vec<Obstacle>,
+    pub touches: Vec<Touch>,
+    pub gravity: [f64; 3],
+}
+
+impl Cue {
+    /// Moves the obstacles and turns gravity.
+    pub fn arrange<T: Real>(&self, flow: &mut Flow<T>) -> Result<(), Error> {
+        flow.set_gravity(self.gravity).and_then(|()| flow.set_obstacles(&self.obstacles))
+    }
+}
+
+/// Gravity in a box that stands upright.
+pub(crate) const DOWN: [f64; 3] = [0.0, -1.0, 0.0];
 
 /// From shares of each side of the box to shares of its longest side.
 fn box_units(shares: [f64; 3], shape: Shape) -> [f64; 3] {
@@ -43,82 +77,129 @@ fn box_units(shares: [f64; 3], shape: Shape) -> [f64; 3] {
 }
 
 impl Scene {
-    /// Refuses a grid or a name that [`Scene::new`] would, without building anything.
-    pub fn check(name: &str, shape: Shape) -> Result<(), Error> {
-        if shape.cells() > MAX_CELLS {
-            let limit = format!("{MAX_CELLS} cells in a scene, as in 4096x4096 or 256x256x256");
-            return Err(Error::TooLarge { what: format!("the grid {shape}"), limit });
-        }
-        catalogue::defaults(name, &mut Rng::with_seed(0)).map(drop)
+    /// All that one of the [`SCENES`] holds, with some props on top.
+    pub fn props(name: &str, props: &Props) -> Result<Props, Error> {
+        Ok(props.over(&catalogue::defaults(name, &mut Rng::with_seed(0))?))
     }
 
-    /// One of the [`SCENES`]. The seed moves its touches. Any seed but 0 also crops the picture
-    /// at random, and an odd one mirrors it.
+    /// Refuses what [`Scene::new`] would, without building anything.
+    pub fn check(name: &str, shape: Shape, props: &Props) -> Result<(), Error> {
+        let all = Self::props(name, props)?;
+        let (most, examples) = match all.settings()?.matter {
+            Matter::Liquid(_) => (MAX_LIQUID_CELLS, "of a liquid, as in 2048x2048 or 256x128x128"),
+            _ => (MAX_CELLS, "in a scene, as in 4096x4096 or 256x256x256"),
+        };
+        if shape.cells() > most {
+            let limit = format!("{most} cells {examples}");
+            return Err(Error::TooLarge { what: format!("the grid {shape}"), limit });
+        } else if props.picture.is_some() && (all.is_liquid() || all.fire.is_some()) {
+            return Err(Error::value("a scene with a picture", "a fire or a liquid", "smoke"));
+        }
+        Ok(())
+    }
+
+    /// One of the [`SCENES`]. The seed moves its touches and bodies. Any seed but 0 also shakes a
+    /// liquid's particles and crops the picture at random, and an odd one mirrors the picture.
     pub fn new(name: &str, shape: Shape, seed: u64, props: &Props) -> Result<Self, Error> {
-        Self::check(name, shape)?;
+        Self::check(name, shape, props)?;
         let mut rng = Rng::with_seed(seed);
         let own = catalogue::defaults(name, &mut rng)?;
-        let mut settings = SmokeSettings::default();
-        settings.buoyancy = props.buoyancy.or(own.buoyancy).unwrap_or(settings.buoyancy);
-        settings.time_step = props.time_step.unwrap_or(settings.time_step);
-        settings.sides = props.sides.unwrap_or(settings.sides);
+        let (all, is_scripted) = (props.over(&own), props.touches.is_some());
         let (share, offset) = (0.7 + 0.3 * rng.f64(), [rng.f64(), rng.f64()]);
         let varied = View { share, offset, mirrored: seed % 2 == 1 };
-        let picture = props.picture.as_ref().or(own.picture.as_ref());
         let view = if seed == 0 { View::CENTRE } else { varied };
-        let mask = props.mask.as_ref().map(|mask| {
+        let mask = all.mask.as_ref().map(|mask| {
             let plane = mask.stretch(shape);
             let dark = plane.iter().map(|colour| colour.iter().sum::<f64>() < 1.5);
             Obstacle::new(Body::Cells(dark.cycle().take(shape.cells()).collect()), [0.0; 3])
         });
         Ok(Self {
             shape,
-            settings,
-            colours: picture.map(|picture| picture.crop(shape, view)).unwrap_or_default(),
-            strokes: props.touches.clone().or(own.touches).unwrap_or_default(),
-            movers: [own.obstacles, props.obstacles.clone()].concat(),
+            settings: all.settings()?,
+            tick: if is_scripted { &all } else { &own }.settings()?.time_step,
+            colours: all
+                .picture
+                .map(|picture| picture.crop(shape, view))
+                .unwrap_or_default()
+                .into(),
+            droplets: pool::droplets(&all.liquid, shape, (seed != 0).then_some(rng))?.into(),
+            strokes: all.touches.unwrap_or_default().into(),
+            movers: all.obstacles,
             mask,
+            rocking: all.rocking.map(|rocking| *rocking),
         })
     }
 
-    /// Δt, in seconds.
-    pub fn time_step(&self) -> f64 {
-        self.settings.time_step
+    /// The same with a case's advection, transfer and time step, where it has them. Its touches
+    /// keep their times.
+    pub fn varied(&self, case: &Case) -> Result<Self, Error> {
+        let (mut scene, registry) = (self.clone(), Registry::standard());
+        let settings = &mut scene.settings;
+        settings.time_step = case.time_step.unwrap_or(settings.time_step);
+        if let Some(name) = &case.advection {
+            settings.advection = registry.advection(name)?;
+        }
+        if let (Some(name), Matter::Liquid(transfer)) = (&case.transfer, &mut settings.matter) {
+            *transfer = registry.transfer(name)?;
+        }
+        settings.check().map(|()| scene)
     }
 
-    /// The smoke before frame 0.
-    pub fn start<T: Real>(&self) -> Result<Smoke<T>, Error> {
-        let mut smoke = Smoke::new(self.shape, self.settings.clone())?;
-        for (channel, density) in smoke.density_mut().into_iter().enumerate() {
+    /// The constants of its flow.
+    pub fn settings(&self) -> &FlowSettings {
+        &self.settings
+    }
+
+    /// The flow before frame 0.
+    pub fn start<T: Real>(&self) -> Result<Flow<T>, Error> {
+        let mut flow = Flow::new(self.shape, self.settings.clone())?;
+        for (channel, (_, density)) in flow.fields_mut().take(3).enumerate() {
             for (density, colour) in density.iter_mut().zip(self.colours.iter().cycle()) {
                 *density = T::of(colour[channel]);
             }
         }
-        smoke.set_obstacles(&self.obstacles(0))?;
-        Ok(smoke)
+        self.cue(0, DOWN).arrange(&mut flow)?;
+        if !self.droplets.is_empty() {
+            flow.pour(&mut self.droplets.iter().copied())?;
+        }
+        Ok(flow)
     }
 
-    pub(crate) fn obstacles(&self, frame: usize) -> Vec<Obstacle> {
-        let time = frame as f64 * self.time_step();
-        let movers = self.movers.iter().map(|mover| mover.obstacle(time, self.shape));
-        movers.chain(self.mask.clone()).collect()
+    /// By how many radians the box is turned anticlockwise in a frame, if it rocks.
+    pub fn tilt(&self, frame: usize) -> Option<f64> {
+        let time = frame as f64 * self.settings.time_step;
+        self.rocking.map(|own| own.degrees.to_radians() * (TAU * time / own.period).sin())
     }
 
-    pub(crate) fn touches(&self, frame: usize) -> Vec<Touch> {
-        let touch = |stroke: &Stroke| stroke.touch(frame, self.shape, self.time_step());
-        self.strokes.iter().filter_map(touch).collect()
+    /// `gravity` is as it would be if the box did not rock.
+    pub(crate) fn cue(&self, frame: usize, [x, y, z]: [f64; 3]) -> Cue {
+        let (time_step, (sin, cos)) =
+            (self.settings.time_step, self.tilt(frame).unwrap_or(0.0).sin_cos());
+        let movers =
+            self.movers.iter().map(|own| own.obstacle(frame as f64 * time_step, self.shape));
+        let ticks = frame as f64 * (time_step / self.tick);
+        Cue {
+            obstacles: movers.chain(self.mask.clone()).collect(),
+            touches: self
+                .strokes
+                .iter()
+                .filter_map(|own| own.touch(ticks, self.shape, self.tick))
+                .collect(),
+            gravity: [cos * x + sin * y, cos * y - sin * x, z],
+        }
     }
 
-    /// Runs a frame up to its pressure system. Solve that, then call [`Smoke::project`].
+    /// Runs a frame up to its pressure system. Solve that, then call [`Flow::project`].
     pub fn pose<'a, T: Real>(
         &self,
-        smoke: &'a mut Smoke<T>,
+        flow: &'a mut Flow<T>,
         frame: usize,
         cpu: &Cpu,
     ) -> Result<&'a mut Poisson<T>, Error> {
-        smoke.set_obstacles(&self.obstacles(frame))?;
-        smoke.advect(cpu);
-        smoke.add_forces(cpu, &self.touches(frame));
-        Ok(smoke.pose(cpu))
+        let cue = self.cue(frame, DOWN);
+        cue.arrange(flow)?;
+        flow.advect(cpu);
+        flow.add_forces(cpu, &cue.touches);
+        Ok(flow.pose(cpu))
     }
 }

@@ -10,7 +10,7 @@ use eddylab_solvers::grid::Shape;
 use super::box_units;
 use super::slots::{each, fill};
 
-/// A ball or a block, from text such as `ball:x=0.5,y=0.6,radius=0.1` or
+/// A ball, a cylinder along z or a block, from text such as `ball:x=0.5,y=0.6,radius=0.1` or
 /// `block:width=0.05,height=0.3,swing-x=0.2,period=4`.
 ///
 /// Lengths along an axis are shares of the box along it, and the radius is a share of its longest
@@ -26,6 +26,7 @@ pub struct Mover {
 #[derive(Debug, Clone, PartialEq)]
 enum Extent {
     Ball(f64),
+    Cylinder(f64),
     Block([f64; 3]),
 }
 
@@ -37,11 +38,14 @@ impl FromStr for Mover {
         let (mut centre, mut swing, mut period) = ([0.5; 3], [0.0; 3], 4.0);
         let mut extent = match kind.trim() {
             "ball" => Extent::Ball(0.1),
+            "cylinder" => Extent::Cylinder(0.1),
             "block" => Extent::Block([0.2, 0.2, 1.0]),
-            other => return Err(Error::unknown("obstacle", other, ["ball", "block"])),
+            other => return Err(Error::unknown("obstacle", other, ["ball", "cylinder", "block"])),
         };
         let sizes = match &mut extent {
-            Extent::Ball(radius) => each(&["radius"], std::slice::from_mut(radius), 0.0..=10.0),
+            Extent::Ball(radius) | Extent::Cylinder(radius) => {
+                each(&["radius"], std::slice::from_mut(radius), 0.0..=10.0)
+            }
             Extent::Block(sides) => each(&["width", "height", "depth"], sides, 0.0..=10.0),
         };
         let places = each(&["x", "y", "z"], &mut centre, -10.0..=10.0);
@@ -63,6 +67,7 @@ impl Mover {
         let centre = [0, 1, 2].map(|axis| rest[axis] + swing[axis] * sin);
         let body = match self.extent {
             Extent::Ball(radius) => Body::Ball { centre, radius },
+            Extent::Cylinder(radius) => Body::Cylinder { centre, radius },
             Extent::Block(size) => Body::Block { centre, size: box_units(size, shape) },
         };
         Obstacle::new(body, swing.map(|swing| swing * cos * TAU / self.period))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use eddylab_solvers::flow::{Layers, Smoke};
+use eddylab_solvers::flow::{Flow, Layers};
 use eddylab_solvers::grid::{Cell, Shape};
 use eddylab_solvers::{Error, Real};
 use serde::{Deserialize, Serialize};
@@ -77,17 +77,18 @@ impl Picture {
         Self { size, rgb: rgb.collect() }
     }
 
-    /// The density, one pixel a cell, with obstacles in grey. A 3D grid shows the brightest
-    /// smoke along z.
-    pub fn of_smoke<T: Real>(smoke: &Smoke<T>) -> Self {
-        let (domain, density) = (smoke.domain(), smoke.density());
+    /// One pixel a cell, with obstacles in grey. A 3D grid shows the brightest
+    /// cell along z.
+    pub fn of_flow<T: Real>(flow: &Flow<T>) -> Self {
+        let domain = flow.domain();
         let [nx, ny, nz] = domain.shape().size();
         Self::paint([nx, ny], |[i, j]| {
             let cell = |k| domain.shape().index([i, j, k]);
             if domain.cell(cell(nz / 2)) == Cell::Solid {
                 return Layers::OBSTACLE;
             }
-            density.map(|channel| (0..nz).map(|k| channel[cell(k)].wide()).fold(0.0, f64::max))
+            let brighter = |a: [f64; 3], b: [f32; 3]| [0, 1, 2].map(|n| a[n].max(b[n].into()));
+            (0..nz).map(|k| flow.colour(cell(k))).fold([0.0; 3], brighter)
         })
     }
 

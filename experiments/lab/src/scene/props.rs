@@ -1,12 +1,17 @@
-//! What a user brings to a scene of smoke.
+//! What a user brings to a scene of smoke, fire or liquid.
 
+use eddylab_solvers::flow::{FlowSettings, Matter};
 use eddylab_solvers::grid::Side;
+use eddylab_solvers::{Error, Registry};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Mover, Picture, Stroke, Written};
+use super::{Fire, Mover, MovingSide, Picture, Rocking, Stroke, Written};
+use crate::solids::Body;
 
-/// What a user brings to a scene. Obstacles add to the scene's own, and the rest replaces.
+const USUAL_TRANSFER: &str = "apic:spline=linear";
+
+/// What a user brings to a scene. Obstacles and moving sides add to the scene's own, and the rest replaces.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -21,13 +26,35 @@ pub struct Props {
     pub obstacles: Vec<Written<Mover>>,
     /// Solid where it is dark. It is stretched over the grid.
     pub mask: Option<Picture>,
-    /// α: see [`SmokeSettings`](eddylab_solvers::flow::SmokeSettings).
+    /// α: see [`FlowSettings`].
     pub buoyancy: Option<f64>,
     /// Δt, in seconds.
     pub time_step: Option<f64>,
     /// The lower and the upper side along x, y and z.
     #[serde(with = "sides")]
     pub sides: Option<[[Side; 2]; 3]>,
+    /// Closed sides that slide or blow.
+    pub moving_sides: Vec<Written<MovingSide>>,
+    /// The name of a scheme, for a gas.
+    pub advection: Option<String>,
+    /// See [`FlowSettings::carries_pressure`].
+    pub carries_pressure: Option<bool>,
+    /// ν.
+    pub viscosity: Option<f64>,
+    /// ε of vorticity confinement.
+    pub vorticity: Option<f64>,
+    /// β.
+    pub lift: Option<f64>,
+    /// With it, the gas is fire.
+    pub fire: Option<Written<Fire>>,
+    /// With any, the flow is a liquid that starts as these.
+    pub liquid: Vec<Written<Body>>,
+    /// The name of a transfer, for a liquid.
+    pub transfer: Option<String>,
+    /// On a liquid, in m / s².
+    pub gravity: Option<f64>,
+    /// How the box tilts.
+    pub rocking: Option<Written<Rocking>>,
 }
 
 impl Props {
@@ -43,7 +70,64 @@ impl Props {
             buoyancy: own.buoyancy.or(below.buoyancy),
             time_step: own.time_step.or(below.time_step),
             sides: own.sides.or(below.sides),
+            moving_sides: [below.moving_sides, own.moving_sides].concat(),
+            advection: own.advection.or(below.advection),
+            carries_pressure: own.carries_pressure.or(below.carries_pressure),
+            viscosity: own.viscosity.or(below.viscosity),
+            vorticity: own.vorticity.or(below.vorticity),
+            lift: own.lift.or(below.lift),
+            fire: own.fire.or(below.fire),
+            liquid: if own.liquid.is_empty() { below.liquid } else { own.liquid },
+            transfer: own.transfer.or(below.transfer),
+            gravity: own.gravity.or(below.gravity),
+            rocking: own.rocking.or(below.rocking),
         }
+    }
+
+    /// Whether they make the flow a liquid.
+    pub fn is_liquid(&self) -> bool {
+        !self.liquid.is_empty()
+    }
+
+    /// The constants of the flow, unless some do not apply to its matter.
+    pub(super) fn settings(&self) -> Result<FlowSettings, Error> {
+        let (mut own, registry, is_liquid) =
+            (FlowSettings::default(), Registry::standard(), self.is_liquid());
+        let kinds = [
+            ("fire", self.fire.is_some(), false),
+            ("an advection scheme", self.advection.is_some(), false),
+            ("buoyancy", self.buoyancy.or(self.lift).is_some(), false),
+            ("a transfer", self.transfer.is_some(), true),
+            ("gravity", self.gravity.is_some(), true),
+        ];
+        if let Some((what, ..)) = kinds.iter().find(|own| own.1 && own.2 != is_liquid) {
+            let [found, expected] =
+                [is_liquid, !is_liquid].map(|own| if own { "a liquid" } else { "smoke or fire" });
+            return Err(Error::value(format!("a flow with {what}"), found, expected));
+        }
+        own.matter = match &self.fire {
+            Some(fire) => Matter::Fire(fire.0),
+            None if is_liquid => Matter::Liquid(
+                registry.transfer(self.transfer.as_deref().unwrap_or(USUAL_TRANSFER))?,
+            ),
+            None => Matter::Smoke,
+        };
+        own.advection =
+            self.advection.as_ref().map_or(Ok(own.advection), |name| registry.advection(name))?;
+        own.time_step =
+            self.time_step.unwrap_or(if is_liquid { 1.0 / 120.0 } else { own.time_step });
+        own.sides = self.sides.unwrap_or(own.sides);
+        for side in &self.moving_sides {
+            own.side_velocities.as_flattened_mut()[side.place] = side.velocity;
+        }
+        own.carries_pressure = self.carries_pressure.unwrap_or(false);
+        (own.viscosity, own.confinement) =
+            (self.viscosity.unwrap_or(0.0), self.vorticity.unwrap_or(0.0));
+        own.buoyancy =
+            self.buoyancy.unwrap_or(if self.fire.is_some() { 0.0 } else { own.buoyancy });
+        own.lift = self.lift.unwrap_or(if self.fire.is_some() { 0.8 } else { 0.0 });
+        own.gravity = self.gravity.unwrap_or(own.gravity);
+        own.check().map(|()| own)
     }
 
     /// What was given, for a record. Pictures and touches appear as fingerprints.

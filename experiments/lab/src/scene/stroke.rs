@@ -33,12 +33,13 @@ impl Stroke {
         Self { frame, frames: 1, from: at, to: at, radius: 0.05, source: [6.0; 3], stirs: false }
     }
 
-    /// Its touch in one frame, if it is down then.
-    pub(crate) fn touch(&self, frame: usize, shape: Shape, time_step: f64) -> Option<Touch> {
-        let elapsed = frame.checked_sub(self.frame).filter(|&elapsed| elapsed < self.frames)?;
+    /// Its touch after so many of its frames, each of `time_step` seconds, if it is down then.
+    pub(crate) fn touch(&self, frames: f64, shape: Shape, time_step: f64) -> Option<Touch> {
+        let elapsed = Some(frames - self.frame as f64)
+            .filter(|own| (0.0..self.frames as f64).contains(own))?;
         let (from, to) = (box_units(self.from, shape), box_units(self.to, shape));
         let step = [0, 1, 2].map(|a| (to[a] - from[a]) / (self.frames - 1).max(1) as f64);
-        let centre = [0, 1, 2].map(|a| from[a] + elapsed as f64 * step[a]);
+        let centre = [0, 1, 2].map(|a| from[a] + elapsed * step[a]);
         let mut touch = Touch::new(centre, self.radius, self.source);
         touch.stir = self.stirs.then(|| step.map(|step| step / time_step));
         Some(touch)

@@ -97,7 +97,7 @@ impl FromStr for Body {
 }
 
 impl Body {
-    pub(super) fn surface<const D: usize>(&self, grid: &Grid<D>) -> Surface<D> {
+    pub(crate) fn surface<const D: usize>(&self, grid: &Grid<D>) -> Surface<D> {
         self.form.surface(grid)
     }
 
@@ -112,7 +112,7 @@ impl Body {
     }
 
     /// The velocity at a point, and its gradient.
-    pub(super) fn motion<const D: usize>(
+    pub(crate) fn motion<const D: usize>(
         &self,
         grid: &Grid<D>,
         at: [f64; D],

@@ -63,7 +63,7 @@ pub fn unit_grid<const D: usize>(shape: Shape) -> Result<Grid<D>, Error> {
 }
 
 /// The points of a lattice with so many along each axis, x first.
-fn lattice<const D: usize>(counts: [usize; D]) -> impl Iterator<Item = [f64; D]> {
+pub(crate) fn lattice<const D: usize>(counts: [usize; D]) -> impl Iterator<Item = [f64; D]> {
     (0..counts.iter().product()).map(move |mut number: usize| {
         counts.map(|count| {
             let index = number % count;

@@ -1,96 +1,131 @@
-//! Semi-Lagrangian advection (Stam 1999): each value is fetched from where one Euler step back
-//! along the flow ends, by linear interpolation.
+//! Advection: each value is fetched from where a step back along the flow ends.
 //!
-//! Samples stop at the outermost values, or wrap round a periodic axis.
+//! Samples stop at the outermost values, or wrap round a periodic axis. The faces of closed sides
+//! keep their values.
 
+mod lattice;
+mod origins;
 mod plain;
+mod scheme;
 mod tuned;
 
-use crate::grid::{Domain, Shape, Side, Velocity};
+use lattice::Lattice;
+pub use scheme::Advection;
+pub(crate) use scheme::SCHEMES;
+
+use crate::grid::{Domain, Velocity};
 use crate::poisson::Motion;
 use crate::{Cpu, Real};
 
-/// The points at which a field is stored: cell centres, or the faces across one axis.
-#[derive(Debug, Clone, Copy)]
-struct Lattice {
-    cells: Shape,
-    points: Shape,
-    across: Option<usize>,
-    periodic: [bool; 3],
-    /// The lower and the upper side along x are closed.
-    closed_ends: [bool; 2],
+/// So many fields share one trace. Those that are not needed are empty.
+pub(super) const MOST_FIELDS: usize = 6;
+type Sources<'a, T> = [&'a [T]; MOST_FIELDS];
+type Targets<'a, T> = [&'a mut [T]; MOST_FIELDS];
+
+/// One sweep over a lattice.
+#[derive(Clone, Copy)]
+struct Pass<'a, T> {
+    scheme: Advection,
+    lattice: Lattice,
+    motion: &'a Motion<T>,
+    from: Sources<'a, T>,
+    /// What a first pass made of them. With it, this pass is MacCormack's correction.
+    forward: Option<Sources<'a, T>>,
 }
 
-impl Lattice {
-    fn new(domain: &Domain, across: Option<usize>) -> Self {
-        let cells = domain.shape();
-        Self {
-            cells,
-            points: across.map_or(cells, |axis| cells.faces(axis)),
-            across,
-            periodic: std::array::from_fn(|axis| domain.is_periodic(axis)),
-            closed_ends: domain.sides()[0].map(|side| side == Side::Closed),
-        }
+impl<T: Real> Pass<'_, T> {
+    #[inline(never)]
+    fn run(&self, cpu: &Cpu, to: Targets<T>) {
+        assert_eq!(self.motion.velocity.shape(), self.lattice.cells, "a velocity of another grid");
+        if cpu.is_tuned() { tuned::run(cpu, self, to) } else { plain::run(self, to) }
+    }
+}
+
+/// A scheme, with room for its intermediate result.
+#[derive(Debug, Clone)]
+pub(crate) struct Carrier<T> {
+    scheme: Advection,
+    forward: [Vec<T>; MOST_FIELDS],
+}
+
+impl<T: Real> Carrier<T> {
+    pub fn new(scheme: Advection) -> Self {
+        Self { scheme, forward: Default::default() }
     }
 
-    /// The cells below and above a point: the same one, unless the point is on a face.
-    #[inline(always)]
-    fn cells_beside(&self, at: [usize; 3]) -> [[usize; 3]; 2] {
-        let (mut below, mut above) = (at, at);
-        if let Some(axis) = self.across {
-            let (last, periodic) = (self.cells.size()[axis] - 1, self.periodic[axis]);
-            below[axis] = at[axis].checked_sub(1).unwrap_or(if periodic { last } else { 0 });
-            above[axis] = if at[axis] <= last {
-                at[axis]
-            } else if periodic {
-                0
-            } else {
-                last
-            };
-        }
-        [below, above]
-    }
-
-    fn advect<T: Real, const N: usize>(
-        &self,
+    fn carry(
+        &mut self,
         cpu: &Cpu,
-        motion: &Motion<T>,
-        from: [&[T]; N],
-        to: [&mut [T]; N],
+        (lattice, motion): (Lattice, &Motion<T>),
+        from: Sources<T>,
+        to: Targets<T>,
     ) {
-        assert_eq!(motion.velocity.shape(), self.cells, "a velocity of another grid");
-        if cpu.is_tuned() {
-            tuned::advect(cpu, self, motion, from, to)
-        } else {
-            plain::advect(self, motion, from, to)
+        let mut pass = Pass { scheme: self.scheme, lattice, motion, from, forward: None };
+        if self.scheme.is_corrected {
+            self.forward
+                .iter_mut()
+                .zip(from)
+                .for_each(|(own, from)| own.resize(from.len(), T::zero()));
+            pass.run(cpu, self.forward.each_mut().map(Vec::as_mut_slice));
+            pass.forward = Some(self.forward.each_ref().map(Vec::as_slice));
+        }
+        pass.run(cpu, to);
+    }
+
+    /// Carries one field: in the cells, or on the faces `across` an axis.
+    pub fn carry_one(
+        &mut self,
+        cpu: &Cpu,
+        (domain, across): (&Domain, Option<usize>),
+        motion: &Motion<T>,
+        from: &[T],
+        to: &mut [T],
+    ) {
+        let (mut sources, mut targets) = (Sources::default(), Targets::default());
+        (sources[0], targets[0]) = (from, to);
+        self.carry(cpu, (Lattice::new(domain, across), motion), sources, targets);
+    }
+
+    pub(super) fn carry_cells(
+        &mut self,
+        cpu: &Cpu,
+        domain: &Domain,
+        motion: &Motion<T>,
+        from: Sources<T>,
+        to: Targets<T>,
+    ) {
+        self.carry(cpu, (Lattice::new(domain, None), motion), from, to);
+    }
+
+    pub(super) fn carry_faces(
+        &mut self,
+        cpu: &Cpu,
+        domain: &Domain,
+        motion: &Motion<T>,
+        from: &Velocity<T>,
+        to: &mut Velocity<T>,
+    ) {
+        for axis in 0..domain.shape().dimensions() {
+            let (from, to) = (from.component(axis), to.component_mut(axis));
+            self.carry_one(cpu, (domain, Some(axis)), motion, from, to);
         }
     }
 }
 
-/// Carries `N` cell-centred fields along at once.
-pub(crate) fn advect_cells<T: Real, const N: usize>(
+/// Moves points along the flow, in so many steps of the midpoint rule. Each point is a run of
+/// coordinates, in cells from the grid's corner.
+pub(super) fn move_points<T: Real>(
     cpu: &Cpu,
     domain: &Domain,
     motion: &Motion<T>,
-    from: [&[T]; N],
-    to: [&mut [T]; N],
+    steps: usize,
+    points: &mut [T],
 ) {
-    Lattice::new(domain, None).advect(cpu, motion, from, to);
-}
-
-/// Carries the velocity along itself. The faces of closed sides are left for the walls to set.
-pub(super) fn advect_velocity<T: Real>(
-    cpu: &Cpu,
-    domain: &Domain,
-    motion: &Motion<T>,
-    to: &mut Velocity<T>,
-) {
-    for axis in 0..domain.shape().dimensions() {
-        Lattice::new(domain, Some(axis)).advect(
-            cpu,
-            motion,
-            [motion.velocity.component(axis)],
-            [to.component_mut(axis)],
-        );
+    assert_eq!(motion.velocity.shape(), domain.shape(), "a velocity of another grid");
+    let (lattice, step) = (Lattice::new(domain, None), T::of(motion.time_step / steps as f64));
+    if cpu.is_tuned() {
+        tuned::move_points(cpu, &lattice, &motion.velocity, (step, steps), points);
+    } else {
+        plain::move_points(&lattice, &motion.velocity, (step, steps), points);
     }
 }

@@ -1,52 +1,66 @@
 //! Advection one point at a time: the reference.
 
-use super::Lattice;
+use std::array::from_fn;
+
+use super::scheme::{clamp, monotone_cubic};
+use super::{Lattice, Pass, Targets};
 use crate::Real;
 use crate::grid::Velocity;
-use crate::poisson::Motion;
 
-pub(super) fn advect<T: Real, const N: usize>(
-    lattice: &Lattice,
-    motion: &Motion<T>,
-    from: [&[T]; N],
-    mut to: [&mut [T]; N],
-) {
-    let [nx, ny, nz] = lattice.points.size();
-    for (k, j) in (0..nz).flat_map(|k| (0..ny).map(move |j| (k, j))) {
-        for i in 0..nx {
-            advect_point(lattice, motion, [i, j, k], &from, &mut to);
+pub(super) fn run<T: Real>(pass: &Pass<T>, to: Targets<T>) {
+    let (lattice, time_step) = (&pass.lattice, T::of(pass.motion.time_step));
+    for (point, at) in lattice.points.positions().enumerate() {
+        let is_kept = lattice.is_on_closed_side(at);
+        let behind = Origin::new(lattice, trace(pass, at, time_step));
+        let ahead = pass.forward.map(|_| Origin::new(lattice, trace(pass, at, -time_step)));
+        let sample = |origin: &Origin<T>, field: &[T]| match pass.scheme.is_cubic {
+            true => origin.cubic(field),
+            false => origin.linear(field),
+        };
+        for (n, from) in pass.from.iter().enumerate().filter(|own| !own.1.is_empty()) {
+            to[n][point] = match pass.forward.as_ref().zip(ahead.as_ref()) {
+                _ if is_kept => from[point],
+                None => sample(&behind, from),
+                Some((forward, ahead)) => {
+                    let error = T::of(0.5) * (sample(ahead, forward[n]) - from[point]);
+                    let [low, high] = behind.range(from);
+                    clamp(forward[n][point] - error, low, high)
+                }
+            };
         }
     }
 }
 
-#[inline(always)]
-pub(super) fn advect_point<T: Real, const N: usize>(
+pub(super) fn move_points<T: Real>(
     lattice: &Lattice,
-    motion: &Motion<T>,
-    at: [usize; 3],
-    from: &[&[T]; N],
-    to: &mut [&mut [T]; N],
+    velocity: &Velocity<T>,
+    (step, steps): (T, usize),
+    points: &mut [T],
 ) {
-    let (mut corners, mut shares) = ([[0; 2]; 3], [T::zero(); 3]);
-    for axis in 0..lattice.cells.dimensions() {
-        let origin = T::of(at[axis] as f64)
-            - T::of(motion.time_step) * speed(lattice, &motion.velocity, axis, at);
-        (corners[axis], shares[axis]) = locate(lattice, axis, origin);
+    for point in points.chunks_mut(lattice.cells.dimensions()) {
+        for _ in 0..steps {
+            let start: [T; 3] = from_fn(|a| point.get(a).copied().unwrap_or(T::zero()));
+            let first = velocity_at(lattice, velocity, start, [0.0; 3]);
+            let middle = from_fn(|a| start[a] + T::of(0.5) * step * first[a]);
+            let speeds = velocity_at(lattice, velocity, middle, [0.0; 3]);
+            point.iter_mut().zip(speeds).for_each(|(x, speed)| *x += step * speed);
+        }
     }
-    let [x, y, z] = corners;
-    let mix = |axis: usize, a: T, b: T| a + shares[axis] * (b - a);
-    for (from, to) in from.iter().zip(to) {
-        let row = |j, k| {
-            mix(
-                0,
-                from[lattice.points.index([x[0], j, k])],
-                from[lattice.points.index([x[1], j, k])],
-            )
-        };
-        let plane = |k| mix(1, row(y[0], k), row(y[1], k));
-        to[lattice.points.index(at)] =
-            if z[0] == z[1] { plane(z[0]) } else { mix(2, plane(z[0]), plane(z[1])) };
+}
+
+/// The place that a point comes from.
+#[inline(always)]
+fn trace<T: Real>(pass: &Pass<T>, at: [usize; 3], time_step: T) -> [T; 3] {
+    let (lattice, velocity, mut speeds) = (&pass.lattice, &pass.motion.velocity, [T::zero(); 3]);
+    for (axis, own) in speeds.iter_mut().enumerate().take(lattice.cells.dimensions()) {
+        *own = speed(lattice, velocity, axis, at);
     }
+    let back = |time: T, speeds: [T; 3]| from_fn(|a| T::of(at[a] as f64) - time * speeds[a]);
+    if pass.scheme.is_midpoint {
+        let middle = back(T::of(0.5) * time_step, speeds);
+        speeds = velocity_at(lattice, velocity, middle, lattice.inset());
+    }
+    back(time_step, speeds)
 }
 
 /// The velocity along `axis` at a point.
@@ -62,15 +76,96 @@ fn speed<T: Real>(lattice: &Lattice, velocity: &Velocity<T>, axis: usize, at: [u
     T::of(0.25) * (both_faces(below) + both_faces(above))
 }
 
-/// The two points around a position along `axis`, and the share of the second.
-#[inline(always)]
-fn locate<T: Real>(lattice: &Lattice, axis: usize, position: T) -> ([usize; 2], T) {
-    let (period, last) = (lattice.cells.size()[axis], lattice.points.size()[axis] - 1);
-    if lattice.periodic[axis] {
-        let below = (position.floor().wide() as i64).rem_euclid(period as i64) as usize;
-        return ([below, (below + 1) % period], position - position.floor());
+/// The velocity anywhere, at a place that is measured from `inset` cells beyond the grid's corner.
+#[inline(never)]
+fn velocity_at<T: Real>(
+    lattice: &Lattice,
+    velocity: &Velocity<T>,
+    place: [T; 3],
+    inset: [f64; 3],
+) -> [T; 3] {
+    let mut speeds = [T::zero(); 3];
+    for (axis, speed) in speeds.iter_mut().enumerate().take(lattice.cells.dimensions()) {
+        let faces = lattice.faces(axis);
+        let place = from_fn(|a| place[a] + T::of(inset[a] - faces.inset()[a]));
+        *speed = Origin::new(&faces, place).linear(velocity.component(axis));
     }
-    let position = position.max(T::zero()).min(T::of(last as f64));
-    let below = (position.wide() as usize).min(last);
-    ([below, last.min(below + 1)], position - T::of(below as f64))
+    speeds
+}
+
+/// A place, by the points around it.
+struct Origin<'a, T> {
+    lattice: &'a Lattice,
+    /// For each axis, the points below and above it, and the share of the second.
+    pairs: [[usize; 2]; 3],
+    shares: [T; 3],
+}
+
+impl<'a, T: Real> Origin<'a, T> {
+    #[inline(always)]
+    fn new(lattice: &'a Lattice, place: [T; 3]) -> Self {
+        let mut origin = Self { lattice, pairs: [[0; 2]; 3], shares: [T::zero(); 3] };
+        for (axis, &place) in place.iter().enumerate().take(lattice.cells.dimensions()) {
+            let last = lattice.last(axis);
+            let (below, share) = if lattice.is_periodic(axis) {
+                let below = (place.floor().wide() as i64).rem_euclid(last as i64 + 1);
+                (below as usize, place - place.floor())
+            } else {
+                let place = clamp(place, T::zero(), T::of(last as f64));
+                let below = (place.wide() as usize).min(last);
+                (below, place - T::of(below as f64))
+            };
+            (origin.pairs[axis], origin.shares[axis]) = ([below, origin.next(axis, below)], share);
+        }
+        origin
+    }
+
+    #[inline(always)]
+    fn next(&self, axis: usize, point: usize) -> usize {
+        match point == self.lattice.last(axis) {
+            true if self.lattice.is_periodic(axis) => 0,
+            true => point,
+            false => point + 1,
+        }
+    }
+
+    #[inline(always)]
+    fn linear(&self, field: &[T]) -> T {
+        let ([x, y, z], points) = (self.pairs, self.lattice.points);
+        let mix = |axis: usize, a: T, b: T| a + self.shares[axis] * (b - a);
+        let row =
+            |j, k| mix(0, field[points.index([x[0], j, k])], field[points.index([x[1], j, k])]);
+        let plane = |k| mix(1, row(y[0], k), row(y[1], k));
+        if z[0] == z[1] { plane(z[0]) } else { mix(2, plane(z[0]), plane(z[1])) }
+    }
+
+    fn cubic(&self, field: &[T]) -> T {
+        self.cubic_along(self.lattice.cells.dimensions() - 1, field, [0; 3])
+    }
+
+    /// Interpolates along the axes up to `axis`, with the others fixed `at` some points.
+    #[inline(never)]
+    fn cubic_along(&self, axis: usize, field: &[T], mut at: [usize; 3]) -> T {
+        let [below, above] = self.pairs[axis];
+        let wrapped = if self.lattice.is_periodic(axis) { self.lattice.last(axis) } else { 0 };
+        let points =
+            [below.checked_sub(1).unwrap_or(wrapped), below, above, self.next(axis, above)];
+        let values = points.map(|point| {
+            at[axis] = point;
+            match axis {
+                0 => field[self.lattice.points.index(at)],
+                _ => self.cubic_along(axis - 1, field, at),
+            }
+        });
+        monotone_cubic(values, self.shares[axis])
+    }
+
+    /// The least and the greatest of the values next to it.
+    #[inline(never)]
+    fn range(&self, field: &[T]) -> [T; 2] {
+        let corner = |bits: usize| from_fn(|a| self.pairs[a][bits >> a & 1]);
+        let values = (0..1 << self.lattice.cells.dimensions())
+            .map(|bits| field[self.lattice.points.index(corner(bits))]);
+        values.fold([T::infinity(), T::neg_infinity()], |[low, high], v| [low.min(v), high.max(v)])
+    }
 }

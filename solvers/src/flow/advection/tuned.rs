@@ -1,132 +1,165 @@
-//! Advection a stretch of a row at a time, in loops that vectorise: trace back, then gather.
+//! Advection a stretch of a row at a time: trace back, then gather. Threads share the rows.
 
-#![allow(unsafe_code, reason = "leaf kernel: unchecked gathers, and conversions that vectorise")]
+use fearless_simd::{Level, dispatch};
 
-use fearless_simd::dispatch;
-
-use super::{Lattice, plain};
-use crate::poisson::Motion;
+use super::origins::{Origins, STRETCH, Stretch};
+use super::{Lattice, Pass, Targets};
+use crate::grid::Velocity;
 use crate::{Cpu, Real};
 
-const STRETCH: usize = 64;
+/// The points that a thread takes at once.
+const CHUNK: usize = 8192;
+/// A point is as much work as this many cells of a Poisson sweep, for the choice of threads.
+const WORK: usize = 4;
 
-/// Where the points of a stretch come from. Every index that it can form is within the lattice.
-struct Origins<T> {
-    /// The index of the lowest corner.
-    corners: [i32; STRETCH],
-    /// For each axis, from a corner's index to that of the next corner along it.
-    steps: [[i32; STRETCH]; 3],
-    shares: [[T; STRETCH]; 3],
+/// The places of a stretch. Loops take all of it, and what lies past its end is harmless.
+struct Tracer<T> {
+    level: Level,
+    origins: Origins<T>,
+    places: [Stretch<T>; 3],
+    speeds: [Stretch<T>; 3],
 }
 
-pub(super) fn advect<T: Real, const N: usize>(
-    cpu: &Cpu,
-    lattice: &Lattice,
-    motion: &Motion<T>,
-    from: [&[T]; N],
-    mut to: [&mut [T]; N],
-) {
-    let points = lattice.points;
-    assert!(from.iter().all(|field| field.len() == points.cells()), "a field of another grid");
-    let ([nx, ny, nz], deep) = (points.size(), points.dimensions() == 3);
+pub(super) fn run<T: Real>(cpu: &Cpu, pass: &Pass<T>, to: Targets<T>) {
+    let (points, nx) = (pass.lattice.points, pass.lattice.points.size()[0]);
+    let rows = CHUNK.div_ceil(nx);
+    let mut chunks = to.map(|field| field.chunks_mut(rows * nx));
+    let parts = (0..points.rows())
+        .step_by(rows)
+        .map(|first| (first, chunks.each_mut().map(|own| own.next().unwrap_or_default())));
     // The two end faces of a row have a cell on one side only.
-    let ends = usize::from(lattice.across == Some(0));
-    let mut origins = Origins {
-        corners: [0; STRETCH],
-        steps: [[0; STRETCH]; 3],
-        shares: [[T::zero(); STRETCH]; 3],
-    };
-    dispatch!(cpu.level, _ => for (k, j) in (0..nz).flat_map(|k| (0..ny).map(move |j| (k, j))) {
-        for first in (ends..nx - ends).step_by(STRETCH) {
-            let (at, len) = ([first, j, k], STRETCH.min(nx - ends - first));
-            origins.corners.fill(0);
-            for axis in 0..points.dimensions() {
-                origins.trace(lattice, motion, axis, at, len);
-            }
-            for (from, to) in from.iter().zip(&mut to) {
-                let to = &mut to[points.index(at)..][..len];
-                // SAFETY: the origins are traced along every axis, and the field's length is checked.
-                unsafe { if deep { origins.gather::<true>(from, to) } else { origins.gather::<false>(from, to) } }
-            }
-        }
-        for (i, closed) in [0, nx - 1].into_iter().zip(lattice.closed_ends).take(2 * ends) {
-            if !closed {
-                plain::advect_point(lattice, motion, [i, j, k], &from, &mut to);
+    let ends = usize::from(pass.lattice.across == Some(0));
+    cpu.for_each(WORK * points.cells(), parts, |(first, mut to)| {
+        let mut tracer = Tracer::new(cpu, &pass.lattice);
+        for row in first..points.rows().min(first + rows) {
+            let ([_, j, k], mut i) = (points.position(row * nx), 0);
+            while i < nx {
+                let len = if i < ends || i + ends == nx { 1 } else { STRETCH.min(nx - ends - i) };
+                tracer.advect(pass, ([i, j, k], len), &mut to, (row - first) * nx + i);
+                i += len;
             }
         }
     });
 }
 
-impl<T: Real> Origins<T> {
-    /// Traces `len` points from `at` back along one axis.
-    #[inline(always)]
-    fn trace(
-        &mut self,
-        lattice: &Lattice,
-        motion: &Motion<T>,
-        axis: usize,
-        at: [usize; 3],
-        len: usize,
-    ) {
-        let (faces, values) = (lattice.cells.faces(axis), motion.velocity.component(axis));
-        let positions = &mut self.shares[axis];
-        if lattice.across == Some(axis) {
-            positions[..len].copy_from_slice(&values[faces.index(at)..][..len]);
-        } else {
-            let ([below, above], next) = (lattice.cells_beside(at), faces.strides()[axis]);
-            let (below, above) = (&values[faces.index(below)..], &values[faces.index(above)..]);
-            let (a, b, c, d) =
-                (&below[..len], &below[next..][..len], &above[..len], &above[next..][..len]);
-            for (n, speed) in positions[..len].iter_mut().enumerate() {
-                *speed = T::of(0.25) * ((a[n] + b[n]) + (c[n] + d[n]));
+pub(super) fn move_points<T: Real>(
+    cpu: &Cpu,
+    lattice: &Lattice,
+    velocity: &Velocity<T>,
+    (step, steps): (T, usize),
+    points: &mut [T],
+) {
+    let dimensions = lattice.cells.dimensions();
+    cpu.for_each(WORK * steps * points.len(), points.chunks_mut(CHUNK * dimensions), |points| {
+        let (mut tracer, mut starts) = (Tracer::new(cpu, lattice), [[T::zero(); STRETCH]; 3]);
+        for points in points.chunks_mut(STRETCH * dimensions) {
+            for (n, point) in points.chunks(dimensions).enumerate() {
+                starts.iter_mut().zip(point).for_each(|(starts, &x)| starts[n] = x);
+            }
+            tracer.places = starts;
+            for _ in 0..steps {
+                for time in [T::of(0.5) * step, step] {
+                    tracer.sample_velocity(lattice, velocity, [0.0; 3]);
+                    let moves = starts.as_flattened().iter().zip(tracer.speeds.as_flattened());
+                    for (place, (&start, &speed)) in
+                        tracer.places.as_flattened_mut().iter_mut().zip(moves)
+                    {
+                        *place = start + time * speed;
+                    }
+                }
+                starts = tracer.places;
+            }
+            for (n, point) in points.chunks_mut(dimensions).enumerate() {
+                point.iter_mut().zip(&starts).for_each(|(x, ends)| *x = ends[n]);
             }
         }
-        // The remaining loops take the whole stretch. What lies past `len` is harmless and unused.
-        let (start, along, time_step) =
-            (T::of(at[axis] as f64), T::of(f64::from(axis == 0)), T::of(motion.time_step));
-        for (n, position) in positions.iter_mut().enumerate() {
-            *position = start + along * T::from_index(n as i32) - time_step * *position;
-        }
-        let (count, stride) =
-            (lattice.points.size()[axis] as i32, lattice.points.strides()[axis] as i32);
-        let (mut last, mut limit, mut step_from_last) = (count - 1, T::of(f64::from(count - 1)), 0);
-        if lattice.periodic[axis] {
-            last = lattice.cells.size()[axis] as i32 - 1;
-            (limit, step_from_last) = (T::of(f64::from(last + 1)), -last * stride);
-            positions
-                .iter_mut()
-                .for_each(|position| *position -= limit * (*position / limit).floor());
-        }
-        for ((position, corner), step) in
-            positions.iter_mut().zip(&mut self.corners).zip(&mut self.steps[axis])
-        {
-            // Written so that NaN becomes 0.
-            let inside = if *position > T::zero() { *position } else { T::zero() };
-            let inside = if inside < limit { inside } else { limit };
-            // SAFETY: `inside` is between 0 and the length of an axis.
-            let below = unsafe { inside.truncate() }.min(last);
-            *position = inside - T::from_index(below);
-            *corner += below * stride;
-            *step = if below == last { step_from_last } else { stride };
-        }
+    });
+}
+
+impl<T: Real> Tracer<T> {
+    fn new(cpu: &Cpu, lattice: &Lattice) -> Self {
+        let (level, zeros) = (cpu.level, [[T::zero(); STRETCH]; 3]);
+        Self { level, origins: Origins::new(level, *lattice), places: zeros, speeds: zeros }
     }
 
-    /// # Safety
-    /// The origins are traced along each axis of the lattice, and `from` is a field on it.
-    #[inline(always)]
-    unsafe fn gather<const DEEP: bool>(&self, from: &[T], to: &mut [T]) {
-        for (n, to) in (0..STRETCH).zip(to) {
-            let mix = |axis: usize, a: T, b: T| a + self.shares[axis][n] * (b - a);
-            // SAFETY: `trace` keeps every corner within the lattice.
-            let read = |index: i32| unsafe { *from.as_ptr().offset(index as isize) };
-            let row = |index: i32| mix(0, read(index), read(index + self.steps[0][n]));
-            let plane = |index: i32| mix(1, row(index), row(index + self.steps[1][n]));
-            let corner = self.corners[n];
-            *to = if DEEP {
-                mix(2, plane(corner), plane(corner + self.steps[2][n]))
-            } else {
-                plane(corner)
-            };
+    /// Writes `len` points from `at` into the targets, from their place `start`.
+    fn advect(
+        &mut self,
+        pass: &Pass<T>,
+        (at, len): ([usize; 3], usize),
+        to: &mut Targets<T>,
+        start: usize,
+    ) {
+        let (point, time_step) = (pass.lattice.points.index(at), T::of(pass.motion.time_step));
+        let mut each = |work: &mut dyn FnMut(usize, &mut [T])| {
+            for (n, to) in to.iter_mut().enumerate().filter(|own| !own.1.is_empty()) {
+                work(n, &mut to[start..][..len]);
+            }
+        };
+        if pass.lattice.is_on_closed_side(at) {
+            return each(&mut |n, out| out.copy_from_slice(&pass.from[n][point..][..len]));
+        }
+        let sample = if pass.scheme.is_cubic { Origins::cubic } else { Origins::linear };
+        let Some(forward) = &pass.forward else {
+            self.trace(pass, (at, len), time_step);
+            return each(&mut |n, out| sample(&self.origins, pass.from[n], out));
+        };
+        self.trace(pass, (at, len), -time_step);
+        each(&mut |n, out| {
+            sample(&self.origins, forward[n], out);
+            let pairs = forward[n][point..].iter().zip(&pass.from[n][point..]);
+            for (out, (&forward, &from)) in out.iter_mut().zip(pairs) {
+                *out = forward - T::of(0.5) * (*out - from);
+            }
+        });
+        self.trace(pass, (at, len), time_step);
+        each(&mut |n, out| self.origins.limit(pass.from[n], out));
+    }
+
+    /// Locates the places that some points come from.
+    #[inline(never)]
+    fn trace(&mut self, pass: &Pass<T>, (at, len): ([usize; 3], usize), time_step: T) {
+        let (lattice, velocity) = (&pass.lattice, &pass.motion.velocity);
+        let dimensions = lattice.cells.dimensions();
+        dispatch!(self.level, _ => for (axis, speeds) in self.speeds.iter_mut().enumerate().take(dimensions) {
+            let (faces, values) = (lattice.cells.faces(axis), velocity.component(axis));
+            if lattice.across == Some(axis) {
+                speeds[..len].copy_from_slice(&values[faces.index(at)..][..len]);
+                continue;
+            }
+            let ([below, above], next) = (lattice.cells_beside(at), faces.strides()[axis]);
+            let (below, above) = (&values[faces.index(below)..], &values[faces.index(above)..]);
+            let (a, b, c, d) = (&below[..len], &below[next..][..len], &above[..len], &above[next..][..len]);
+            for (n, speed) in speeds[..len].iter_mut().enumerate() {
+                *speed = T::of(0.25) * ((a[n] + b[n]) + (c[n] + d[n]));
+            }
+        });
+        if pass.scheme.is_midpoint {
+            self.step_back(&at[..dimensions], T::of(0.5) * time_step);
+            self.sample_velocity(lattice, velocity, lattice.inset());
+        }
+        self.step_back(&at[..dimensions], time_step);
+        self.origins.locate(lattice, &self.places, [0.0; 3]);
+    }
+
+    #[inline(never)]
+    fn step_back(&mut self, at: &[usize], time: T) {
+        dispatch!(self.level, _ => for (axis, &first) in at.iter().enumerate() {
+            let (start, along) = (T::of(first as f64), T::of(f64::from(axis == 0)));
+            for (n, (place, &speed)) in self.places[axis].iter_mut().zip(&self.speeds[axis]).enumerate() {
+                *place = start + along * T::from_index(n as i32) - time * speed;
+            }
+        });
+    }
+
+    /// Sets the speeds at the places, which are measured from `inset` cells beyond the corner.
+    #[inline(never)]
+    fn sample_velocity(&mut self, lattice: &Lattice, velocity: &Velocity<T>, inset: [f64; 3]) {
+        for axis in 0..lattice.cells.dimensions() {
+            let faces = lattice.faces(axis);
+            let shift = std::array::from_fn(|a| inset[a] - faces.inset()[a]);
+            self.origins.locate(&faces, &self.places, shift);
+            self.origins.linear(velocity.component(axis), &mut self.speeds[axis]);
         }
     }
 }

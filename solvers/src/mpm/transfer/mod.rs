@@ -128,7 +128,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     }
 
     /// The same for C, which is B D⁻¹. The linear spline's D is singular on faces.
-    fn affine(&self) -> (Basis, [T; D]) {
+    pub(super) fn affine(&self) -> (Basis, [T; D]) {
         match self.settings.spline.inertia() {
             Some(inertia) => {
                 (Basis::Moment, self.grid.spacing().map(|h| T::of(1.0 / (inertia * h * h))))

@@ -3,11 +3,13 @@
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::Real;
-use crate::flow::advect_cells;
+use crate::flow::Advection;
+use crate::flow::advection::Carrier;
 use crate::registry::Entry;
 
 /// x = pₙ carried along by the flow (Kim, Song and Ko, "Interactive Fluid Simulation Method for
-/// Mobile Device"). Where the problem has no motion, this is `previous`.
+/// Mobile Device"). It keeps the paper's scheme, whichever the flow uses. Where the problem has no
+/// motion, this is `previous`.
 pub(crate) struct Advected;
 
 impl Advected {
@@ -22,7 +24,8 @@ impl GuessMethod for Advected {
             let (operator, motion, x) = problem.motion_and_solution();
             match operator.domain().zip(motion) {
                 Some((domain, motion)) if domain.shape() == motion.velocity.shape() => {
-                    advect_cells(cpu, domain, motion, [&pressures[0]], [x]);
+                    let mut carrier = Carrier::new(Advection::default());
+                    carrier.carry_one(cpu, (domain, None), motion, &pressures[0], x);
                 }
                 _ => x.copy_from_slice(&pressures[0]),
             }

@@ -3,6 +3,7 @@
 use crate::Real;
 use crate::grid::{Cell, Domain};
 use crate::poisson::{Operator, Poisson};
+use crate::sorting::sort_by_number;
 
 /// Up to `depth` earlier answers, newest first.
 ///
@@ -63,7 +64,7 @@ fn shore(domain: &Domain) -> Vec<(u32, u32)> {
             }
         });
     }
-    pairs.sort_unstable();
+    sort_by_number(&mut pairs, |pair| pair.0 as usize);
     pairs
 }
 

@@ -5,6 +5,7 @@ use fearless_simd::dispatch;
 use super::Coarsening;
 use crate::grid::{Cell, Domain, Shape};
 use crate::poisson::tuned::{Buffer, Irregular, Source};
+use crate::sorting::sort_by_number;
 use crate::{Cpu, Real};
 
 /// A link that is not between the main nodes of adjacent cells.
@@ -127,7 +128,7 @@ impl Graph {
         nodes.extend(
             coarsening.into_iter().flat_map(|coarsening| &coarsening.strays).map(|stray| stray.0),
         );
-        nodes.sort();
+        nodes.sort_unstable();
         nodes.dedup();
         nodes
     }
@@ -137,7 +138,7 @@ impl Graph {
         let mut loose: Vec<(u32, u32, f32)> = (self.edges.iter())
             .flat_map(|&Edge { ends: [a, b], weight, .. }| [(a, b, weight), (b, a, weight)])
             .collect();
-        loose.sort_by_key(|link| link.0);
+        sort_by_number(&mut loose, |link| link.0 as usize);
         let (mut rows, mut loose) = (Irregular::default(), loose.into_iter().peekable());
         for node in nodes {
             let (cell, first) = (node as usize, rows.links.len());

@@ -22,7 +22,7 @@ pub(super) use coarsest::Coarsest;
 use graph::Graph;
 use plain::PlainLevels;
 
-use super::pcg::Iteration;
+use super::pcg::{Iteration, Step};
 use super::preconditioner::Preconditioner;
 use super::rows::AnyRows;
 use super::space::PlainSpace;
@@ -64,26 +64,28 @@ impl Settings {
         })
     }
 
-    /// Cycles as the preconditioner of conjugate gradients, or of a plain line search.
+    /// Cycles as the preconditioner of an iteration.
     pub fn solver<T: Real>(
         self,
         operator: &Operator,
         domain: &Domain,
         cpu: &Cpu,
-        conjugate: bool,
+        step: Step,
     ) -> Solver<T> {
-        if !cpu.tunes(domain.shape()) {
+        // Nothing on the page cycles in f64, so it is spared that code.
+        let is_spared = cfg!(target_family = "wasm") && size_of::<T>() == 8;
+        if is_spared || !cpu.tunes(domain.shape()) {
             let (levels, costs) = PlainLevels::new(domain, cpu);
             let cycles = self.over(levels, &costs);
-            Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, conjugate)
+            Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step)
         } else if self.single {
-            self.tuned::<T, f32>(domain, cpu, conjugate)
+            self.tuned::<T, f32>(domain, cpu, step)
         } else {
-            self.tuned::<T, T>(domain, cpu, conjugate)
+            self.tuned::<T, T>(domain, cpu, step)
         }
     }
 
-    fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, conjugate: bool) -> Solver<T> {
+    fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, step: Step) -> Solver<T> {
         let mut levels = TunedLevels::<P>::default();
         let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
             let costs = descend(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
@@ -110,7 +112,7 @@ impl Settings {
             let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
             (costs, finest.downcast().unwrap_or_else(wider))
         });
-        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, &costs), conjugate)
+        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, &costs), step)
     }
 
     fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64]) -> Cycles<L> {

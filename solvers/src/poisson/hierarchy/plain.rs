@@ -3,6 +3,7 @@
 use super::{Coarsest, Levels, Stage, Top, descend};
 use crate::grid::Domain;
 use crate::real::dot;
+use crate::sorting::sort_by_number;
 use crate::{Cpu, Real};
 
 pub(super) struct PlainLevels<T> {
@@ -59,9 +60,9 @@ impl<T: Real> PlainLevels<T> {
                             .collect(),
                     })
                     .collect();
-                rows.sort_by_key(|row| {
+                sort_by_number(&mut rows, |row| {
                     let [i, j, k] = graph.shape.position(graph.cell_of(row.node));
-                    ((i + j + k) % 2, k, j)
+                    (i + j + k) % 2 * graph.shape.cells() + graph.shape.index([0, j, k])
                 });
                 levels.push(Level { rows, x: vec![T::zero(); count], b: vec![T::zero(); count] });
             });

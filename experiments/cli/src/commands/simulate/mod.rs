@@ -1,6 +1,6 @@
 //! `eddylab simulate`: what its two kinds of scene share.
 
-mod smoke;
+mod flow;
 mod solid;
 
 use clap::{ArgMatches, Args};
@@ -14,8 +14,8 @@ use super::Context;
 use super::flags::{self, Staging, count};
 use crate::failure::{Failure, Result};
 use crate::files::animation::{self, Animation};
-use crate::files::output::Destination;
-use crate::files::output::Folder;
+use crate::files::output::{self, Destination, Folder};
+use crate::files::particles::frames;
 use crate::files::scenes::Scenes;
 use crate::files::{picture, system, trace};
 use crate::format;
@@ -31,10 +31,10 @@ pub struct Simulate {
     /// Cells along x and y, and z for 3D [default: the scene's own, or the proportions of --image]
     #[arg(long, value_name = "64x64")]
     grid: Option<Shape>,
-    /// Frames to run [default: 150 of smoke, 60 of a solid]
+    /// Frames to run [default: 150 of a gas, 300 of a liquid, 60 of a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     frames: Option<usize>,
-    /// The scalar type [default: f64 for smoke, f32 for a solid]
+    /// The scalar type [default: f64 for a flow, f32 for a solid]
     #[arg(long, value_parser = flags::precision())]
     precision: Option<Precision>,
     /// The most threads to use [default: all]
@@ -49,10 +49,25 @@ pub struct Simulate {
     /// Write only every Nth frame
     #[arg(long, value_name = "N", default_value = "1", value_parser = count(1..=1000))]
     every: usize,
+    /// The seconds of a flow's frame, or the longest substep of a solid [default: the scene's own,
+    /// or the longest that is stable]
+    #[arg(long, alias = "time-step", value_name = "SECONDS", value_parser = flags::seconds)]
+    dt: Option<f64>,
+    /// A scheme with its spline and stencil [default: apic:spline=linear for a liquid,
+    /// mls:spline=quadratic for a solid]
+    #[arg(long, value_name = "NAME")]
+    transfer: Option<String>,
+    /// On a liquid or a solid: downward, in m/s²
+    #[arg(long, value_name = "G", allow_negative_numbers = true, value_parser = flags::within(-1e4..=1e4))]
+    gravity: Option<f64>,
+    /// The files to write with each picture: fields as VTK, and particles as either [default: none
+    /// for a flow, vtk,ply for a solid]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["vtk", "ply", "none"])]
+    formats: Vec<String>,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    smoke: smoke::SmokeFlags,
+    flow: flow::FlowFlags,
     #[command(flatten)]
     staging: Staging,
     #[command(flatten)]
@@ -68,7 +83,7 @@ fn is_output(name: &str) -> bool {
     name == ANIMATION
         || system::is_export(name)
         || trace::is_recorded(name)
-        || [("frame-", ".png"), ("particles-", ".vtk"), ("particles-", ".ply")]
+        || [("frame-", ".png"), ("particles-", ".vtk"), ("particles-", ".ply"), ("fields-", ".vtk")]
             .into_iter()
             .any(is_numbered)
 }
@@ -79,12 +94,12 @@ impl Simulate {
             (Scenes::default(), format!("it does not apply to the scene `{}`", self.scene));
         let name = scenes.add(&self.scene, std::path::Path::new(""))?;
         match scenes.scenery.setting(&name)? {
-            Setting::Smoke(base, props) => {
+            Setting::Flow(base, props) => {
                 flags::refuse::<solid::SolidFlags>(matches, &why)?;
-                self.run_smoke(context, &base, &props)
+                self.run_flow(context, &base, &props)
             }
             Setting::Solid(scene) => {
-                flags::refuse::<smoke::SmokeFlags>(matches, &why)
+                flags::refuse::<flow::FlowFlags>(matches, &why)
                     .and(flags::refuse::<Staging>(matches, &why))?;
                 self.run_solid(context, scene)
             }
@@ -146,6 +161,15 @@ impl Film {
     fn add(&mut self, number: &str, image: &RgbImage) -> Result<()> {
         self.folder.write(&format!("frame-{number}.png"), &picture::png(image))?;
         self.animation.add(image, self.every as f64 / 30.0)
+    }
+
+    fn add_particles(&self, number: &str, rows: &[frames::Row], formats: &[String]) -> Result<()> {
+        formats.iter().filter(|format| *format != "none").try_for_each(|format| {
+            let write = if format == "vtk" { frames::write_vtk } else { frames::write_ply };
+            output::write(&self.folder.path(&format!("particles-{number}.{format}")), |out| {
+                write(out, rows)
+            })
+        })
     }
 
     fn finish(self) -> Result<Folder> {

@@ -1,7 +1,6 @@
 //! Simulates snow and elastic solids.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::Args;
 use eddylab_lab::record::Precision;
@@ -14,10 +13,9 @@ use serde_json::json;
 
 use super::{ANIMATION, Simulate};
 use crate::commands::Context;
-use crate::commands::flags::{self, within};
+use crate::commands::flags;
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
-use crate::files::output;
 use crate::files::particles::{self, BYTES_EACH, Strays, frames};
 use crate::memory;
 use crate::render::Renderer;
@@ -25,9 +23,6 @@ use crate::render::Renderer;
 #[derive(Args)]
 #[command(next_help_heading = "Solids")]
 pub struct SolidFlags {
-    /// A scheme with its spline and stencil
-    #[arg(long, value_name = "NAME", default_value = "mls:spline=quadratic")]
-    transfer: String,
     /// In place of the scene's bodies: a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
     /// repeated
     #[arg(long, value_name = "SHAPE")]
@@ -45,18 +40,9 @@ pub struct SolidFlags {
     /// snow or elastic, with options as in snow:youngs=1e5,hardening=5
     #[arg(long, value_name = "NAME")]
     material: Option<Written<Substance>>,
-    /// Downward, in m/s²
-    #[arg(long, value_name = "G", allow_negative_numbers = true, value_parser = within(-1e4..=1e4))]
-    gravity: Option<f64>,
     /// Solve for the elastic forces, which allows longer substeps
     #[arg(long)]
     semi_implicit: bool,
-    /// The longest substep [default: the longest that is stable]
-    #[arg(long, alias = "time-step", value_name = "SECONDS", value_parser = flags::duration)]
-    dt: Option<Duration>,
-    /// The particle files to write for each frame
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "vtk,ply", value_parser = ["vtk", "ply", "none"])]
-    formats: Vec<String>,
 }
 
 impl Simulate {
@@ -70,7 +56,7 @@ impl Simulate {
             scene.barriers.clone_from(&flags.collider);
         }
         scene.substance = flags.material.clone().unwrap_or(scene.substance);
-        scene.gravity = flags.gravity.unwrap_or(scene.gravity);
+        scene.gravity = self.gravity.unwrap_or(scene.gravity);
         scene.grid = self.grid.map_or(scene.grid, |grid| grid.extents().to_vec());
         match (self.precision.unwrap_or(Precision::F32), scene.grid.len()) {
             (Precision::F32, 2) => self.run_solid_in::<f32, 2>(context, &scene),
@@ -80,6 +66,10 @@ impl Simulate {
         }
     }
 
+    fn solid_transfer(&self) -> &str {
+        self.transfer.as_deref().unwrap_or("mls:spline=quadratic")
+    }
+
     fn start<T: Real, const D: usize>(
         &self,
         context: &Context,
@@ -87,9 +77,8 @@ impl Simulate {
     ) -> Result<(Grid<D>, SolidSettings<D>, Solid<T, D>)> {
         let (grid, flags) = (unit_grid::<D>(Shape::new(&scene.grid)?)?, &self.solid);
         let (transfer, mut settings) =
-            (context.registry.transfer(&flags.transfer)?, scene.settings(&grid)?);
-        (settings.semi_implicit, settings.time_step) =
-            (flags.semi_implicit, flags.dt.map(|step| step.as_secs_f64()));
+            (context.registry.transfer(self.solid_transfer())?, scene.settings(&grid)?);
+        (settings.semi_implicit, settings.time_step) = (flags.semi_implicit, self.dt);
         memory::require(scene.most_particles(&grid) as u64, BYTES_EACH, "particles")
             .map_err(Failure::Input)?;
         let mut particles = match &flags.particles {
@@ -130,18 +119,18 @@ impl Simulate {
             progress.tick();
             let Some(number) = film.number(frame) else { return Ok(()) };
             let rows = frames::rows(solid.particles());
-            for format in self.solid.formats.iter().filter(|format| *format != "none") {
-                let write = if format == "vtk" { frames::write_vtk } else { frames::write_ply };
-                output::write(&film.folder.path(&format!("particles-{number}.{format}")), |out| {
-                    write(out, &rows)
-                })?;
-            }
+            let usual = ["vtk", "ply"].map(str::to_owned);
+            film.add_particles(
+                &number,
+                &rows,
+                if self.formats.is_empty() { &usual } else { &self.formats },
+            )?;
             film.add(&number, &renderer.draw(&rows))
         });
         drop(progress);
         let animation = film.finish()?.path(ANIMATION).display().to_string();
         ran?;
-        let (particles, transfer) = (solid.particles().len(), &self.solid.transfer);
+        let (particles, transfer) = (solid.particles().len(), self.solid_transfer());
         if context.json {
             console::print_json(&json!({
                 "scene": self.scene, "grid": shape.extents(), "frames": count, "transfer": transfer,

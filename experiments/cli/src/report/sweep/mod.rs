@@ -1,6 +1,7 @@
 //! The report of the user's own experiment: a row for each case, and figures.
 
 mod plots;
+mod ranking;
 mod tables;
 
 use eddylab_lab::plan::Kind;
@@ -196,6 +197,10 @@ pub(super) fn add_to(report: &mut Report, evidence: &Evidence, plots: Option<&[P
         report
             .results
             .extend(rows.rows.iter().filter(|_| json).map(|row| tables::json(&rows, row, name)));
+        if let Some((section, text)) = ranking::summarise(&rows, &suffix) {
+            report.sections.push(section);
+            report.text += &text;
+        }
         let title = if suffix.is_empty() { "Results" } else { &sweep.outline.title };
         report
             .sections

@@ -44,6 +44,13 @@ fn usual(rows: &Rows) -> Vec<Plot> {
             "particles",
             "time",
         ),
+        (
+            varies("time_step") && has_tolerance,
+            "iterations-by-time-step",
+            "Iterations against the time step",
+            "time_step",
+            "iterations",
+        ),
         (varies("threads"), "time-by-threads", "Time against threads", "threads", "time"),
     ];
     let plot = |(_, name, title, x, y): (bool, &str, &str, &str, &str)| {
@@ -60,7 +67,7 @@ fn unit(measure: Measure, kind: Kind) -> (&'static str, f64) {
     match (measure, kind) {
         (Measure::Time, Kind::Run) => (SOLVE_TIME, 1e3),
         (Measure::Time, Kind::Pass) => ("time to the grid (ns a particle)", 1e9),
-        (Measure::Time, _) => ("time of a frame (ms)", 1e3),
+        (Measure::Time | Measure::Frame, _) => ("time of a frame (ms)", 1e3),
         (Measure::Iterations, _) => (ITERATIONS, 1.0),
         (Measure::Divergence, _) => (DIVERGENCE, 1.0),
         (Measure::Distance, _) => ("velocity error", 1.0),
@@ -78,6 +85,7 @@ fn along(name: &str, row: &Row) -> ((&'static str, Scale), Option<f64>) {
         }
         ("cap", _) => (("iteration cap", Scale::Doubling), case.cap.map(|cap| cap as f64)),
         ("tolerance", _) => (("tolerance", Scale::Log), case.tolerance),
+        ("time_step", _) => (("time step (s)", Scale::Log), case.time_step),
         ("threads", _) => (("threads", Scale::Doubling), Some(case.threads as f64)),
         ("particles", _) => (("particles", Scale::Log), case.particles.map(|count| count as f64)),
         _ => (("cells along a side", Scale::Doubling), Some(side(case))),
@@ -119,9 +127,10 @@ fn figures(rows: &Rows, evidence: &Evidence, plot: &Plot) -> Vec<Figure> {
         return Vec::new();
     };
     let is_timed =
-        [&plot.x, &plot.y].iter().any(|name| ["time", "memory"].contains(&name.as_str()));
+        [&plot.x, &plot.y].iter().any(|name| ["time", "memory", "frame"].contains(&name.as_str()));
     let mut free = axis(&plot.x).map_or(vec!["cap", "tolerance"], |_| vec![&*plot.x]);
     free.extend(if is_timed { &[][..] } else { &["machine", "implementation"] });
+    free.extend((plot.x == "time_step").then_some("frames"));
     // A cloud may have as many particles as its grid has cells.
     free.extend(
         rows.rows

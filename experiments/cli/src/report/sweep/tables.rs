@@ -7,25 +7,10 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::{Row, Rows, axes};
 use crate::figures::datum;
 use crate::format;
+use crate::report::digest::FIGURES;
 use crate::report::digest::Measure::{self, *};
 use crate::report::group::{Figured, show};
 use crate::table::{Table, csv_line};
-
-/// Each figure's name in the CSV and the JSON, the kind that has it, and its factor.
-const FIGURES: [(&str, Option<Kind>, Measure, f64); 12] = [
-    ("iterations", None, Iterations, 1.0),
-    ("divergence", None, Divergence, 1.0),
-    ("distance", None, Distance, 1.0),
-    ("solve_seconds", Some(Kind::Run), Time, 1.0),
-    ("frame_seconds", Some(Kind::Live), Time, 1.0),
-    ("p99_seconds", None, Slowest, 1.0),
-    ("render_seconds", Some(Kind::Draw), Time, 1.0),
-    ("to_grid_ns", Some(Kind::Pass), Time, 1e9),
-    ("round_trip_ns", None, RoundTrip, 1e9),
-    ("momentum_error", None, MomentumError, 1.0),
-    ("peak_bytes", None, Memory, 1.0),
-    ("noise", None, Noise, 1.0),
-];
 
 fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, Figured)> + 'a {
     let figure =
@@ -63,6 +48,7 @@ pub(super) fn readable(rows: &Rows) -> Table {
         "iterations",
         "divergence",
         time,
+        "whole step",
         "99th percentile",
         "round trip",
         "memory",
@@ -71,16 +57,21 @@ pub(super) fn readable(rows: &Rows) -> Table {
     ];
     let mut table = Table::new(&Vec::from_iter(rows.varying.iter().map(|&n| names[n]).chain(rest)));
     type Format = fn(f64) -> String;
-    let columns: [(Measure, Format); 6] = [
+    let columns: [(Measure, Format); 7] = [
         (Iterations, format::number),
         (Divergence, format::number),
         (Time, format::seconds),
+        (Frame, format::seconds),
         (Slowest, format::seconds),
         (RoundTrip, format::seconds),
         (Memory, format::bytes),
     ];
     for (n, row) in rows.rows.iter().enumerate() {
-        let figures = columns.map(|(measure, write)| write(row.get(measure).0));
+        // The rest of a step is the same for all, unless its schemes differ.
+        let has_schemes = row.group.case.advection.is_some() || row.group.case.transfer.is_some();
+        let figures = columns.map(|(measure, write)| {
+            write(if measure != Frame || has_schemes { row.get(measure).0 } else { f64::NAN })
+        });
         let speedup = if row.baseline == n { String::new() } else { show(row.speedup, "×") };
         let settings = rows.varying.iter().map(|&n| row.settings[n].clone()).chain([row
             .group

@@ -1,9 +1,9 @@
-//! Smoke under one solver, and the three ways to look at it.
+//! A flow under one solver, and the three ways to look at it.
 
 use eddylab_lab::engine::Engine;
 use eddylab_lab::harness::Limits;
 use eddylab_lab::record::Stage;
-use eddylab_lab::scene::Picture;
+use eddylab_lab::scene::paint_liquid;
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Registry};
@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 const STAGES: [&str; 4] = ["advection", "guess", "solve", "other"];
 /// The divergence, in 1 / s, that shows as black and as brightest. Both panels share the scale.
 const DIVERGENCES: [f32; 2] = [1e-4, 3.0];
+
+/// About how many pixels wide a liquid is painted.
+const LIQUID_PIXELS: usize = 320;
 
 pub struct Panel {
     pub engine: Engine,
@@ -34,17 +37,13 @@ fn limits(cap: usize) -> Limits {
 }
 
 impl Panel {
-    pub fn new(
-        shape: Shape,
-        walls: &[([[f64; 2]; 2], bool)],
-        picture: Option<Picture>,
-    ) -> Result<Self, Error> {
+    pub fn new(shape: Shape, walls: &[([[f64; 2]; 2], bool)]) -> Result<Self, Error> {
         let solver = ("auto+previous".to_owned(), 4);
         let engine =
             Engine::new(&Registry::standard(), shape, (&solver.0, limits(solver.1)), &Cpu::new())?;
         let mut panel =
             Self { engine, solver, layers: Layers::new(shape), tally: Default::default() };
-        panel.set_walls(walls).and_then(|()| panel.engine.set_picture(picture)).map(|()| panel)
+        panel.set_walls(walls).map(|()| panel)
     }
 
     pub fn set_solver(&mut self, backend: &str, cap: usize) -> Result<(), Error> {
@@ -62,7 +61,7 @@ impl Panel {
     }
 
     pub fn step(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
-        self.engine.smoke().set_gravity(gravity)?;
+        self.engine.set_gravity(gravity)?;
         for (stage, seconds) in self.engine.step()?.seconds {
             self.tally.0[match stage {
                 Stage::Advection => 0,
@@ -75,37 +74,42 @@ impl Panel {
     }
 
     pub fn paint(&mut self, view: &str) -> &Layers {
-        let smoke = &*self.engine.smoke();
-        match view {
-            "pressure" => {
-                let mut pressure = smoke.pressure().solution().to_vec();
-                smoke.pressure().operator().project(&mut pressure);
-                let peak = pressure.iter().fold(f32::MIN_POSITIVE, |peak, p| peak.max(p.abs()));
-                self.layers.paint(|cell| shade(pressure[cell] / peak));
-            }
-            "divergence" => {
-                let (shape, velocity, [least, most]) =
-                    (self.layers.shape(), smoke.velocity(), DIVERGENCES);
-                self.layers.paint(|cell| {
-                    let outflow = |axis: usize| {
-                        let (faces, mut at) = (shape.faces(axis), shape.position(cell));
-                        let lower = velocity.component(axis)[faces.index(at)];
-                        at[axis] += 1;
-                        velocity.component(axis)[faces.index(at)] - lower
-                    };
-                    let left = outflow(0) + outflow(1);
-                    shade(((left.abs() / least).max(1.0).ln() / (most / least).ln()).copysign(left))
-                });
-            }
-            _ => self.layers.show(smoke),
+        let (shape, flow) = (self.engine.shape(), self.engine.flow());
+        let scale = (LIQUID_PIXELS / shape.longest()).max(1);
+        let liquid = (view == "smoke").then(|| paint_liquid(flow, scale)).flatten();
+        let size = Shape::new(&[scale * shape.longest(); 2])
+            .ok()
+            .filter(|_| liquid.is_some())
+            .unwrap_or(shape);
+        if self.layers.shape() != size {
+            self.layers = Layers::new(size);
         }
-        self.layers.show_obstacles(smoke);
+        match (liquid, view) {
+            (Some(pixels), _) => {
+                self.layers.paint(&|pixel| pixels[pixel]);
+                return &self.layers;
+            }
+            (_, "pressure") => {
+                let mut pressure = flow.pressure().solution().to_vec();
+                flow.pressure().operator().project(&mut pressure);
+                let peak = pressure.iter().fold(f32::MIN_POSITIVE, |peak, p| peak.max(p.abs()));
+                self.layers.paint(&|cell| shade(pressure[cell] / peak));
+            }
+            (_, "divergence") => {
+                let (left, [least, most]) = (flow.divergences(), DIVERGENCES);
+                let size =
+                    |cell: usize| (left[cell].abs() / least).max(1.0).ln() / (most / least).ln();
+                self.layers.paint(&|cell| shade(size(cell).copysign(left[cell])));
+            }
+            _ => self.layers.show(flow),
+        }
+        self.layers.show_obstacles(flow);
         &self.layers
     }
 
     /// A browser's clock is coarse, so times are means over the frames since the last call.
     pub fn statistics(&mut self) -> Value {
-        let ((seconds, frames), smoke) = (std::mem::take(&mut self.tally), self.engine.smoke());
+        let ((seconds, frames), flow) = (std::mem::take(&mut self.tally), self.engine.flow());
         let stages = STAGES
             .into_iter()
             .zip(seconds)
@@ -113,8 +117,8 @@ impl Panel {
         json!({
             "label": format!("{} × {}", self.solver.0, self.solver.1),
             "stages": stages.collect::<Value>(),
-            "residual": smoke.pressure().relative_residual(),
-            "divergence": smoke.divergence(),
+            "residual": flow.pressure().relative_residual(),
+            "divergence": flow.divergence(),
         })
     }
 }

@@ -1,0 +1,235 @@
+//! Simulates smoke, fire and liquids.
+
+use clap::Args;
+use eddylab_lab::harness::{Limits, Simulation, Solved, Twin, wildness};
+use eddylab_lab::record::{Case, Precision};
+use eddylab_lab::scene::{Props, Scene};
+use eddylab_lab::statistics::mean;
+use eddylab_solvers::flow::{Droplet, Flow, Matter};
+use eddylab_solvers::grid::Shape;
+use eddylab_solvers::poisson::Stop;
+use eddylab_solvers::{Error, Real};
+use serde_json::json;
+
+use super::{ANIMATION, Film, Simulate};
+use crate::commands::Context;
+use crate::commands::flags::{self, count};
+use crate::console::{self, Progress};
+use crate::failure::{Failure, Result};
+use crate::files::output::{self, Folder};
+use crate::files::particles::BYTES_EACH;
+use crate::files::{fields, system, trace};
+use crate::{format, memory, render};
+
+#[derive(Args)]
+#[command(next_help_heading = "Flows")]
+pub struct FlowFlags {
+    /// A method with its guess
+    #[arg(long, value_name = "NAME", default_value = "auto+previous")]
+    solver: String,
+    /// The relative residual to solve to [default: 1e-4, unless there is --max-iters]
+    #[arg(long, value_name = "T", value_parser = flags::tolerance)]
+    tol: Option<f64>,
+    /// Iterations a frame. With --tol too, it is the most
+    #[arg(long, alias = "cap", value_name = "N", value_parser = count(1..=1_000_000_000))]
+    max_iters: Option<usize>,
+    /// The scheme that carries smoke or fire [default: the scene's own]
+    #[arg(long, value_name = "NAME")]
+    advection: Option<String>,
+    /// Also write the last frame's system, as matrix.mtx, rhs.npy and any mask.npy
+    #[arg(long)]
+    export: bool,
+    /// Also record every frame's system as a trace, which `sweep --scene DIR` replays
+    #[arg(long, alias = "record")]
+    trace: bool,
+}
+
+impl FlowFlags {
+    fn limits(&self) -> Limits {
+        Limits {
+            tolerance: self.tol.or(self.max_iters.is_none().then_some(1e-4)),
+            cap: self.max_iters,
+        }
+    }
+}
+
+impl Simulate {
+    pub(super) fn run_flow(&self, context: &Context, base: &str, own: &Props) -> Result<()> {
+        let known = Scene::props(base, own)?;
+        let given = self.grid.map(Ok).or(known.grid.as_deref().map(Shape::new)).transpose()?;
+        let mut props = self.staging.props(given.map_or(2, |grid| grid.dimensions()))?;
+        (props.advection, props.transfer, props.gravity) =
+            (self.flow.advection.clone(), self.transfer.clone(), self.gravity);
+        let (props, mut case) = (props.over(own), Case::default());
+        let framed =
+            || props.picture.as_ref().map_or(Shape::new(&[128; 2]), |picture| picture.grid(128));
+        let shape = given.map_or_else(framed, Ok)?;
+        Scene::check(base, shape, &props)?;
+        if !known.is_liquid() && self.formats.iter().any(|format| format == "ply") {
+            return Err(Failure::flag("--formats", "a gas has no particles to write as PLY"));
+        }
+        let bytes = 500 + if known.is_liquid() { BYTES_EACH << shape.dimensions() } else { 0 };
+        memory::require(shape.cells() as u64, bytes, "cells").map_err(Failure::Input)?;
+        let ([nx, ny, nz], viewable) = (shape.size(), if known.grid.is_some() { 512 } else { 384 });
+        let size = self
+            .pixels(if nz > 1 { [nx + nz / 2, ny + (nx + nz) / 5] } else { [nx, ny] }, viewable)?;
+        case.time_step = self.dt;
+        let scene = Scene::new(base, shape, self.seed, &props)?.varied(&case)?;
+        match self.precision.unwrap_or(Precision::F64) {
+            Precision::F32 => self.run_flow_in::<f32>(context, &scene, size),
+            Precision::F64 => self.run_flow_in::<f64>(context, &scene, size),
+        }
+    }
+
+    fn run_flow_in<T: Real>(
+        &self,
+        context: &Context,
+        scene: &Scene,
+        size: [usize; 2],
+    ) -> Result<()> {
+        let usual = if matches!(scene.settings().matter, Matter::Liquid(_)) { 300 } else { 150 };
+        let (cpu, frames, solver, limits) =
+            (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.flow.limits());
+        let mut simulation = Simulation::<T>::new(scene, &context.registry, solver, &cpu)?;
+        simulation.prepare()?;
+        // It takes an exact run to tell whether a solve that is cut short is to blame.
+        let mut twin = limits.cap.map(|_| Twin::<T>::new(scene, &cpu)).transpose()?;
+        let (mut film, progress, mut solves) =
+            (self.film(frames, size)?, Progress::new(Some(frames)), Vec::new());
+        progress.say("frames");
+        let ran: Result<()> = (0..frames).try_for_each(|frame| {
+            let solved = simulation.advance(frame, limits);
+            // A twin that has blown up too has nothing to say.
+            twin.take_if(|twin| twin.advance(frame).is_err() || wildness(twin.flow()).is_some());
+            let flow = &*simulation.flow();
+            let solved = self.judge(solved, flow, twin.as_ref()).map_err(|cause| {
+                let kept = if frame > 0 {
+                    format!(". The frames before it are in {}", film.folder.path("").display())
+                } else {
+                    String::new()
+                };
+                Failure::Work(format!("frame {frame}: {cause}{kept}"))
+            })?;
+            if self.flow.trace {
+                trace::record(&film.folder, frame, flow.pressure())?;
+            }
+            if let Some(number) = film.number(frame) {
+                film.add(&number, &render::flow::draw(flow, size, scene.tilt(frame)))?;
+                self.write_fields(&film, &number, flow)?;
+            }
+            solves.push(solved);
+            progress.tick();
+            Ok(())
+        });
+        drop(progress);
+        let folder = film.finish()?;
+        ran?;
+        if self.flow.export {
+            let problem = simulation.flow().pressure();
+            system::export(&folder, problem.operator(), problem.rhs())?;
+        }
+        self.summarise(context, &mut simulation, &solves, &folder);
+        Ok(())
+    }
+
+    /// Refuses a frame that has gone unstable, with the cause and a setting that would help.
+    fn judge<T: Real>(
+        &self,
+        solved: Result<Solved, Error>,
+        flow: &Flow<T>,
+        twin: Option<&Twin<T>>,
+    ) -> Result<Solved, String> {
+        let (settings, wildness) = (flow.settings(), wildness(flow));
+        let is_loose = self.flow.tol.is_some_and(|tolerance| tolerance > 1e-2);
+        if twin.is_some_and(|twin| wildness.is_some() || twin.finds_unstable(flow))
+            || is_loose && wildness.is_some()
+        {
+            let more = if is_loose { "a lower --tol" } else { "more iterations (--max-iters)" };
+            return Err(format!(
+                "`{}` is unstable: what it leaves unsolved grows. Give it {more} or another guess",
+                self.flow.solver
+            ));
+        }
+        let Some(wildness) = wildness else { return solved.map_err(|cause| cause.to_string()) };
+        let advice = match settings.confinement * settings.time_step > 0.5 {
+            true => format!(
+                "Vorticity confinement feeds it: try --vorticity {}",
+                format::number(0.2 / settings.time_step)
+            ),
+            false => format!(
+                "Try a shorter step, as with --dt {}",
+                format::time_step(settings.time_step / 4.0)
+            ),
+        };
+        Err(format!("the flow is unstable: {wildness}. {advice}"))
+    }
+
+    fn write_fields<T: Real>(&self, film: &Film, number: &str, flow: &Flow<T>) -> Result<()> {
+        if self.formats.iter().any(|format| format == "vtk") {
+            output::write(&film.folder.path(&format!("fields-{number}.vtk")), |out| {
+                fields::write_vtk(out, flow)
+            })?;
+        }
+        if self.formats.is_empty() || flow.field("fill").is_none() {
+            return Ok(());
+        }
+        // It is water, and a 2D box is a metre deep.
+        let shape = flow.domain().shape();
+        let mass = 1e3 * (0.5 / shape.longest() as f64).powi(shape.dimensions() as i32);
+        let row = |Droplet { position: [x, y, z], velocity: [u, v, w] }| {
+            [x, y, z, u, v, w, mass, 1.0].map(|own| own as f32)
+        };
+        film.add_particles(
+            number,
+            &Vec::from_iter(flow.droplets().into_iter().map(row)),
+            &self.formats,
+        )
+    }
+
+    fn summarise<T: Real>(
+        &self,
+        context: &Context,
+        simulation: &mut Simulation<T>,
+        solves: &[Solved],
+        folder: &Folder,
+    ) {
+        let missed: Vec<_> =
+            solves.iter().filter(|solved| solved.stop != Stop::Converged).collect();
+        if let (Some(tolerance), Some(first)) = (self.flow.limits().tolerance, missed.first()) {
+            console::warn(format!(
+                "{} frames stopped short of {tolerance:e} ({})",
+                missed.len(),
+                first.stop.name()
+            ));
+        }
+        let iterations = mean(solves.iter().map(|solved| solved.iterations as f64));
+        let residual = solves.iter().map(|solved| solved.relative_residual).fold(0.0, f64::max);
+        let (shape, divergence) =
+            (simulation.flow().domain().shape(), simulation.flow().divergence());
+        let (method, animation) =
+            (simulation.delegate(), folder.path(ANIMATION).display().to_string());
+        if context.json {
+            return console::print_json(&json!({
+                "scene": self.scene,
+                "grid": shape.extents(),
+                "frames": solves.len(),
+                "solver": self.flow.solver,
+                "delegate": method,
+                "mean_iterations": iterations,
+                "largest_relative_residual": residual,
+                "divergence": divergence,
+                "animation": animation,
+            }));
+        }
+        let method = method.map(|method| format!(" ({method})")).unwrap_or_default();
+        let [iterations, residual] = [iterations, residual].map(format::number);
+        console::print(format!(
+            "{} frames of {} at {shape} with {}{method}\n\
+             Iterations a frame: {iterations}. Largest relative residual: {residual}.\n\
+             Wrote {animation} and its frames as PNG.",
+            solves.len(),
+            self.scene,
+            self.flow.solver
+        ));
+    }
+}

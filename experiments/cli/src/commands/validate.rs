@@ -1,0 +1,85 @@
+//! `eddylab validate`.
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use eddylab_lab::validation::Study;
+use eddylab_solvers::Cpu;
+use eddylab_solvers::grid::Shape;
+
+use super::Context;
+use super::flags::within;
+use crate::console::Progress;
+use crate::failure::{Failure, Result};
+use crate::files::output::{Destination, Folder};
+use crate::report;
+
+const SIDES: std::ops::RangeInclusive<usize> = 8..=2048;
+
+#[derive(Args)]
+pub struct Validate {
+    /// The cases to run [default: all, or the cavity if there is --reynolds]
+    #[arg(value_parser = PossibleValuesParser::new(Study::cases()))]
+    cases: Vec<String>,
+    /// Of the cavity. Only 100 and 1000 have a reference [default: those two]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = within(1e-3..=1e6))]
+    reynolds: Vec<f64>,
+    /// The cells along a side, in place of each case's own
+    #[arg(long, value_name = "128")]
+    grid: Option<Shape>,
+    /// A method with its guess
+    #[arg(long, value_name = "NAME", default_value = "auto+previous")]
+    solver: String,
+    /// Coarser grids, held to the same tolerances
+    #[arg(long, conflicts_with = "grid")]
+    quick: bool,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Validate {
+    fn study<'a>(&self, context: &'a Context) -> Result<Study<'a>> {
+        let mut study = Study::new(&context.registry, Cpu::new());
+        context.registry.backend::<f64>(&self.solver, &Cpu::new())?;
+        (study.solver, study.reynolds, study.is_quick) =
+            (self.solver.clone(), self.reynolds.clone(), self.quick);
+        study.side = match self.grid.as_ref().map(Shape::extents) {
+            None => None,
+            Some(&[width, height]) if width == height && SIDES.contains(&width) => Some(width),
+            Some(_) => {
+                let expected = format!(
+                    "it must be a square with a side from {} to {}",
+                    SIDES.start(),
+                    SIDES.end()
+                );
+                return Err(Failure::flag("--grid", expected));
+            }
+        };
+        Ok(study)
+    }
+
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let is_asked = |name: &&str| match (&self.cases[..], &self.reynolds[..]) {
+            ([], []) => true,
+            ([], _) => *name == "cavity",
+            (cases, _) => cases.iter().any(|own| own == name),
+        };
+        let (study, names) =
+            (self.study(context)?, Vec::from_iter(Study::cases().into_iter().filter(is_asked)));
+        if !self.reynolds.is_empty() && !names.contains(&"cavity") {
+            return Err(Failure::flag("--reynolds", "it applies only to the cavity"));
+        }
+        let folder = Folder::existing(&self.destination.path("validate"))?;
+        report::clear(&folder, self.destination.force)?;
+        let (progress, mut findings) = (Progress::new(Some(names.len())), Vec::new());
+        for name in names {
+            progress.say(name);
+            findings.push((name, study.run(name)));
+            progress.tick();
+        }
+        drop(progress);
+        match &report::publish_findings(&findings, &folder, context.json)?[..] {
+            [] => Ok(()),
+            failed => Err(Failure::Work(format!("validation failed: {}", failed.join(", ")))),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What the Python package needs of the command line. It is no part of the stable interface.
+
+use std::path::{Path, PathBuf};
+
+use eddylab_lab::plan::Setting;
+use eddylab_solvers::Registry;
+use serde_json::json;
+
+pub use crate::failure::Failure;
+use crate::failure::Result;
+use crate::files::records;
+use crate::files::scenes::Scenes;
+pub use crate::invocation::{Host, Invocation};
+pub use crate::sides::Sides;
+
+/// Runs a command as the program would, and gives its exit status.
+pub fn main(registry: Registry, invocation: Invocation) -> u8 {
+    invocation.enter(|| crate::status(registry))
+}
+
+/// Runs a command for its host.
+pub fn call(registry: Registry, invocation: Invocation) -> Result<()> {
+    invocation.enter(|| crate::commands::run(registry))
+}
+
+/// A built-in scene, or the one in a file.
+pub fn scene(name: &str) -> Result<Setting> {
+    let mut scenes = Scenes::default();
+    let name = scenes.add(name, Path::new(""))?;
+    Ok(scenes.scenery.setting(&name)?)
+}
+
+/// Each record in some runs as JSON, with the figures that a report takes from it as `digests`.
+pub fn for_records(runs: &[PathBuf], visit: &mut dyn FnMut(String) -> Result<()>) -> Result<()> {
+    for file in runs.iter().map(|run| records::find(run)).collect::<Result<Vec<_>>>()?.concat() {
+        records::for_each(&file, &mut |record| {
+            visit(
+                json!({ "digests": crate::report::digests(&record), "record": record }).to_string(),
+            )
+        })?;
+    }
+    Ok(())
+}

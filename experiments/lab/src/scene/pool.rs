@@ -1,0 +1,56 @@
+//! Fills bodies with liquid.
+
+use std::array::from_fn;
+
+use eddylab_solvers::Error;
+use eddylab_solvers::flow::Droplet;
+use eddylab_solvers::grid::Shape;
+use fastrand::Rng;
+
+use super::Written;
+use crate::solids::{Body, lattice, unit_grid};
+
+/// How far a shaken particle may lie from its place, as a share of their spacing.
+const SHAKE: f64 = 0.1;
+
+/// Two along each axis of a cell, wherever the box and any body meet.
+pub(super) fn droplets(
+    bodies: &[Written<Body>],
+    shape: Shape,
+    shaker: Option<Rng>,
+) -> Result<Vec<Droplet>, Error> {
+    let droplets = match shape.dimensions() {
+        _ if bodies.is_empty() => return Ok(Vec::new()),
+        2 => fill::<2>(bodies, shape, shaker)?,
+        _ => fill::<3>(bodies, shape, shaker)?,
+    };
+    match droplets.is_empty() {
+        true => Err(Error::value(
+            "the liquid",
+            "outside the box, or too small for the grid",
+            "in some cell",
+        )),
+        false => Ok(droplets),
+    }
+}
+
+fn fill<const D: usize>(
+    bodies: &[Written<Body>],
+    shape: Shape,
+    mut shaker: Option<Rng>,
+) -> Result<Vec<Droplet>, Error> {
+    let (grid, spacing) = (unit_grid::<D>(shape)?, 0.5 / shape.longest() as f64);
+    let surfaces = Vec::from_iter(bodies.iter().map(|body| body.surface(&grid)));
+    let padded = |vector: [f64; D]| from_fn(|a| vector.get(a).copied().unwrap_or(0.0));
+    let droplet = |point: [f64; D]| {
+        let at = point.map(|n| (n + 0.5) * spacing);
+        let body = &bodies[surfaces.iter().position(|surface| surface.distance(at).0 <= 0.0)?];
+        let mut shake =
+            || shaker.as_mut().map_or(0.0, |rng| SHAKE * spacing * (2.0 * rng.f64() - 1.0));
+        Some(Droplet {
+            position: padded(at.map(|x| x + shake())),
+            velocity: padded(body.motion(&grid, at).0),
+        })
+    };
+    Ok(lattice(grid.counts().map(|count| 2 * count)).filter_map(droplet).collect())
+}

@@ -1,0 +1,75 @@
+//! The physics against exact and published values, one case a file. All run in f64, on the same
+//! parts as the scenes.
+
+mod cavity;
+mod dam_break;
+mod finding;
+mod rig;
+mod slotted_disc;
+mod standing_wave;
+mod still_tank;
+mod taylor_green;
+
+use eddylab_solvers::{Cpu, Error, Registry};
+pub use finding::{Bound, Chart, Check, Curve, Finding};
+
+type Case = fn(&Study) -> Result<Finding, Error>;
+
+const CASES: [(&str, Case); 6] = [
+    ("cavity", cavity::run),
+    ("taylor-green", taylor_green::run),
+    ("slotted-disc", slotted_disc::run),
+    ("still-tank", still_tank::run),
+    ("standing-wave", standing_wave::run),
+    ("dam-break", dam_break::run),
+];
+
+/// How the cases are run.
+#[non_exhaustive]
+pub struct Study<'a> {
+    registry: &'a Registry,
+    cpu: Cpu,
+    /// The backend that solves for the pressure.
+    pub solver: String,
+    /// The cells along the longest side, in place of each case's own.
+    pub side: Option<usize>,
+    /// Of the cavity. With none, it runs those that have published values.
+    pub reynolds: Vec<f64>,
+    /// Coarser grids, held to the same tolerances.
+    pub is_quick: bool,
+}
+
+impl<'a> Study<'a> {
+    /// The full one.
+    pub fn new(registry: &'a Registry, cpu: Cpu) -> Self {
+        let solver = "auto+previous".to_owned();
+        Self { registry, cpu, solver, side: None, reynolds: Vec::new(), is_quick: false }
+    }
+
+    /// The names of the cases.
+    pub fn cases() -> [&'static str; 6] {
+        CASES.map(|case| case.0)
+    }
+
+    /// Runs one. A value out of tolerance is no error: the finding says so.
+    pub fn run(&self, name: &str) -> Result<Finding, Error> {
+        let case = CASES.iter().find(|case| case.0 == name);
+        case.ok_or_else(|| Error::unknown("case", name, Self::cases()))?.1(self)
+    }
+
+    fn side(&self, full: usize, quick: usize) -> usize {
+        self.side.unwrap_or(if self.is_quick { quick } else { full })
+    }
+}
+
+/// Every scheme that differs in its order or its kind.
+const SCHEMES: [&str; 6] = [
+    "semi-lagrangian",
+    "semi-lagrangian:order=2",
+    "semi-lagrangian:interpolation=cubic",
+    "semi-lagrangian:interpolation=cubic,order=2",
+    "maccormack",
+    "maccormack:order=2",
+];
+
+const TRANSFERS: [&str; 2] = ["flip:spline=linear", "apic:spline=linear"];

@@ -1,0 +1,137 @@
+"""Sweeps, and the other commands."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from . import _native
+from ._arrays import count
+from ._plugins import Guess, Iteration, Method, predict
+from ._records import Path, load
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+V = TypeVar("V")
+Axis: TypeAlias = V | Iterable[V] | None
+Functions: TypeAlias = dict[str, Callable[..., Any]]
+
+
+def command(*arguments: Path | float) -> Any:
+    """Runs `eddylab ARGUMENTS… --json` in a process of its own, and returns what it prints."""
+    words = [sys.executable, "-m", "eddylab", *map(word, arguments), "--json"]
+    done = subprocess.run(words, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode != 0:
+        cause = done.stderr.rpartition("error: ")[2].strip()
+        raise (ValueError if done.returncode == 2 else RuntimeError)(cause)
+    for text in re.findall(r"^warning: (.*)", done.stderr, re.MULTILINE):
+        warnings.warn(text, RuntimeWarning, stacklevel=2)
+    return json.loads(done.stdout)
+
+
+def word(value: object) -> str:
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def values_of(axis: object) -> list[Any]:
+    return list(axis) if isinstance(axis, Iterable) and not isinstance(axis, str) else [axis]
+
+
+@cache
+def built_in() -> set[str]:
+    known = command("list")
+    return {entry["name"] for entry in known["methods"] + known["guesses"]}
+
+
+def names_of(axis: object, functions: Functions) -> list[str] | None:
+    """Adds the axis's functions to `functions`, each under the name that stands for it."""
+    if axis is None:
+        return None
+    pairs = axis.items() if isinstance(axis, Mapping) else [(None, own) for own in values_of(axis)]
+    names = []
+    for given, own in pairs:
+        name = own
+        if callable(own):
+            name = given or getattr(own, "__name__", "")
+            if not re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
+                raise ValueError(f"{own!r} needs a name of letters and digits: pass {{'name': function}}")
+            if name.lower() in built_in() or functions.setdefault(name, own) is not own:
+                raise ValueError(f"the name `{name}` is taken: pass {{'another': function}}")
+        names.append(name)
+    return names
+
+
+def identity(function: Callable[..., Any]) -> str:
+    """Its source, if that can be found, and the plain values that it is bound to."""
+    if isinstance(function, partial):
+        return identity(function.func) + repr((function.args, function.keywords))
+    try:
+        bound = inspect.getclosurevars(function)
+        values = {**bound.globals, **bound.nonlocals}.items()
+        plain = sorted(own for own in values if isinstance(own[1], int | float | str))
+        return inspect.getsource(function) + repr(plain)
+    except (OSError, TypeError):
+        return repr(function)
+
+
+def sweep(
+    experiment: Path | None = None,
+    *,
+    methods: Axis[str | Method] | Mapping[str, Method] = None,
+    guesses: Axis[str | Guess] | Mapping[str, Guess] = None,
+    scenes: Axis[Path] = None,
+    grids: Axis[int | str] = None,
+    caps: Axis[int] = None,
+    tol: Axis[float] = None,
+    frames: int | None = None,
+    seeds: int | None = None,
+    out: Path | None = None,
+    **flags: object,
+) -> DataFrame:
+    """Runs an experiment, and returns its records as `load` does.
+
+    `experiment` is a TOML file or the name of a built-in one. Every other argument is the flag of
+    `eddylab sweep` with that name, as in `untimed=True` or `dt=[1/60, 1/30]`. Methods and guesses
+    may be functions: see `Method` and `Guess`. An exception in one ends the sweep, and is raised.
+
+    With `out`, the records and the report stay in that folder, and the same call resumes after an
+    interruption.
+    """
+    own_methods: Functions = {}
+    own_guesses: Functions = {}
+    flags |= {"methods": names_of(methods, own_methods), "guesses": names_of(guesses, own_guesses)}
+    flags |= {"scenes": scenes, "grids": grids, "caps": caps, "tol": tol, "frames": frames, "seeds": seeds}
+    functions = [*own_methods.values(), *own_guesses.values()]
+    if flags.keys() & {"slurm", "dry_run"}:
+        raise TypeError("slurm and dry_run make no records here: use command('sweep', …)")
+    # Python runs one thread at a time, and only this one hears Ctrl-C.
+    flags.setdefault("jobs", 1 if functions else None)
+    arguments = ["sweep"]
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            arguments.append(flag)
+        elif value is not None and value is not False:
+            arguments += [f"{flag}={word(own)}" for own in values_of(value) or [""]]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = temporary if out is None else word(out)
+        notes = _native.sweep(
+            [*arguments, f"--out={folder}", *([] if experiment is None else ["--", word(experiment)])],
+            [(name, partial(Iteration, own)) for name, own in own_methods.items()],
+            [(name, partial(predict, own), count(getattr(own, "depth", 2), "depth", 1)) for name, own in own_guesses.items()],
+            hashlib.sha256("".join(map(identity, functions)).encode()).hexdigest()[:16] if functions else "",
+        )
+        for note in notes:
+            warnings.warn(note, RuntimeWarning, stacklevel=2)
+        return load(folder)

@@ -1,0 +1,128 @@
+"""Scenes that step."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Doubles, count, finite, flat, real
+from ._records import Path
+
+
+def picture(image: ArrayLike) -> dict[str, object]:
+    pixels = real(image, "image")
+    pixels = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels
+    if pixels.ndim != 3 or pixels.shape[2] not in (3, 4):
+        raise ValueError(f"image has the shape {pixels.shape}, but must be grey, RGB or RGBA")
+    levels = finite(pixels[..., :3], "image") * (255.0 if pixels.dtype.kind in "fb" else 1.0)
+    data = np.clip(np.rint(levels), 0, 255).astype(np.uint8).tobytes()
+    return {"size": pixels.shape[1::-1], "base64": base64.b64encode(data).decode()}
+
+
+class Simulation(Mapping[str, Doubles]):
+    """A built-in scene or a scene file, which maps the name of each field to a copy of it.
+
+    A flow has `velocity`, `pressure`, `rhs`, `divergence`, `mask` and `colour`, and what its matter
+    carries, such as `red`, `temperature` or `fill`. Liquids and solids have the `positions` and
+    `velocities` of their particles. Lengths are shares of the box's longest side, and row 0 is at
+    the bottom. What a gas carries can be set.
+
+    The arguments are the flags of `eddylab simulate`. `grid` is like 64, "64x48" or (64, 48), with
+    x first, and `image` has its rows from the top, from 0 to 255 or from 0.0 to 1.0.
+    """
+
+    def __init__(
+        self,
+        scene: Path = "smoke",
+        grid: int | str | Sequence[int] | None = None,
+        *,
+        solver: str = "auto+previous",
+        tol: float | None = None,
+        max_iters: int | None = None,
+        dt: float | None = None,
+        advection: str | None = None,
+        transfer: str | None = None,
+        image: ArrayLike | None = None,
+        obstacles: Sequence[str] = (),
+        buoyancy: float | None = None,
+        viscosity: float | None = None,
+        vorticity: float | None = None,
+        precision: Literal["f32", "f64"] = "f64",
+        seed: int = 0,
+        threads: int = 1,
+    ) -> None:
+        sides = str(grid).split("x") if np.ndim(grid or 0) == 0 else np.ravel(grid or ())
+        extents = [] if grid is None else [count(int(n), "a side of the grid", 1) for n in sides]
+        case = {
+            "scene": os.fspath(scene),
+            "grid": extents * 2 if len(extents) == 1 else extents,
+            "seed": count(seed, "seed"),
+            "backend": solver,
+            "protocol": "closed-loop",
+            "precision": precision,
+            "threads": count(threads, "threads", 1),
+            "lead_in": 0,
+            "frames": 0,
+            "tolerance": 1e-4 if tol is None and max_iters is None else tol,
+            "cap": None if max_iters is None else count(max_iters, "max_iters", 1),
+            "time_step": dt,
+        }
+        props = {
+            "picture": None if image is None else picture(image),
+            "obstacles": [obstacles] if isinstance(obstacles, str) else list(obstacles),
+            "advection": advection,
+            "transfer": transfer,
+            "buoyancy": buoyancy,
+            "viscosity": viscosity,
+            "vorticity": vorticity,
+        }
+        self._own = _native.Simulation(*(json.dumps(own, default=float, allow_nan=False) for own in (case, props)))
+        self.iterations: list[int] = []
+        """Those of each frame's solve, or a solid's substeps."""
+        self.residuals: list[float] = []
+        """The relative residual that each frame's solve left."""
+
+    @property
+    def frame(self) -> int:
+        """How many have run."""
+        return self._own.frame()
+
+    @property
+    def time(self) -> float:
+        """In seconds."""
+        return self.frame * self._own.time_step
+
+    def step(self, frames: int = 1) -> Simulation:
+        """Runs some frames, and returns itself."""
+        for _ in range(count(frames, "frames")):
+            iterations, residual = self._own.step()
+            self.iterations.append(iterations)
+            self.residuals += [] if residual is None else [residual]
+        return self
+
+    def __getitem__(self, name: str) -> Doubles:
+        if (found := self._own.field(name)) is None:
+            raise KeyError(f"no field {name!r}; there are {', '.join(self)}")
+        return found[1].reshape(found[0])
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        shape = self[name].shape
+        given = finite(flat(np.broadcast_to(values, shape), name, shape), name)
+        if not self._own.set_field(name, given):
+            raise ValueError(f"{name} cannot be set: only what a gas carries can")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._own.names())
+
+    def __len__(self) -> int:
+        return len(self._own.names())
+
+    def __repr__(self) -> str:
+        return f"<Simulation after {self.frame} frames: {', '.join(self)}>"

@@ -1,0 +1,184 @@
+"""Solving A x = b."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Doubles, assembled, count, finite, flat, grid_system, matrix_system, real
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+    from scipy.sparse.linalg import LinearOperator
+
+# More than the rounding of f32 data.
+MEAN_WORTH_A_WARNING = 1e-6
+
+
+class SolverWarning(RuntimeWarning):
+    """b had no solution as it was, or the tolerance could not be reached."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """x has the shape of b. It is zero outside the fluid, and has mean zero in a sealed region."""
+
+    x: NDArray[np.floating[Any]] = field(repr=False)
+    iterations: int
+    relative_residual: float
+    """‖b − A x‖₂ / ‖b‖₂, recomputed in f64."""
+    stop: Literal["converged", "iteration-cap", "stagnated"]
+    delegate: str | None
+    """The method that `auto` chose."""
+    setup_seconds: float
+    solve_seconds: float
+    """With the guess, and the checks of the residual."""
+    _replay: _native.Replay = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        return self.stop == "converged"
+
+    @cached_property
+    def history(self) -> Doubles:
+        """The relative residual at the start and after each iteration.
+
+        A residual costs more than a sweep, so the first use of this runs the solve again.
+        """
+        return np.array(self._replay.history())
+
+
+class Solver:
+    """Solves system after system, keeping its set-up and the history of its guess.
+
+    `shape` is that of b, and the other arguments are those of `solve`. With a `mask` or a `matrix`,
+    the shape may be left out.
+    """
+
+    def __init__(
+        self,
+        shape: Sequence[int] | None = None,
+        mask: ArrayLike | None = None,
+        solver: str = "auto+previous",
+        *,
+        matrix: Any = None,
+        sides: str | None = None,
+        spacing: float | Sequence[float] = 1.0,
+        weights: Sequence[ArrayLike] | None = None,
+        threads: int = 1,
+    ) -> None:
+        self._backend = _native.Solver(solver, count(threads, "threads", 1))
+        self._geometry = (sides, spacing, weights)
+        self._is_grid = matrix is None
+        if self._is_grid:
+            if shape is None and mask is None:
+                raise TypeError("a Solver needs a shape, a mask or a matrix")
+            self.shape = tuple(np.shape(mask) if shape is None and mask is not None else shape or ())
+            self.set_mask(mask)
+        elif mask is not None or sides or weights is not None or np.any(np.not_equal(spacing, 1)):
+            raise TypeError("a matrix takes no mask, sides, spacing or weights")
+        else:
+            self._system = matrix_system(matrix)
+            rows = np.shape(matrix)[0]
+            self.shape = (rows,) if shape is None else tuple(shape)
+            if math.prod(self.shape) != rows:
+                raise ValueError(f"b has the shape {self.shape}, but the matrix has {rows} rows")
+
+    def set_mask(self, mask: ArrayLike | None) -> None:
+        """Changes the cells. The next solve sets up again, and its guess keeps its history."""
+        if not self._is_grid:
+            raise TypeError("a matrix takes no mask")
+        self._system = grid_system(self.shape, mask, *self._geometry)
+
+    def solve(
+        self, b: ArrayLike, x0: ArrayLike | None = None, *, tol: float | None = None, max_iters: int | None = None
+    ) -> Solution:
+        """Solves from `x0`, or else from the guess."""
+        return self._solve(real(b, "b"), x0, tol, max_iters)
+
+    def _solve(self, b: NDArray[Any], x0: ArrayLike | None, tol: float | None, max_iters: int | None) -> Solution:
+        is_single = b.dtype.kind == "f" and b.dtype.itemsize <= 4
+        dtype = np.float32 if is_single else np.float64
+        tol = (1e-4 if is_single else 1e-6) if tol is None else tol
+        if not 0 <= tol <= 1:
+            raise ValueError(f"tol is {tol}, but must be from 0 to 1")
+        start = None if x0 is None else finite(flat(x0, "x0", self.shape, dtype), "x0")
+        cap = None if max_iters is None else count(max_iters, "max_iters")
+        found = self._backend.solve(self._system, flat(b, "b", self.shape, dtype), start, tol, cap)
+        if (removed := found.pop("removed")) > MEAN_WORTH_A_WARNING:
+            text = f"b has no solution as it is: its mean was removed in each sealed region, which was {removed:.2g} of its norm"
+            warnings.warn(text, SolverWarning, stacklevel=3)
+        if found["stop"] == "stagnated" and tol > 0:
+            advice = "; a float64 b would go further" if is_single else ""
+            text = f"the residual stagnated at {found['relative_residual']:.1e}, above {tol:g}{advice}"
+            warnings.warn(text, SolverWarning, stacklevel=3)
+        return Solution(x=found.pop("x").reshape(self.shape), _replay=found.pop("replay"), **found)
+
+
+def solve(
+    b: ArrayLike,
+    mask: ArrayLike | None = None,
+    solver: str = "auto",
+    x0: ArrayLike | None = None,
+    *,
+    matrix: Any = None,
+    tol: float | None = None,
+    max_iters: int | None = None,
+    sides: str | None = None,
+    spacing: float | Sequence[float] = 1.0,
+    weights: Sequence[ArrayLike] | None = None,
+    threads: int = 1,
+) -> Solution:
+    """Solves A x = b, where A is minus the Laplacian of a grid, or a symmetric sparse `matrix`.
+
+    b is 2D or 3D, in any layout. It is solved in f32 if it is float32, and otherwise in f64.
+    `mask` has its shape: 0 is fluid, 1 solid and 2 air. `solver` is a method with its options, such
+    as "pcg:preconditioner=ic0". `tol` is the relative residual, by default 1e-6, or 1e-4 in f32.
+    `sides` is like "x=periodic,y+=open", and closed by default. `spacing` and the face `weights`
+    are given for x first.
+    """
+    given = real(b, "b")
+    own = Solver(given.shape, mask, solver, matrix=matrix, sides=sides, spacing=spacing, weights=weights, threads=threads)
+    return own._solve(given, x0, tol, max_iters)
+
+
+def poisson_matrix(
+    shape: Sequence[int],
+    mask: ArrayLike | None = None,
+    *,
+    sides: str | None = None,
+    spacing: float | Sequence[float] = 1.0,
+    weights: Sequence[ArrayLike] | None = None,
+) -> csr_array[np.float64]:
+    """The A of `solve`, for b.ravel(). The rows of cells that are not fluid are empty."""
+    return assembled(grid_system(shape, mask, sides, spacing, weights))
+
+
+def multigrid(
+    shape: Sequence[int],
+    mask: ArrayLike | None = None,
+    *,
+    sides: str | None = None,
+    spacing: float | Sequence[float] = 1.0,
+    weights: Sequence[ArrayLike] | None = None,
+    cycle: Literal["v", "w"] = "w",
+    threads: int = 1,
+) -> LinearOperator[np.float64]:
+    """One symmetric multigrid cycle in f64, as the M of SciPy's Krylov methods on `poisson_matrix`."""
+    from scipy.sparse.linalg import LinearOperator
+
+    system, size = grid_system(shape, mask, sides, spacing, weights), math.prod(shape)
+    backend = _native.Solver(f"multigrid:cycle={cycle},search=off,precision=same", count(threads, "threads", 1))
+
+    def apply(r: ArrayLike) -> Doubles:
+        return backend.iterate(system, flat(np.ravel(r), "the vector", (size,)))
+
+    return LinearOperator(shape=(size, size), matvec=apply, rmatvec=apply, dtype=np.float64)

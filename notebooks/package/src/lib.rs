@@ -1,0 +1,28 @@
+//! The compiled half of the Python package. It takes flat, contiguous arrays of the right type: the
+//! Python half in `eddylab/` makes them so, and holds the documentation.
+
+mod commands;
+mod fault;
+mod plugins;
+mod simulation;
+mod solver;
+mod system;
+mod transfers;
+
+/// The compiled half of eddylab.
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::commands::{main, records, sweep};
+    #[pymodule_export]
+    use super::simulation::Simulation;
+    #[pymodule_export]
+    use super::solver::{Replay, Solver};
+    #[pymodule_export]
+    use super::system::System;
+    #[pymodule_export]
+    use super::transfers::{rasterise, round_trip};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,136 @@
+//! Methods and guesses that are written in Python, through the adapters of `eddylab/_plugins.py`.
+//! An exception in one sounds the alarm, which ends the sweep.
+
+use std::sync::Arc;
+
+use eddylab_solvers::poisson::{Guess, GuessMethod, Method, Operator, Poisson, Solver};
+use eddylab_solvers::{Cpu, Error, Halt, Kernel, Progress, Real};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::fault::Alarm;
+use crate::system::System;
+
+#[derive(Clone)]
+pub struct Plugin {
+    pub adapter: Arc<Py<PyAny>>,
+    pub alarm: Arc<Alarm>,
+}
+
+fn array<'py, T: Real>(py: Python<'py>, values: &[T]) -> Bound<'py, PyArray1<f64>> {
+    Vec::from_iter(values.iter().map(|value| value.wide())).into_pyarray(py)
+}
+
+fn write<T: Real>(array: &Bound<'_, PyAny>, out: &mut [T]) -> PyResult<()> {
+    let array = array.extract::<PyReadonlyArray1<f64>>()?;
+    out.iter_mut().zip(array.as_slice()?).for_each(|(out, &value)| *out = T::of(value));
+    Ok(())
+}
+
+impl Plugin {
+    fn call<R>(&self, work: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<R>) -> Result<R, Error> {
+        Python::attach(|py| work(self.adapter.bind(py))).map_err(|cause| {
+            self.alarm.sound(cause);
+            Error::Failed { reason: "it raised an exception".to_owned() }
+        })
+    }
+}
+
+impl Method for Plugin {
+    fn set_up<T: Real>(&self, operator: &Operator, _: &Cpu) -> Result<Solver<T>, Error> {
+        let adapter =
+            self.call(|adapter| Ok(adapter.call1((System(operator.clone()),))?.unbind()))?;
+        Ok(Box::new(Iteration(
+            Self { adapter: Arc::new(adapter), ..self.clone() },
+            std::marker::PhantomData,
+        )))
+    }
+}
+
+struct Iteration<T>(Plugin, std::marker::PhantomData<T>);
+
+impl<T: Real> Kernel for Iteration<T> {
+    type Problem = Poisson<T>;
+
+    fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
+        self.0.call(|own| {
+            own.call_method1(
+                "start",
+                (array(own.py(), problem.rhs()), array(own.py(), problem.solution())),
+            )
+            .map(drop)
+        })
+    }
+
+    fn step(&mut self, _: &mut Poisson<T>, count: usize) -> Progress {
+        match self.0.call(|own| own.call_method1("step", (count,))?.extract::<usize>()) {
+            Ok(steps) if steps == count => Progress::took(steps),
+            Ok(steps) => Progress::halted(steps, Halt::Done),
+            Err(cause) => Progress::halted(0, Halt::Breakdown(cause)),
+        }
+    }
+
+    fn finish(&mut self, problem: &mut Poisson<T>) {
+        let _ = self.0.call(|own| write(&own.call_method0("answer")?, problem.solution_mut()));
+    }
+
+    fn take_own_seconds(&mut self) -> Option<f64> {
+        self.0.call(|own| own.call_method0("take_seconds")?.extract()).ok()
+    }
+}
+
+/// A function of the last few pressures, which are kept here so that a copy is cheap.
+#[derive(Clone)]
+pub struct Prediction {
+    pub plugin: Plugin,
+    pub depth: usize,
+    pub pressures: Vec<Arc<[f64]>>,
+}
+
+impl GuessMethod for Prediction {
+    fn begin<T: Real>(&self) -> Box<dyn Guess<T>> {
+        Box::new(self.clone())
+    }
+}
+
+impl<T: Real> Guess<T> for Prediction {
+    fn predict(&mut self, problem: &mut Poisson<T>, _: &Cpu) {
+        self.pressures.retain(|pressure| pressure.len() == problem.rhs().len());
+        problem.solution_mut().fill(T::zero());
+        let Some(domain) = problem.operator().domain().filter(|_| !self.pressures.is_empty())
+        else {
+            return;
+        };
+        let (extents, cells) = (domain.shape().extents().to_vec(), 0..domain.shape().cells());
+        let mask = Vec::from_iter(cells.map(|cell| domain.cell(cell) as u8));
+        let _ = self.plugin.call(|adapter| {
+            let py = adapter.py();
+            let pressures =
+                Vec::from_iter(self.pressures.iter().map(|pressure| array(py, pressure)));
+            let motion = problem.motion().map(|motion| {
+                (
+                    Vec::from_iter(
+                        (0..extents.len()).map(|axis| array(py, motion.velocity.component(axis))),
+                    ),
+                    motion.time_step,
+                )
+            });
+            let system = (
+                System(problem.operator().clone()),
+                extents,
+                mask.into_pyarray(py),
+                array(py, problem.rhs()),
+            );
+            write(&adapter.call1((pressures, system, motion))?, problem.solution_mut())
+        });
+    }
+
+    fn remember(&mut self, problem: &Poisson<T>) {
+        self.pressures.insert(0, problem.solution().iter().map(|x| x.wide()).collect());
+        self.pressures.truncate(self.depth);
+    }
+
+    fn fork(&self) -> Box<dyn Guess<T>> {
+        Box::new(self.clone())
+    }
+}

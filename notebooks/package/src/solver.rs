@@ -1,0 +1,190 @@
+//! A backend that keeps its set-up and its guess's history, and the replay of one of its solves.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use eddylab_solvers::poisson::{Backend, Operator, Poisson, Stop, StopRule, solve};
+use eddylab_solvers::{Cpu, Error, Kernel, Real, Registry};
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::fault::{Alarm, lock, raised};
+use crate::system::System;
+
+#[pyclass(frozen, module = "eddylab._native")]
+pub struct Solver {
+    name: String,
+    cpu: Cpu,
+    single: Mutex<Backend<f32>>,
+    double: Mutex<Backend<f64>>,
+}
+
+type History = dyn Fn(&Alarm) -> Result<Vec<f64>, Error> + Send + Sync;
+
+/// A solve, which can be run again an iteration at a time. A residual costs more than a tuned sweep,
+/// so the history is computed only when it is asked for.
+#[pyclass(frozen, module = "eddylab._native")]
+pub struct Replay(Box<History>);
+
+#[pymethods]
+impl Replay {
+    fn history(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
+        let alarm = Alarm::new();
+        let history = py.detach(|| self.0(&alarm));
+        alarm.raise().and(history.map_err(raised))
+    }
+}
+
+fn replay<T: Real>(
+    mut backend: Backend<T>,
+    mut problem: Poisson<T>,
+    iterations: usize,
+    alarm: &Alarm,
+) -> Result<Vec<f64>, Error> {
+    let (mut history, mut has_halted) = (vec![problem.relative_residual()], true);
+    while history.len() <= iterations && !alarm.has_sounded() {
+        let is_fresh = has_halted;
+        if is_fresh {
+            backend.start(&mut problem)?;
+        }
+        let progress = backend.step(&mut problem, 1);
+        backend.finish(&mut problem);
+        has_halted = progress.halt.is_some() || progress.steps == 0;
+        match progress.steps {
+            0 if is_fresh => break,
+            0 => {}
+            _ => history.push(problem.relative_residual()),
+        }
+    }
+    Ok(history)
+}
+
+/// A system, divided by the power of two that comes with it if its squares would leave the range.
+fn scaled<T: Real>(operator: &Operator, b: &[T]) -> Result<(Poisson<T>, f64), Error> {
+    let (problem, reach) =
+        (Poisson::new(operator.clone(), b.to_vec())?, T::max_value().wide().powf(0.3));
+    if (1.0 / reach..reach).contains(&problem.rhs_norm()) {
+        return Ok((problem, 1.0));
+    }
+    let largest = b.iter().fold(0.0, |largest: f64, value| largest.max(value.wide().abs()));
+    let scale = if largest > 0.0 { largest.log2().floor().max(-1022.0).exp2() } else { 1.0 };
+    Ok((
+        Poisson::new(
+            operator.clone(),
+            b.iter().map(|value| T::of(value.wide() / scale)).collect(),
+        )?,
+        scale,
+    ))
+}
+
+impl Solver {
+    fn solve_in<'py, T: Real + Element>(
+        &self,
+        backend: &Mutex<Backend<T>>,
+        operator: &Operator,
+        (b, x0): (PyReadonlyArray1<'py, T>, Option<PyReadonlyArray1<'py, T>>),
+        rule: StopRule,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let (py, alarm) = (b.py(), Alarm::new());
+        let (mut problem, scale) = scaled(operator, b.as_slice()?).map_err(raised)?;
+        if let Some(x0) = &x0 {
+            let pairs = problem.solution_mut().iter_mut().zip(x0.as_slice()?);
+            pairs.for_each(|(x, value)| *x = T::of(value.wide() / scale));
+            problem.project_solution();
+        }
+        // A guess's history is of systems that have not been scaled.
+        let (guesses, is_plain) = (x0.is_none() && scale == 1.0, scale == 1.0);
+        let solved = py.detach(|| -> Result<_, Error> {
+            let (backend, clock) = (&mut *lock(backend), Instant::now());
+            backend.prepare(operator)?;
+            let set_up = clock.elapsed().as_secs_f64();
+            if guesses {
+                backend.predict(&mut problem);
+            }
+            let is_cold = problem.solution().iter().fold(true, |all, x| all & x.is_zero());
+            let start = (!is_cold).then(|| problem.solution().to_vec());
+            let mut watch = |_, _| {
+                if alarm.has_sounded() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            };
+            let outcome = solve(backend, &mut problem, rule, &mut watch)?;
+            if let Stop::Breakdown(cause) = outcome.stop {
+                return Err(cause);
+            } else if is_plain {
+                backend.remember(&problem);
+            }
+            Ok((
+                outcome,
+                start,
+                backend.delegate().map(str::to_owned),
+                [set_up, clock.elapsed().as_secs_f64() - set_up],
+            ))
+        });
+        let (outcome, start, delegate, [set_up, seconds]) =
+            alarm.raise().and(solved.map_err(raised))?;
+        let mut x = problem.solution().to_vec();
+        x.iter_mut().filter(|_| !is_plain).for_each(|x| *x = T::of(x.wide() * scale));
+        let (result, name, cpu, iterations) =
+            (PyDict::new(py), self.name.clone(), self.cpu.clone(), outcome.iterations);
+        result.set_item("x", x.into_pyarray(py))?;
+        result.set_item("iterations", iterations)?;
+        result.set_item("relative_residual", outcome.relative_residual)?;
+        result.set_item("stop", outcome.stop.name())?;
+        result.set_item("delegate", delegate)?;
+        result.set_item("setup_seconds", set_up)?;
+        result.set_item("solve_seconds", seconds)?;
+        result.set_item("removed", problem.removed_share())?;
+        let history = move |alarm: &Alarm| {
+            let mut problem = problem.clone();
+            problem.solution_mut().fill(T::zero());
+            start.iter().for_each(|start| problem.solution_mut().copy_from_slice(start));
+            replay(Registry::standard().backend(&name, &cpu)?, problem, iterations, alarm)
+        };
+        result.set_item("replay", Replay(Box::new(history))).map(|()| result)
+    }
+}
+
+#[pymethods]
+impl Solver {
+    #[new]
+    fn new(name: String, threads: usize) -> PyResult<Self> {
+        let (registry, cpu) =
+            (Registry::standard(), Cpu::new().with_threads(threads).map_err(raised)?);
+        let single = Mutex::new(registry.backend(&name, &cpu).map_err(raised)?);
+        Ok(Self {
+            single,
+            double: Mutex::new(registry.backend(&name, &cpu).map_err(raised)?),
+            name,
+            cpu,
+        })
+    }
+
+    /// In the precision of b, which x0 shares.
+    fn solve<'py>(
+        &self,
+        system: &System,
+        b: &Bound<'py, PyAny>,
+        x0: &Bound<'py, PyAny>,
+        tolerance: f64,
+        cap: Option<usize>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let rule = StopRule::tolerance(tolerance).capped(cap.unwrap_or(usize::MAX));
+        match b.extract::<PyReadonlyArray1<f32>>() {
+            Ok(b) => self.solve_in(&self.single, &system.0, (b, x0.extract()?), rule),
+            Err(_) => self.solve_in(&self.double, &system.0, (b.extract()?, x0.extract()?), rule),
+        }
+    }
+
+    /// One iteration from the guess, with no check.
+    fn iterate<'py>(
+        &self,
+        system: &System,
+        b: PyReadonlyArray1<'py, f64>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (mut problem, scale) = scaled(&system.0, b.as_slice()?).map_err(raised)?;
+        b.py().detach(|| lock(&self.double).iterate(&mut problem, 1)).map_err(raised)?;
+        problem.project_solution();
+        Ok(Vec::from_iter(problem.solution().iter().map(|x| x * scale)).into_pyarray(b.py()))
+    }
+}

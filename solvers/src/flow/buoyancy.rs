@@ -1,0 +1,39 @@
+//! Buoyancy in the Boussinesq approximation: density matters only where gravity acts on it.
+
+use fearless_simd::dispatch;
+
+use super::FlowSettings;
+use super::fields::{Fields, SOOT, TEMPERATURE};
+use super::projection::add_across_faces;
+use crate::grid::{Domain, Velocity};
+use crate::real::sum_pairs;
+use crate::{Cpu, Real};
+
+/// Adds Δt (β T − α (ρ − mean ρ)) along `up`. `grey` is scratch, with a value for each cell.
+pub(super) fn add<T: Real>(
+    cpu: &Cpu,
+    (domain, settings, up): (&Domain, &FlowSettings, [f64; 3]),
+    fields: &Fields<T>,
+    grey: &mut [T],
+    velocity: &mut Velocity<T>,
+) {
+    let (shape, [red, green, blue, ..]) = (domain.shape(), &fields.values);
+    let half_step = settings.time_step * shape.longest() as f64 / 2.0;
+    dispatch!(cpu.level, _ => {
+        for (((grey, &red), &green), &blue) in grey.iter_mut().zip(red).zip(green).zip(blue) {
+            *grey = (red + green + blue) * T::of(1.0 / 3.0);
+        }
+        let density = if red.is_empty() { &fields.values[SOOT] } else { &*grey };
+        // Summing differences makes the mean of a uniform picture exact, so nothing moves.
+        let first = density[0].wide();
+        let mean = first + sum_pairs(density, density, |value, _| value.wide() - first) / density.len() as f64;
+        let causes = [(density, mean, -settings.buoyancy), (&fields.values[TEMPERATURE], 0.0, settings.lift)];
+        for (field, ambient, strength) in causes {
+            for axis in (0..shape.dimensions()).filter(|&axis| strength * up[axis] != 0.0) {
+                let (gain, ambient) = (T::of(half_step * strength * up[axis]), T::of(ambient));
+                let force = |below: T, above: T| gain * ((below - ambient) + (above - ambient));
+                add_across_faces(domain, axis, field, velocity.component_mut(axis), |inside| inside, force);
+            }
+        }
+    });
+}

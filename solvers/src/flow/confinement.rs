@@ -1,0 +1,102 @@
+//! Vorticity confinement.
+
+use fearless_simd::dispatch;
+
+use super::projection::add_across_faces;
+use crate::grid::{Domain, Velocity};
+use crate::{Cpu, Real};
+
+/// f = ε h N × ω, where N is the direction in which |ω| grows. It gives back the small eddies that
+/// advection smooths away (Fedkiw, Stam and Jensen 2001, "Visual simulation of smoke").
+#[derive(Debug, Clone)]
+pub(super) struct Confinement<T> {
+    /// The velocity in the cells, and then N.
+    vectors: [Vec<T>; 3],
+    /// ω. In 2D it has only a z component.
+    curl: [Vec<T>; 3],
+    scalar: Vec<T>,
+}
+
+impl<T: Real> Confinement<T> {
+    pub fn new(domain: &Domain) -> Self {
+        let (cells, deep) = (domain.shape().cells(), domain.shape().dimensions() == 3);
+        let zeros = |is_used: bool| vec![T::zero(); if is_used { cells } else { 0 }];
+        Self {
+            vectors: [true, true, deep].map(zeros),
+            curl: [deep, deep, true].map(zeros),
+            scalar: zeros(true),
+        }
+    }
+
+    /// Adds Δt f, where `gain` is ε Δt.
+    pub fn add(&mut self, cpu: &Cpu, domain: &Domain, gain: f64, velocity: &mut Velocity<T>) {
+        let (Self { vectors, curl, scalar }, dimensions) = (self, domain.shape().dimensions());
+        (0..dimensions).for_each(|axis| velocity.centre(axis, &mut vectors[axis]));
+        // The two terms in the component of a cross product along an axis.
+        let terms = |a: usize| [((a + 1) % 3, (a + 2) % 3, 1.0), ((a + 2) % 3, (a + 1) % 3, -1.0)];
+        for (axis, curl) in curl.iter_mut().enumerate().filter(|own| !own.1.is_empty()) {
+            curl.fill(T::zero());
+            for (b, c, sign) in terms(axis) {
+                add_slope(cpu, domain, b, &vectors[c], T::of(sign), curl);
+            }
+        }
+        length(cpu, curl, scalar);
+        for (axis, slope) in vectors.iter_mut().enumerate().take(dimensions) {
+            slope.fill(T::zero());
+            add_slope(cpu, domain, axis, scalar, T::one(), slope);
+        }
+        length(cpu, vectors, scalar);
+        dispatch!(cpu.level, _ => {
+            for slope in vectors.iter_mut() {
+                slope.iter_mut().zip(&*scalar).for_each(|(slope, &size)| *slope /= size + T::of(1e-10));
+            }
+            for axis in 0..dimensions {
+                scalar.fill(T::zero());
+                for (b, c, sign) in terms(axis) {
+                    for ((force, &normal), &curl) in scalar.iter_mut().zip(&vectors[b]).zip(&curl[c]) {
+                        *force += T::of(sign * gain / 2.0) * normal * curl;
+                    }
+                }
+                add_across_faces(domain, axis, scalar, velocity.component_mut(axis), |inside| inside, |a, b| a + b);
+            }
+        });
+    }
+}
+
+#[inline(never)]
+fn length<T: Real>(cpu: &Cpu, components: &[Vec<T>; 3], out: &mut [T]) {
+    out.fill(T::zero());
+    dispatch!(cpu.level, _ => {
+        for component in components {
+            out.iter_mut().zip(component).for_each(|(sum, &value)| *sum += value * value);
+        }
+        out.iter_mut().for_each(|sum| *sum = sum.sqrt());
+    });
+}
+
+/// Adds `scale` times the central difference along an axis. A side repeats its last value.
+#[inline(never)]
+fn add_slope<T: Real>(
+    cpu: &Cpu,
+    domain: &Domain,
+    axis: usize,
+    field: &[T],
+    scale: T,
+    out: &mut [T],
+) {
+    let (layer, last) = (domain.shape().strides()[axis], domain.shape().size()[axis] - 1);
+    let [before, after] = if domain.is_periodic(axis) { [last, 0] } else { [0, last] };
+    if last == 0 {
+        return;
+    }
+    // For each run of layers: the first, their number, and the first below and above them.
+    let runs = [[0, 1, before, 1], [1, last - 1, 0, 2], [last, 1, last - 1, after]];
+    dispatch!(cpu.level, _ => for (out, field) in out.chunks_mut(layer * (last + 1)).zip(field.chunks(layer * (last + 1))) {
+        for [first, count, below, above] in runs {
+            let beside = field[layer * below..].iter().zip(&field[layer * above..]);
+            for (out, (&below, &above)) in out[layer * first..][..layer * count].iter_mut().zip(beside) {
+                *out += scale * T::of(0.5) * (above - below);
+            }
+        }
+    });
+}

@@ -1,0 +1,60 @@
+//! What a gas carries.
+
+use fearless_simd::dispatch;
+
+use super::advection::{Carrier, MOST_FIELDS};
+use super::{FlowSettings, Matter};
+use crate::grid::Domain;
+use crate::poisson::Motion;
+use crate::{Cpu, Real};
+
+pub(super) const NAMES: [&str; MOST_FIELDS] =
+    ["red", "green", "blue", "temperature", "fuel", "soot"];
+pub(super) const TEMPERATURE: usize = 3;
+pub(super) const SOOT: usize = 5;
+
+/// Smaller values are dropped. They would decay to denormal numbers, which some cores take a
+/// hundred times as long over.
+const THINNEST: f64 = 1e-12;
+
+/// A value in each cell for each of the [`NAMES`] that the matter has. The others are empty.
+#[derive(Debug, Clone)]
+pub(super) struct Fields<T> {
+    pub values: [Vec<T>; MOST_FIELDS],
+    spare: [Vec<T>; MOST_FIELDS],
+}
+
+impl<T: Real> Fields<T> {
+    pub fn new(cells: usize, settings: &FlowSettings) -> Self {
+        let used = match settings.matter {
+            Matter::Smoke => 0..TEMPERATURE + usize::from(settings.lift != 0.0),
+            Matter::Fire(_) => TEMPERATURE..MOST_FIELDS,
+            Matter::Liquid(_) => 0..0,
+        };
+        let zeros = |n| vec![T::zero(); if used.contains(&n) { cells } else { 0 }];
+        Self { values: std::array::from_fn(zeros), spare: std::array::from_fn(zeros) }
+    }
+
+    pub fn advect(
+        &mut self,
+        cpu: &Cpu,
+        carrier: &mut Carrier<T>,
+        domain: &Domain,
+        motion: &Motion<T>,
+    ) {
+        dispatch!(cpu.level, _ => for field in &mut self.values {
+            for value in field {
+                *value = if value.abs() < T::of(THINNEST) { T::zero() } else { *value };
+            }
+        });
+        std::mem::swap(&mut self.values, &mut self.spare);
+        let (from, to) = (self.spare.each_ref(), self.values.each_mut());
+        carrier.carry_cells(
+            cpu,
+            domain,
+            motion,
+            from.map(Vec::as_slice),
+            to.map(Vec::as_mut_slice),
+        );
+    }
+}

@@ -1,0 +1,324 @@
+//! A flow, and the stages of its frame.
+
+use fearless_simd::dispatch;
+
+use super::advection::Carrier;
+use super::confinement::Confinement;
+use super::fields::{Fields, NAMES, SOOT, TEMPERATURE};
+use super::liquid::Liquid;
+use super::projection::{add_gradient, divergence};
+use super::viscosity::Viscosity;
+use super::walls::Walls;
+use super::{Droplet, FlowSettings, Matter, Obstacle, Touch, buoyancy, fire};
+use crate::grid::{Cell, Domain, Shape, Velocity};
+use crate::poisson::{Motion, Operator, Poisson};
+use crate::real::dot;
+use crate::{Cpu, Error, Real};
+
+/// Smoke, fire or a liquid in a box.
+///
+/// The caller runs the stages of a frame, so that it can time them and bring its own solver. For
+/// smoke and fire, none of them allocates after the first frame.
+///
+/// ```
+/// use eddylab_solvers::flow::{Flow, FlowSettings, Touch};
+/// use eddylab_solvers::{Cpu, Registry};
+///
+/// let cpu = Cpu::new();
+/// let mut smoke = Flow::<f32>::new("64x64".parse()?, FlowSettings::default())?;
+/// let mut backend = Registry::standard().backend("gauss-seidel+advected", &cpu)?;
+///
+/// smoke.advect(&cpu);
+/// smoke.add_forces(&cpu, &[Touch::new([0.5, 0.8, 0.0], 0.1, [3.0, 1.0, 0.0])]);
+/// backend.iterate(smoke.pose(&cpu), 20)?;
+/// smoke.project(&cpu);
+/// assert!(smoke.speed() > 0.0);
+/// # Ok::<(), eddylab_solvers::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Flow<T: Real> {
+    settings: FlowSettings,
+    domain: Domain,
+    obstacles: Vec<Obstacle>,
+    walls: Walls<T>,
+    /// Against gravity, in units of its usual strength.
+    up: [f64; 3],
+    velocity: Velocity<T>,
+    /// Its motion holds the velocity that the frame began with.
+    pressure: Poisson<T>,
+    /// The divergence that a projection should leave. Empty for smoke.
+    expansion: Vec<T>,
+    fields: Fields<T>,
+    liquid: Option<Liquid<T>>,
+    carrier: Carrier<T>,
+    /// The velocity with half a step of the last pressure, where that is carried.
+    nudged: Option<Velocity<T>>,
+    confinement: Option<Confinement<T>>,
+    viscosity: Option<Viscosity<T>>,
+    scratch: Vec<T>,
+}
+
+impl<T: Real> Flow<T> {
+    /// An empty box at rest.
+    #[inline(never)]
+    pub fn new(shape: Shape, settings: FlowSettings) -> Result<Self, Error> {
+        settings.check()?;
+        let domain = Domain::closed(shape).with_sides(&settings.sides[..shape.dimensions()])?;
+        let (walls, zeros) =
+            (Walls::new(&domain, &settings, &|_, _| 0.0), || vec![T::zero(); shape.cells()]);
+        Ok(Self {
+            obstacles: Vec::new(),
+            up: [0.0, 1.0, 0.0],
+            velocity: Velocity::zero(shape),
+            pressure: Poisson::new(Operator::grid(domain.clone()), zeros())?,
+            expansion: if settings.matter == Matter::Smoke { Vec::new() } else { zeros() },
+            fields: Fields::new(shape.cells(), &settings),
+            liquid: match settings.matter {
+                Matter::Liquid(transfer) => Some(Liquid::new(&domain, transfer)?),
+                _ => None,
+            },
+            carrier: Carrier::new(settings.advection),
+            nudged: settings.carries_pressure.then(|| Velocity::zero(shape)),
+            confinement: (settings.confinement > 0.0).then(|| Confinement::new(&domain)),
+            viscosity: (settings.viscosity > 0.0)
+                .then(|| Viscosity::new(&domain, &settings, &walls)),
+            scratch: zeros(),
+            walls,
+            domain,
+            settings,
+        })
+    }
+
+    /// Its constants.
+    pub fn settings(&self) -> &FlowSettings {
+        &self.settings
+    }
+
+    /// The grid, with the obstacles as solid cells. A liquid's air is only in its pressure system.
+    pub fn domain(&self) -> &Domain {
+        &self.domain
+    }
+
+    /// The name of each field that it has, with a value for each cell. Smoke has `red`, `green`,
+    /// `blue` and perhaps `temperature`; fire has `temperature`, `fuel` and `soot`; and a liquid has
+    /// `fill`, which is ½ at its surface.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, &[T])> {
+        let fill = self.liquid.as_ref().map(|liquid| ("fill", &liquid.surface.fill[..]));
+        let carried = NAMES.into_iter().zip(self.fields.values.each_ref().map(Vec::as_slice));
+        carried.filter(|own| !own.1.is_empty()).chain(fill)
+    }
+
+    /// One of the [`fields`](Self::fields).
+    pub fn field(&self, name: &str) -> Option<&[T]> {
+        self.fields().find(|own| own.0 == name).map(|own| own.1)
+    }
+
+    /// Those of a gas, to change.
+    pub fn fields_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut [T])> {
+        let carried = NAMES.into_iter().zip(self.fields.values.each_mut().map(Vec::as_mut_slice));
+        carried.filter(|own| !own.1.is_empty())
+    }
+
+    /// How a cell looks: red, green and blue, which may exceed 1.
+    pub fn colour(&self, cell: usize) -> [f32; 3] {
+        let value = |field: usize| self.fields.values[field][cell].wide() as f32;
+        match (&self.liquid, self.settings.matter) {
+            (Some(liquid), _) => {
+                let wetness = (4.0 * liquid.surface.fill[cell].wide() as f32 - 1.0).clamp(0.0, 1.0);
+                [0.1, 0.4, 0.8].map(|blue| blue * wetness)
+            }
+            (_, Matter::Fire(_)) => fire::colour(value(TEMPERATURE), value(SOOT)),
+            _ => [0, 1, 2].map(value),
+        }
+    }
+
+    /// Adds to a liquid. Droplets in solid cells are left out.
+    #[inline(never)]
+    pub fn pour(&mut self, droplets: &mut dyn Iterator<Item = Droplet>) -> Result<(), Error> {
+        let refused = || Error::value("a flow that takes droplets", "a gas", "a liquid");
+        self.liquid.as_mut().ok_or_else(refused)?.pour(&self.domain, droplets, &mut self.velocity)
+    }
+
+    /// A liquid's particles, in the order in which they were poured.
+    pub fn droplets(&self) -> Vec<Droplet> {
+        self.liquid.as_ref().map(Liquid::droplets).unwrap_or_default()
+    }
+
+    /// The velocity.
+    pub fn velocity(&self) -> &Velocity<T> {
+        &self.velocity
+    }
+
+    /// The velocity, to change.
+    pub fn velocity_mut(&mut self) -> &mut Velocity<T> {
+        &mut self.velocity
+    }
+
+    /// The latest pressure system.
+    pub fn pressure(&self) -> &Poisson<T> {
+        &self.pressure
+    }
+
+    /// The same, to solve.
+    pub fn pressure_mut(&mut self) -> &mut Poisson<T> {
+        &mut self.pressure
+    }
+
+    /// Replaces the obstacles. The operator changes, and backends set up again, only if other
+    /// cells are now solid.
+    #[inline(never)]
+    pub fn set_obstacles(&mut self, obstacles: &[Obstacle]) -> Result<(), Error> {
+        if obstacles == self.obstacles {
+            return Ok(());
+        }
+        let shape = self.velocity.shape();
+        let (h, dimensions) = (1.0 / shape.longest() as f64, shape.dimensions());
+        let owner = |(cell, at): (usize, [usize; 3])| {
+            let point = at.map(|n| (n as f64 + 0.5) * h);
+            obstacles.iter().find(|obstacle| obstacle.fills(cell, &point[..dimensions], h))
+        };
+        let owners: Vec<Option<&Obstacle>> = shape.positions().enumerate().map(owner).collect();
+        let cells =
+            owners.iter().map(|owner| if owner.is_some() { Cell::Solid } else { Cell::Fluid });
+        let domain =
+            Domain::closed(shape).with_sides(self.domain.sides())?.with_cells(cells.collect())?;
+        let speed =
+            |cell: usize, axis: usize| owners[cell].map_or(0.0, |owner| owner.velocity[axis]);
+        (self.walls, self.obstacles) =
+            (Walls::new(&domain, &self.settings, &speed), obstacles.to_vec());
+        if let Some(viscosity) = &mut self.viscosity {
+            *viscosity = Viscosity::new(&domain, &self.settings, &self.walls);
+        }
+        if domain == self.domain {
+            return Ok(());
+        }
+        self.liquid.iter_mut().for_each(|liquid| liquid.surface.set_solids(&domain));
+        self.domain = domain.clone();
+        self.pressure.set_operator(Operator::grid(domain))
+    }
+
+    /// Turns gravity, as when a phone is tilted. It is `[0, -1, 0]` at first, and may be weaker or
+    /// stronger.
+    pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
+        if !gravity.iter().all(|g| g.abs() <= 100.0) {
+            return Err(Error::value("gravity", format!("{gravity:?}"), "within 100 of zero"));
+        }
+        self.up = gravity.map(|g| -g);
+        Ok(())
+    }
+
+    /// Stage 1: carries the velocity and the matter along the flow.
+    #[inline(never)]
+    pub fn advect(&mut self, cpu: &Cpu) {
+        let (domain, time_step) = (&self.domain, self.settings.time_step);
+        let at_rest = || Motion { velocity: Velocity::zero(domain.shape()), time_step };
+        let mut motion = self.pressure.motion_mut().take().unwrap_or_else(at_rest);
+        std::mem::swap(&mut motion.velocity, &mut self.velocity);
+        if let Some(liquid) = &mut self.liquid {
+            liquid.advect(cpu, domain, &mut motion, &mut self.velocity);
+        } else {
+            if let Some(nudged) = &mut self.nudged {
+                nudged.assign(&motion.velocity);
+                add_gradient(cpu, &self.pressure, -time_step / 2.0, nudged);
+                self.walls.impose(nudged);
+            }
+            let carried = self.nudged.as_ref().unwrap_or(&motion.velocity);
+            self.carrier.carry_faces(cpu, domain, &motion, carried, &mut self.velocity);
+            if self.nudged.is_some() {
+                add_gradient(cpu, &self.pressure, time_step / 2.0, &mut self.velocity);
+            }
+            self.fields.advect(cpu, &mut self.carrier, domain, &motion);
+        }
+        *self.pressure.motion_mut() = Some(motion);
+    }
+
+    /// What gravity adds to a liquid's velocity in a step.
+    fn fall(&self) -> [f64; 3] {
+        let FlowSettings { gravity, time_step, .. } = self.settings;
+        self.up.map(|up| -up * gravity * time_step * self.domain.shape().longest() as f64)
+    }
+
+    /// Stage 2: adds the touches, burns, and applies the forces and the viscosity.
+    #[inline(never)]
+    pub fn add_forces(&mut self, cpu: &Cpu, touches: &[Touch]) {
+        let (fall, domain, settings, velocity) =
+            (self.fall(), &self.domain, &self.settings, &mut self.velocity);
+        touches.iter().for_each(|touch| touch.apply(domain, settings, &mut self.fields, velocity));
+        if let Matter::Fire(combustion) = settings.matter {
+            combustion.burn(cpu, settings.time_step, &mut self.fields, &mut self.expansion);
+        }
+        if let Some(confinement) = &mut self.confinement {
+            self.walls.impose(velocity);
+            confinement.add(cpu, domain, settings.confinement * settings.time_step, velocity);
+        }
+        if self.liquid.is_some() {
+            for (axis, fall) in fall.into_iter().enumerate().take(domain.shape().dimensions()) {
+                velocity.component_mut(axis).iter_mut().for_each(|speed| *speed += T::of(fall));
+            }
+        } else {
+            buoyancy::add(
+                cpu,
+                (domain, settings, self.up),
+                &self.fields,
+                &mut self.scratch,
+                velocity,
+            );
+        }
+        self.viscosity.iter_mut().for_each(|viscosity| viscosity.diffuse(cpu, velocity));
+        self.walls.impose(velocity);
+    }
+
+    /// Stage 3: poses the pressure system, for the caller to solve.
+    #[inline(never)]
+    pub fn pose(&mut self, cpu: &Cpu) -> &mut Poisson<T> {
+        let time_step = self.settings.time_step;
+        if let Some(liquid) = &mut self.liquid {
+            let domain = liquid.surface.domain(&self.domain, time_step, &mut self.expansion);
+            self.pressure.set_operator(Operator::grid(domain)).expect("the grid is the same");
+        }
+        let write = |_: &Operator, b: &mut [T]| {
+            divergence(cpu, &self.velocity, &self.expansion, -1.0 / time_step, b)
+        };
+        self.pressure.update_rhs(write);
+        &mut self.pressure
+    }
+
+    /// Stage 4: subtracts the pressure gradient.
+    #[inline(never)]
+    pub fn project(&mut self, cpu: &Cpu) {
+        let (fall, time_step) = (self.fall(), self.settings.time_step);
+        add_gradient(cpu, &self.pressure, -time_step, &mut self.velocity);
+        self.walls.impose(&mut self.velocity);
+        if let Some((liquid, cells)) = self.liquid.as_mut().zip(self.pressure.operator().domain()) {
+            liquid.extend(cells, (fall, time_step), &mut self.velocity);
+        }
+    }
+
+    /// The divergence in each cell that a projection should have removed, in 1 / s.
+    #[inline(never)]
+    pub fn divergences(&mut self) -> &[T] {
+        divergence(&Cpu::new(), &self.velocity, &self.expansion, 1.0, &mut self.scratch);
+        // No pressure can make a sealed region expand as a whole.
+        match self.settings.matter {
+            Matter::Smoke => self.pressure.operator().clear_outside(&mut self.scratch),
+            _ => _ = self.pressure.operator().project(&mut self.scratch),
+        }
+        &self.scratch
+    }
+
+    /// The root mean square of the [`divergences`](Self::divergences).
+    #[inline(never)]
+    pub fn divergence(&mut self) -> f64 {
+        let values = self.divergences();
+        (dispatch!(Cpu::new().level, _ => dot(values, values)) / values.len() as f64).sqrt()
+    }
+
+    /// The root mean square of the speed, in box units a second.
+    pub fn speed(&self) -> f64 {
+        let shape = self.velocity.shape();
+        let squares = (0..shape.dimensions())
+            .map(|axis| self.velocity.component(axis))
+            .map(|values| dot(values, values));
+        (squares.sum::<f64>() / shape.cells() as f64).sqrt() / shape.longest() as f64
+    }
+}

@@ -1,0 +1,174 @@
+//! Where the liquid is, and where its particles have bunched or thinned.
+
+use super::for_faces;
+use crate::Real;
+use crate::grid::{Cell, Domain, Velocity};
+use crate::mpm::Spline;
+use crate::poisson::Motion;
+
+/// The least share of the way to an air cell at which the surface may lie. It bounds the weights.
+const NEAREST: f64 = 0.05;
+/// The share of a cell's excess that one projection is asked to expel.
+const RELIEF: f64 = 0.1;
+/// The cells by which a difference in excess between neighbours moves particles in one step.
+const DRIFT: f64 = 0.3;
+
+/// The surface is where cells are half full. The pressure is zero there, not in the middle of the
+/// air cell beyond: the ghost fluid method (Gibou et al. 2002), as a weight on the face between.
+///
+/// A velocity without divergence still lets particles bunch, and so lose volume. They drift down
+/// the gradient of their excess (Lind et al. 2012), and the excess enters the pressure system as a
+/// divergence (Losasso et al. 2008). No other solve keeps the volume, so a poor solver shows.
+#[derive(Debug, Clone)]
+pub(in crate::flow) struct Surface<T> {
+    spline: Spline,
+    /// The fill of a cell at even steps from a cell above a level surface to a cell below it.
+    profile: [f64; 17],
+    /// The mass around each cell, as a share of `room`.
+    pub fill: Vec<T>,
+    /// What a full box would put there. Walls and obstacles take some away.
+    room: Vec<T>,
+    /// The fill less one. Near the air, where cells are rightly less than full, never below zero.
+    excess: Vec<T>,
+}
+
+impl<T: Real> Surface<T> {
+    pub fn new(domain: &Domain, spline: Spline) -> Self {
+        let zeros = vec![T::zero(); domain.shape().cells()];
+        let dimensions = domain.shape().dimensions() as f64;
+        let weight = |x: f64| {
+            (spline.value(x - 0.5) + spline.value(x + 0.5)) / 2.0
+                + (dimensions - 1.0) * spline.value(x)
+        };
+        let layers = |depth: f64| (0..8).map(move |layer| depth - 0.25 - 0.5 * f64::from(layer));
+        let profile = std::array::from_fn(|n| {
+            layers(n as f64 / 8.0 - 1.0).map(weight).sum::<f64>() / (2.0 * dimensions)
+        });
+        let mut new =
+            Self { spline, profile, fill: zeros.clone(), room: zeros.clone(), excess: zeros };
+        new.set_solids(domain);
+        new
+    }
+
+    /// How far below the surface a cell is, up to a cell either way. The fill itself is no line
+    /// between two cells, and taking it as one would slow small waves.
+    fn depth(&self, cell: usize) -> f64 {
+        let fill = self.fill[cell].wide();
+        let above = self.profile.partition_point(|&own| own <= fill).clamp(1, 16);
+        let [low, high] = [self.profile[above - 1], self.profile[above]];
+        (above as f64 - (high - fill).clamp(0.0, high - low) / (high - low)) / 8.0 - 1.0
+    }
+
+    /// The layers of faces beyond the liquid that its particles reach.
+    pub fn radius(&self) -> usize {
+        self.spline.support().div_ceil(2)
+    }
+
+    /// Rasterises two particles along each axis of every cell that is not solid, an axis at a time.
+    pub fn set_solids(&mut self, domain: &Domain) {
+        let shape = domain.shape();
+        let weight = |x: f64| (self.spline.value(x - 0.25) + self.spline.value(x + 0.25)) / 2.0;
+        self.room.fill(T::zero());
+        for across in 0..shape.dimensions() {
+            let open = |cell| f64::from(domain.cell(cell) != Cell::Solid);
+            let mut mass = Vec::from_iter((0..shape.cells()).map(open));
+            for axis in 0..shape.dimensions() {
+                let (layer, mut spread) = (shape.strides()[axis], vec![0.0; mass.len()]);
+                let block = layer * shape.size()[axis];
+                for cells in -2_isize..=2 {
+                    let (x, skip) = (cells as f64, block.min(layer * cells.unsigned_abs()));
+                    let weight =
+                        if axis == across { weight(x - 0.5) + weight(x + 0.5) } else { weight(x) };
+                    let [to, from] = if cells < 0 { [skip, 0] } else { [0, skip] };
+                    for (spread, mass) in spread.chunks_mut(block).zip(mass.chunks(block)) {
+                        spread[to..]
+                            .iter_mut()
+                            .zip(&mass[from..])
+                            .for_each(|(sum, m)| *sum += weight * m);
+                    }
+                }
+                mass = spread;
+            }
+            self.room.iter_mut().zip(mass).for_each(|(room, mass)| *room += T::of(mass));
+        }
+    }
+
+    /// Finds the fill from the mass on the faces.
+    pub fn measure(&mut self, masses: &Velocity<T>) {
+        self.fill.fill(T::zero());
+        for axis in 0..masses.shape().dimensions() {
+            masses.centre(axis, &mut self.excess);
+            self.fill.iter_mut().zip(&self.excess).for_each(|(sum, &mean)| *sum += mean + mean);
+        }
+        self.fill
+            .iter_mut()
+            .zip(&self.room)
+            .for_each(|(fill, room)| *fill /= room.max(T::of(0.05)));
+        self.excess.fill(T::zero());
+    }
+
+    /// The domain of the pressure system. It also writes the divergence that the system asks for.
+    pub fn domain(&mut self, solids: &Domain, time_step: f64, divergence: &mut [T]) -> Domain {
+        let (shape, half) = (solids.shape(), T::of(0.5));
+        let kind = |(cell, &fill): (usize, &T)| match solids.cell(cell) {
+            Cell::Fluid if fill >= half => Cell::Fluid,
+            Cell::Solid => Cell::Solid,
+            _ => Cell::Air,
+        };
+        let cells = Vec::from_iter(self.fill.iter().enumerate().map(kind));
+        let weights = |axis: usize| {
+            let mut weights = vec![1.0; shape.faces(axis).cells()];
+            for_faces(shape, axis, |face, beside| {
+                let [Some(below), Some(above)] = beside else { return };
+                let [wet, dry] = match [cells[below], cells[above]] {
+                    [Cell::Fluid, Cell::Air] => [below, above],
+                    [Cell::Air, Cell::Fluid] => [above, below],
+                    _ => return,
+                };
+                let share = self.depth(wet) / (self.depth(wet) - self.depth(dry)).max(1e-9);
+                weights[face] = 1.0 / share.clamp(NEAREST, 1.0);
+            });
+            weights
+        };
+        let weights = (0..shape.dimensions()).map(weights).collect();
+        self.find_excess(solids, &cells);
+        for (divergence, &excess) in divergence.iter_mut().zip(&self.excess) {
+            *divergence = T::of(RELIEF / time_step) * excess;
+        }
+        let domain =
+            Domain::closed(shape).with_cells(cells).and_then(|own| own.with_weights(weights));
+        domain.expect("the arrays are the grid's, and the weights are bounded")
+    }
+
+    fn find_excess(&mut self, solids: &Domain, cells: &[Cell]) {
+        let shape = solids.shape();
+        let mut is_shallow = Vec::from_iter(cells.iter().map(|&cell| cell == Cell::Air));
+        for axis in (0..=self.radius()).flat_map(|_| 0..shape.dimensions()) {
+            let (layer, before) = (shape.strides()[axis], is_shallow.clone());
+            let block = layer * shape.size()[axis];
+            for (own, before) in is_shallow.chunks_mut(block).zip(before.chunks(block)) {
+                own.iter_mut().zip(&before[layer..]).for_each(|(own, above)| *own |= above);
+                own[layer..].iter_mut().zip(before).for_each(|(own, below)| *own |= below);
+            }
+        }
+        for ((excess, &fill), is_shallow) in self.excess.iter_mut().zip(&self.fill).zip(is_shallow)
+        {
+            let least = if is_shallow { T::zero() } else { -T::one() };
+            *excess = (fill - T::one()).max(least).min(T::one());
+        }
+    }
+
+    /// Adds the drift to the velocity that moves the particles.
+    pub fn add_drift(&self, solids: &Domain, motion: &mut Motion<T>) {
+        let gain = T::of(DRIFT / motion.time_step);
+        for axis in 0..solids.shape().dimensions() {
+            let speeds = motion.velocity.component_mut(axis);
+            for_faces(solids.shape(), axis, |face, beside| {
+                let open = beside.map(|cell| cell.filter(|&cell| solids.cell(cell) != Cell::Solid));
+                if let [Some(below), Some(above)] = open {
+                    speeds[face] += gain * (self.excess[below] - self.excess[above]);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The constants of a flow.
+
+use super::{Advection, Combustion};
+use crate::Error;
+use crate::grid::Side;
+use crate::mpm::TransferSettings;
+
+/// What flows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Matter {
+    /// An RGB density, and a temperature if there is any [`lift`](FlowSettings::lift).
+    Smoke,
+    /// Fuel, temperature and soot.
+    Fire(Combustion),
+    /// Particles with a free surface, on this transfer. See [`Flow::pour`](super::Flow::pour).
+    Liquid(TransferSettings),
+}
+
+/// The constants of a flow, in box units and seconds. The default is the inviscid smoke of Kim,
+/// Song and Ko, "Interactive Fluid Simulation Method for Mobile Device".
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct FlowSettings {
+    /// What flows.
+    pub matter: Matter,
+    /// Δt. The default is 1/30.
+    pub time_step: f64,
+    /// The lower and the upper side along x, y and z. The default is closed.
+    pub sides: [[Side; 2]; 3],
+    /// The velocity of each closed side. It blows through the side, and a viscous gas follows it
+    /// along the side.
+    pub side_velocities: [[[f64; 3]; 2]; 3],
+    /// How a gas is carried. A liquid rides on its particles.
+    pub advection: Advection,
+    /// Lets half of the last pressure gradient act before advection, and not after it. That removes
+    /// the energy loss of first order in Δt that splitting a step into stages causes.
+    pub carries_pressure: bool,
+    /// ν, of a gas. With any, it sticks to walls and obstacles.
+    pub viscosity: f64,
+    /// ε of vorticity confinement in a gas, in 1 / s.
+    pub confinement: f64,
+    /// α in f = −α (ρ − mean ρ) ŷ, where ρ is the mean of red, green and blue, or the soot. With
+    /// the default of 1, what is thinner than average rises.
+    pub buoyancy: f64,
+    /// β in f = β T ŷ, where T is the temperature above the surroundings.
+    pub lift: f64,
+    /// The acceleration of a falling liquid. The default of 9.81 makes the box a metre long.
+    pub gravity: f64,
+}
+
+impl Default for FlowSettings {
+    fn default() -> Self {
+        Self {
+            matter: Matter::Smoke,
+            time_step: 1.0 / 30.0,
+            sides: [[Side::Closed; 2]; 3],
+            side_velocities: [[[0.0; 3]; 2]; 3],
+            advection: Advection::default(),
+            carries_pressure: false,
+            viscosity: 0.0,
+            confinement: 0.0,
+            buoyancy: 1.0,
+            lift: 0.0,
+            gravity: 9.81,
+        }
+    }
+}
+
+impl FlowSettings {
+    /// Refuses a value out of range, or a setting that the matter cannot take.
+    pub fn check(&self) -> Result<(), Error> {
+        let speeds = self.side_velocities.as_flattened().as_flattened();
+        let ranges = [
+            ("the time step", self.time_step, 1e-9),
+            ("the viscosity", self.viscosity, 0.0),
+            ("the vorticity confinement", self.confinement, 0.0),
+            ("the buoyancy", self.buoyancy, -1e6),
+            ("the lift", self.lift, -1e6),
+            ("gravity", self.gravity, -1e6),
+        ];
+        for (what, value, least) in
+            ranges.into_iter().chain(speeds.iter().map(|&speed| ("a side's speed", speed, -1e6)))
+        {
+            if !(least..=1e6).contains(&value) {
+                return Err(Error::value(what, value, format!("from {least:e} to 1e6")));
+            }
+        }
+        let of_gas = [
+            (self.sides != [[Side::Closed; 2]; 3], "sides that are not closed"),
+            (speeds.iter().any(|&speed| speed != 0.0), "moving sides"),
+            (self.viscosity > 0.0, "viscosity"),
+            (self.confinement > 0.0, "vorticity confinement"),
+            (self.carries_pressure, "a carried pressure"),
+        ];
+        match (self.matter, of_gas.into_iter().find(|own| own.0)) {
+            (Matter::Liquid(_), Some((_, what))) => {
+                Err(Error::value(format!("a flow with {what}"), "a liquid", "smoke or fire"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

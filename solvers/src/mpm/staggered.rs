@@ -1,0 +1,204 @@
+//! Transfers to and from a staggered grid: one [`Transfer`] for each axis, whose nodes are the faces
+//! across that axis. Lengths are in cells.
+
+use std::array::from_fn;
+use std::fmt;
+
+use super::transfer::exchange::{BATCH, MASS, Sample};
+use super::transfer::{CHUNK, WORK, inverse_mass};
+use super::{Grid, Particles, Scheme, Stencil, Transfer, TransferSettings};
+use crate::grid::{Shape, Velocity};
+use crate::{Cpu, Error, Real};
+
+/// Particles in 2D or 3D. A vector is a run of numbers, one for each axis.
+pub(crate) trait Swarm<T: Real>: Send + Sync {
+    fn push(&mut self, position: [f64; 3], velocity: [f64; 3], mass: f64) -> Result<(), Error>;
+    /// The positions, the velocities, and how many were pushed before each.
+    fn state(&self) -> (&[T], &[T], &[u32]);
+    /// They must stay within the grid.
+    fn positions_mut(&mut self) -> &mut [T];
+    /// Writes the mean velocity and the mass on each face.
+    fn scatter(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>, masses: &mut Velocity<T>);
+    /// Gives the particles the velocity that the last [`scatter`](Self::scatter)'s has become.
+    fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>);
+    fn fork(&self) -> Box<dyn Swarm<T>>;
+}
+
+impl<T: Real> Clone for Box<dyn Swarm<T>> {
+    fn clone(&self) -> Self {
+        self.fork()
+    }
+}
+
+impl<T: Real> fmt::Debug for dyn Swarm<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} particles", self.state().2.len())
+    }
+}
+
+/// With no particles yet.
+pub(crate) fn swarm<T: Real>(
+    shape: Shape,
+    settings: TransferSettings,
+) -> Result<Box<dyn Swarm<T>>, Error> {
+    match shape.dimensions() {
+        // Each of the other three would add a twentieth to the page's download.
+        dimensions if cfg!(target_family = "wasm") && (dimensions, size_of::<T>()) != (2, 4) => {
+            Err(Error::value("a liquid in wasm", "3D or in f64", "2D and in f32"))
+        }
+        2 => Ok(Box::new(Staggered::<T, 2>::new(shape, settings)?)),
+        _ if cfg!(target_family = "wasm") => unreachable!("it has been refused"),
+        _ => Ok(Box::new(Staggered::<T, 3>::new(shape, settings)?)),
+    }
+}
+
+struct Staggered<T: Real, const D: usize> {
+    shape: Shape,
+    settings: TransferSettings,
+    /// One more cell than the shape along each axis, which has room for the shifted particles.
+    grid: Grid<D>,
+    particles: Particles<T, D>,
+    /// Empty until they are needed, on the processor that they were made for.
+    components: Vec<Component<T, D>>,
+    made_for: Cpu,
+    is_located: bool,
+}
+
+struct Component<T: Real, const D: usize> {
+    transfer: Transfer<T, D>,
+    /// From a particle's position to its place among the nodes.
+    shift: [T; D],
+    /// For each node, the nearest face, and whether it is that face.
+    faces: Vec<(u32, bool)>,
+}
+
+impl<T: Real, const D: usize> Staggered<T, D> {
+    fn new(shape: Shape, settings: TransferSettings) -> Result<Self, Error> {
+        let counts: [usize; D] = from_fn(|a| shape.size()[a] + 1);
+        let (grid, made_for) = (Grid::new([0.0; D], counts.map(|n| n as f64), counts)?, Cpu::new());
+        let (particles, components) = (Particles::default(), Vec::new());
+        let mut new =
+            Self { shape, settings, grid, particles, components, made_for, is_located: false };
+        new.prepare(&Cpu::new()).map(|()| new)
+    }
+
+    fn prepare(&mut self, cpu: &Cpu) -> Result<(), Error> {
+        if self.components.is_empty() || !self.made_for.is(cpu) {
+            let is_plain = !cpu.is_tuned() && self.settings.stencil == Stencil::Tuned;
+            let stencil = if is_plain { Stencil::Support } else { self.settings.stencil };
+            let component = |axis: usize| {
+                let settings = TransferSettings { stencil, ..self.settings };
+                let shift = from_fn(|a| T::of(if a == axis { 0.0 } else { 0.5 }));
+                Ok(Component {
+                    transfer: Transfer::new(self.grid, settings, cpu)?,
+                    shift,
+                    faces: Vec::new(),
+                })
+            };
+            self.components = (0..D).map(component).collect::<Result<_, Error>>()?;
+            (self.made_for, self.is_located) = (cpu.clone(), false);
+        }
+        Ok(())
+    }
+
+    /// Rasterises the particles for each component.
+    fn locate(&mut self, cpu: &Cpu) {
+        self.prepare(cpu).expect("a scene's grid is smaller than the largest dense one");
+        let (particles, half) = (&mut self.particles, T::of(0.5));
+        // After this rounding, a shift and its inverse are exact.
+        particles.positions.as_flattened_mut().iter_mut().for_each(|x| *x = (*x + half) - half);
+        for (axis, Component { transfer, shift, faces }) in self.components.iter_mut().enumerate() {
+            particles.positions.iter_mut().for_each(|x| *x = from_fn(|a| x[a] + shift[a]));
+            transfer.to_grid(particles);
+            particles.positions.iter_mut().for_each(|x| *x = from_fn(|a| x[a] - shift[a]));
+            let shape = self.shape.faces(axis);
+            faces.clear();
+            faces.extend((0..transfer.field.len()).map(|number| {
+                let (node, mut at, mut is_inside) = (transfer.exchange.node(number), [0; 3], true);
+                for a in 0..D {
+                    let face = node[a] - isize::from(a != axis);
+                    at[a] = face.clamp(0, shape.size()[a] as isize - 1) as usize;
+                    is_inside &= at[a] as isize == face;
+                }
+                (shape.index(at) as u32, is_inside)
+            }));
+        }
+        self.is_located = true;
+    }
+}
+
+impl<T: Real, const D: usize> Swarm<T> for Staggered<T, D> {
+    fn push(&mut self, position: [f64; 3], velocity: [f64; 3], mass: f64) -> Result<(), Error> {
+        self.is_located = false;
+        self.particles.push(&self.grid, from_fn(|a| position[a]), from_fn(|a| velocity[a]), mass)
+    }
+
+    fn state(&self) -> (&[T], &[T], &[u32]) {
+        let own = &self.particles;
+        (own.positions.as_flattened(), own.velocities.as_flattened(), own.numbers())
+    }
+
+    fn positions_mut(&mut self) -> &mut [T] {
+        self.is_located = false;
+        self.particles.positions.as_flattened_mut()
+    }
+
+    fn scatter(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>, masses: &mut Velocity<T>) {
+        self.locate(cpu);
+        for (axis, Component { transfer, faces, .. }) in self.components.iter().enumerate() {
+            let (speeds, masses) = (velocity.component_mut(axis), masses.component_mut(axis));
+            speeds.fill(T::zero());
+            masses.fill(T::zero());
+            for (node, &(face, _)) in transfer.field.iter().zip(faces).filter(|own| own.1.1) {
+                speeds[face as usize] = node[axis] * inverse_mass(node);
+                masses[face as usize] = node[MASS];
+            }
+        }
+    }
+
+    fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>) {
+        if !self.is_located || !self.made_for.is(cpu) {
+            self.locate(cpu);
+        }
+        let share = T::of(if let Scheme::Flip(share) = self.settings.scheme { share } else { 0.0 });
+        let work = WORK * self.particles.len();
+        let Particles { positions, velocities, affines, .. } = &mut self.particles;
+        for (axis, Component { transfer, shift, faces }) in self.components.iter_mut().enumerate() {
+            // One gather serves for both velocities.
+            let (new, old, zero) = (new.component(axis), old.component(axis), T::zero());
+            for (node, &(face, _)) in transfer.field.iter_mut().zip(&*faces) {
+                *node = [new[face as usize], old[face as usize], zero, zero];
+            }
+            transfer.exchange.expose(&transfer.field);
+            let affine = self.settings.is_affine().then(|| transfer.affine());
+            let chunks = positions
+                .chunks(CHUNK)
+                .zip(velocities.chunks_mut(CHUNK))
+                .zip(affines.chunks_mut(CHUNK));
+            cpu.for_each(work, chunks, |((positions, velocities), affines)| {
+                let (mut samples, mut places) = (Sample::batch(), [[zero; D]; BATCH]);
+                for (batch, positions) in positions.chunks(BATCH).enumerate() {
+                    let places = &mut places[..positions.len()];
+                    places
+                        .iter_mut()
+                        .zip(positions)
+                        .for_each(|(own, x)| *own = from_fn(|a| x[a] + shift[a]));
+                    transfer.exchange.gather(places, affine.map(|own| own.0), &mut samples);
+                    for (p, Sample { value, matrix }) in
+                        (batch * BATCH..).zip(&samples[..places.len()])
+                    {
+                        velocities[p][axis] = value[0] + share * (velocities[p][axis] - value[1]);
+                        if let Some((_, scale)) = affine {
+                            affines[p][axis] = from_fn(|a| matrix[0][a] * scale[a]);
+                        }
+                    }
+                }
+            });
+        }
+    }
+
+    fn fork(&self) -> Box<dyn Swarm<T>> {
+        let (particles, made_for) = (self.particles.clone(), self.made_for.clone());
+        Box::new(Self { particles, made_for, components: Vec::new(), is_located: false, ..*self })
+    }
+}
