@@ -27,7 +27,9 @@ def widen_indices() -> None:
 
     def ravel(self: Any, indices: Any, shape: Any, *rest: Any, **options: Any) -> Any:
         is_large = np.prod(shape, dtype=np.float64) >= 2**31
-        return narrow(self, indices.astype(np.int64) if is_large else indices, shape, *rest, **options)
+        return narrow(
+            self, indices.astype(np.int64) if is_large else indices, shape, *rest, **options
+        )
 
     backend.ravel_multi_index = ravel
 

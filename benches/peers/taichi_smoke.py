@@ -7,7 +7,11 @@ their seconds. When the input ends, FILE is replaced by the planes, and then by 
 after the last projection. Each solve starts from the last pressure.
 
 An iteration with its whole V-cycle is one kernel, so that Python is entered as seldom as can be.
+Annotations in kernels are Taichi's own, and it has none for a result that is generic or absent.
 """
+
+# mypy: disable-error-code="untyped-decorator, no-untyped-def"
+# ruff: noqa: ANN201
 
 import sys
 import time
@@ -34,7 +38,7 @@ Field: Any = ti.template()
 
 
 @ti.func
-def sample(field: Field, y: ti.f32, x: ti.f32):  # noqa: ANN201
+def sample(field: Field, y: ti.f32, x: ti.f32):
     row, column = ti.math.clamp(y, 0, field.shape[0] - 1), ti.math.clamp(x, 0, field.shape[1] - 1)
     j, i = ti.min(int(row), field.shape[0] - 2), ti.min(int(column), field.shape[1] - 2)
     low = field[j, i] + (column - i) * (field[j, i + 1] - field[j, i])
@@ -53,7 +57,7 @@ def diagonal(n: ti.i32, j: ti.i32, i: ti.i32) -> ti.f32:
 
 
 @ti.func
-def sweep(level: Field, colour: Field):  # noqa: ANN201
+def sweep(level: Field, colour: Field):
     n = ti.static(SIDES[level])
     ti.loop_config(serialize=THREADS == 1 or n < 128)
     for j in range(1, n + 1):
@@ -63,7 +67,7 @@ def sweep(level: Field, colour: Field):  # noqa: ANN201
 
 
 @ti.func
-def cycle():  # noqa: ANN201
+def cycle():
     for level in ti.static(range(len(SIDES))):
         n = ti.static(SIDES[level])
         ti.loop_config(serialize=THREADS == 1 or n < 128)
@@ -156,7 +160,7 @@ def iterate() -> ti.f32:
 
 
 @ti.kernel
-def project():  # noqa: ANN201
+def project():
     for j in range(N):
         for i in range(N):
             smoke[j, i] = moved[j, i]

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 import eddylab
 
 SMALL = {"grids": 12, "frames": 4, "seeds": 2, "scenes": "obstacles"}
-pytestmark = pytest.mark.filterwarnings("ignore:.*optimis")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(optimis|cannot be read)")
 
 
 def richardson(A, b, x):
@@ -23,7 +24,9 @@ def linear(frame):
 
 
 def test_a_method_and_a_guess_in_python_count_as_their_built_in_twins():
-    table = eddylab.sweep(methods=["jacobi", richardson], guesses=["extrapolated", linear], tol=1e-3, **SMALL)
+    table = eddylab.sweep(
+        methods=["jacobi", richardson], guesses=["extrapolated", linear], tol=1e-3, **SMALL
+    )
     counts = table.pivot(index="seed", columns="backend", values="iterations")
     assert counts.shape == (2, 4) and (counts.max(axis=1) - counts.min(axis=1) < 0.3).all()
     assert (table.solve_seconds > 0).all() and (table.status == "completed").all()
@@ -36,7 +39,9 @@ def test_an_exception_in_a_method_is_raised_and_a_changed_method_is_noticed(tmp_
     with pytest.raises(ValueError, match="what the method yields"):
         eddylab.sweep(methods=broken, **SMALL)
     with pytest.raises(ZeroDivisionError):
-        eddylab.sweep(methods="cg", guesses={"bad": lambda frame: 1 / 0}, out=tmp_path / "bad", **SMALL)
+        eddylab.sweep(
+            methods="cg", guesses={"bad": lambda frame: 1 / 0}, out=tmp_path / "bad", **SMALL
+        )
     assert (tmp_path / "bad/records.jsonl").read_text() == ""
     eddylab.sweep(methods={"own": richardson}, caps=2, out=tmp_path, **SMALL)
     with pytest.raises(ValueError, match="another build"):
@@ -51,7 +56,9 @@ def test_records_load_by_case_and_by_step(tmp_path):
     cases = eddylab.sweep(methods="cg", guesses="zero", caps=[2, 5], out=tmp_path, **SMALL)
     steps = eddylab.load(tmp_path, by="step")
     assert len(cases) == 4 and len(steps) == 16 and set(cases.grid) == {"12x12"}
-    np.testing.assert_allclose(steps.groupby(["cap", "seed"]).divergence.mean(), cases.divergence, rtol=1e-6)
+    np.testing.assert_allclose(
+        steps.groupby(["cap", "seed"]).divergence.mean(), cases.sort_values(["cap", "seed"]).divergence, rtol=1e-6
+    )
     stored = Path(__file__).parents[2] / "results"
     assert {"run", "curve", "pass", "motion", "still"} <= set(eddylab.load(stored).kind)
     assert {"run", "curve", "motion"} <= set(eddylab.load(stored, by="step").kind)
@@ -62,7 +69,9 @@ def test_records_load_by_case_and_by_step(tmp_path):
 def test_a_simulation_shows_the_system_that_it_solved():
     image = np.zeros((8, 16, 3))
     image[:4, :5, 0] = 1
-    smoke = eddylab.Simulation("empty", (16, 8), image=image, tol=1e-10, obstacles="ball:radius=0.1")
+    smoke = eddylab.Simulation(
+        "empty", (16, 8), image=image, tol=1e-10, obstacles="ball:radius=0.1"
+    )
     assert smoke["red"][-1, 0] == 1 and smoke["red"][0, 0] == 0
     smoke["blue"] = 0.25
     smoke.step(3)
@@ -81,7 +90,9 @@ def test_a_simulation_shows_the_system_that_it_solved():
 def test_particles_fall(scene, grid):
     own = eddylab.Simulation(scene, grid, precision="f32")
     before = own["positions"][:, 1].mean()
-    assert own.step(5)["positions"][:, 1].mean() < before - 1e-4 and own.time == pytest.approx(5 / 120)
+    assert own.step(5)["positions"][:, 1].mean() < before - 1e-4 and own.time == pytest.approx(
+        5 / 120
+    )
 
 
 def test_transfers_give_independent_densities_and_keep_momentum():
@@ -89,7 +100,9 @@ def test_transfers_give_independent_densities_and_keep_momentum():
     found = eddylab.transfer(places, masses, [1, 0, -2], nodes=(8, 10, 5))
     np.testing.assert_allclose(found.density, [115.04155548, 122.31880754, 41.27120144])
     np.testing.assert_allclose(found.momentum.sum(axis=(0, 1, 2)), [3.5, 0, -7])
-    after = eddylab.round_trip(places, masses, np.eye(3), nodes=(8, 10, 5), transfer="pic", passes=3)
+    after = eddylab.round_trip(
+        places, masses, np.eye(3), nodes=(8, 10, 5), transfer="pic", passes=3
+    )
     assert np.allclose(masses @ after, masses) and not np.allclose(after, np.eye(3))
     with pytest.raises(ValueError, match="particle 1: the position"):
         eddylab.transfer([[0, 0], [2, 0]], nodes=(4, 4))
@@ -97,7 +110,9 @@ def test_transfers_give_independent_densities_and_keep_momentum():
 
 def test_the_command_line_is_included_and_can_start_itself(tmp_path):
     def run(*words):
-        return subprocess.run([sys.executable, "-m", "eddylab", *words], capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-m", "eddylab", *words], capture_output=True, text=True
+        )
 
     assert run("--version").stdout == f"eddylab {eddylab.__version__}\n"
     assert run("simulate", "smok").returncode == 2
@@ -105,3 +120,10 @@ def test_the_command_line_is_included_and_can_start_itself(tmp_path):
     assert (eddylab.load(tmp_path, by="step").advection_seconds > 0).all()
     with pytest.raises(ValueError, match="did you mean `smoke`"):
         eddylab.command("simulate", "smok")
+
+
+def test_the_examples_of_the_manual_run():
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["found"].converged and names["status"] == 0 and len(names["table"]) == 20

@@ -11,7 +11,9 @@ import eddylab
 
 def bumps(n):
     y, x = (np.mgrid[0:n, 0:n] + 0.5) / n
-    b = np.exp(-60 * ((x - 0.3) ** 2 + (y - 0.25) ** 2)) - 0.5 * np.exp(-30 * ((x - 0.7) ** 2 + (y - 0.6) ** 2))
+    b = np.exp(-60 * ((x - 0.3) ** 2 + (y - 0.25) ** 2)) - 0.5 * np.exp(
+        -30 * ((x - 0.7) ** 2 + (y - 0.6) ** 2)
+    )
     return b - b.mean()
 
 
@@ -27,7 +29,9 @@ def second_difference(n):
 
 def test_every_layout_gives_the_answer_of_scipy():
     b = np.random.default_rng(1).normal(size=(6, 9))
-    expected = spsolve(sparse.kronsum(second_difference(9) / 4, second_difference(6)).tocsc(), b.ravel())
+    expected = spsolve(
+        sparse.kronsum(second_difference(9) / 4, second_difference(6)).tocsc(), b.ravel()
+    )
     wide = np.zeros((12, 27))
     wide[::-2, ::3] = b
     unaligned = np.frombuffer(b"\0" + b.tobytes(), offset=1).reshape(b.shape)
@@ -36,13 +40,15 @@ def test_every_layout_gives_the_answer_of_scipy():
         np.testing.assert_allclose(found.x.ravel(), expected, atol=1e-10)
 
 
-@pytest.mark.parametrize(("solver", "expected"), [("jacobi", 1658), ("gauss-seidel", 794), ("cg", 64)])
+@pytest.mark.parametrize(
+    ("solver", "expected"), [("jacobi", 1658), ("gauss-seidel", 794), ("cg", 64)]
+)
 def test_the_history_has_every_iteration_of_an_independent_count(solver, expected):
     b = bumps(32)
     found = eddylab.solve(b, solver=solver, tol=1e-2)
     b[:] = 0
     assert abs(found.iterations - expected) <= 2 and len(found.history) == found.iterations + 1
-    assert found.history[0] == 1 and found.history[-2] > 1e-2
+    assert found.history[0] == pytest.approx(1) and found.history[-2] > 1e-2
     assert found.history[-1] == pytest.approx(found.relative_residual, rel=1e-6)
 
 
@@ -52,11 +58,17 @@ def test_masks_matrices_precisions_and_scales_agree():
     x = eddylab.solve(b, mask=mask, tol=1e-11).x
     np.testing.assert_allclose(matrix @ x.ravel(), b.ravel(), atol=1e-9)
     fluid = np.flatnonzero(mask == 0)
-    np.testing.assert_allclose(eddylab.solve(b.ravel()[fluid], matrix=matrix[fluid][:, fluid].tocoo(), tol=1e-11).x, x.ravel()[fluid], atol=1e-8)
+    np.testing.assert_allclose(
+        eddylab.solve(b.ravel()[fluid], matrix=matrix[fluid][:, fluid].tocoo(), tol=1e-11).x,
+        x.ravel()[fluid],
+        atol=1e-8,
+    )
     single = eddylab.solve(b.astype(np.float32), mask)
     assert single.x.dtype == np.float32 and np.allclose(single.x, x, atol=1e-2)
     for scale in [1e-200, 1e200]:
-        np.testing.assert_allclose(eddylab.solve(b * scale, mask, tol=1e-11).x / scale, x, atol=1e-8)
+        np.testing.assert_allclose(
+            eddylab.solve(b * scale, mask, tol=1e-11).x / scale, x, atol=1e-8
+        )
     assert eddylab.solve(b, mask, x0=x).iterations == 0 and not eddylab.solve(0 * b, mask).x.any()
 
 
@@ -76,7 +88,11 @@ def test_multigrid_is_linear_symmetric_and_speeds_scipy_up(has_air):
     b, mask = cavern((70, 90))
     mask[-1] = 2 if has_air else 1
     b[mask == 0] -= b[mask == 0].mean()
-    cycle, matrix, steps = eddylab.multigrid(b.shape, mask), eddylab.poisson_matrix(b.shape, mask), []
+    cycle, matrix, steps = (
+        eddylab.multigrid(b.shape, mask),
+        eddylab.poisson_matrix(b.shape, mask),
+        [],
+    )
     u, v = np.random.default_rng(2).normal(size=(2, b.size))
     np.testing.assert_allclose(cycle @ (u + 3 * v), cycle @ u + 3 * (cycle @ v), atol=1e-8)
     assert u @ (cycle @ v) == pytest.approx(v @ (cycle @ u), rel=1e-5)
@@ -97,7 +113,11 @@ def test_multigrid_is_linear_symmetric_and_speeds_scipy_up(has_air):
         (ValueError, "0 .fluid.", {"mask": np.full((3, 3), 0.5)}),
         (ValueError, "x0 has the shape", {"x0": np.ones(9)}),
         (ValueError, "max_iters", {"max_iters": -1}),
-        (ValueError, "not symmetric", {"b": np.ones(3), "matrix": sparse.triu(second_difference(3))}),
+        (
+            ValueError,
+            "not symmetric",
+            {"b": np.ones(3), "matrix": sparse.triu(second_difference(3))},
+        ),
         (ValueError, "3 rows", {"matrix": second_difference(3)}),
     ],
 )

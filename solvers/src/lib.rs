@@ -39,3 +39,4 @@ pub use instances::instances;
 pub use kernel::{Halt, Kernel, Pace, Problem, Progress};
 pub use real::Real;
 pub use registry::Registry;
+pub use sorting::sort_by_number;

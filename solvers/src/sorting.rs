@@ -2,7 +2,8 @@
 //! probe and to the page, and setting a solver up has a dozen of them.
 
 /// Sorts by a number, and keeps the order of equals.
-pub(crate) fn sort_by_number<V>(items: &mut [V], number: impl Fn(&V) -> usize) {
+#[doc(hidden)]
+pub fn sort_by_number<V>(items: &mut [V], number: impl Fn(&V) -> usize) {
     if items.is_sorted_by_key(&number) {
         return;
     }

@@ -5,7 +5,7 @@ use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, Effort, Experiment};
 use eddylab_lab::harness::{Harness, Painter};
 use eddylab_lab::paper::{self, CLAIMS, HEADLINE, experiment};
 use eddylab_lab::plan::{Kind, Plan, Scenery};
-use eddylab_lab::record::{Measurement, Provenance, Record, Records};
+use eddylab_lab::record::{Measurement, Precision, Provenance, Record, Records};
 use eddylab_render::Screen;
 use eddylab_solvers::{Error, Registry};
 use serde_json::{Value, json};
@@ -40,6 +40,7 @@ fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
         });
         for block in &mut own.blocks {
             block.grids.retain(|grid| grid.longest() <= LARGEST_GRID);
+            block.precisions = vec![Precision::F32];
             block.timing.shortest =
                 if effort == Effort::Trial { 5.0 * tick } else { (TICKS * tick).min(LONGEST) };
             if name == experiment::CLAIMS {

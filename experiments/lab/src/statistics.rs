@@ -61,7 +61,7 @@ pub(crate) fn least_seconds(nanoseconds: &[u64]) -> f64 {
 /// between two of the samples, so it assumes nothing of their distribution. Under six samples it is
 /// their whole range, which falls short of 95%. NaN under two.
 pub fn noise(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
+    samples.sort_unstable_by(f64::total_cmp);
     let (count, mut chance, mut tail) = (samples.len(), 1.0, 0.0);
     // The chance that the median has exactly `rank` samples below it is binomial.
     let outside = (0..count).take_while(|&rank| {

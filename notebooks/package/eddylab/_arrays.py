@@ -27,7 +27,9 @@ def real(values: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
-def flat(values: ArrayLike, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def flat(
+    values: ArrayLike, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float64
+) -> NDArray[Any]:
     array = real(values, name)
     if array.shape != shape:
         raise ValueError(f"{name} has the shape {array.shape}, but must have {shape}")
@@ -80,7 +82,9 @@ def matrix_system(matrix: Any) -> _native.System:
         raise ValueError(f"the matrix has the shape {rows.shape}, but must be square")
     rows.sum_duplicates()
     values = real(rows.data, "the matrix").astype(np.float64)
-    return _native.System.matrix(rows.indptr.astype(np.uintp), rows.indices.astype(np.uintp), values)
+    return _native.System.matrix(
+        rows.indptr.astype(np.uintp), rows.indices.astype(np.uintp), values
+    )
 
 
 def assembled(system: _native.System) -> csr_array[np.float64]:
@@ -89,4 +93,7 @@ def assembled(system: _native.System) -> csr_array[np.float64]:
     starts, columns, values = system.rows()
     # Some of SciPy's routines, and pyamg, take only 32-bit indices.
     index = np.int32 if len(values) < 2**31 else np.int64
-    return csr_array((values, columns.astype(index), starts.astype(index)), shape=(len(starts) - 1, len(starts) - 1))
+    return csr_array(
+        (values, columns.astype(index), starts.astype(index)),
+        shape=(len(starts) - 1, len(starts) - 1),
+    )

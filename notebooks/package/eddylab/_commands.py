@@ -65,7 +65,9 @@ def names_of(axis: object, functions: Functions) -> list[str] | None:
         if callable(own):
             name = given or getattr(own, "__name__", "")
             if not re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
-                raise ValueError(f"{own!r} needs a name of letters and digits: pass {{'name': function}}")
+                raise ValueError(
+                    f"{own!r} needs a name of letters and digits: pass {{'name': function}}"
+                )
             if name.lower() in built_in() or functions.setdefault(name, own) is not own:
                 raise ValueError(f"the name `{name}` is taken: pass {{'another': function}}")
         names.append(name)
@@ -111,7 +113,14 @@ def sweep(
     own_methods: Functions = {}
     own_guesses: Functions = {}
     flags |= {"methods": names_of(methods, own_methods), "guesses": names_of(guesses, own_guesses)}
-    flags |= {"scenes": scenes, "grids": grids, "caps": caps, "tol": tol, "frames": frames, "seeds": seeds}
+    flags |= {
+        "scenes": scenes,
+        "grids": grids,
+        "caps": caps,
+        "tol": tol,
+        "frames": frames,
+        "seeds": seeds,
+    }
     functions = [*own_methods.values(), *own_guesses.values()]
     if flags.keys() & {"slurm", "dry_run"}:
         raise TypeError("slurm and dry_run make no records here: use command('sweep', …)")
@@ -127,10 +136,19 @@ def sweep(
     with tempfile.TemporaryDirectory() as temporary:
         folder = temporary if out is None else word(out)
         notes = _native.sweep(
-            [*arguments, f"--out={folder}", *([] if experiment is None else ["--", word(experiment)])],
+            [
+                *arguments,
+                f"--out={folder}",
+                *([] if experiment is None else ["--", word(experiment)]),
+            ],
             [(name, partial(Iteration, own)) for name, own in own_methods.items()],
-            [(name, partial(predict, own), count(getattr(own, "depth", 2), "depth", 1)) for name, own in own_guesses.items()],
-            hashlib.sha256("".join(map(identity, functions)).encode()).hexdigest()[:16] if functions else "",
+            [
+                (name, partial(predict, own), count(getattr(own, "depth", 2), "depth", 1))
+                for name, own in own_guesses.items()
+            ],
+            hashlib.sha256("".join(map(identity, functions)).encode()).hexdigest()[:16]
+            if functions
+            else "",
         )
         for note in notes:
             warnings.warn(note, RuntimeWarning, stacklevel=2)

@@ -29,7 +29,12 @@ class Replay:
 class Solver:
     def __init__(self, name: str, threads: int) -> None: ...
     def solve(
-        self, system: System, b: NDArray[Any], x0: NDArray[Any] | None, tolerance: float, cap: int | None
+        self,
+        system: System,
+        b: NDArray[Any],
+        x0: NDArray[Any] | None,
+        tolerance: float,
+        cap: int | None,
     ) -> dict[str, Any]: ...
     def iterate(self, system: System, b: _Doubles) -> _Doubles: ...
 

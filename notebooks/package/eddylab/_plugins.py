@@ -61,7 +61,14 @@ def predict(
         faces = [[n + (k == axis) for k, n in enumerate(extents)] for axis in range(len(shape))]
         velocity = [own.reshape(size[::-1]) for own, size in zip(motion[0], faces, strict=True)]
     pressures = [own.reshape(shape) for own in pressures]
-    frame = Frame(pressures, b.reshape(shape), mask.reshape(shape), velocity, motion[1] if motion else None, operator)
+    frame = Frame(
+        pressures,
+        b.reshape(shape),
+        mask.reshape(shape),
+        velocity,
+        motion[1] if motion else None,
+        operator,
+    )
     return flat(guess(frame), "what the guess returns", shape)
 
 

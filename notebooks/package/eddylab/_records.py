@@ -20,7 +20,10 @@ Row: TypeAlias = dict[str, Any]
 def settings(record: Row, kind: str) -> Row:
     """What ran, and where."""
     made, own = record["provenance"], record[kind]
-    case = {key: "x".join(map(str, value)) if isinstance(value, list) else value for key, value in own["case"].items()}
+    case = {
+        key: "x".join(map(str, value)) if isinstance(value, list) else value
+        for key, value in own["case"].items()
+    }
     status = own.get("status", "failed" if kind == "lost" else "completed")
     return {
         "experiment": record["experiment"],
@@ -41,16 +44,28 @@ def steps(own: Row, kind: str) -> Iterator[Row]:
     """A measurement's frames, or the points of its curve."""
     if kind in ("run", "motion"):
         first = own["case"]["lead_in"]
-        yield from ({"frame": n, **step} for n, step in enumerate(own.get("frames", own.get("moments")), first))
+        yield from (
+            {"frame": n, **step}
+            for n, step in enumerate(own["frames" if kind == "run" else "moments"], first)
+        )
     elif kind == "curve":
         for point in own["points"]:
             times = point.pop("nanoseconds")
             yield {**point, "seconds": statistics.median(times) / 1e9 if times else None}
     elif kind == "live":
         for n, iterations in enumerate(own["iterations"]):
-            stages = {f"{name.replace('-', '_')}_seconds": times[n] / 1e9 for name, times in own["nanoseconds"].items()}
+            stages = {
+                f"{name.replace('-', '_')}_seconds": times[n] / 1e9
+                for name, times in own["nanoseconds"].items()
+            }
             divergence = own["divergence"][n] if own.get("divergence") else None
-            yield {"frame": n, "iterations": iterations, "divergence": divergence, "seconds": sum(stages.values()), **stages}
+            yield {
+                "frame": n,
+                "iterations": iterations,
+                "divergence": divergence,
+                "seconds": sum(stages.values()),
+                **stages,
+            }
 
 
 def load(*runs: Path, by: Literal["case", "step"] = "case") -> DataFrame:
@@ -64,11 +79,18 @@ def load(*runs: Path, by: Literal["case", "step"] = "case") -> DataFrame:
 
     if by not in ("case", "step"):
         raise ValueError(f"by is {by!r}, but must be 'case' or 'step'")
-    found = sorted(map(json.loads, _native.records([os.fspath(run) for run in runs])), key=lambda own: own["record"]["place"])
+    found = sorted(
+        map(json.loads, _native.records([os.fspath(run) for run in runs])),
+        key=lambda own: own["record"]["place"],
+    )
     rows: list[Row] = []
     for entry in found:
         record = entry["record"]
-        kind = next(key for key, value in record.items() if key != "props" and isinstance(value, dict) and "case" in value)
+        kind = next(
+            key
+            for key, value in record.items()
+            if key != "props" and isinstance(value, dict) and "case" in value
+        )
         shared = settings(record, kind)
         parts = entry["digests"] or [{}] if by == "case" else steps(record[kind], kind)
         rows += ({**shared, **part} for part in parts)

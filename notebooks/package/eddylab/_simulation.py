@@ -83,7 +83,9 @@ class Simulation(Mapping[str, Doubles]):
             "viscosity": viscosity,
             "vorticity": vorticity,
         }
-        self._own = _native.Simulation(*(json.dumps(own, default=float, allow_nan=False) for own in (case, props)))
+        self._own = _native.Simulation(
+            *(json.dumps(own, default=float, allow_nan=False) for own in (case, props))
+        )
         self.iterations: list[int] = []
         """Those of each frame's solve, or a solid's substeps."""
         self.residuals: list[float] = []

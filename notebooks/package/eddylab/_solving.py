@@ -81,7 +81,9 @@ class Solver:
         if self._is_grid:
             if shape is None and mask is None:
                 raise TypeError("a Solver needs a shape, a mask or a matrix")
-            self.shape = tuple(np.shape(mask) if shape is None and mask is not None else shape or ())
+            self.shape = tuple(
+                np.shape(mask) if shape is None and mask is not None else shape or ()
+            )
             self.set_mask(mask)
         elif mask is not None or sides or weights is not None or np.any(np.not_equal(spacing, 1)):
             raise TypeError("a matrix takes no mask, sides, spacing or weights")
@@ -99,12 +101,19 @@ class Solver:
         self._system = grid_system(self.shape, mask, *self._geometry)
 
     def solve(
-        self, b: ArrayLike, x0: ArrayLike | None = None, *, tol: float | None = None, max_iters: int | None = None
+        self,
+        b: ArrayLike,
+        x0: ArrayLike | None = None,
+        *,
+        tol: float | None = None,
+        max_iters: int | None = None,
     ) -> Solution:
         """Solves from `x0`, or else from the guess."""
         return self._solve(real(b, "b"), x0, tol, max_iters)
 
-    def _solve(self, b: NDArray[Any], x0: ArrayLike | None, tol: float | None, max_iters: int | None) -> Solution:
+    def _solve(
+        self, b: NDArray[Any], x0: ArrayLike | None, tol: float | None, max_iters: int | None
+    ) -> Solution:
         is_single = b.dtype.kind == "f" and b.dtype.itemsize <= 4
         dtype = np.float32 if is_single else np.float64
         tol = (1e-4 if is_single else 1e-6) if tol is None else tol
@@ -114,11 +123,14 @@ class Solver:
         cap = None if max_iters is None else count(max_iters, "max_iters")
         found = self._backend.solve(self._system, flat(b, "b", self.shape, dtype), start, tol, cap)
         if (removed := found.pop("removed")) > MEAN_WORTH_A_WARNING:
-            text = f"b has no solution as it is: its mean was removed in each sealed region, which was {removed:.2g} of its norm"
+            text = "b has no solution as it is: its mean was removed in each sealed region"
+            text += f", which was {removed:.2g} of its norm"
             warnings.warn(text, SolverWarning, stacklevel=3)
         if found["stop"] == "stagnated" and tol > 0:
             advice = "; a float64 b would go further" if is_single else ""
-            text = f"the residual stagnated at {found['relative_residual']:.1e}, above {tol:g}{advice}"
+            text = (
+                f"the residual stagnated at {found['relative_residual']:.1e}, above {tol:g}{advice}"
+            )
             warnings.warn(text, SolverWarning, stacklevel=3)
         return Solution(x=found.pop("x").reshape(self.shape), _replay=found.pop("replay"), **found)
 
@@ -146,7 +158,16 @@ def solve(
     are given for x first.
     """
     given = real(b, "b")
-    own = Solver(given.shape, mask, solver, matrix=matrix, sides=sides, spacing=spacing, weights=weights, threads=threads)
+    own = Solver(
+        given.shape,
+        mask,
+        solver,
+        matrix=matrix,
+        sides=sides,
+        spacing=spacing,
+        weights=weights,
+        threads=threads,
+    )
     return own._solve(given, x0, tol, max_iters)
 
 
@@ -172,11 +193,13 @@ def multigrid(
     cycle: Literal["v", "w"] = "w",
     threads: int = 1,
 ) -> LinearOperator[np.float64]:
-    """One symmetric multigrid cycle in f64, as the M of SciPy's Krylov methods on `poisson_matrix`."""
+    """One symmetric multigrid cycle, as the M of SciPy's Krylov methods on `poisson_matrix`."""
     from scipy.sparse.linalg import LinearOperator
 
     system, size = grid_system(shape, mask, sides, spacing, weights), math.prod(shape)
-    backend = _native.Solver(f"multigrid:cycle={cycle},search=off,precision=same", count(threads, "threads", 1))
+    backend = _native.Solver(
+        f"multigrid:cycle={cycle},search=off,precision=same", count(threads, "threads", 1)
+    )
 
     def apply(r: ArrayLike) -> Doubles:
         return backend.iterate(system, flat(np.ravel(r), "the vector", (size,)))

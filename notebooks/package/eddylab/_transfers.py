@@ -22,15 +22,23 @@ class Rasterised:
     volume: Doubles
 
 
-def rows_of(positions: ArrayLike, masses: ArrayLike, velocities: ArrayLike, dimensions: int) -> Doubles:
+def rows_of(
+    positions: ArrayLike, masses: ArrayLike, velocities: ArrayLike, dimensions: int
+) -> Doubles:
     places = real(positions, "positions")
     if dimensions not in (2, 3) or places.shape[1:] != (dimensions,):
-        raise ValueError(f"positions has the shape {places.shape}, but needs a row of 2 or 3 for each particle, as `nodes` has")
+        raise ValueError(
+            f"positions has the shape {places.shape}, but needs 2 or 3 columns, as `nodes` has"
+        )
     speeds = np.broadcast_to(real(velocities, "velocities"), places.shape)
-    return np.column_stack([places, speeds, np.broadcast_to(real(masses, "masses"), len(places))]).astype(np.float64, order="C")
+    return np.column_stack(
+        [places, speeds, np.broadcast_to(real(masses, "masses"), len(places))]
+    ).astype(np.float64, order="C")
 
 
-def grid_of(nodes: Sequence[int], origin: ArrayLike, size: ArrayLike) -> tuple[list[float], list[float], list[int]]:
+def grid_of(
+    nodes: Sequence[int], origin: ArrayLike, size: ArrayLike
+) -> tuple[list[float], list[float], list[int]]:
     first, sides = (np.broadcast_to(own, len(nodes)).tolist() for own in (origin, size))
     return first, sides, [count(n, "a count of nodes", 1) for n in nodes]
 
@@ -48,10 +56,17 @@ def transfer(
 ) -> Rasterised:
     """Rasterises particles onto nodes that are size / nodes apart, as `eddylab transfer` does."""
     rows = rows_of(positions, masses, velocities, len(nodes))
-    request = (rows.ravel(), grid_of(nodes, origin, size), f"pic:spline={spline}", count(threads, "threads", 1))
+    request = (
+        rows.ravel(),
+        grid_of(nodes, origin, size),
+        f"pic:spline={spline}",
+        count(threads, "threads", 1),
+    )
     mass, momentum, volume = _native.rasterise(request)
     shape = [n + 3 for n in nodes]
-    return Rasterised(mass.reshape(shape), momentum.reshape(*shape, -1), rows[:, -1] / volume, volume)
+    return Rasterised(
+        mass.reshape(shape), momentum.reshape(*shape, -1), rows[:, -1] / volume, volume
+    )
 
 
 def round_trip(

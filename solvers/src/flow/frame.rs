@@ -215,7 +215,7 @@ impl<T: Real> Flow<T> {
         let mut motion = self.pressure.motion_mut().take().unwrap_or_else(at_rest);
         std::mem::swap(&mut motion.velocity, &mut self.velocity);
         if let Some(liquid) = &mut self.liquid {
-            liquid.advect(cpu, domain, &mut motion, &mut self.velocity);
+            liquid.advect(cpu, domain, &motion, &mut self.velocity);
         } else {
             if let Some(nudged) = &mut self.nudged {
                 nudged.assign(&motion.velocity);
@@ -272,7 +272,7 @@ impl<T: Real> Flow<T> {
     #[inline(never)]
     pub fn pose(&mut self, cpu: &Cpu) -> &mut Poisson<T> {
         let time_step = self.settings.time_step;
-        if let Some(liquid) = &mut self.liquid {
+        if let Some(liquid) = &self.liquid {
             let domain = liquid.surface.domain(&self.domain, time_step, &mut self.expansion);
             self.pressure.set_operator(Operator::grid(domain)).expect("the grid is the same");
         }

@@ -47,8 +47,14 @@ impl<T: Real> Velocity<T> {
 
     /// The largest speed through any face. It is infinite if any is not a number.
     pub fn fastest(&self) -> f64 {
-        let size = |speed: T| if speed.is_nan() { T::infinity() } else { speed.abs() };
-        self.values().map(size).fold(T::zero(), |a, b| if b > a { b } else { a }).wide()
+        let mut lanes = [T::zero(); 16];
+        for speeds in self.components.iter().flat_map(|own| own.chunks(16)) {
+            for (lane, speed) in lanes.iter_mut().zip(speeds) {
+                let size = if speed.is_nan() { T::infinity() } else { speed.abs() };
+                *lane = if size > *lane { size } else { *lane };
+            }
+        }
+        lanes.into_iter().fold(T::zero(), T::max).wide()
     }
 
     /// Copies one of the same shape, without allocating.

@@ -42,12 +42,9 @@ pub(crate) fn swarm<T: Real>(
     settings: TransferSettings,
 ) -> Result<Box<dyn Swarm<T>>, Error> {
     match shape.dimensions() {
-        // Each of the other three would add a twentieth to the page's download.
-        dimensions if cfg!(target_family = "wasm") && (dimensions, size_of::<T>()) != (2, 4) => {
-            Err(Error::value("a liquid in wasm", "3D or in f64", "2D and in f32"))
-        }
         2 => Ok(Box::new(Staggered::<T, 2>::new(shape, settings)?)),
-        _ if cfg!(target_family = "wasm") => unreachable!("it has been refused"),
+        // The page shows 2D, and is spared the rest.
+        _ if cfg!(target_family = "wasm") => Err(Error::value("a liquid in wasm", "3D", "2D")),
         _ => Ok(Box::new(Staggered::<T, 3>::new(shape, settings)?)),
     }
 }

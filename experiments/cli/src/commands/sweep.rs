@@ -151,7 +151,7 @@ impl Sweep {
             && self.times_transfers()
             && (solves || self.frames.is_some() || self.untimed || self.staging.is_given())
         {
-            let cause = "alone, it times transfers, and cannot be used with the flags of a flow: add --methods to run liquids on them";
+            let cause = "alone, it times transfers, and cannot be used with --caps, --tol or the other flags of a flow: add --methods to run liquids on them";
             return Err(Failure::flag("--transfers", cause));
         }
         let mut experiment = match &self.file {

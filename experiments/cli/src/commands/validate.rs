@@ -29,7 +29,7 @@ pub struct Validate {
     /// A method with its guess
     #[arg(long, value_name = "NAME", default_value = "auto+previous")]
     solver: String,
-    /// Coarser grids, held to the same tolerances
+    /// Coarser grids or shorter runs, held to the same tolerances
     #[arg(long, conflicts_with = "grid")]
     quick: bool,
     #[command(flatten)]

@@ -72,7 +72,7 @@ fn it_writes_every_frame_and_an_animation_and_keeps_other_files() {
     let gif =
         image::codecs::gif::GifDecoder::new(std::io::Cursor::new(desk.read("run/animation.gif")));
     let frames = gif.unwrap().into_frames().collect_frames().unwrap();
-    assert_eq!((frames.len(), frames[0].buffer().dimensions()), (4, (24, 20)));
+    assert_eq!((frames.len(), frames[0].buffer().dimensions()), (4, (26, 26)));
     desk.succeed("solve --matrix run/matrix.mtx --rhs run/rhs.npy");
     desk.write("run/notes.txt", "mine");
     desk.fail("simulate --grid 8 --frames 2 --out run", 2, &["--force"]);

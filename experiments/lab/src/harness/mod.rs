@@ -137,6 +137,9 @@ impl<'a> Harness<'a> {
         let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
         match batch.first().precision {
             Precision::F32 => self.measure_in::<f32>(batch, keep),
+            Precision::F64 if cfg!(target_family = "wasm") => {
+                Err(Error::not_applicable(&batch.first().backend, "wasm has only f32"))
+            }
             Precision::F64 => self.measure_in::<f64>(batch, keep),
         }
     }
@@ -150,7 +153,7 @@ impl<'a> Harness<'a> {
                 records.push(record);
                 Ok(())
             })?;
-            records[before..].sort_by_key(|record| record.place);
+            eddylab_solvers::sort_by_number(&mut records[before..], |record| record.place);
         }
         Ok(records)
     }

@@ -85,7 +85,9 @@ pub fn judge(records: Records) -> Vec<Claim> {
         |&own: &f64| own == HEADLINE || runs.iter().any(|run| run.case.tolerance == Some(own));
     let mut claims: Vec<Claim> = TOLERANCES.into_iter().filter(was_run).flat_map(at).collect();
     claims.push(rendering::judge(records));
-    claims.sort_by_key(|claim| CLAIMS.iter().position(|(id, _)| *id == claim.id));
+    eddylab_solvers::sort_by_number(&mut claims, |claim| {
+        CLAIMS.iter().position(|(id, _)| *id == claim.id).unwrap_or(0)
+    });
     claims
 }
 
@@ -174,7 +176,7 @@ impl Evidence<'_> {
     /// A figure of each of a backend's runs, by seed.
     fn each(&self, backend: &str, figure: impl Fn(&Run) -> f64) -> Figures {
         let mut runs: Vec<_> = self.runs.iter().filter(|run| run.case.backend == backend).collect();
-        runs.sort_by_key(|run| run.case.seed);
+        eddylab_solvers::sort_by_number(&mut runs, |run| run.case.seed as usize);
         let of = |run: &&Run| {
             run.flaw().map_or(Ok(figure(run)), |flaw| Err(format!("{backend}: {flaw}")))
         };

@@ -6,7 +6,7 @@ use crate::statistics::Estimate;
 
 /// The rules in words, for the report. They were fixed before anything was measured.
 pub const RULES: [&str; 9] = [
-    "Closed-loop runs in f64 decide the verdicts. Iterations are counted on the tuned code, \
+    "Closed-loop runs in f64, or in a browser f32, decide the verdicts. Iterations are counted on the tuned code, \
      whose iterates are the plain code's up to rounding. Times are judged on both.",
     "Each figure is a geometric mean over seeded variations of the scene, with a 95% Student \
      interval over the seeds. Ratios pair the runs of one seed.",

@@ -30,7 +30,7 @@ impl Plan {
         let places = batches.iter_mut().flat_map(|batch| &mut batch.cases);
         places.zip(first..).for_each(|(entry, place)| entry.0 = place);
         for same in batches.chunk_by_mut(|a, b| a.experiment == b.experiment) {
-            same.sort_by_key(|batch| batch.first().seed);
+            eddylab_solvers::sort_by_number(same, |batch| batch.first().seed as usize);
         }
         Self { version: VERSION, scenery, batches }
     }

@@ -79,9 +79,9 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
             Ok(Props { fire: Some("".parse()?), ..hot(touches) })
         }
         "fireball" => {
-            let mut touches = cluster(rng, 9, [0.14, 0.05], [5.0; 3]);
-            touches.iter_mut().for_each(|touch| (touch.frames, touch.radius) = (6, 0.025));
-            let fire = Some("rate=1.5,heat=4,expansion=2.5,soot=1".parse()?);
+            let mut touches = cluster(rng, 9, [0.14, 0.05], [8.0; 3]);
+            touches.iter_mut().for_each(|touch| (touch.frames, touch.radius) = (6, 0.035));
+            let fire = Some("rate=0.8,heat=5,expansion=1.5,soot=1".parse()?);
             Ok(Props { fire, vorticity: Some(10.0), grid: Some(vec![160, 192]), ..hot(touches) })
         }
         "wake" => wake(rng),

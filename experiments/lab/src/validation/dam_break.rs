@@ -1,9 +1,7 @@
 //! The volume of a violent liquid.
 
-use std::array::from_fn;
-
 use eddylab_solvers::Error;
-use eddylab_solvers::flow::{Droplet, Flow};
+use eddylab_solvers::flow::Flow;
 use eddylab_solvers::grid::Shape;
 
 use super::finding::worst;
@@ -12,33 +10,37 @@ use super::{Bound, Chart, Finding, Study, TRANSFERS};
 use crate::harness::Simulation;
 use crate::scene::{Props, Scene};
 
-const SECONDS: f64 = 10.0;
-
-/// In cells: those that the pressure solve takes for liquid, and the spray, which is the particles
-/// whose cell neither is nor touches one of them.
-fn volumes(flow: &Flow<f64>) -> [f64; 2] {
+/// The area inside the surface, in cells, from 4 by 4 samples of each.
+fn volume(flow: &Flow<f64>) -> f64 {
     let (shape, fill) = (flow.domain().shape(), flow.field("fill").unwrap_or_default());
-    let is_spray = |droplet: &&Droplet| {
-        let at = droplet.position.map(|x| (x * shape.longest() as f64) as usize);
-        let near = |step: [isize; 3]| {
-            from_fn(|a| at[a].saturating_add_signed(step[a]).min(shape.size()[a] - 1))
+    let share = |at: [usize; 3]| {
+        let near = |steps: [isize; 2]| {
+            let [i, j] =
+                [0, 1].map(|a| at[a].saturating_add_signed(steps[a]).min(shape.size()[a] - 1));
+            fill[shape.index([i, j, 0])]
         };
-        [[0; 3], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]]
-            .into_iter()
-            .all(|step| fill[shape.index(near(step))] < 0.5)
+        let quarter = |[x, y]: [isize; 2]| {
+            let [own, beside, above, across] = [[0, 0], [x, 0], [0, y], [x, y]].map(near);
+            let is_wet = |[s, t]: &[f64; 2]| {
+                (1.0 - t) * (own + s * (beside - own)) + t * (above + s * (across - above)) >= 0.5
+            };
+            [[0.125, 0.125], [0.125, 0.375], [0.375, 0.125], [0.375, 0.375]]
+                .into_iter()
+                .filter(is_wet)
+                .count()
+        };
+        [[-1, -1], [-1, 1], [1, -1], [1, 1]].into_iter().map(quarter).sum::<usize>()
     };
-    [
-        fill.iter().filter(|&&fill| fill >= 0.5).count() as f64,
-        flow.droplets().iter().filter(is_spray).count() as f64 / 4.0,
-    ]
+    shape.positions().map(share).sum::<usize>() as f64 / 16.0
 }
 
 pub(super) fn run(study: &Study) -> Result<Finding, Error> {
-    let side = study.side(128, 64);
+    // A coarser grid cannot hold the splash, so a quick run ends soon after that instead.
+    let (side, seconds) = (study.side(128, 128), if study.is_quick { 1.5 } else { 10.0 });
     let shape = Shape::new(&[side, 5 * side / 8])?;
     let method = format!(
-        "The scene `dam-break` at {shape}, for {SECONDS} s. The volume is that of the cells inside the surface \
-         and of the spray in flight, as a share of the volume that all particles stand for."
+        "The scene `dam-break` at {shape}, for {seconds} s. The volume is what lies inside the surface, \
+         without any spray, as a share of the volume that all particles stand for."
     );
     let mut finding = Finding::new("A dam break", method);
     let mut chart = Chart::new("The volume", ["time (s)", "change in volume (%)"]);
@@ -49,12 +51,13 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
             Simulation::<f64>::new(&scene, study.registry, &study.solver, &study.cpu)?;
         let (exact, time_step) =
             (simulation.flow().droplets().len() as f64 / 4.0, scene.settings().time_step);
-        let (mut changes, mut unsprayed) = (Vec::new(), 0.0);
-        for frame in 0..=(SECONDS / time_step).round() as usize {
+        let mut changes = Vec::new();
+        for frame in 0..=(seconds / time_step).round() as usize {
             simulation.advance(frame, CONVERGED)?;
-            let [inside, flying] = volumes(simulation.flow()).map(|volume| 100.0 * volume / exact);
-            changes.push([frame as f64 * time_step, inside + flying - 100.0]);
-            unsprayed = worst([unsprayed, inside - 100.0]);
+            changes.push([
+                frame as f64 * time_step,
+                100.0 * (volume(simulation.flow()) / exact - 1.0),
+            ]);
         }
         let largest = worst(changes.iter().map(|change| change[1]));
         finding.check(
@@ -64,13 +67,10 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
         );
         let last = worst(changes.last().map(|change| change[1]));
         finding.check(format!("{transfer}: change at the end, in %"), last, Bound::AtMost(3.0));
-        finding.check(
-            format!("{transfer}: largest change without the spray, in %"),
-            unsprayed,
-            None,
-        );
         chart.add(transfer, changes);
     }
-    finding.charts.push(chart.against("exact", (0..=10).map(|second| [f64::from(second), 0.0])));
+    finding
+        .charts
+        .push(chart.against("exact", (0..=10).map(|n| [seconds * f64::from(n) / 10.0, 0.0])));
     Ok(finding)
 }

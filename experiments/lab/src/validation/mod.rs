@@ -35,7 +35,7 @@ pub struct Study<'a> {
     pub side: Option<usize>,
     /// Of the cavity. With none, it runs those that have published values.
     pub reynolds: Vec<f64>,
-    /// Coarser grids, held to the same tolerances.
+    /// Coarser grids or shorter runs, held to the same tolerances.
     pub is_quick: bool,
 }
 

@@ -68,26 +68,26 @@ impl<T: Real> Origins<T> {
 
     #[inline(never)]
     pub fn linear(&self, field: &[T], out: &mut [T]) {
-        dispatch!(self.level, _ => match self.lattice.cells.dimensions() {
-            2 => self.linear_in::<false>(field, out),
-            _ => self.linear_in::<true>(field, out),
+        let (dimensions, mut planes) = (self.lattice.cells.dimensions(), [[T::zero(); STRETCH]; 2]);
+        let len = out.len().next_multiple_of(16).min(STRETCH);
+        dispatch!(self.level, _ => {
+            // SAFETY: each step is added at most once, and that along z only in 3D.
+            let read = unsafe { self.reader(field) };
+            for (plane, mask) in planes.iter_mut().zip([0, -1]).take(dimensions - 1) {
+                for (n, value) in plane[..len].iter_mut().enumerate() {
+                    let (at, right) = (self.corners[n] + (self.steps[2][n] & mask), self.steps[0][n]);
+                    let (above, share) = (at + self.steps[1][n], self.shares[0][n]);
+                    let rows = [mix(read(at), read(at + right), share), mix(read(above), read(above + right), share)];
+                    *value = mix(rows[0], rows[1], self.shares[1][n]);
+                }
+            }
+            if dimensions == 2 {
+                return out.copy_from_slice(&planes[0][..out.len()]);
+            }
+            for (n, out) in (0..STRETCH).zip(out) {
+                *out = mix(planes[0][n], planes[1][n], self.shares[2][n]);
+            }
         });
-    }
-
-    #[inline(always)]
-    fn linear_in<const DEEP: bool>(&self, field: &[T], out: &mut [T]) {
-        // SAFETY: each step is added once, and that along z only in 3D.
-        let read = unsafe { self.reader(field) };
-        for (n, out) in (0..STRETCH).zip(out) {
-            let mix = |axis: usize, a: T, b: T| a + self.shares[axis][n] * (b - a);
-            let row = |index: i32| mix(0, read(index), read(index + self.steps[0][n]));
-            let plane = |index: i32| mix(1, row(index), row(index + self.steps[1][n]));
-            let corner = self.corners[n];
-            *out = match DEEP {
-                true => mix(2, plane(corner), plane(corner + self.steps[2][n])),
-                false => plane(corner),
-            };
-        }
     }
 
     /// From a corner's index to those of the four points around each place, along an axis.
@@ -153,6 +153,11 @@ impl<T: Real> Origins<T> {
             }
         });
     }
+}
+
+#[inline(always)]
+fn mix<T: Real>(a: T, b: T, share: T) -> T {
+    a + share * (b - a)
 }
 
 #[inline(always)]

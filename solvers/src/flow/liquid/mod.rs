@@ -102,11 +102,10 @@ impl<T: Real> Liquid<T> {
         &mut self,
         cpu: &Cpu,
         domain: &Domain,
-        motion: &mut Motion<T>,
+        motion: &Motion<T>,
         velocity: &mut Velocity<T>,
     ) {
         self.swarm.gather(cpu, &motion.velocity, &self.rasterised);
-        self.surface.add_drift(domain, motion);
         let steps = (reach(&motion.velocity, motion.time_step) / STRIDE) as usize + 1;
         let positions = self.swarm.positions_mut();
         move_points(cpu, domain, motion, steps, positions);

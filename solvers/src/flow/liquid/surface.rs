@@ -2,23 +2,26 @@
 
 use super::for_faces;
 use crate::Real;
-use crate::grid::{Cell, Domain, Velocity};
+use crate::grid::{Cell, Domain, Shape, Velocity};
 use crate::mpm::Spline;
-use crate::poisson::Motion;
 
 /// The least share of the way to an air cell at which the surface may lie. It bounds the weights.
 const NEAREST: f64 = 0.05;
-/// The share of a cell's excess that one projection is asked to expel.
+/// The share of a cell's excess that one projection is asked to expel. It is small, because some
+/// excess is only the noise of a few particles.
 const RELIEF: f64 = 0.1;
-/// The cells by which a difference in excess between neighbours moves particles in one step.
-const DRIFT: f64 = 0.3;
+/// An excess beyond the noise, and the further share of what lies above it.
+const NOISE: f64 = 0.2;
+const URGENT_RELIEF: f64 = 0.6;
+/// More counts as this much.
+const MOST_EXCESS: f64 = 3.0;
 
 /// The surface is where cells are half full. The pressure is zero there, not in the middle of the
 /// air cell beyond: the ghost fluid method (Gibou et al. 2002), as a weight on the face between.
 ///
-/// A velocity without divergence still lets particles bunch, and so lose volume. They drift down
-/// the gradient of their excess (Lind et al. 2012), and the excess enters the pressure system as a
-/// divergence (Losasso et al. 2008). No other solve keeps the volume, so a poor solver shows.
+/// A velocity without divergence still lets particles bunch, and so lose volume. So their excess
+/// enters the pressure system as a divergence (Losasso et al. 2008). No other solve keeps the volume,
+/// so a poor solver shows.
 #[derive(Debug, Clone)]
 pub(in crate::flow) struct Surface<T> {
     spline: Spline,
@@ -28,8 +31,6 @@ pub(in crate::flow) struct Surface<T> {
     pub fill: Vec<T>,
     /// What a full box would put there. Walls and obstacles take some away.
     room: Vec<T>,
-    /// The fill less one. Near the air, where cells are rightly less than full, never below zero.
-    excess: Vec<T>,
 }
 
 impl<T: Real> Surface<T> {
@@ -44,8 +45,7 @@ impl<T: Real> Surface<T> {
         let profile = std::array::from_fn(|n| {
             layers(n as f64 / 8.0 - 1.0).map(weight).sum::<f64>() / (2.0 * dimensions)
         });
-        let mut new =
-            Self { spline, profile, fill: zeros.clone(), room: zeros.clone(), excess: zeros };
+        let mut new = Self { spline, profile, fill: zeros.clone(), room: zeros };
         new.set_solids(domain);
         new
     }
@@ -95,20 +95,20 @@ impl<T: Real> Surface<T> {
 
     /// Finds the fill from the mass on the faces.
     pub fn measure(&mut self, masses: &Velocity<T>) {
+        let mut means = vec![T::zero(); self.fill.len()];
         self.fill.fill(T::zero());
         for axis in 0..masses.shape().dimensions() {
-            masses.centre(axis, &mut self.excess);
-            self.fill.iter_mut().zip(&self.excess).for_each(|(sum, &mean)| *sum += mean + mean);
+            masses.centre(axis, &mut means);
+            self.fill.iter_mut().zip(&means).for_each(|(sum, &mean)| *sum += mean + mean);
         }
         self.fill
             .iter_mut()
             .zip(&self.room)
             .for_each(|(fill, room)| *fill /= room.max(T::of(0.05)));
-        self.excess.fill(T::zero());
     }
 
     /// The domain of the pressure system. It also writes the divergence that the system asks for.
-    pub fn domain(&mut self, solids: &Domain, time_step: f64, divergence: &mut [T]) -> Domain {
+    pub fn domain(&self, solids: &Domain, time_step: f64, divergence: &mut [T]) -> Domain {
         let (shape, half) = (solids.shape(), T::of(0.5));
         let kind = |(cell, &fill): (usize, &T)| match solids.cell(cell) {
             Cell::Fluid if fill >= half => Cell::Fluid,
@@ -131,17 +131,14 @@ impl<T: Real> Surface<T> {
             weights
         };
         let weights = (0..shape.dimensions()).map(weights).collect();
-        self.find_excess(solids, &cells);
-        for (divergence, &excess) in divergence.iter_mut().zip(&self.excess) {
-            *divergence = T::of(RELIEF / time_step) * excess;
-        }
+        self.relieve(solids.shape(), &cells, time_step, divergence);
         let domain =
             Domain::closed(shape).with_cells(cells).and_then(|own| own.with_weights(weights));
         domain.expect("the arrays are the grid's, and the weights are bounded")
     }
 
-    fn find_excess(&mut self, solids: &Domain, cells: &[Cell]) {
-        let shape = solids.shape();
+    /// Near the air, cells are rightly less than full, so there only a true excess counts.
+    fn relieve(&self, shape: Shape, cells: &[Cell], time_step: f64, divergence: &mut [T]) {
         let mut is_shallow = Vec::from_iter(cells.iter().map(|&cell| cell == Cell::Air));
         for axis in (0..=self.radius()).flat_map(|_| 0..shape.dimensions()) {
             let (layer, before) = (shape.strides()[axis], is_shallow.clone());
@@ -151,24 +148,13 @@ impl<T: Real> Surface<T> {
                 own[layer..].iter_mut().zip(before).for_each(|(own, below)| *own |= below);
             }
         }
-        for ((excess, &fill), is_shallow) in self.excess.iter_mut().zip(&self.fill).zip(is_shallow)
+        for ((divergence, fill), is_shallow) in
+            divergence.iter_mut().zip(&self.fill).zip(is_shallow)
         {
-            let least = if is_shallow { T::zero() } else { -T::one() };
-            *excess = (fill - T::one()).max(least).min(T::one());
-        }
-    }
-
-    /// Adds the drift to the velocity that moves the particles.
-    pub fn add_drift(&self, solids: &Domain, motion: &mut Motion<T>) {
-        let gain = T::of(DRIFT / motion.time_step);
-        for axis in 0..solids.shape().dimensions() {
-            let speeds = motion.velocity.component_mut(axis);
-            for_faces(solids.shape(), axis, |face, beside| {
-                let open = beside.map(|cell| cell.filter(|&cell| solids.cell(cell) != Cell::Solid));
-                if let [Some(below), Some(above)] = open {
-                    speeds[face] += gain * (self.excess[below] - self.excess[above]);
-                }
-            });
+            let excess =
+                (fill.wide() - 1.0).clamp(if is_shallow { 0.0 } else { -1.0 }, MOST_EXCESS);
+            *divergence =
+                T::of((RELIEF * excess + URGENT_RELIEF * (excess - NOISE).max(0.0)) / time_step);
         }
     }
 }

@@ -72,9 +72,7 @@ impl Settings {
         cpu: &Cpu,
         step: Step,
     ) -> Solver<T> {
-        // Nothing on the page cycles in f64, so it is spared that code.
-        let is_spared = cfg!(target_family = "wasm") && size_of::<T>() == 8;
-        if is_spared || !cpu.tunes(domain.shape()) {
+        if !cpu.tunes(domain.shape()) {
             let (levels, costs) = PlainLevels::new(domain, cpu);
             let cycles = self.over(levels, &costs);
             Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step)
