@@ -57,7 +57,9 @@ def test_records_load_by_case_and_by_step(tmp_path):
     steps = eddylab.load(tmp_path, by="step")
     assert len(cases) == 4 and len(steps) == 16 and set(cases.grid) == {"12x12"}
     np.testing.assert_allclose(
-        steps.groupby(["cap", "seed"]).divergence.mean(), cases.sort_values(["cap", "seed"]).divergence, rtol=1e-6
+        steps.groupby(["cap", "seed"]).divergence.mean(),
+        cases.sort_values(["cap", "seed"]).divergence,
+        rtol=1e-6,
     )
     stored = Path(__file__).parents[2] / "results"
     assert {"run", "curve", "pass", "motion", "still"} <= set(eddylab.load(stored).kind)

@@ -76,7 +76,7 @@ impl Drop for Target<'_> {
 
 impl Screen {
     /// A screen on a context that stays current. `renderer` replaces the name that it gives itself,
-    /// which browsers hide. It uses timer queries where they exist and work.
+    /// which browsers hide. It uses a GPU's timer queries where they exist and work.
     pub fn new(gl: Rc<Context>, renderer: Option<String>) -> Self {
         let mut graphics = Graphics::default();
         // SAFETY: the context is current.
@@ -84,12 +84,9 @@ impl Screen {
             renderer.unwrap_or_else(|| unsafe { gl.get_parameter_string(glow::RENDERER) });
         graphics.software =
             SOFTWARE.iter().any(|name| graphics.renderer.to_lowercase().contains(name));
-        // WebGL gives a query's result only after a return to the event loop.
-        let is_offered = !cfg!(target_family = "wasm")
-            && gl.supported_extensions().contains("GL_EXT_disjoint_timer_query");
-        let mut screen = Self { gl, graphics };
-        screen.graphics.timer_queries = is_offered && screen.timer_counts();
-        screen
+        // Those of llvmpipe count a fraction of the work, and no more for a larger screen.
+        let is_trusted = !graphics.software;
+        Self { gl, graphics }.with_timer_queries(is_trusted)
     }
 
     /// A screen on this machine's EGL, or why there is none. It belongs to the calling thread.
@@ -98,9 +95,12 @@ impl Screen {
         crate::egl::context().map(|gl| Self::new(Rc::new(gl), None))
     }
 
-    /// The same screen, timed by readbacks.
-    pub fn without_timer_queries(mut self) -> Self {
-        self.graphics.timer_queries = false;
+    /// The same screen, timed by queries if they are wanted and work, and otherwise by readbacks.
+    pub fn with_timer_queries(mut self, is_wanted: bool) -> Self {
+        // WebGL gives a query's result only after a return to the event loop.
+        let is_offered = !cfg!(target_family = "wasm")
+            && self.gl.supported_extensions().contains("GL_EXT_disjoint_timer_query");
+        self.graphics.timer_queries = is_wanted && is_offered && self.timer_counts();
         self
     }
 

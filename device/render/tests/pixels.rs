@@ -58,7 +58,9 @@ fn drawn_pixels_match_the_compositor_to_within_rounding() {
 #[test]
 #[ignore = "needs EGL; `cargo xtask test` installs Mesa and runs it"]
 fn both_clocks_give_times_and_an_impossible_screen_is_refused() {
-    let (layers, screen) = (layers("16x16x4"), Screen::headless().unwrap());
+    let (layers, screen) =
+        (layers("16x16x4"), Screen::headless().unwrap().with_timer_queries(true));
+    assert!(screen.graphics().timer_queries);
     let time = |screen: &Screen| {
         let mut repeat = screen.prepare(&layers, Technique::Slices, [64, 64]).unwrap();
         assert!((0..5).find_map(|_| repeat()).unwrap().iter().all(|&seconds| seconds > 0.0));
@@ -67,5 +69,5 @@ fn both_clocks_give_times_and_an_impossible_screen_is_refused() {
     assert!(
         screen.prepare(&layers, Technique::Slices, [1 << 20, 4]).err().unwrap().contains("limit")
     );
-    time(&screen.without_timer_queries());
+    time(&screen.with_timer_queries(false));
 }

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 # More than the rounding of f32 data.
 MEAN_WORTH_A_WARNING = 1e-6
 
+# Until it has seen a large block freed, glibc hands a solve's arrays back to the system after every
+# call, and faulting them in again takes as long as the solve. This block is never touched.
+np.empty(16 << 20, np.uint8)
+
 
 class SolverWarning(RuntimeWarning):
     """b had no solution as it was, or the tolerance could not be reached."""

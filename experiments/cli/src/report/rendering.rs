@@ -26,7 +26,7 @@ pub(super) fn describe(draws: &[&Draw]) -> Result<String, String> {
     let clock = if graphics.timer_queries {
         "timer queries"
     } else {
-        "many frames and a readback, as there are no timer queries"
+        "many frames and a readback, as there are no timer queries to trust"
     };
     let software =
         if graphics.software { ". It is software-rendered, and says nothing of a GPU" } else { "" };

@@ -171,14 +171,12 @@ fn tune_answers_for_each_core() {
 #[test]
 #[ignore = "needs Mesa; `cargo xtask test` installs it and runs this"]
 fn the_render_pass_says_which_clock_it_used_and_that_it_was_software() {
-    for (hidden, clock) in
-        [("", "timed by timer queries"), ("-GL_EXT_disjoint_timer_query", "no timer queries")]
-    {
+    for hidden in ["", "-GL_EXT_disjoint_timer_query"] {
         let desk =
             Desk::new().with("LIBGL_ALWAYS_SOFTWARE", "1").with("MESA_EXTENSION_OVERRIDE", hidden);
         let printed = desk.succeed(&format!("phone --via local --unpinned {BUDGET} --out run"));
         assert!(
-            printed.stdout.contains(clock) && printed.stdout.contains("software-rendered"),
+            printed.stdout.contains("a readback") && printed.stdout.contains("software-rendered"),
             "{}",
             printed.stdout
         );
