@@ -43,6 +43,7 @@ fn a_scene_file_of_a_still_pool_gives_hydrostatic_fields() {
 #[test]
 fn settings_of_another_matter_are_refused() {
     let desk = Desk::new();
+    desk.fail("simulate drop --solver spectral", 2, &["does not apply"]);
     desk.fail("simulate drop --viscosity 0.1", 2, &["viscosity", "liquid"]);
     desk.fail("simulate drop --advection maccormack", 2, &["advection", "liquid"]);
     desk.fail("simulate torch --transfer flip", 2, &["transfer", "liquid"]);

@@ -161,6 +161,8 @@ impl Scene {
         self.cue(0, DOWN).arrange(&mut flow)?;
         if !self.droplets.is_empty() {
             flow.pour(&mut self.droplets.iter().copied())?;
+            // Its system has air from the start, so that a solver that cannot take air is refused at once.
+            flow.pose(&Cpu::new());
         }
         Ok(flow)
     }

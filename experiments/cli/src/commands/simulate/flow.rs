@@ -87,7 +87,9 @@ impl Simulate {
         scene: &Scene,
         size: [usize; 2],
     ) -> Result<()> {
-        let usual = if matches!(scene.settings().matter, Matter::Liquid(_)) { 300 } else { 150 };
+        let is_slow = matches!(scene.settings().matter, Matter::Liquid(_))
+            || scene.settings().viscosity > 0.0;
+        let usual = if is_slow { 300 } else { 150 };
         let (cpu, frames, solver, limits) =
             (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.flow.limits());
         let mut simulation = Simulation::<T>::new(scene, &context.registry, solver, &cpu)?;

@@ -31,7 +31,7 @@ pub struct Simulate {
     /// Cells along x and y, and z for 3D [default: the scene's own, or the proportions of --image]
     #[arg(long, value_name = "64x64")]
     grid: Option<Shape>,
-    /// Frames to run [default: 150 of a gas, 300 of a liquid, 60 of a solid]
+    /// Frames to run [default: 150 of a gas, 300 of a viscous one or a liquid, 60 of a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     frames: Option<usize>,
     /// The scalar type [default: f64 for a flow, f32 for a solid]
