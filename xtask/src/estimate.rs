@@ -142,7 +142,16 @@ fn cycles(mca: &Path, core: &str, trace: &[&str]) -> Result<f64> {
 /// Estimates the kernels that are named, or all of them.
 pub fn run(names: &[&str]) -> Result {
     shell::require("qemu-aarch64", "qemu-user")?;
-    let mca = ["llvm-mca-19", "llvm-mca"].into_iter().find(|name| shell::exists(name));
+    // Older releases have no model of the big core.
+    let is_recent = |name: &&str| {
+        let version = shell::output(&mut command(name, "--version")).unwrap_or_default();
+        let major = version
+            .split("version ")
+            .nth(1)
+            .and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+        major.is_some_and(|major| major >= 19)
+    };
+    let mca = ["llvm-mca-19", "llvm-mca"].into_iter().find(is_recent);
     let mca = Path::new(mca.map_or_else(|| shell::install("llvm-19").map(|()| "llvm-mca-19"), Ok)?);
     let neon = Program::build("neon", "", "")?;
     let unvectorised = "-C no-vectorize-loops -C no-vectorize-slp";

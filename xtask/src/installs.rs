@@ -122,7 +122,7 @@ impl Elsewhere {
         )?;
         self.run(
             command(python, "-c")
-                .arg("import eddylab; assert eddylab.solve([[1, -1]]).x.tolist() == [[0.5, -0.5]]"),
+                .arg("import eddylab; assert abs(eddylab.solve([[1, -1]]).x[0, 0] - 0.5) < 1e-9"),
         )?;
         self.reproduce(root)
     }

@@ -143,7 +143,7 @@ function wirePlay(app) {
   onClick("paper", () => {
     app.settings.change(PAPER);
     playground.restart();
-    say("the paper's method on one side, and Jacobi with four times the iterations on the other. Show the divergence to see what each leaves.");
+    say("show the divergence to see what each leaves.");
   });
   onClick("tilt", (button) => {
     const stop = () => {

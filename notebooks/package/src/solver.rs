@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use eddylab_solvers::poisson::{Backend, Operator, Poisson, Stop, StopRule, solve};
+use eddylab_solvers::registry::split_backend;
 use eddylab_solvers::{Cpu, Error, Kernel, Real, Registry};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -95,7 +96,8 @@ impl Solver {
             problem.project_solution();
         }
         // A guess's history is of systems that have not been scaled.
-        let (guesses, is_plain) = (x0.is_none() && scale == 1.0, scale == 1.0);
+        let (is_given, is_plain) = (x0.is_some(), scale == 1.0);
+        let guesses = !is_given && is_plain && split_backend(&self.name).1.is_some();
         let solved = py.detach(|| -> Result<_, Error> {
             let (backend, clock) = (&mut *lock(backend), Instant::now());
             backend.prepare(operator)?;
@@ -103,8 +105,7 @@ impl Solver {
             if guesses {
                 backend.predict(&mut problem);
             }
-            let is_cold = problem.solution().iter().fold(true, |all, x| all & x.is_zero());
-            let start = (!is_cold).then(|| problem.solution().to_vec());
+            let start = (is_given || guesses).then(|| problem.solution().to_vec());
             let mut watch = |_, _| {
                 if alarm.has_sounded() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
@@ -124,7 +125,9 @@ impl Solver {
         let (outcome, start, delegate, [set_up, seconds]) =
             alarm.raise().and(solved.map_err(raised))?;
         let mut x = problem.solution().to_vec();
-        x.iter_mut().filter(|_| !is_plain).for_each(|x| *x = T::of(x.wide() * scale));
+        if !is_plain {
+            x.iter_mut().for_each(|x| *x = T::of(x.wide() * scale));
+        }
         let (result, name, cpu, iterations) =
             (PyDict::new(py), self.name.clone(), self.cpu.clone(), outcome.iterations);
         result.set_item("x", x.into_pyarray(py))?;
