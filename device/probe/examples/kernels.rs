@@ -63,7 +63,13 @@ fn main() -> Result<(), Error> {
                 if ["jacobi", "gauss-seidel", "red-black"].contains(&method) { 4 } else { 1 },
             );
             backend.start(&mut problem)?;
-            traced(steps * flat.cells(), || _ = backend.step(&mut problem, steps));
+            traced(steps * flat.cells(), || {
+                // A direct method has only one step after each start.
+                if method == "spectral" {
+                    _ = backend.start(&mut problem);
+                }
+                backend.step(&mut problem, steps);
+            });
         }
     }
     Ok(())
