@@ -4,12 +4,15 @@
 mod fairness;
 mod flows;
 mod frames;
+mod memory;
 mod particles;
 mod peers;
 mod program;
 mod python;
 mod race;
+mod report;
 mod scaling;
+mod snow;
 mod solves;
 mod sweeps;
 
@@ -22,7 +25,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "cargo xtask peers", bin_name = "cargo xtask peers")]
 struct Arguments {
-    /// The parts to run [default: all, in about half an hour]
+    /// The parts to run [default: all, in under an hour]
     parts: Vec<Part>,
     /// Only the memory of a solve in this geometry, which needs a process to itself
     #[arg(long, hide = true)]
@@ -30,6 +33,9 @@ struct Arguments {
     /// The same for snow on a grid of this side
     #[arg(long, hide = true)]
     memory_of_snow: Option<usize>,
+    /// The same for the report of this file of records
+    #[arg(long, hide = true)]
+    memory_of_report: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -68,14 +74,18 @@ enum Part {
     Python,
     /// How often a method is found to differ from itself
     Fairness,
+    /// The time and the memory of a report over 100,000 records
+    Report,
 }
 
 fn main() -> Result {
-    let Arguments { parts, memory_of, memory_of_snow } = Arguments::parse();
+    let Arguments { parts, memory_of, memory_of_snow, memory_of_report } = Arguments::parse();
     if let Some(geometry) = memory_of {
-        return scaling::print_own_memory(&geometry);
+        return memory::print_own_memory(&geometry);
     } else if let Some(cells) = memory_of_snow {
         return particles::print_own_memory(cells);
+    } else if let Some(file) = memory_of_report {
+        return report::print_own_memory(&file);
     }
     let made = Provenance::here();
     println!(
@@ -97,14 +107,15 @@ fn main() -> Result {
             Part::Moving => solves::moving(),
             Part::Growth => scaling::growth(),
             Part::Threads => scaling::threads(),
-            Part::Memory => scaling::memory(),
+            Part::Memory => memory::of_solves(),
             Part::Transfers => particles::transfers(),
-            Part::Snow => particles::against_taichi(),
+            Part::Snow => snow::against_taichi(),
             Part::Smoke => flows::against_peers(),
             Part::Advection => flows::advection(),
             Part::Cells => flows::growth(),
             Part::Python => python::run(),
             Part::Fairness => fairness::run(),
+            Part::Report => report::run(),
         }?;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! The material point method, in f32.
+//! Particle transfers in f32: tuned against plain, their scaling, and their memory.
 
 use std::array::from_fn;
 
@@ -9,8 +9,8 @@ use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings, Transfer};
 
 use crate::Result;
+use crate::memory::{own_peak_bytes, peak_of};
 use crate::race::{Contender, Lap, Laps, digits, heading, race, ratio, row};
-use crate::scaling::{own_peak_bytes, peak_of};
 
 fn unit<const D: usize>(cells: usize) -> Result<Grid<D>> {
     Ok(unit_grid(Shape::new(&[cells; D])?)?)
@@ -38,7 +38,7 @@ fn transferring<'a>(name: &str, side: usize, and_back: bool) -> Result<Contender
 }
 
 /// A block of snow with `side` particles along each axis, that is about to hit the floor.
-fn snow<const D: usize>(
+pub fn snow<const D: usize>(
     side: usize,
     cells: usize,
     threads: usize,
@@ -67,7 +67,7 @@ fn snow<const D: usize>(
     )?)
 }
 
-fn each(laps: &Laps) -> String {
+pub fn each(laps: &Laps) -> String {
     laps.0
         .as_ref()
         .map_or_else(Clone::clone, |_| format!("{} ns", digits(1e9 * laps.median(Lap::total))))
@@ -147,93 +147,4 @@ pub fn print_own_memory(cells: usize) -> Result {
     solid.advance(3.0 * solid.stable_step()?)?;
     println!("{}", own_peak_bytes()? / 1e6);
     Ok(())
-}
-
-pub fn against_taichi() -> Result {
-    heading(
-        "An MLS snow step, for each particle",
-        &[
-            "Particles",
-            "Threads",
-            "eddylab",
-            "Taichi",
-            "Speed-up",
-            "Target",
-            "Difference in motion",
-        ],
-    );
-    for threads in [1, 2] {
-        compare::<2>(317, 192, 40, threads)?;
-        compare::<3>(100, 64, 4, threads)?;
-    }
-    Ok(())
-}
-
-/// Both take the same steps from the same sorted particles. The warm-up covers the compilation.
-fn compare<const D: usize>(side: usize, cells: usize, steps: usize, threads: usize) -> Result {
-    const FILE: &str = "target/peers/snow.bin";
-    let time_step = 0.006 / cells as f64;
-    let mut solid = snow::<D>(side, cells, threads, Some(time_step))?;
-    let start = solid.particles().clone();
-    let numbers = (0..start.len()).flat_map(|p| {
-        [
-            &start.positions()[p][..],
-            &start.velocities()[p],
-            &[start.masses()[p], start.volumes()[p]],
-        ]
-        .concat()
-    });
-    std::fs::write(FILE, Vec::from_iter(numbers.flat_map(f32::to_ne_bytes)))?;
-    let share = 1.0 / (steps * start.len()) as f64;
-    let arguments = format!("taichi_snow.py {FILE} {D} {cells} {time_step} {steps} {threads}");
-    let (mut child, taichi) = crate::program::start(&arguments, share)?;
-    let ours: Contender = Box::new(|| {
-        let mut done = Ok(0);
-        let lap = Lap::of_work(|| done = solid.advance(steps as f64 * time_step));
-        Ok(done.map(|_| Lap { solve: lap.solve * share, ..lap })?)
-    });
-    let [ours, taichi] = race(7, [ours, taichi]);
-    let status = child.wait()?;
-    let difference = match status.success() {
-        true => difference(&start, solid.particles(), &std::fs::read(FILE)?)?,
-        false => "none".to_owned(),
-    };
-    row(&[
-        &format!("{} in {D}D", start.len()),
-        &threads.to_string(),
-        &each(&ours),
-        &each(&taichi),
-        &ratio(ours.speed(&taichi, Lap::total), 2.0),
-        "2×",
-        &difference,
-    ]);
-    if status.success() { Ok(()) } else { Err(format!("Taichi failed ({status})").into()) }
-}
-
-/// The root mean square distance between the two programs' particles, as a share of how far they
-/// moved. It is an error if they disagree.
-fn difference<const D: usize>(
-    start: &Particles<f32, D>,
-    ours: &Particles<f32, D>,
-    theirs: &[u8],
-) -> Result<String> {
-    let mut ends = vec![[0.0; D]; ours.len()];
-    ours.numbers()
-        .iter()
-        .zip(ours.positions())
-        .for_each(|(&number, &position)| ends[number as usize] = position);
-    let ends = start.numbers().iter().flat_map(|&number| ends[number as usize]);
-    let (mut apart, mut moved) = (0.0, 0.0);
-    for ((end, theirs), first) in
-        ends.zip(theirs.as_chunks().0).zip(start.positions().as_flattened())
-    {
-        apart += f64::from(end - f32::from_ne_bytes(*theirs)).powi(2);
-        moved += f64::from(end - first).powi(2);
-    }
-    match (apart / moved).sqrt() {
-        share if share < 1e-2 => Ok(format!("{share:.0e}")),
-        share => {
-            Err(format!("Taichi's particles end {share:.1e} of their path away from ours").into())
-        }
-    }
 }

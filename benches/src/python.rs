@@ -1,7 +1,5 @@
 //! What calling a solve from Python costs.
 
-use std::ops::ControlFlow;
-
 use eddylab_solvers::poisson::{Operator, Poisson, Stop, StopRule, solve};
 
 use crate::race::{Contender, Lap, TOLERANCE, heading, ours, problem, race, ratio, row};
@@ -29,12 +27,7 @@ pub fn run() -> Result {
         )?;
         let call = || -> Result {
             let mut own = Poisson::new(Operator::grid(domain.clone()), system.rhs().to_vec())?;
-            let outcome = solve(
-                &mut ours("auto", 1)?,
-                &mut own,
-                StopRule::tolerance(TOLERANCE),
-                &mut |_, _| ControlFlow::Continue(()),
-            )?;
+            let outcome = solve(&mut ours("auto", 1)?, &mut own, StopRule::tolerance(TOLERANCE))?;
             (outcome.stop == Stop::Converged).then_some(()).ok_or("it did not converge".into())
         };
         let rust: Contender = Box::new(|| {

@@ -97,6 +97,13 @@ def test_particles_fall(scene, grid):
     )
 
 
+@pytest.mark.parametrize("setting", [{"viscosity": 0}, {"solver": "cg"}, {"max_iters": 4}])
+def test_a_solid_refuses_the_settings_of_a_flow(setting):
+    assert eddylab.Simulation("disc", 16, transfer="apic").step().frame == 1
+    with pytest.raises(TypeError, match=f"takes no {next(iter(setting))}"):
+        eddylab.Simulation("disc", 16, **setting)
+
+
 def test_transfers_give_independent_densities_and_keep_momentum():
     places, masses = [[0.5, 0.5, 0.5], [0.55, 0.48, 0.62], [0.4, 0.6, 0.45]], np.array([1, 2, 0.5])
     found = eddylab.transfer(places, masses, [1, 0, -2], nodes=(8, 10, 5))

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use eddylab_solvers::grid::{Domain, Shape};
-//! use eddylab_solvers::poisson::{Operator, Poisson, Stop, StopRule, converge};
+//! use eddylab_solvers::poisson::{Operator, Poisson, Stop, StopRule, solve};
 //! use eddylab_solvers::{Cpu, Registry};
 //!
 //! // A closed 64 × 48 box, with a source in one corner and a sink in the other.
@@ -12,7 +12,7 @@
 //! let mut problem = Poisson::new(Operator::grid(Domain::closed(shape)), b)?;
 //!
 //! let mut backend = Registry::standard().backend("auto", &Cpu::new())?;
-//! let outcome = converge(&mut backend, &mut problem, StopRule::tolerance(1e-10))?;
+//! let outcome = solve(&mut backend, &mut problem, StopRule::tolerance(1e-10))?;
 //! assert_eq!(outcome.stop, Stop::Converged);
 //! assert!(problem.solution()[0] > 0.0);
 //! # Ok::<(), eddylab_solvers::Error>(())
@@ -20,6 +20,14 @@
 //!
 //! The crate holds numerics only. It reads no files and no clock, and starts no thread unless
 //! [`Cpu::with_threads`] asks for one.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`poisson`] | Pressure systems, and how to solve one or a sequence of them |
+//! | [`registry`] | The methods, guesses and transfers by name, and how to add your own |
+//! | [`flow`] | Smoke, fire and liquids |
+//! | [`mpm`] | Particle transfers, and snow |
+//! | [`grid`] | Shapes, masks, sides and staggered velocities |
 
 mod cpu;
 mod error;

@@ -9,16 +9,26 @@ pub fn sort_by_number<V>(items: &mut [V], number: impl Fn(&V) -> usize) {
     }
     let mut order = Vec::from_iter(items.iter().map(number).zip(0..));
     sort(&mut order);
-    // Each cycle of the permutation is followed once, and marked as it goes.
-    for first in 0..order.len() {
-        let mut place = first;
-        loop {
-            let from = std::mem::replace(&mut order[place].1, place);
-            if from == first {
-                break;
-            }
-            items.swap(place, from);
-            place = from;
+    permute(
+        order.len(),
+        |place| std::mem::replace(&mut order[place].1, place),
+        |a, b| items.swap(a, b),
+    );
+}
+
+/// Moves the item at `take(n)` to place n, by swaps. Each cycle is followed once, so after its first
+/// call for a place, `take` must give that place itself.
+#[inline(always)]
+pub(crate) fn permute(
+    count: usize,
+    mut take: impl FnMut(usize) -> usize,
+    mut swap: impl FnMut(usize, usize),
+) {
+    for first in 0..count {
+        let (mut place, mut from) = (first, take(first));
+        while from != first {
+            swap(place, from);
+            (place, from) = (from, take(from));
         }
     }
 }

@@ -5,6 +5,7 @@ mod estimate;
 mod installs;
 mod peers;
 mod python;
+mod results;
 mod serve;
 mod shell;
 mod test;
@@ -20,7 +21,8 @@ cargo xtask installs              Only the installs: by cargo and by pip, from g
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
 cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead
 cargo xtask peers [PART…]         The speed targets, measured beside the peers. --help lists the parts
-cargo xtask estimate [KERNEL…]    What the kernels would cost on ARM cores, by llvm-mca";
+cargo xtask estimate [KERNEL…]    What the kernels would cost on ARM cores, by llvm-mca
+cargo xtask results [PART…]       The reference run and the manual's pictures, in results/";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -38,6 +40,11 @@ fn main() -> ExitCode {
         ["serve", port] => serve::run(port),
         ["peers", ref rest @ ..] => peers::run(rest),
         ["estimate", ref rest @ ..] => estimate::run(rest),
+        ["results", ref rest @ ..] => results::run(rest),
+        ["--help" | "-h" | "help"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);

@@ -12,12 +12,15 @@ mod topology;
 
 use std::process::ExitCode;
 
+#[doc(hidden)]
 pub use description::Description;
 use eddylab_solvers::Registry;
 
 /// How a line of standard error starts that counts more cases as done.
+#[doc(hidden)]
 pub const ADVANCED: &str = "done: ";
 /// How one starts that says what is being measured.
+#[doc(hidden)]
 pub const MEASURING: &str = "measuring: ";
 
 /// Runs the probe with the arguments that the process was started with. The exit status is 0 when
@@ -27,6 +30,7 @@ pub fn run(registry: Registry) -> ExitCode {
 }
 
 /// The same with any arguments.
+#[doc(hidden)]
 pub fn run_with(
     registry: &Registry,
     arguments: impl IntoIterator<Item = std::ffi::OsString>,

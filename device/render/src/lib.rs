@@ -3,6 +3,9 @@
 //!
 //! A [`Renderer`] draws layers of smoke from one fixed view, by blending or by ray marching.
 //! [`composite`] is its plain twin, on the CPU. A [`Screen`] draws out of sight, and times it.
+//!
+//! The crate is a private part of `eddylab` and `eddylab-probe`, which depend on its exact version.
+//! It has no public interface.
 
 mod compositor;
 #[cfg(not(target_family = "wasm"))]
@@ -12,7 +15,11 @@ mod screen;
 mod timer;
 mod view;
 
+#[doc(hidden)]
 pub use compositor::composite;
+#[doc(hidden)]
 pub use glow;
+#[doc(hidden)]
 pub use renderer::Renderer;
+#[doc(hidden)]
 pub use screen::Screen;

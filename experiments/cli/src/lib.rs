@@ -12,6 +12,7 @@ mod files;
 mod format;
 mod invocation;
 mod memory;
+#[doc(hidden)]
 pub mod outside;
 mod phone;
 mod render;

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import statistics
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -51,7 +50,7 @@ def steps(own: Row, kind: str) -> Iterator[Row]:
     elif kind == "curve":
         for point in own["points"]:
             times = point.pop("nanoseconds")
-            yield {**point, "seconds": statistics.median(times) / 1e9 if times else None}
+            yield {**point, "seconds": min(times) / 1e9 if times else None}
     elif kind == "live":
         for n, iterations in enumerate(own["iterations"]):
             stages = {

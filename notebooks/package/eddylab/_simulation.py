@@ -15,6 +15,8 @@ from . import _native
 from ._arrays import Doubles, count, finite, flat, real
 from ._records import Path
 
+SOLVER = "auto+previous"
+
 
 def picture(image: ArrayLike) -> dict[str, object]:
     pixels = real(image, "image")
@@ -43,7 +45,7 @@ class Simulation(Mapping[str, Doubles]):
         scene: Path = "smoke",
         grid: int | str | Sequence[int] | None = None,
         *,
-        solver: str = "auto+previous",
+        solver: str = SOLVER,
         tol: float | None = None,
         max_iters: int | None = None,
         dt: float | None = None,
@@ -86,6 +88,12 @@ class Simulation(Mapping[str, Doubles]):
         self._own = _native.Simulation(
             *(json.dumps(own, default=float, allow_nan=False) for own in (case, props))
         )
+        if "pressure" not in self._own.names():
+            given = {**props, "tol": tol, "max_iters": max_iters}
+            given["solver"] = None if solver == SOLVER else solver
+            names = [name for name, own in given.items() if own not in (None, [])]
+            if names := [name for name in names if name != "transfer"]:
+                raise TypeError(f"{os.fspath(scene)} is a solid, which takes no {names[0]}")
         self.iterations: list[int] = []
         """Those of each frame's solve, or a solid's substeps."""
         self.residuals: list[float] = []

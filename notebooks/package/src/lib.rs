@@ -4,6 +4,8 @@
 mod commands;
 mod fault;
 mod plugins;
+mod replay;
+mod running;
 mod simulation;
 mod solver;
 mod system;
@@ -15,9 +17,11 @@ mod _native {
     #[pymodule_export]
     use super::commands::{main, records, sweep};
     #[pymodule_export]
+    use super::replay::Replay;
+    #[pymodule_export]
     use super::simulation::Simulation;
     #[pymodule_export]
-    use super::solver::{Replay, Solver};
+    use super::solver::Solver;
     #[pymodule_export]
     use super::system::System;
     #[pymodule_export]

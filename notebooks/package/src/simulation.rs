@@ -1,8 +1,8 @@
-//! A scene that steps, and shows its state as arrays.
+//! Starts a scene, and hands it to Python.
 
 use std::sync::Mutex;
 
-use eddylab_lab::harness::{self, Limits, wildness};
+use eddylab_lab::harness::{self, Limits};
 use eddylab_lab::plan::Setting;
 use eddylab_lab::record::{Case, Precision};
 use eddylab_lab::scene::{Props, Scene};
@@ -15,135 +15,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::fault::{lock, raised};
-
-/// Its shape, as NumPy gives it, and its values.
-type Field = (Vec<usize>, Vec<f64>);
-
-trait Running: Send {
-    /// Runs a frame, and gives its iterations or substeps, and any relative residual.
-    fn advance(&mut self, frame: usize) -> Result<(usize, Option<f64>), Error>;
-    fn names(&mut self) -> Vec<&'static str>;
-    fn field(&mut self, name: &str) -> Option<Field>;
-    /// Whether it has such a field that can be set.
-    fn set_field(&mut self, _name: &str, _values: &[f64]) -> bool {
-        false
-    }
-}
-
-impl<T: Real> Running for (harness::Simulation<T>, Limits) {
-    fn advance(&mut self, frame: usize) -> Result<(usize, Option<f64>), Error> {
-        let solved = self.0.advance(frame, self.1);
-        if let Some(wildness) = wildness(self.0.flow()) {
-            let reason = format!(
-                "the flow is unstable: {wildness}. Try a shorter dt, less vorticity or more iterations"
-            );
-            return Err(Error::Failed { reason });
-        }
-        solved.map(|solved| (solved.iterations, Some(solved.relative_residual)))
-    }
-
-    fn names(&mut self) -> Vec<&'static str> {
-        let flow = self.0.flow();
-        let particles =
-            if flow.field("fill").is_some() { &["positions", "velocities"][..] } else { &[] };
-        let shared = ["velocity", "pressure", "rhs", "divergence", "mask", "colour"];
-        flow.fields().map(|own| own.0).chain(shared).chain(particles.iter().copied()).collect()
-    }
-
-    fn field(&mut self, name: &str) -> Option<Field> {
-        let flow = self.0.flow();
-        let (shape, h) = (flow.domain().shape(), 1.0 / flow.domain().shape().longest() as f64);
-        let (grid, cells, dimensions) = (
-            Vec::from_iter(shape.extents().iter().rev().copied()),
-            0..shape.cells(),
-            shape.dimensions(),
-        );
-        let scalar = |values: &[T], unit: f64| {
-            (grid.clone(), values.iter().map(|value| value.wide() * unit).collect())
-        };
-        Some(match name {
-            "pressure" => scalar(flow.pressure().solution(), h * h),
-            "rhs" => scalar(flow.pressure().rhs(), h * h),
-            "divergence" => scalar(flow.divergences(), 1.0),
-            "mask" => {
-                let kinds = flow.pressure().operator().domain()?;
-                (grid, cells.map(|cell| f64::from(kinds.cell(cell) as u8)).collect())
-            }
-            "colour" => (
-                [grid, vec![3]].concat(),
-                cells
-                    .flat_map(|cell| flow.colour(cell).map(|own| own.clamp(0.0, 1.0).into()))
-                    .collect(),
-            ),
-            "velocity" => {
-                let mut speeds = vec![vec![T::zero(); shape.cells()]; dimensions];
-                speeds
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(axis, own)| flow.velocity().centre(axis, own));
-                (
-                    [grid, vec![dimensions]].concat(),
-                    cells
-                        .flat_map(|cell| speeds.iter().map(move |own| own[cell].wide() * h))
-                        .collect(),
-                )
-            }
-            "positions" | "velocities" if flow.field("fill").is_some() => {
-                let droplets = flow.droplets();
-                let vectors = droplets
-                    .iter()
-                    .map(|own| if name == "positions" { &own.position } else { &own.velocity });
-                (
-                    vec![droplets.len(), dimensions],
-                    vectors.flat_map(|own| &own[..dimensions]).copied().collect(),
-                )
-            }
-            _ => scalar(flow.field(name)?, 1.0),
-        })
-    }
-
-    fn set_field(&mut self, name: &str, values: &[f64]) -> bool {
-        let Some((_, field)) = self.0.flow().fields_mut().find(|own| own.0 == name) else {
-            return false;
-        };
-        field.iter_mut().zip(values).for_each(|(own, &value)| *own = T::of(value));
-        true
-    }
-}
-
-/// A property of the particles, in the order in which they were added.
-pub fn in_order<T: Real, const D: usize>(particles: &Particles<T, D>, values: &[T]) -> Vec<f64> {
-    let (width, mut ordered) = (values.len() / particles.len().max(1), vec![0.0; values.len()]);
-    for (&number, values) in particles.numbers().iter().zip(values.chunks(width.max(1))) {
-        ordered[number as usize * width..]
-            .iter_mut()
-            .zip(values)
-            .for_each(|(own, value)| *own = value.wide());
-    }
-    ordered
-}
-
-impl<T: Real, const D: usize> Running for Solid<T, D> {
-    fn advance(&mut self, _: usize) -> Result<(usize, Option<f64>), Error> {
-        Solid::advance(self, FRAME_TIME).map(|substeps| (substeps, None))
-    }
-
-    fn names(&mut self) -> Vec<&'static str> {
-        vec!["positions", "velocities", "masses", "compactions"]
-    }
-
-    fn field(&mut self, name: &str) -> Option<Field> {
-        let own = self.particles();
-        let (shape, values) = match name {
-            "positions" => (vec![own.len(), D], own.positions().as_flattened()),
-            "velocities" => (vec![own.len(), D], own.velocities().as_flattened()),
-            "masses" => (vec![own.len()], own.masses()),
-            "compactions" => (vec![own.len()], own.compactions()),
-            _ => return None,
-        };
-        Some((shape, in_order(own, values)))
-    }
-}
+use crate::running::Running;
 
 fn solid<T: Real, const D: usize>(
     scene: &SolidScene,

@@ -1,10 +1,10 @@
-//! A backend that keeps its set-up and its guess's history, and the replay of one of its solves.
+//! A backend that keeps its set-up and its guess's history.
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use eddylab_solvers::poisson::{Backend, Operator, Poisson, Stop, StopRule, solve};
+use eddylab_solvers::poisson::{Backend, Operator, Poisson, Stop, StopRule, solve_watched};
 use eddylab_solvers::registry::split_backend;
 use eddylab_solvers::{Cpu, Error, Kernel, Real, Registry};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::fault::{Alarm, lock, raised};
+use crate::replay::{Replay, replay};
 use crate::system::System;
 
 #[pyclass(frozen, module = "eddylab._native")]
@@ -20,46 +21,6 @@ pub struct Solver {
     cpu: Cpu,
     single: Mutex<Backend<f32>>,
     double: Mutex<Backend<f64>>,
-}
-
-type History = dyn Fn(&Alarm) -> Result<Vec<f64>, Error> + Send + Sync;
-
-/// A solve, which can be run again an iteration at a time. A residual costs more than a tuned sweep,
-/// so the history is computed only when it is asked for.
-#[pyclass(frozen, module = "eddylab._native")]
-pub struct Replay(Box<History>);
-
-#[pymethods]
-impl Replay {
-    fn history(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
-        let alarm = Alarm::new();
-        let history = py.detach(|| self.0(&alarm));
-        alarm.raise().and(history.map_err(raised))
-    }
-}
-
-fn replay<T: Real>(
-    mut backend: Backend<T>,
-    mut problem: Poisson<T>,
-    iterations: usize,
-    alarm: &Alarm,
-) -> Result<Vec<f64>, Error> {
-    let (mut history, mut has_halted) = (vec![problem.relative_residual()], true);
-    while history.len() <= iterations && !alarm.has_sounded() {
-        let is_fresh = has_halted;
-        if is_fresh {
-            backend.start(&mut problem)?;
-        }
-        let progress = backend.step(&mut problem, 1);
-        backend.finish(&mut problem);
-        has_halted = progress.halt.is_some() || progress.steps == 0;
-        match progress.steps {
-            0 if is_fresh => break,
-            0 => {}
-            _ => history.push(problem.relative_residual()),
-        }
-    }
-    Ok(history)
 }
 
 /// A system, divided by the power of two that comes with it if its squares would leave the range.
@@ -109,7 +70,7 @@ impl Solver {
             let mut watch = |_, _| {
                 if alarm.has_sounded() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            let outcome = solve(backend, &mut problem, rule, &mut watch)?;
+            let outcome = solve_watched(backend, &mut problem, rule, &mut watch)?;
             if let Stop::Breakdown(cause) = outcome.stop {
                 return Err(cause);
             } else if is_plain {

@@ -8,7 +8,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::fault::{Alarm, raised};
-use crate::simulation::in_order;
+use crate::running::in_order;
 
 /// The most nodes whose values are returned.
 const MOST_NODES: usize = 1 << 27;
@@ -49,22 +49,12 @@ impl<const D: usize> Cloud<D> {
     }
 
     fn rasterise(mut self) -> Result<[Vec<f64>; 3], Error> {
-        let nodes = self.grid.nodes();
-        let count = nodes
-            .iter()
-            .try_fold(1_usize, |count, &n| count.checked_mul(n))
-            .filter(|&count| count <= MOST_NODES);
-        let count = count.ok_or_else(|| Error::TooLarge {
-            what: "the grid".to_owned(),
-            limit: format!("{MOST_NODES} nodes"),
-        })?;
-        let (mut masses, mut momenta) = (vec![0.0; count], vec![[0.0; D]; count]);
+        if self.grid.nodes().iter().map(|&n| n as f64).product::<f64>() > MOST_NODES as f64 {
+            let (what, limit) = ("the grid".to_owned(), format!("{MOST_NODES} nodes"));
+            return Err(Error::TooLarge { what, limit });
+        }
         self.transfer.estimate_volumes(&mut self.particles);
-        self.transfer.for_nodes(|index, mass, momentum| {
-            let place =
-                index.iter().zip(nodes).fold(0, |place, (index, count)| place * count + index);
-            (masses[place], momenta[place]) = (mass, momentum);
-        });
+        let (masses, momenta) = self.transfer.dense_nodes();
         Ok([masses, momenta.into_flattened(), in_order(&self.particles, self.particles.volumes())])
     }
 

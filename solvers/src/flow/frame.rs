@@ -78,8 +78,8 @@ impl<T: Real> Flow<T> {
                 _ => None,
             },
             carrier: Carrier::new(settings.advection),
-            nudged: settings.carries_pressure.then(|| Velocity::zero(shape)),
-            confinement: (settings.confinement > 0.0).then(|| Confinement::new(&domain)),
+            nudged: settings.carry_pressure.then(|| Velocity::zero(shape)),
+            confinement: (settings.vorticity > 0.0).then(|| Confinement::new(&domain)),
             viscosity: (settings.viscosity > 0.0)
                 .then(|| Viscosity::new(&domain, &settings, &walls)),
             scratch: zeros(),
@@ -249,7 +249,7 @@ impl<T: Real> Flow<T> {
         }
         if let Some(confinement) = &mut self.confinement {
             self.walls.impose(velocity);
-            confinement.add(cpu, domain, settings.confinement * settings.time_step, velocity);
+            confinement.add(cpu, domain, settings.vorticity * settings.time_step, velocity);
         }
         if self.liquid.is_some() {
             for (axis, fall) in fall.into_iter().enumerate().take(domain.shape().dimensions()) {

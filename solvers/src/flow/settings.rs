@@ -35,11 +35,11 @@ pub struct FlowSettings {
     pub advection: Advection,
     /// Lets half of the last pressure gradient act before advection, and not after it. That removes
     /// the energy loss of first order in Δt that splitting a step into stages causes.
-    pub carries_pressure: bool,
+    pub carry_pressure: bool,
     /// ν, of a gas. With any, it sticks to walls and obstacles.
     pub viscosity: f64,
     /// ε of vorticity confinement in a gas, in 1 / s.
-    pub confinement: f64,
+    pub vorticity: f64,
     /// α in f = −α (ρ − mean ρ) ŷ, where ρ is the mean of red, green and blue, or the soot. With
     /// the default of 1, what is thinner than average rises.
     pub buoyancy: f64,
@@ -57,9 +57,9 @@ impl Default for FlowSettings {
             sides: [[Side::Closed; 2]; 3],
             side_velocities: [[[0.0; 3]; 2]; 3],
             advection: Advection::default(),
-            carries_pressure: false,
+            carry_pressure: false,
             viscosity: 0.0,
-            confinement: 0.0,
+            vorticity: 0.0,
             buoyancy: 1.0,
             lift: 0.0,
             gravity: 9.81,
@@ -74,7 +74,7 @@ impl FlowSettings {
         let ranges = [
             ("the time step", self.time_step, 1e-9),
             ("the viscosity", self.viscosity, 0.0),
-            ("the vorticity confinement", self.confinement, 0.0),
+            ("the vorticity confinement", self.vorticity, 0.0),
             ("the buoyancy", self.buoyancy, -1e6),
             ("the lift", self.lift, -1e6),
             ("gravity", self.gravity, -1e6),
@@ -90,8 +90,8 @@ impl FlowSettings {
             (self.sides != [[Side::Closed; 2]; 3], "sides that are not closed"),
             (speeds.iter().any(|&speed| speed != 0.0), "moving sides"),
             (self.viscosity > 0.0, "viscosity"),
-            (self.confinement > 0.0, "vorticity confinement"),
-            (self.carries_pressure, "a carried pressure"),
+            (self.vorticity > 0.0, "vorticity confinement"),
+            (self.carry_pressure, "a carried pressure"),
         ];
         match (self.matter, of_gas.into_iter().find(|own| own.0)) {
             (Matter::Liquid(_), Some((_, what))) => {

@@ -29,6 +29,7 @@ pub use collider::{Collider, Surface};
 pub use grid::Grid;
 pub use material::Material;
 pub use particles::Particles;
+pub(crate) use particles::places;
 pub use solid::{Solid, SolidSettings, Totals};
 pub use spline::Spline;
 pub use transfer::{Cloud, Scheme, Stencil, Transfer, TransferSettings};

@@ -5,7 +5,7 @@ use super::matrix::{Matrix, identity};
 use crate::{Error, Real};
 
 /// Particles, as one array for each property. A tuned transfer reorders them, and
-/// [`numbers`](Self::numbers) says which is which.
+/// [`numbers`](Self::numbers) and [`places`](Self::places) say which is which.
 ///
 /// Positions are measured from the grid's origin, so that f32 keeps its digits far from zero.
 #[derive(Debug, Clone, PartialEq)]
@@ -100,6 +100,11 @@ impl<T: Real, const D: usize> Particles<T, D> {
         &self.numbers
     }
 
+    /// Where each is now, in the order in which they were pushed.
+    pub fn places(&self) -> Vec<usize> {
+        places(&self.numbers)
+    }
+
     /// From the grid's origin.
     pub fn positions(&self) -> &[[T; D]] {
         &self.positions
@@ -147,23 +152,24 @@ impl<T: Real, const D: usize> Particles<T, D> {
 
     /// Moves particle `order[n]` to place n, in place, and leaves `order` as 0, 1, 2, ….
     pub(super) fn permute(&mut self, order: &mut [u32]) {
-        for first in 0..order.len() {
-            let mut place = first;
-            loop {
-                let from = std::mem::replace(&mut order[place], place as u32) as usize;
-                if from == first {
-                    break;
-                }
-                self.positions.swap(place, from);
-                self.velocities.swap(place, from);
-                self.masses.swap(place, from);
-                self.volumes.swap(place, from);
-                self.affines.swap(place, from);
-                self.deformations.swap(place, from);
-                self.compactions.swap(place, from);
-                self.numbers.swap(place, from);
-                place = from;
-            }
-        }
+        let count = order.len();
+        let take = |place: usize| std::mem::replace(&mut order[place], place as u32) as usize;
+        crate::sorting::permute(count, take, |a, b| {
+            self.positions.swap(a, b);
+            self.velocities.swap(a, b);
+            self.masses.swap(a, b);
+            self.volumes.swap(a, b);
+            self.affines.swap(a, b);
+            self.deformations.swap(a, b);
+            self.compactions.swap(a, b);
+            self.numbers.swap(a, b);
+        });
     }
+}
+
+/// For each number from 0, the place that has it.
+pub(crate) fn places(numbers: &[u32]) -> Vec<usize> {
+    let mut places = vec![0; numbers.len()];
+    numbers.iter().enumerate().for_each(|(place, &number)| places[number as usize] = place);
+    places
 }

@@ -6,6 +6,7 @@
 
 mod assembly;
 mod backend;
+mod checks;
 pub mod conformance;
 mod converge;
 mod direct;
@@ -15,6 +16,7 @@ mod problem;
 mod regions;
 mod rows;
 mod space;
+mod stop;
 
 pub(crate) mod auto;
 pub(crate) mod cg;
@@ -36,10 +38,13 @@ mod tuned;
 
 pub(crate) use backend::SetUp;
 pub use backend::{Backend, Method, Solver};
-pub use converge::{Outcome, Stop, StopRule, converge, converge_watched, solve};
+pub(crate) use converge::converge_watched;
+pub use converge::{converge, solve, solve_watched};
 pub use guess::{Guess, GuessMethod};
 pub use operator::Operator;
 pub(crate) use preconditioner::Preconditioned;
 pub use preconditioner::{Precondition, PreconditionerMethod};
 pub use problem::{Motion, Poisson};
+pub use stop::{Outcome, Stop, StopRule};
+#[doc(hidden)]
 pub use tuned::mapped_bytes;

@@ -19,11 +19,19 @@ pub struct Poisson<T> {
 
 /// How the fluid has moved since the last system, for guesses that follow it.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Motion<T> {
     /// The velocity that carried it.
     pub velocity: Velocity<T>,
     /// For how long, in seconds.
     pub time_step: f64,
+}
+
+impl<T> Motion<T> {
+    /// By a velocity, for so many seconds.
+    pub fn new(velocity: Velocity<T>, time_step: f64) -> Self {
+        Self { velocity, time_step }
+    }
 }
 
 impl<T: Real> Poisson<T> {

@@ -3,12 +3,16 @@
 //! A backend is named `method[:option=value,…][+guess[:option=value,…]]`, as in
 //! `pcg:preconditioner=ic0+previous`. With no guess, it starts from zero.
 
+mod entry;
 mod name;
 
 use std::any::Any;
 use std::sync::Arc;
 
-pub use name::{Options, split_backend, split_list};
+pub use entry::Entry;
+pub use name::Options;
+#[doc(hidden)]
+pub use name::{split_backend, split_list};
 
 use crate::flow::{Advection, advection};
 use crate::mpm::TransferSettings;
@@ -17,46 +21,6 @@ use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
 use crate::poisson::pcg::Pcg;
 use crate::poisson::{self, Backend, Guess, GuessMethod, Method, PreconditionerMethod};
 use crate::{Cpu, Error, Real};
-
-/// What the registry says about a method or a guess.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Entry {
-    /// The name that chooses it.
-    pub name: &'static str,
-    /// What it does, in one line.
-    pub summary: &'static str,
-    /// Where it comes from. May be empty.
-    pub citation: &'static str,
-    /// The problems that it applies to.
-    pub accepts: &'static str,
-    /// The name and the meaning of each option.
-    pub options: &'static [(&'static str, &'static str)],
-}
-
-impl Entry {
-    pub(crate) const GRIDS: &str = "grids";
-
-    /// An entry with no options, for all problems.
-    pub const fn new(name: &'static str, summary: &'static str) -> Self {
-        Self { name, summary, citation: "", accepts: "grids and matrices", options: &[] }
-    }
-
-    /// Sets the citation.
-    pub const fn citing(self, citation: &'static str) -> Self {
-        Self { citation, ..self }
-    }
-
-    /// Says which problems it applies to.
-    pub const fn accepting(self, accepts: &'static str) -> Self {
-        Self { accepts, ..self }
-    }
-
-    /// Declares the options. Any other is refused.
-    pub const fn with_options(self, options: &'static [(&'static str, &'static str)]) -> Self {
-        Self { options, ..self }
-    }
-}
 
 /// One thing for f32 and one for f64.
 type Pair = [Box<dyn Any>; 2];

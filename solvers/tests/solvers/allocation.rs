@@ -55,7 +55,7 @@ fn nor_does_a_viscous_fire_with_every_option() {
     let (registry, cpu, mut settings) = (Registry::standard(), Cpu::new(), FlowSettings::default());
     (settings.matter, settings.advection) =
         (Matter::Fire(Default::default()), registry.advection("maccormack:order=2").unwrap());
-    (settings.viscosity, settings.confinement, settings.lift, settings.carries_pressure) =
+    (settings.viscosity, settings.vorticity, settings.lift, settings.carry_pressure) =
         (1e-3, 2.0, 1.0, true);
     let (mut fire, mut backend) = (
         Flow::<f32>::new("32".parse().unwrap(), settings).unwrap(),

@@ -65,7 +65,7 @@ fn confinement_spins_a_vortex_up_alike_in_every_plane() {
     let gain = |extents: &[usize], [a, b]: [usize; 2]| {
         let mut flow = smoke_with(
             extents,
-            settings(|own| (own.sides, own.confinement) = ([[Periodic; 2]; 3], 2.0)),
+            settings(|own| (own.sides, own.vorticity) = ([[Periodic; 2]; 3], 2.0)),
             |_| 0.0,
         );
         let shape = flow.domain().shape();

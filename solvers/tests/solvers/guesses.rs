@@ -53,7 +53,7 @@ fn the_advected_guess_moves_with_the_flow() {
     let (mut next, mut velocity) = (last.clone(), Velocity::zero(domain.shape()));
     assert_eq!(predict("advected", &[&last], &next), last.solution());
     velocity.component_mut(0).fill(6.0);
-    *next.motion_mut() = Some(Motion { velocity, time_step: 0.5 });
+    *next.motion_mut() = Some(Motion::new(velocity, 0.5));
     let mut shifted = last.solution().to_vec();
     shifted.chunks_mut(10).for_each(|row| row.rotate_right(3));
     assert!(distance(&predict("advected", &[&last], &next), &shifted) < 1e-14);

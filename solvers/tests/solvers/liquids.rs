@@ -21,9 +21,7 @@ fn liquid(
     let halves = Shape::new(&Vec::from_iter(extents.iter().map(|n| 2 * n))).unwrap().positions();
     let places = halves.map(|at| at.map(|n| (n as f64 + 0.5) / (2 * shape.longest()) as f64));
     flow.pour(
-        &mut places
-            .filter(|&at| is_wet(at))
-            .map(|position| Droplet { position, velocity: [0.0; 3] }),
+        &mut places.filter(|&at| is_wet(at)).map(|position| Droplet::new(position, [0.0; 3])),
     )
     .unwrap();
     flow

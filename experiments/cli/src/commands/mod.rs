@@ -6,26 +6,24 @@ mod completions;
 mod experiment;
 mod flags;
 mod list;
+mod parser;
 mod phone;
 mod report;
 mod reproduce;
 mod simulate;
 mod solve;
+mod staging;
 mod sweep;
 mod transfer;
 mod tune;
 mod validate;
 
-use std::time::Duration;
-
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 use eddylab_solvers::Registry;
-use eddylab_solvers::registry::Entry;
+use parser::{JobFlags, OutsideFlags};
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::files::experiment::{Library, Methods};
-use crate::invocation::Invocation;
-use crate::outside;
 use crate::run::Runner;
 
 /// A solver laboratory for real-time fluids.
@@ -35,17 +33,8 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     /// Print one JSON document instead of a table
-    #[arg(long, global = true, help_heading = "Any command")]
+    #[arg(long, global = true, help_heading = None)]
     json: bool,
-    /// The most untimed cases to run at once [default: one for each core]
-    #[arg(long, global = true, value_name = "N", value_parser = flags::count(1..=1024), help_heading = "Any command")]
-    jobs: Option<usize>,
-    /// Add a program as the method NAME. May be repeated
-    #[arg(long, global = true, value_name = "NAME=COMMAND", help_heading = "Any command")]
-    outside: Vec<String>,
-    /// End an outside solver that takes longer than this over one request
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "120", value_parser = flags::duration, help_heading = "Any command")]
-    outside_timeout: Duration,
 }
 
 #[derive(Subcommand)]
@@ -95,23 +84,14 @@ fn library<'a>(runner: &Runner<'a>) -> Library<'a> {
 }
 
 pub fn run(mut registry: Registry) -> Result<()> {
-    let matches = parse(&registry)?;
-    let Arguments { command, json, jobs, outside, outside_timeout } =
+    let matches = parser::parse(&registry)?;
+    let Arguments { command, json } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let own = matches.subcommand().map_or(&matches, |(_, own)| own);
-    for text in &outside {
-        let split =
-            text.split_once('=').and_then(|(name, command)| Some((name, shlex::split(command)?)));
-        let expected = || {
-            Failure::flag(
-                "--outside",
-                format!("`{text}` must be NAME=COMMAND, with its quotes closed"),
-            )
-        };
-        let (name, command) = split.ok_or_else(expected)?;
-        outside::add(&mut registry, name, &command, outside_timeout)
-            .map_err(|cause| Failure::flag("--outside", cause))?;
+    let (name, own) = matches.subcommand().unwrap_or(("", &matches));
+    if let Some(outside) = parser::flags_of::<OutsideFlags>(name, own) {
+        outside.add_to(&mut registry)?;
     }
+    let jobs = parser::flags_of::<JobFlags>(name, own).and_then(|flags| flags.jobs);
     let context = Context { registry, json };
     let here = Runner::Here(&context.registry, flags::threads_or_all(jobs));
     match command {
@@ -132,7 +112,7 @@ pub fn run(mut registry: Registry) -> Result<()> {
         Command::Validate(command) => command.run(&context),
         Command::Check(command) => command.run(&context),
         Command::Completions(command) => {
-            command.run(Arguments::command());
+            command.run(parser::new(&context.registry), &context.registry);
             Ok(())
         }
     }
@@ -141,39 +121,4 @@ pub fn run(mut registry: Registry) -> Result<()> {
 /// The name and the summary of every scene: flows, then solids.
 fn scenes() -> impl Iterator<Item = (&'static str, &'static str)> {
     eddylab_lab::scene::SCENES.into_iter().chain(eddylab_lab::solids::SCENES)
-}
-
-/// Parses the arguments, with the registry's names in the help.
-fn parse(registry: &Registry) -> Result<ArgMatches> {
-    let names = |entries: Vec<&Entry>| {
-        entries.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
-    };
-    let choices = format!(
-        "Methods: {}\nGuesses: {}\nTransfers: {}\nAdvection: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
-         pcg:preconditioner=ic0+previous. `eddylab list` describes them.",
-        names(registry.methods().collect()),
-        names(registry.guesses().collect()),
-        names(registry.transfers().collect()),
-        names(registry.advections().collect()),
-        scenes().map(|scene| scene.0).collect::<Vec<_>>().join(", "),
-    );
-    let mut parser = Arguments::command().after_help(&choices);
-    for name in ["solve", "simulate", "sweep", "tune"] {
-        parser = parser.mut_subcommand(name, |command| command.after_help(&choices));
-    }
-    let Invocation { arguments, host, .. } = Invocation::current();
-    parser.try_get_matches_from(["eddylab".into()].into_iter().chain(arguments)).map_err(|error| {
-        match host {
-            Some(_) => Failure::Input(
-                error
-                    .to_string()
-                    .trim_start_matches("error: ")
-                    .split("\n\nUsage")
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
-            None => error.exit(),
-        }
-    })
 }

@@ -8,7 +8,8 @@ use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED};
 use eddylab_lab::plan::{Batch, Plan, Setting};
 use eddylab_solvers::grid::Shape;
 
-use super::flags::{self, EffortFlags, Staging, count};
+use super::flags::{self, EffortFlags, count};
+use super::staging::Staging;
 use super::{Context, reproduce, sweep, tune};
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -60,8 +61,8 @@ struct Reach {
     /// Leave the choice of core to the system
     #[arg(long, global = true, conflicts_with = "cores")]
     unpinned: bool,
-    /// The longest wait for a throttled core, in seconds [default: 60, or 0 under qemu]
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = flags::within(0.0..=86_400.0))]
+    /// The longest wait for a throttled core [default: 60s, or 0 under qemu]
+    #[arg(long, global = true, value_name = "TIME", value_parser = wait)]
     cool_down: Option<f64>,
 }
 
@@ -74,13 +75,13 @@ struct Profile {
     #[arg(long, default_value = "smoke")]
     scene: String,
     /// Its grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
-    #[arg(long, alias = "grid", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, visible_alias = "grid", value_name = "LIST", value_delimiter = ',')]
     grids: Vec<Shape>,
     /// Its method with a guess, or the transfer of a solid [default: the paper's, and auto+previous]
     #[arg(long, value_name = "NAME")]
     solver: Option<String>,
     /// The solver's iterations a frame
-    #[arg(long, alias = "cap", value_name = "N", default_value = "4", requires = "solver", value_parser = count(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value = "4", requires = "solver", value_parser = count(1..=1_000_000))]
     max_iters: usize,
     /// Instead, run the scene for this long on each kind of core, such as 5min, and count the
     /// missed deadlines
@@ -92,6 +93,13 @@ struct Profile {
     /// Write the plan for a probe that you run yourself, and measure nothing
     #[arg(long, value_name = "FILE")]
     save_plan: Option<PathBuf>,
+}
+
+fn wait(text: &str) -> Result<f64, String> {
+    match text.trim_end_matches(char::is_alphabetic).parse() {
+        Ok(0.0) => Ok(0.0),
+        _ => flags::seconds(text),
+    }
 }
 
 /// A record of more frames than this would pass the limit on a line.

@@ -27,14 +27,14 @@ pub struct Report {
     #[arg(long, value_name = "NAME", help_heading = "Figures")]
     figure: Option<String>,
     /// The width on the page, in millimetres
-    #[arg(long, alias = "width-mm", value_name = "MM", value_parser = flags::within(Look::WIDTHS), help_heading = "Figures")]
-    width: Option<f64>,
+    #[arg(long, value_name = "MM", value_parser = flags::within(Look::WIDTHS), help_heading = "Figures")]
+    width_mm: Option<f64>,
     /// The size of the text, in points
     #[arg(long, value_name = "PT", value_parser = flags::within(Look::FONT_SIZES), help_heading = "Figures")]
     font_size: Option<f64>,
     /// The only series to draw, in this order
     #[arg(long, value_name = "LIST", help_heading = "Figures")]
-    series: Vec<String>,
+    only: Vec<String>,
     /// What the legend calls a series. May be repeated
     #[arg(long, num_args = 2, value_names = ["SERIES", "TEXT"], allow_hyphen_values = true, help_heading = "Figures")]
     label: Vec<String>,
@@ -69,7 +69,7 @@ impl Report {
             .transpose()?;
         let (evidence, mut look) = (Evidence::read(&self.runs)?, Look::default());
         (look.width_mm, look.font_size, look.only) =
-            (self.width, self.font_size, split_list(&self.series.join(",")));
+            (self.width_mm, self.font_size, split_list(&self.only.join(",")));
         (look.axis_labels, look.limits) =
             ([self.x_label, self.y_label], [self.x_limits, self.y_limits]);
         look.labels = self.label.chunks(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();

@@ -12,7 +12,8 @@ use eddylab_solvers::registry::split_list;
 use serde_json::json;
 
 use super::Context;
-use super::flags::{self, EffortFlags, Staging, choice, count};
+use super::flags::{self, EffortFlags, choice, count};
+use super::staging::Staging;
 use crate::failure::{Failure, Result};
 use crate::files::experiment::Library;
 use crate::files::output::Destination;
@@ -30,35 +31,35 @@ pub struct Sweep {
     /// An experiment in TOML, or the name of a built-in one. `eddylab experiment` lists those
     file: Option<PathBuf>,
     /// The methods. One with a +guess of its own keeps that [default: jacobi,gauss-seidel,mgpcg]
-    #[arg(long, aliases = ["method", "solver", "solvers"], value_name = "LIST")]
+    #[arg(long, visible_alias = "solver", value_name = "LIST")]
     methods: Vec<String>,
     /// The initial guesses [default: zero,advected]
-    #[arg(long, alias = "guess", value_name = "LIST")]
+    #[arg(long, value_name = "LIST")]
     guesses: Vec<String>,
     /// The grids, such as 32,64x48,16x16x16 [default: 64]
-    #[arg(long, alias = "grid", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, visible_alias = "grid", value_name = "LIST", value_delimiter = ',')]
     grids: Vec<Shape>,
     /// Iterations a frame. With --tol too, they are the most
-    #[arg(long, aliases = ["cap", "max-iters"], value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1_000_000_000))]
+    #[arg(long, visible_alias = "max-iters", value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1_000_000_000))]
     caps: Vec<usize>,
     /// Relative residuals to solve to [default: 0.01, unless there are --caps]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::tolerance)]
     tol: Vec<f64>,
     /// Built-in scenes, scene files or traces [default: smoke]
-    #[arg(long, alias = "scene", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, visible_alias = "scene", value_name = "LIST", value_delimiter = ',')]
     scenes: Vec<String>,
     /// Whether each backend drives its own simulation, or solves the systems of an exact one
     /// [default: closed-loop]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Protocol::ALL))]
     protocol: Vec<Protocol>,
     /// Particle transfers to time. With --methods or --guesses, they are those of liquids instead
-    #[arg(long, alias = "transfer", value_name = "LIST")]
+    #[arg(long, visible_alias = "transfer", value_name = "LIST")]
     transfers: Vec<String>,
     /// The schemes that carry smoke and fire [default: each scene's own]
-    #[arg(long, alias = "advections", value_name = "LIST")]
+    #[arg(long, value_name = "LIST")]
     advection: Vec<String>,
     /// The seconds of a frame, such as 1/60,1/30. Touches keep their times [default: each scene's own]
-    #[arg(long, aliases = ["time-step", "time-steps"], value_name = "LIST", value_delimiter = ',', value_parser = flags::seconds)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::seconds)]
     dt: Vec<f64>,
     /// How many particles to time them on [default: as many as the grid has cells]
     #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "transfers", value_parser = flags::within(1.0..=2.5e8))]

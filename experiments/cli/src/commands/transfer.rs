@@ -26,22 +26,12 @@ pub struct Transfer {
     #[arg(long, value_name = "FILE")]
     particles: PathBuf,
     /// The grid's lower corner. With two values, everything is 2D
-    #[arg(
-        long,
-        value_name = "X,Y,Z",
-        required = true,
-        value_delimiter = ',',
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "X,Y,Z", required = true, value_delimiter = ',')]
+    #[arg(allow_hyphen_values = true)]
     origin: Vec<f64>,
     /// From there to its upper corner
-    #[arg(
-        long,
-        value_name = "X,Y,Z",
-        required = true,
-        value_delimiter = ',',
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "X,Y,Z", required = true, value_delimiter = ',')]
+    #[arg(allow_hyphen_values = true)]
     size: Vec<f64>,
     /// The count along each axis: nodes are size / count apart
     #[arg(long, value_name = "I,J,K", required = true, value_delimiter = ',')]
@@ -101,23 +91,12 @@ impl Transfer {
         transfer.estimate_volumes(&mut particles);
         let seconds = start.elapsed().as_secs_f64();
 
-        let (mut masses, mut momenta) =
-            (vec![T::zero(); nodes as usize], vec![[T::zero(); D]; nodes as usize]);
-        transfer.for_nodes(|index, mass, momentum| {
-            let place = index
-                .iter()
-                .zip(grid.nodes())
-                .fold(0, |place, (index, count)| place * count + index);
-            (masses[place], momenta[place]) = (mass, momentum);
-        });
+        let (masses, momenta) = transfer.dense_nodes();
         // A row that was dropped keeps its place, as NaN.
-        let rows: Vec<usize> = (0..kept.len()).filter(|&row| kept[row]).collect();
         let [mut densities, mut volumes] = [(); 2].map(|()| vec![T::nan(); kept.len()]);
-        for ((&number, &mass), &volume) in
-            particles.numbers().iter().zip(particles.masses()).zip(particles.volumes())
-        {
-            (densities[rows[number as usize]], volumes[rows[number as usize]]) =
-                (mass / volume, volume);
+        for (row, p) in (0..kept.len()).filter(|&row| kept[row]).zip(particles.places()) {
+            volumes[row] = particles.volumes()[p];
+            densities[row] = particles.masses()[p] / volumes[row];
         }
         let shapes = [
             grid.nodes().to_vec(),

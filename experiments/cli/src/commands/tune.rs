@@ -14,7 +14,8 @@ use eddylab_solvers::grid::Shape;
 use eddylab_solvers::registry::split_list;
 
 use super::Context;
-use super::flags::{self, Staging, count};
+use super::flags::{self, count};
+use super::staging::Staging;
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::files::output::Destination;

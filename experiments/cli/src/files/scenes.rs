@@ -132,7 +132,7 @@ fn flow(root: Node, folder: &Path, base: String) -> document::Result<Setting> {
                 props.advection =
                     Some(node.checked(|name| Registry::standard().advection(name).map(drop))?)
             }
-            "carry_pressure" => props.carries_pressure = Some(node.flag()?),
+            "carry_pressure" => props.carry_pressure = Some(node.flag()?),
             "viscosity" => props.viscosity = Some(node.number(0.0..=1e3)?),
             "vorticity" => props.vorticity = Some(node.number(0.0..=1e6)?),
             "lift" => props.lift = Some(node.number(-1e3..=1e3)?),

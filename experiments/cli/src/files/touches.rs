@@ -1,4 +1,4 @@
-//! Touch scripts: CSV with one stroke a row. See `docs/files.md`.
+//! Touch scripts: CSV with one stroke a row. See `docs/formats.md`.
 
 use std::path::Path;
 

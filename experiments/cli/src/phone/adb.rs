@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::link::stream;
+use super::stream::stream;
 use crate::failure::{Failure, Result};
 
 /// The serial of the one device that is attached, or of the one that is wanted.

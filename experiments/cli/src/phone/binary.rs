@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::link::{Machine, Via};
+use super::link::Via;
+use super::machine::Machine;
 use crate::failure::{Failure, Result};
 
 /// ELF's number for each architecture, with the names that machines give it.

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::str::FromStr;
@@ -10,6 +9,8 @@ use std::str::FromStr;
 use eddylab_lab::record::Provenance;
 
 use super::adb;
+use super::machine::Machine;
+use super::stream::stream;
 use crate::failure::{Failure, Result};
 use crate::shell::quote;
 
@@ -42,70 +43,12 @@ impl FromStr for Via {
     }
 }
 
-/// What the link knows of the far end that its probe does not.
-#[derive(Default)]
-pub struct Machine {
-    /// As `uname -m` or Android's list of ABIs gives it. Empty for this machine.
-    pub architecture: String,
-    pub model: Option<String>,
-    pub serial: Option<String>,
-    pub is_emulated: bool,
-}
-
-impl Machine {
-    pub fn sign(&self, provenance: &mut Provenance) {
-        provenance.device = self.model.clone().or(provenance.device.take());
-        provenance.emulated |= self.is_emulated;
-        // Every phone calls itself localhost.
-        if let Some(serial) = &self.serial {
-            provenance.machine = Provenance::machine_of(serial);
-        }
-    }
-}
-
 pub struct Link {
     via: Via,
     /// The program that reaches the far end, or that is the probe, with its first arguments.
     words: Vec<OsString>,
     /// The folder there, once it has been made.
     folder: Option<String>,
-}
-
-/// Runs a command, and hands over each line that it writes to either stream.
-pub(super) fn stream(
-    mut command: Command,
-    take: &mut dyn FnMut(&str) -> Result<()>,
-) -> Result<Option<i32>> {
-    let name = command.get_program().display().to_string();
-    let cannot = |cause: std::io::Error| {
-        let advice = match &*name {
-            "adb" => {
-                ": install Android's platform tools (on Debian, `apt install adb`), and put adb on the PATH"
-            }
-            "qemu-aarch64" => ": install QEMU's user mode (on Debian, `apt install qemu-user`)",
-            "ssh" => ": install OpenSSH's client",
-            _ => "",
-        };
-        Failure::Work(format!("cannot run `{name}` ({cause}){advice}"))
-    };
-    let (reader, writer) = std::io::pipe().map_err(cannot)?;
-    let mut child = command
-        .stdout(writer.try_clone().map_err(cannot)?)
-        .stderr(writer)
-        .spawn()
-        .map_err(cannot)?;
-    // It holds the other end of the pipe.
-    drop(command);
-    let lines = BufReader::new(reader).split(b'\n').map_while(std::io::Result::ok);
-    let taken = lines
-        .map(|line| String::from_utf8_lossy(&line).trim().to_owned())
-        .filter(|line| !line.is_empty())
-        .try_for_each(|line| take(&line));
-    if taken.is_err() {
-        let _ = child.kill();
-    }
-    let status = child.wait().map_err(cannot)?;
-    taken.map(|()| status.code())
 }
 
 impl Link {

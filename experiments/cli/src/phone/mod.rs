@@ -3,6 +3,8 @@
 mod adb;
 mod binary;
 mod link;
+mod machine;
+mod stream;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -10,8 +12,9 @@ use std::path::PathBuf;
 use eddylab_lab::plan::{Plan, Setting};
 use eddylab_lab::record::{Provenance, Record};
 use eddylab_probe::{ADVANCED, Description, MEASURING};
+use link::Link;
 pub use link::Via;
-use link::{Link, Machine};
+use machine::Machine;
 
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};

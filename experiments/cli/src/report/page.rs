@@ -8,6 +8,9 @@ use super::evidence::Evidence;
 use super::{Report, Section};
 use crate::format;
 
+/// A page with this many sections links to them from its top.
+const SECTIONS_WITH_CONTENTS: usize = 5;
+
 /// A few words for a figure whose times are not to be taken at face value.
 pub(super) fn warning(made: &Provenance, is_software: bool) -> Option<&'static str> {
     match (made.emulated, is_software) {
@@ -87,7 +90,8 @@ pub(super) fn render(
                 @let (made, core) = (&evidence.machines[n].provenance, &evidence.machines[n].core);
                 li {
                     b { (evidence.label(n)) ": " } "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for "
-                    (made.target) " at opt-level " (made.optimisation) ". " (made.cpu) ", " (made.simd) ", " (made.threads) " threads"
+                    (made.target) " at opt-level " (made.optimisation) ". "
+                    @if evidence.label(n) != made.cpu { (made.cpu) ", " } (made.simd) ", " (made.threads) " threads"
                     @if let Some(core) = core { "; " (format::core(core)) } "."
                 }
             }
@@ -103,9 +107,16 @@ pub(super) fn render(
 /// There is an SVG for each figure.
 pub(super) fn sections(report: &Report, svgs: &[String]) -> Markup {
     let mut svgs = svgs.iter().zip(1..);
+    let is_shown = |own: &&Section| !own.text.0.is_empty() || !own.figures.is_empty();
+    let shown = Vec::from_iter(report.sections.iter().filter(is_shown).zip(1..));
     html! {
-        @for section in report.sections.iter().filter(|own| !own.text.0.is_empty() || !own.figures.is_empty()) {
-            section {
+        @if shown.len() >= SECTIONS_WITH_CONTENTS {
+            nav aria-label="Contents" {
+                @for (section, number) in &shown { a href={ "#section-" (number) } { (section.title) } }
+            }
+        }
+        @for (section, number) in shown {
+            section id={ "section-" (number) } {
                 h2 { (section.title) }
                 (section.text)
                 @for (name, _) in &section.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } }

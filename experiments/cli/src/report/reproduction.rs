@@ -48,7 +48,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let drawn = drawn
         .map_or_else(|reason| format!("was not measured: {reason}"), |how| format!("ran on {how}"));
     report.text += &format!(
-        "At a relative residual of {}, over {setting}:\n\n{}The render pass {drawn}.\n",
+        "At a relative residual of {}, over {setting}.\nEach row has a baseline, the paper's figure, and ours with its 95% interval: timed on plain and\non tuned code, or a count of iterations.\n\n{}The render pass {drawn}.\n",
         paper::HEADLINE,
         verdicts::text(&claims)
     );

@@ -113,7 +113,7 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
             .unwrap()
     };
     assert!((points("run/figures/mine-1.pdf") - 85.0 * 72.0 / 25.4).abs() < 0.1);
-    desk.succeed("report run --out wide --width 180 --font-size 10 --series jacobi --label jacobi J --y-limits 0,1");
+    desk.succeed("report run --out wide --width-mm 180 --font-size 10 --only jacobi --label jacobi J --y-limits 0,1");
     assert!((points("wide/figures/mine-1.pdf") - 180.0 * 72.0 / 25.4).abs() < 0.1);
     assert!(
         desk.text("wide/figures/mine-1.csv").lines().skip(1).all(|line| line.starts_with("J,"))
@@ -126,7 +126,7 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
         (number("font-size=\"") / number("viewBox=\"0 0 ") * 180.0 * 72.0 / 25.4 - 10.0).abs()
             < 0.05
     );
-    desk.fail("report run --series jacobbi", 2, &["did you mean `jacobi`"]);
+    desk.fail("report run --only jacobbi", 2, &["did you mean `jacobi`"]);
 }
 
 /// These files were written in version 1 of their formats, and must open in every later release.

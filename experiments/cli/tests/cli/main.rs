@@ -3,6 +3,7 @@
 mod desk;
 mod experiments;
 mod flows;
+mod manual;
 mod matrices;
 mod merging;
 mod outside;
@@ -17,3 +18,4 @@ mod simulate;
 #[cfg(target_os = "linux")]
 mod slurm;
 mod solve;
+mod usage;

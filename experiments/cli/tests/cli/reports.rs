@@ -32,6 +32,8 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     // The render pass has two figures, or says why it has none.
     assert_eq!(names.len(), if page.contains("It was not measured") { 20 } else { 22 });
     assert!(!page.contains("src=") && !page.contains("href=\"http") && !page.contains("NaN"));
+    let sections = page.matches("<section id=").count();
+    assert!(sections > 10 && page.matches("href=\"#section-").count() == sections);
     for name in names {
         assert!(desk.text(&format!("run/figures/{name}.svg")).ends_with("</svg>"));
         assert!(desk.text(&format!("run/figures/{name}.csv")).lines().count() > 5, "{name}");

@@ -96,14 +96,3 @@ fn absurd_requests_and_blow_ups_are_reported() {
         &["unstable"],
     );
 }
-
-#[test]
-fn shells_get_completions_and_the_version() {
-    let desk = Desk::new();
-    assert!(desk.succeed("completions bash").stdout.contains("--reynolds"));
-    assert!(desk.succeed("completions zsh").stdout.starts_with("#compdef eddylab"));
-    assert_eq!(
-        desk.succeed("--version").stdout.trim(),
-        concat!("eddylab ", env!("CARGO_PKG_VERSION"))
-    );
-}

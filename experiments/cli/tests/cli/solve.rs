@@ -94,7 +94,7 @@ fn a_missed_tolerance_fails_but_still_writes_its_answer() {
         assert!(desk.read_array(&format!("{stop}.npy")).iter().any(|&x| x != 0.0));
     }
     let resumed =
-        desk.succeed("solve --rhs b.npy --solver cg --initial stagnated.npy --tol 1e-4 --json");
+        desk.succeed("solve --rhs b.npy --solver cg --x0 stagnated.npy --tol 1e-4 --json");
     assert_eq!(resumed.json()["iterations"], 0);
 }
 

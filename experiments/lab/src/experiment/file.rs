@@ -1,13 +1,14 @@
 //! Reads an experiment from TOML.
 
+use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::{Cpu, Registry};
 
-use super::{Block, Effort, Experiment};
+use super::figure::plot;
+use super::{Block, Catalogue, Effort, Experiment};
 use crate::document::{Document, Node, Result};
 use crate::harness::Technique;
-use crate::plan::{Kind, Scenery};
-use crate::record::{Code, Look, Plot, Precision, Protocol};
+use crate::plan::Kind;
+use crate::record::{Code, Precision, Protocol};
 
 const VERSION: usize = 1;
 const TOP: &[&str] = &["version", "name", "title", "axes", "protocol", "variant", "full", "figure"];
@@ -22,6 +23,7 @@ const AXES: &[&str] = &[
     "grid",
     "cap",
     "tolerance",
+    "protocol",
     "precision",
     "threads",
     "seed",
@@ -31,7 +33,6 @@ const AXES: &[&str] = &[
 ];
 const PROTOCOL: &[&str] = &[
     "measure",
-    "loop",
     "frames",
     "lead_in",
     "work",
@@ -45,50 +46,11 @@ const PROTOCOL: &[&str] = &[
     "timeout",
     "rate",
 ];
-const FIGURE: &[&str] = &[
-    "name",
-    "title",
-    "x",
-    "y",
-    "series",
-    "x_label",
-    "y_label",
-    "x_limits",
-    "y_limits",
-    "x_scale",
-    "y_scale",
-    "only",
-    "labels",
-    "width_mm",
-    "font_size",
-];
 const ELSEWHERE: &[(&str, &[&str])] = &[
     ("under [axes]", AXES),
     ("under [protocol]", PROTOCOL),
     ("at the top, before any [table]", &["version", "name", "title"]),
 ];
-
-/// Knows the names that an experiment may use, so that a wrong one is refused with its line.
-pub trait Catalogue {
-    /// Every method, for `method = "*"`.
-    fn methods(&self) -> Vec<String>;
-    /// Refuses an unknown method, guess or option.
-    fn check_backend(&self, name: &str) -> Result<()>;
-    /// The name by which cases know a scene. It may load a file.
-    fn scene(&mut self, name: &str) -> Result<String> {
-        Scenery::default().setting(name).map(|_| name.to_owned()).map_err(|cause| cause.to_string())
-    }
-}
-
-impl Catalogue for &Registry {
-    fn methods(&self) -> Vec<String> {
-        Registry::methods(self).map(|entry| entry.name.to_owned()).collect()
-    }
-
-    fn check_backend(&self, name: &str) -> Result<()> {
-        self.backend::<f32>(name, &Cpu::new()).map(drop).map_err(|cause| cause.to_string())
-    }
-}
 
 impl Experiment {
     /// Reads the text of a file. It is called `name` unless it says otherwise.
@@ -214,7 +176,7 @@ fn read(
                 })?
             }
             "measure" => block.measure = Some(node.choice(&Kind::ALL)?),
-            "loop" => block.protocols = node.each(|node| node.choice(&Protocol::ALL))?,
+            "protocol" => block.protocols = node.each(|node| node.choice(&Protocol::ALL))?,
             "frames" => block.frames = node.each(|node| node.whole(0..=1_000_000))?,
             "lead_in" => block.lead_in = node.whole(0..=1_000_000)?,
             "work" => block.work = unless_zero()?,
@@ -234,51 +196,4 @@ fn read(
     eddylab_solvers::sort_by_number(&mut timing.implementations, |&code| code as usize);
     timing.implementations.dedup();
     Ok(())
-}
-
-fn plot(table: Node) -> Result<Plot> {
-    let one_of = |node: Node, names: &[&str]| {
-        node.choice(&Vec::from_iter(names.iter().map(|&name| (name, name)))).map(str::to_owned)
-    };
-    let (entries, mut look) = (table.known(FIGURE, &[])?, Look::default());
-    let x = one_of(table.require("x")?, &[Plot::ALONG, Plot::MEASURES].concat())?;
-    let y = one_of(table.require("y")?, &Plot::MEASURES)?;
-    let (name, title) = (format!("{y}-by-{x}"), format!("{y} against {x}"));
-    let mut plot = Plot { name, title, x, y, series: "backend".to_owned(), ..Plot::default() };
-    for (key, node) in entries {
-        let axis = usize::from(key.starts_with('y'));
-        match key {
-            "name" => {
-                let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-                plot.name = node.text()?.to_owned();
-                if !(1..=80).contains(&plot.name.len()) || !plot.name.chars().all(is_allowed) {
-                    return Err(node.wrong(
-                        "letters, digits and hyphens, as it names files; `title` takes any text",
-                    ));
-                }
-            }
-            "title" => plot.title = node.text()?.to_owned(),
-            "series" => plot.series = one_of(node, &Plot::SERIES)?,
-            "x_label" | "y_label" => look.axis_labels[axis] = Some(node.text()?.to_owned()),
-            "x_limits" | "y_limits" => {
-                look.limits[axis] = match node.each(|end| end.number(-1e300..=1e300))?[..] {
-                    [low, high] if low < high => Some([low, high]),
-                    _ => return Err(node.wrong("two rising numbers, as in [0.1, 100]")),
-                }
-            }
-            "x_scale" | "y_scale" => {
-                look.logarithmic[axis] = Some(node.choice(&[("linear", false), ("log", true)])?)
-            }
-            "only" => look.only = node.each(|node| node.text().map(str::to_owned))?,
-            "labels" => {
-                let label =
-                    |(series, node): (&str, Node)| Ok((series.to_owned(), node.text()?.to_owned()));
-                look.labels = node.entries()?.into_iter().map(label).collect::<Result<_>>()?;
-            }
-            "width_mm" => look.width_mm = Some(node.number(Look::WIDTHS)?),
-            "font_size" => look.font_size = Some(node.number(Look::FONT_SIZES)?),
-            _ => {}
-        }
-    }
-    Ok(Plot { look, ..plot })
 }

@@ -2,17 +2,19 @@
 //! the format of their files.
 
 mod block;
+mod catalogue;
+mod figure;
 mod file;
 
 pub use block::Block;
+pub use catalogue::Catalogue;
 use eddylab_solvers::Error;
-pub use file::Catalogue;
 
 use crate::plan::{Batch, Scenery};
 use crate::record::Outline;
 
 /// The most cases in one plan, seeds included.
-pub const MAX_CASES: usize = 100_000;
+const MAX_CASES: usize = 100_000;
 
 macro_rules! built_in {
     ($($section:literal: $($name:literal),*;)*) => {

@@ -5,6 +5,7 @@
 //! checks (`timing`). Cases that are compared with each other take turns in a random order, so that
 //! a change in the machine's speed falls on all of them (`rounds`).
 
+mod check;
 mod count;
 mod draw;
 mod frame;
@@ -17,6 +18,7 @@ mod roughness;
 mod rounds;
 mod runs;
 mod simulation;
+mod still;
 mod stopwatch;
 mod system;
 mod timing;
@@ -33,6 +35,7 @@ pub(crate) use frame::timed_frame;
 use guard::Guard;
 pub use guard::Observer;
 pub use simulation::{Limits, Simulation, Solved, wildness};
+use still::still;
 pub use stopwatch::Stopwatch;
 use system::System;
 pub use twin::Twin;
@@ -41,10 +44,9 @@ pub use venue::{Sensors, Venue, Visit};
 
 use crate::plan::{Batch, Kind, Scenery, Setting};
 use crate::record::{
-    Case, Code, Live, Lost, Measurement, Precision, Protocol, Provenance, Record, Run, SCHEMA,
-    Status, Still,
+    Case, Live, Lost, Measurement, Precision, Provenance, Record, Run, SCHEMA, Status,
 };
-use crate::scene::{Picture, Scene};
+use crate::scene::Scene;
 
 /// The methods, the user's scenes and the machine.
 #[non_exhaustive]
@@ -88,46 +90,6 @@ impl<'a> Harness<'a> {
             painter: Err("there is no renderer".to_owned()),
             observer: &(),
         }
-    }
-
-    /// Refuses a batch with an unknown name or a value out of range, before any work.
-    pub fn check(&self, batch: &Batch) -> Result<(), Error> {
-        let (first, shape) = (batch.first(), batch.first().shape()?);
-        let is_cloud = batch.kind == Kind::Pass && first.scene == particles::CLOUD;
-        let setting = (!is_cloud).then(|| self.scenery.setting(&first.scene)).transpose()?;
-        let has_particles = match (&setting, batch.kind) {
-            (None, _) | (Some(Setting::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => true,
-            (Some(Setting::Flow(base, props)), kind)
-                if !matches!(kind, Kind::Pass | Kind::Motion) =>
-            {
-                Scene::check(base, shape, props).map(|()| false)?
-            }
-            (Some(Setting::Trace(_)), Kind::Run)
-                if batch.cases().all(|case| case.protocol == Protocol::Replay) =>
-            {
-                false
-            }
-            (Some(setting), kind) => {
-                let expected = match setting {
-                    Setting::Flow(..) => {
-                        "one with particles, or the backends must be pressure solvers"
-                    }
-                    Setting::Solid(_) => "one of a flow, or the backends must be transfers",
-                    Setting::Trace(_) => "one that can be simulated: a trace can only be replayed",
-                };
-                let what = format!("the scene to measure a `{}` of", kind.name());
-                return Err(Error::value(what, format!("`{}`", first.scene), expected));
-            }
-        };
-        for case in batch.cases() {
-            case.advection.iter().try_for_each(|name| self.registry.advection(name).map(drop))?;
-            case.transfer.iter().try_for_each(|name| self.registry.transfer(name).map(drop))?;
-        }
-        batch.cases().try_for_each(|case| match batch.kind {
-            Kind::Draw => Technique::named(&case.backend).map(drop),
-            _ if has_particles => self.registry.transfer(&case.backend).map(drop),
-            _ => self.registry.backend::<f32>(&case.backend, &Code::Tuned.cpu(1)?).map(drop),
-        })
     }
 
     /// Measures a batch. A backend that fails, panics or runs out of time is not an error: its
@@ -271,14 +233,4 @@ fn failed(kind: Kind, case: &Case, reason: String) -> Measurement {
         Kind::Live => Measurement::Live(Live::new(case, Status::Failed(reason))),
         _ => Measurement::Lost(Lost { case: case.clone(), reason }),
     }
-}
-
-fn still<T: Real>(registry: &Registry, scene: &Scene, case: &Case) -> Result<Measurement, Error> {
-    let cpu = Code::Tuned.cpu(case.threads)?;
-    let mut simulation = Simulation::<T>::new(&scene.varied(case)?, registry, &case.backend, &cpu)?;
-    for frame in 0..case.frames {
-        simulation.advance(frame, Limits::of(case))?;
-    }
-    let picture = Picture::of_flow(simulation.flow());
-    Ok(Measurement::Still(Still { case: case.clone(), picture }))
 }

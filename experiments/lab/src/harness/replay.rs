@@ -26,7 +26,7 @@ fn system<T: Real>(
             let pairs = velocity.component_mut(axis).iter_mut().zip(wide.component(axis));
             pairs.for_each(|(own, &value)| *own = T::of(value));
         }
-        Motion { velocity, time_step }
+        Motion::new(velocity, time_step)
     });
     Ok(problem)
 }

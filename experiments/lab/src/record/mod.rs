@@ -5,10 +5,12 @@ mod curve;
 mod device;
 mod draw;
 mod live;
+mod measurement;
 mod outline;
 mod particles;
 mod provenance;
 mod run;
+mod selection;
 
 pub use case::{Case, Code, Precision, Protocol};
 pub use curve::{Curve, Point};
@@ -16,16 +18,16 @@ pub use device::{Conditions, Core, Reading};
 pub use draw::{Draw, Graphics};
 use eddylab_solvers::Error;
 pub use live::Live;
+pub use measurement::{Lost, Measurement, Pressure, Still};
 pub use outline::{Look, Outline, Plot};
 pub use particles::{Moment, Motion, Pass};
 pub use provenance::Provenance;
 pub use run::{Frame, Run, Sample, Stage, Status};
+pub use selection::Records;
 use serde::{Deserialize, Serialize};
 
-use crate::scene::Picture;
-
 /// The version of the format that this release writes.
-pub const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
 /// One line of a file of records.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -78,73 +80,8 @@ struct Stored {
     lost: Option<Lost>,
 }
 
-/// The kinds of measurement. The kind is the name of the field that holds it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant holds a type of its name")]
-pub enum Measurement {
-    Run(Run),
-    Curve(Curve),
-    Pressure(Pressure),
-    Still(Still),
-    Pass(Pass),
-    Motion(Motion),
-    Live(Live),
-    Draw(Draw),
-    /// A case that panicked or hung, where its own kind has no place to say so.
-    Lost(Lost),
-}
-
-impl Measurement {
-    /// What ran.
-    pub fn case(&self) -> &Case {
-        match self {
-            Self::Run(Run { case, .. })
-            | Self::Curve(Curve { case, .. })
-            | Self::Pressure(Pressure { case, .. })
-            | Self::Still(Still { case, .. })
-            | Self::Pass(Pass { case, .. })
-            | Self::Motion(Motion { case, .. })
-            | Self::Live(Live { case, .. })
-            | Self::Draw(Draw { case, .. })
-            | Self::Lost(Lost { case, .. }) => case,
-        }
-    }
-}
-
-/// A case that gave no result.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Lost {
-    /// What ran.
-    pub case: Case,
-    /// Why.
-    pub reason: String,
-}
-
-/// The pressure after the case's cap of iterations, on the system of a [`Curve`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Pressure {
-    /// What ran. With no cap, the pressure is exact.
-    pub case: Case,
-    /// In C order, from the bottom row, with mean zero.
-    pub values: Vec<f32>,
-}
-
-/// The smoke after some frames.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Still {
-    /// What ran, and for how many frames.
-    pub case: Case,
-    /// The density.
-    pub picture: Picture,
-}
-
 impl Record {
-    /// Reads one line, of any version up to [`SCHEMA`].
+    /// Reads one line, of this version or an earlier one.
     pub fn parse(line: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Version {
@@ -192,62 +129,5 @@ impl Record {
     /// One line, with its end.
     pub fn line(&self) -> String {
         serde_json::to_string(self).expect("a record is plain data") + "\n"
-    }
-}
-
-/// Some records, to pick measurements from by experiment.
-#[derive(Debug, Clone, Copy)]
-pub struct Records<'a>(pub &'a [&'a Record]);
-
-macro_rules! picker {
-    ($(#[$doc:meta])* $name:ident, $kind:ident) => {
-        $(#[$doc])*
-        pub fn $name(self, experiment: &str) -> Vec<&'a $kind> {
-            let records = self.0.iter().filter(|record| record.experiment == experiment);
-            let pick = |&record: &&'a Record| match &record.measurement {
-                Measurement::$kind(measurement) => Some(measurement),
-                _ => None,
-            };
-            records.filter_map(pick).collect()
-        }
-    };
-}
-
-impl<'a> Records<'a> {
-    picker! {
-        /// The runs of an experiment.
-        runs, Run
-    }
-    picker! {
-        /// The curves of an experiment.
-        curves, Curve
-    }
-    picker! {
-        /// The pressures of an experiment.
-        pressures, Pressure
-    }
-    picker! {
-        /// The stills of an experiment.
-        stills, Still
-    }
-    picker! {
-        /// The timed transfers of an experiment.
-        passes, Pass
-    }
-    picker! {
-        /// The moving solids of an experiment.
-        motions, Motion
-    }
-    picker! {
-        /// The real-time loops of an experiment.
-        lives, Live
-    }
-    picker! {
-        /// The render passes of an experiment.
-        draws, Draw
-    }
-    picker! {
-        /// The cases of an experiment that gave no result.
-        losses, Lost
     }
 }

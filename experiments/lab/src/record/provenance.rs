@@ -16,7 +16,7 @@ pub struct Provenance {
     /// As `rustc --version` names it.
     pub compiler: String,
     /// The compiler's `opt-level`. Timings mean little below 3. A probe says `z`: its harness is
-    /// optimised for size, and its solvers at 3.
+    /// optimised for size, and its solvers for speed.
     pub optimisation: String,
     /// The target triple.
     pub target: String,

@@ -145,7 +145,7 @@ fn wake(rng: &mut Rng) -> Result<Props, Error> {
             "front:vx=0.25",
         ])?,
         advection: Some("maccormack:order=2".to_owned()),
-        carries_pressure: Some(true),
+        carry_pressure: Some(true),
         viscosity: Some(0.25 * 0.06 / 200.0),
         buoyancy: Some(0.0),
         ..Props::default()

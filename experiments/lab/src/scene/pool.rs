@@ -47,10 +47,7 @@ fn fill<const D: usize>(
         let body = &bodies[surfaces.iter().position(|surface| surface.distance(at).0 <= 0.0)?];
         let mut shake =
             || shaker.as_mut().map_or(0.0, |rng| SHAKE * spacing * (2.0 * rng.f64() - 1.0));
-        Some(Droplet {
-            position: padded(at.map(|x| x + shake())),
-            velocity: padded(body.motion(&grid, at).0),
-        })
+        Some(Droplet::new(padded(at.map(|x| x + shake())), padded(body.motion(&grid, at).0)))
     };
     Ok(lattice(grid.counts().map(|count| 2 * count)).filter_map(droplet).collect())
 }

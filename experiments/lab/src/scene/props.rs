@@ -37,8 +37,8 @@ pub struct Props {
     pub moving_sides: Vec<Written<MovingSide>>,
     /// The name of a scheme, for a gas.
     pub advection: Option<String>,
-    /// See [`FlowSettings::carries_pressure`].
-    pub carries_pressure: Option<bool>,
+    /// See [`FlowSettings::carry_pressure`].
+    pub carry_pressure: Option<bool>,
     /// ν.
     pub viscosity: Option<f64>,
     /// ε of vorticity confinement.
@@ -72,7 +72,7 @@ impl Props {
             sides: own.sides.or(below.sides),
             moving_sides: [below.moving_sides, own.moving_sides].concat(),
             advection: own.advection.or(below.advection),
-            carries_pressure: own.carries_pressure.or(below.carries_pressure),
+            carry_pressure: own.carry_pressure.or(below.carry_pressure),
             viscosity: own.viscosity.or(below.viscosity),
             vorticity: own.vorticity.or(below.vorticity),
             lift: own.lift.or(below.lift),
@@ -120,8 +120,8 @@ impl Props {
         for side in &self.moving_sides {
             own.side_velocities.as_flattened_mut()[side.place] = side.velocity;
         }
-        own.carries_pressure = self.carries_pressure.unwrap_or(false);
-        (own.viscosity, own.confinement) =
+        own.carry_pressure = self.carry_pressure.unwrap_or(false);
+        (own.viscosity, own.vorticity) =
             (self.viscosity.unwrap_or(0.0), self.vorticity.unwrap_or(0.0));
         own.buoyancy =
             self.buoyancy.unwrap_or(if self.fire.is_some() { 0.0 } else { own.buoyancy });

@@ -45,7 +45,7 @@ fn settle(study: &Study, side: usize, reynolds: f64) -> Result<(Vec<f64>, f64), 
     let mut settings = FlowSettings::default();
     // The lid moves a cell in a step, or less where viscosity acts faster than that.
     settings.time_step = (reynolds / 100.0).min(1.0) / side as f64;
-    (settings.viscosity, settings.carries_pressure) = (1.0 / reynolds, true);
+    (settings.viscosity, settings.carry_pressure) = (1.0 / reynolds, true);
     settings.side_velocities[1][1] = [1.0, 0.0, 0.0];
     let mut rig = Rig::gas(study, side, ADVECTION, settings)?;
     let (mut u, mut change) = (profile(&rig, side), f64::INFINITY);

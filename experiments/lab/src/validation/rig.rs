@@ -43,7 +43,7 @@ impl Rig {
         let mut rig = Self::new(study, side, settings)?;
         let droplet = |point: [f64; 2]| {
             let [x, y] = place(point.map(|n| (n + 0.5) / (2 * side) as f64));
-            Droplet { position: [x, y, 0.0], velocity: [0.0; 3] }
+            Droplet::new([x, y, 0.0], [0.0; 3])
         };
         rig.flow.pour(&mut lattice([2 * side, 2 * (side / 2)]).map(droplet)).map(|()| rig)
     }

@@ -42,7 +42,7 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
 fn decay(study: &Study, finding: &mut Finding) -> Result<(), Error> {
     let side = study.side(128, 96);
     let mut settings = settings(side, 0.5);
-    (settings.viscosity, settings.carries_pressure) = (1.0 / (TAU * REYNOLDS), true);
+    (settings.viscosity, settings.carry_pressure) = (1.0 / (TAU * REYNOLDS), true);
     let (exact, time_step) = (2.0 * settings.viscosity * TAU * TAU, settings.time_step);
     let mut rig = Rig::gas(study, side, ADVECTION, settings)?;
     *rig.flow.velocity_mut() = rig.sampled(velocity);

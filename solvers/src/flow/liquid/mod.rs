@@ -11,18 +11,26 @@ use surface::Surface;
 
 use super::advection::move_points;
 use crate::grid::{Cell, Domain, Shape, Velocity};
-use crate::mpm::TransferSettings;
 use crate::mpm::staggered::{Swarm, swarm};
+use crate::mpm::{TransferSettings, places};
 use crate::poisson::Motion;
 use crate::{Cpu, Error, Real};
 
 /// One particle of a liquid, in box units. It stands for half a cell along each axis.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Droplet {
     /// From the lower corner of the box. In 2D, z is ignored.
     pub position: [f64; 3],
     /// In box units a second.
     pub velocity: [f64; 3],
+}
+
+impl Droplet {
+    /// At a position, with a velocity.
+    pub fn new(position: [f64; 3], velocity: [f64; 3]) -> Self {
+        Self { position, velocity }
+    }
 }
 
 /// A particle's path is followed in steps of at most this many cells, but in no more steps than
@@ -89,12 +97,8 @@ impl<T: Real> Liquid<T> {
             let own = &values[p * shape.dimensions()..][..shape.dimensions()];
             from_fn(|a| own.get(a).map_or(0.0, |value| value.wide() / shape.longest() as f64))
         };
-        let mut droplets = vec![Droplet { position: [0.0; 3], velocity: [0.0; 3] }; numbers.len()];
-        for (p, &number) in numbers.iter().enumerate() {
-            droplets[number as usize] =
-                Droplet { position: vector(positions, p), velocity: vector(velocities, p) };
-        }
-        droplets
+        let droplet = |p| Droplet::new(vector(positions, p), vector(velocities, p));
+        places(numbers).into_iter().map(droplet).collect()
     }
 
     /// Moves the particles with the motion's velocity, and writes the one that they carry there.

@@ -80,6 +80,19 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         }
     }
 
+    /// The mass and the momentum of every node after [`to_grid`](Self::to_grid), as arrays of the
+    /// shape [`Grid::nodes`] with the last axis fastest.
+    pub fn dense_nodes(&self) -> (Vec<T>, Vec<[T; D]>) {
+        let (nodes, zero) = (self.grid.nodes(), T::zero());
+        let count = nodes.iter().product();
+        let (mut masses, mut momenta) = (vec![zero; count], vec![[zero; D]; count]);
+        self.for_nodes(|index, mass, momentum| {
+            let place = index.iter().zip(nodes).fold(0, |place, (index, n)| place * n + index);
+            (masses[place], momenta[place]) = (mass, momentum);
+        });
+        (masses, momenta)
+    }
+
     /// Rasterises, and gives each particle that has no volume yet its mass over the density
     /// Σ m_i w_ip / (the volume of a cell).
     pub fn estimate_volumes(&mut self, particles: &mut Particles<T, D>) {

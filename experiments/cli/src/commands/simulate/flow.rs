@@ -31,7 +31,7 @@ pub struct FlowFlags {
     #[arg(long, value_name = "T", value_parser = flags::tolerance)]
     tol: Option<f64>,
     /// Iterations a frame. With --tol too, it is the most
-    #[arg(long, alias = "cap", value_name = "N", value_parser = count(1..=1_000_000_000))]
+    #[arg(long, value_name = "N", value_parser = count(1..=1_000_000_000))]
     max_iters: Option<usize>,
     /// The scheme that carries smoke or fire [default: the scene's own]
     #[arg(long, value_name = "NAME")]
@@ -40,7 +40,7 @@ pub struct FlowFlags {
     #[arg(long)]
     export: bool,
     /// Also record every frame's system as a trace, which `sweep --scene DIR` replays
-    #[arg(long, alias = "record")]
+    #[arg(long)]
     trace: bool,
 }
 
@@ -153,7 +153,7 @@ impl Simulate {
             ));
         }
         let Some(wildness) = wildness else { return solved.map_err(|cause| cause.to_string()) };
-        let advice = match settings.confinement * settings.time_step > 0.5 {
+        let advice = match settings.vorticity * settings.time_step > 0.5 {
             true => format!(
                 "Vorticity confinement feeds it: try --vorticity {}",
                 format::number(0.2 / settings.time_step)
@@ -178,7 +178,7 @@ impl Simulate {
         // It is water, and a 2D box is a metre deep.
         let shape = flow.domain().shape();
         let mass = 1e3 * (0.5 / shape.longest() as f64).powi(shape.dimensions() as i32);
-        let row = |Droplet { position: [x, y, z], velocity: [u, v, w] }| {
+        let row = |Droplet { position: [x, y, z], velocity: [u, v, w], .. }| {
             [x, y, z, u, v, w, mass, 1.0].map(|own| own as f32)
         };
         film.add_particles(

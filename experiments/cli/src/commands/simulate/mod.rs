@@ -11,7 +11,8 @@ use eddylab_solvers::grid::Shape;
 use image::RgbImage;
 
 use super::Context;
-use super::flags::{self, Staging, count};
+use super::flags::{self, count};
+use super::staging::Staging;
 use crate::failure::{Failure, Result};
 use crate::files::animation::{self, Animation};
 use crate::files::output::{self, Destination, Folder};
@@ -51,7 +52,7 @@ pub struct Simulate {
     every: usize,
     /// The seconds of a flow's frame, or the longest substep of a solid [default: the scene's own,
     /// or the longest that is stable]
-    #[arg(long, alias = "time-step", value_name = "SECONDS", value_parser = flags::seconds)]
+    #[arg(long, value_name = "TIME", value_parser = flags::seconds)]
     dt: Option<f64>,
     /// A scheme with its spline and stencil [default: apic:spline=linear for a liquid,
     /// mls:spline=quadratic for a solid]

@@ -11,14 +11,14 @@ pub type Row = [f32; 8];
 /// The particles in their first order, so that each keeps its place from frame to frame. The
 /// grid's origin must be zero.
 pub fn rows<T: Real, const D: usize>(particles: &Particles<T, D>) -> Vec<Row> {
-    let mut rows = vec![[0.0; 8]; particles.len()];
-    for (p, &number) in particles.numbers().iter().enumerate() {
-        let (row, narrow) = (&mut rows[number as usize], |value: T| value.wide() as f32);
+    let row = |p: usize| {
+        let (mut row, narrow) = ([0.0; 8], |value: T| value.wide() as f32);
         row[..D].copy_from_slice(&particles.positions()[p].map(narrow));
         row[3..3 + D].copy_from_slice(&particles.velocities()[p].map(narrow));
         row[6..].copy_from_slice(&[particles.masses()[p], particles.compactions()[p]].map(narrow));
-    }
-    rows
+        row
+    };
+    particles.places().into_iter().map(row).collect()
 }
 
 pub fn write_ply(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {

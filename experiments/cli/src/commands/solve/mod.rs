@@ -1,5 +1,8 @@
 //! `eddylab solve`.
 
+mod rhs;
+mod summary;
+
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -8,9 +11,12 @@ use clap::Args;
 use eddylab_lab::harness::Stopwatch;
 use eddylab_lab::record::{Code, Precision, Provenance};
 use eddylab_solvers::grid::Domain;
-use eddylab_solvers::poisson::{Backend, Operator, Outcome, Poisson, Stop, StopRule, solve};
+use eddylab_solvers::poisson::{
+    Backend, Operator, Outcome, Poisson, Stop, StopRule, solve_watched,
+};
 use eddylab_solvers::{Cpu, Error, Kernel, Real};
-use serde::Serialize;
+use rhs::Rhs;
+use summary::Summary;
 
 use super::Context;
 use super::flags::{self, choice, count};
@@ -46,7 +52,7 @@ pub struct Solve {
     solver: String,
     /// The x to start from [default: zero]
     #[arg(long, value_name = "FILE")]
-    initial: Option<PathBuf>,
+    x0: Option<PathBuf>,
     /// The relative residual to solve to [default: 1e-6, or 1e-4 in f32]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = flags::tolerance)]
     tol: Option<f64>,
@@ -54,13 +60,13 @@ pub struct Solve {
     #[arg(long, value_name = "N")]
     max_iters: Option<usize>,
     /// Stop at the first check after this long
-    #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
+    #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     time_budget: Option<Duration>,
     /// The scalar type
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
     /// The code to run
-    #[arg(long, default_value = "tuned", value_parser = choice(&[("plain", Code::Plain), ("tuned", Code::Tuned)]))]
+    #[arg(long, default_value = "tuned", value_parser = choice(&Code::ALL))]
     implementation: Code,
     /// The most threads to use [default: all]
     #[arg(long, value_name = "N", value_parser = count(1..=1024))]
@@ -74,54 +80,6 @@ pub struct Solve {
     /// Replace an earlier run's output
     #[arg(long)]
     force: bool,
-}
-
-/// What the command prints.
-#[derive(Serialize)]
-struct Summary {
-    solver: String,
-    /// The method that did the work, if the solver handed it on.
-    delegate: Option<String>,
-    precision: Precision,
-    tolerance: f64,
-    iterations: usize,
-    relative_residual: f64,
-    stop: &'static str,
-    setup_seconds: f64,
-    solve_seconds: f64,
-    /// What is wrong with the timings, if anything.
-    caveat: Option<&'static str>,
-}
-
-/// A right-hand side that has a solution, divided by `scale` so that no precision overflows on it.
-struct Rhs {
-    values: Vec<f64>,
-    /// A power of two, so that dividing by it is exact.
-    scale: f64,
-    /// The norm of the means that were removed, as a share of the norm before.
-    removed: f64,
-}
-
-impl Rhs {
-    fn new(operator: &Operator, mut values: Vec<f64>) -> Self {
-        let is_fluid = |n: usize| {
-            operator
-                .domain()
-                .is_none_or(|domain| domain.cell(n) == eddylab_solvers::grid::Cell::Fluid)
-        };
-        values
-            .iter_mut()
-            .enumerate()
-            .filter(|(n, _)| !is_fluid(*n))
-            .for_each(|(_, value)| *value = 0.0);
-        let largest = values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-        let scale =
-            if largest > 0.0 { largest.log2().floor().clamp(-1022.0, 1023.0).exp2() } else { 1.0 };
-        values.iter_mut().for_each(|value| *value /= scale);
-        let norm = values.iter().map(|value| value * value).sum::<f64>().sqrt();
-        let removed = operator.project(&mut values) / norm;
-        Self { values, scale, removed }
-    }
 }
 
 /// More than the rounding of f32 data.
@@ -146,7 +104,7 @@ impl Solve {
         let Rhs { values, scale, removed } = Rhs::new(&operator, array.values);
         let mut problem =
             Poisson::new(operator.clone(), values.iter().map(|&b| T::of(b)).collect())?;
-        self.load_initial(&mut problem, &shape, scale)?;
+        self.load_x0(&mut problem, &shape, scale)?;
         if removed > MEAN_WORTH_A_WARNING {
             console::warn(format!(
                 "the right-hand side has no solution as it is: its mean was removed in each sealed region, \
@@ -216,13 +174,13 @@ impl Solve {
         Ok(Operator::grid(domain))
     }
 
-    fn load_initial<T: Real>(
+    fn load_x0<T: Real>(
         &self,
         problem: &mut Poisson<T>,
         shape: &[usize],
         scale: f64,
     ) -> Result<()> {
-        let Some(path) = &self.initial else { return Ok(()) };
+        let Some(path) = &self.x0 else { return Ok(()) };
         let initial = Array::read(path)?;
         let is_column =
             initial.shape == [problem.rhs().len(), 1] || initial.shape == [problem.rhs().len()];
@@ -261,7 +219,7 @@ impl Solve {
         let (setup_seconds, start) = (watch.lap(), Instant::now());
         let rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
         let Outcome { iterations, relative_residual, stop, .. } =
-            solve(&mut watch, problem, rule, &mut |taken, residual| {
+            solve_watched(&mut watch, problem, rule, &mut |taken, residual| {
                 if start.elapsed() > Duration::from_millis(500) {
                     progress.say(format!("{taken} iterations, relative residual {residual:.2e}"));
                 }
@@ -308,22 +266,5 @@ impl Solve {
         Err(Failure::Work(format!(
             "the relative residual is {residual:.2e}, not {tolerance:e}: {why}"
         )))
-    }
-}
-
-impl Summary {
-    fn print(&self, json: bool) {
-        if json {
-            return console::print_json(&serde_json::json!(self));
-        }
-        self.caveat.into_iter().for_each(console::warn);
-        let delegate =
-            self.delegate.as_ref().map(|method| format!(" ({method})")).unwrap_or_default();
-        console::print(format!("solver             {}{delegate}", self.solver));
-        console::print(format!("stop               {}", self.stop));
-        console::print(format!("iterations         {}", self.iterations));
-        console::print(format!("relative residual  {:.2e}", self.relative_residual));
-        console::print(format!("set-up             {}", format::seconds(self.setup_seconds)));
-        console::print(format!("solve              {}", format::seconds(self.solve_seconds)));
     }
 }

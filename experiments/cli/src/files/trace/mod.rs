@@ -1,18 +1,21 @@
 //! Traces: a manifest, and `.npy` files for each frame. See `docs/experiment-files.md`.
 
+mod pattern;
+mod recording;
+
 use std::hash::Hasher;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use eddylab_lab::document::{self, Node};
 use eddylab_lab::plan::{Trace, TraceFrame};
-use eddylab_solvers::grid::{Domain, Shape, Side, Velocity};
-use eddylab_solvers::poisson::Poisson;
-use eddylab_solvers::{Error, Real};
+use eddylab_solvers::Error;
+use eddylab_solvers::grid::{Domain, Shape, Velocity};
+use pattern::Pattern;
+pub use recording::{is_recorded, record};
 
-use super::output::Folder;
 use super::{Array, system};
 use crate::failure::{Failure, Result};
-use crate::sides::{self, Sides};
+use crate::sides::Sides;
 
 pub const MANIFEST: &str = "trace.toml";
 const KEYS: &[&str] = &[
@@ -30,40 +33,6 @@ const KEYS: &[&str] = &[
     "velocity",
 ];
 const MAX_FRAMES: usize = 1_000_000;
-
-/// A file name in which `{frame}` or `{frame:04}` stands for the number.
-#[derive(Debug)]
-struct Pattern {
-    folder: PathBuf,
-    before: String,
-    /// The digits of the number and what follows it, unless all frames share the file.
-    numbered: Option<(usize, String)>,
-}
-
-impl Pattern {
-    fn new(node: Node, folder: &Path) -> document::Result<Self> {
-        let (text, folder) = (node.text()?, folder.to_owned());
-        let Some((before, rest)) = text.split_once('{') else {
-            return Ok(Self { folder, before: text.to_owned(), numbered: None });
-        };
-        let numbered = rest.split_once('}').and_then(|(field, after)| {
-            let digits =
-                field.trim_start_matches("frame").trim_start_matches(':').trim_end_matches('d');
-            Some((
-                if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()?.into() },
-                after.to_owned(),
-            ))
-        });
-        let numbered = numbered
-            .ok_or_else(|| node.wrong("a file name with {frame} or {frame:04} for the number"))?;
-        Ok(Self { folder, before: before.to_owned(), numbered: Some(numbered) })
-    }
-
-    fn path(&self, frame: usize) -> PathBuf {
-        let rest = self.numbered.as_ref().map(|(digits, after)| format!("{frame:0digits$}{after}"));
-        self.folder.join(format!("{}{}", self.before, rest.unwrap_or_default()))
-    }
-}
 
 #[derive(Debug)]
 pub struct TraceFiles {
@@ -148,7 +117,7 @@ impl TraceFiles {
         })?;
         let found = || {
             (first..)
-                .take(if rhs.numbered.is_some() { MAX_FRAMES } else { 1 })
+                .take(if rhs.is_numbered() { MAX_FRAMES } else { 1 })
                 .take_while(|&frame| rhs.path(frame).exists())
                 .count()
         };
@@ -261,55 +230,4 @@ impl Trace for TraceFiles {
     fn describe(&self) -> String {
         format!("{} frames of {} fnv1a:{:016x}", self.frames.len(), self.shape(), self.fingerprint)
     }
-}
-
-const STEMS: [&str; 5] = ["rhs", "mask", "u", "v", "w"];
-
-/// Whether [`record`] writes a file of this name.
-pub fn is_recorded(name: &str) -> bool {
-    let numbered = name.strip_suffix(".npy").and_then(|stem| stem.split_once('-'));
-    name == MANIFEST
-        || numbered
-            .is_some_and(|(stem, number)| STEMS.contains(&stem) && number.parse::<u32>().is_ok())
-}
-
-/// Writes one frame of a simulation, and then the manifest of the frames so far.
-pub fn record<T: Real>(folder: &Folder, frame: usize, problem: &Poisson<T>) -> Result<()> {
-    let (Some(domain), Some(motion)) = (problem.operator().domain(), problem.motion()) else {
-        return Ok(());
-    };
-    let (shape, path) =
-        (domain.shape(), |stem: &str| folder.path(&format!("{stem}-{frame:04}.npy")));
-    let (cells, dimensions) = (system::array_shape(shape), shape.dimensions());
-    Array::write(&path("rhs"), &cells, problem.rhs())?;
-    Array::write(
-        &path("mask"),
-        &cells,
-        &Vec::from_iter((0..shape.cells()).map(|cell| f32::from(domain.cell(cell) as u8))),
-    )?;
-    for (axis, stem) in STEMS[2..][..dimensions].iter().enumerate() {
-        Array::write(
-            &path(stem),
-            &system::array_shape(shape.faces(axis)),
-            motion.velocity.component(axis),
-        )?;
-    }
-    let velocity = Vec::from_iter(
-        STEMS[2..][..dimensions].iter().map(|stem| format!("{stem}-{{frame:04}}.npy")),
-    );
-    let sides = domain
-        .sides()
-        .as_flattened()
-        .iter()
-        .map(|&side: &Side| sides::name(side))
-        .collect::<Vec<_>>()
-        .join(",");
-    let manifest = format!(
-        "version = 1\nframes = {}\ntime_step = {:?}\nspacing = 1\naxis_order = \"{}\"\nsign = 1\nsides = \"{sides}\"\n\
-         rhs = \"rhs-{{frame:04}}.npy\"\nmask = \"mask-{{frame:04}}.npy\"\nvelocity = {velocity:?}\n",
-        frame + 1,
-        motion.time_step,
-        &"zyx"[3 - dimensions..]
-    );
-    folder.write(MANIFEST, manifest.as_bytes())
 }

@@ -1,0 +1,105 @@
+//! The parser of the whole command line: the registry's names in its help, and the flags that set
+//! up some commands before they run.
+
+use std::time::Duration;
+
+use clap::{ArgMatches, Args, Command, CommandFactory};
+use eddylab_solvers::Registry;
+use eddylab_solvers::registry::Entry;
+
+use super::{Arguments, flags};
+use crate::failure::{Failure, Result};
+use crate::invocation::Invocation;
+use crate::outside;
+
+/// Flags that only some commands take.
+pub trait Shared: Args {
+    const COMMANDS: &[&str];
+}
+
+#[derive(Args)]
+pub struct JobFlags {
+    /// The most untimed cases to run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = flags::count(1..=1024), help_heading = None)]
+    pub jobs: Option<usize>,
+}
+
+impl Shared for JobFlags {
+    const COMMANDS: &[&str] = &["reproduce", "sweep", "tune"];
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Outside solvers")]
+pub struct OutsideFlags {
+    /// Add a program as the method NAME. May be repeated
+    #[arg(long, value_name = "NAME=COMMAND")]
+    outside: Vec<String>,
+    /// End one that takes longer than this over a request
+    #[arg(long, value_name = "TIME", default_value = "2min", value_parser = flags::duration)]
+    outside_timeout: Duration,
+}
+
+impl Shared for OutsideFlags {
+    const COMMANDS: &[&str] =
+        &["reproduce", "solve", "simulate", "sweep", "tune", "validate", "check"];
+}
+
+impl OutsideFlags {
+    pub fn add_to(&self, registry: &mut Registry) -> Result<()> {
+        self.outside.iter().try_for_each(|text| {
+            let wrong = |cause: String| Failure::flag("--outside", cause);
+            let (name, command) = text
+                .split_once('=')
+                .and_then(|(name, command)| Some((name, shlex::split(command)?)))
+                .ok_or_else(|| {
+                    wrong(format!("`{text}` must be NAME=COMMAND, with its quotes closed"))
+                })?;
+            outside::add(registry, name, &command, self.outside_timeout)
+                .map_err(|cause| wrong(cause.to_string()))
+        })
+    }
+}
+
+fn with_flags<Flags: Shared>(parser: Command) -> Command {
+    let add = |parser: Command, name: &&str| parser.mut_subcommand(name, Flags::augment_args);
+    Flags::COMMANDS.iter().fold(parser, add)
+}
+
+/// Their values, if the command takes them.
+pub fn flags_of<Flags: Shared>(command: &str, matches: &ArgMatches) -> Option<Flags> {
+    Flags::COMMANDS.contains(&command).then(|| Flags::from_arg_matches(matches).ok()).flatten()
+}
+
+pub fn new(registry: &Registry) -> Command {
+    let names = |entries: Vec<&Entry>| {
+        entries.iter().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
+    };
+    let choices = format!(
+        "Methods: {}\nGuesses: {}\nTransfers: {}\nAdvection: {}\nScenes: {}\n\nOptions follow a colon and a guess follows a plus, as in \
+         pcg:preconditioner=ic0+previous. `eddylab list` describes them.",
+        names(registry.methods().collect()),
+        names(registry.guesses().collect()),
+        names(registry.transfers().collect()),
+        names(registry.advections().collect()),
+        super::scenes().map(|scene| scene.0).collect::<Vec<_>>().join(", "),
+    );
+    let mut parser = Arguments::command().after_help(&choices);
+    for name in ["solve", "simulate", "sweep", "tune"] {
+        parser = parser.mut_subcommand(name, |command| command.after_help(&choices));
+    }
+    with_flags::<OutsideFlags>(with_flags::<JobFlags>(parser))
+}
+
+/// Parses the running command's arguments. Wrong ones end the process, unless it has a host.
+pub fn parse(registry: &Registry) -> Result<ArgMatches> {
+    let Invocation { arguments, host, .. } = Invocation::current();
+    let words = ["eddylab".into()].into_iter().chain(arguments);
+    new(registry).try_get_matches_from(words).map_err(|error| {
+        if host.is_none() {
+            error.exit()
+        }
+        let text = error.to_string();
+        let cause = text.trim_start_matches("error: ").split("\n\nUsage").next();
+        Failure::Input(cause.unwrap_or_default().to_owned())
+    })
+}

@@ -1,0 +1,74 @@
+//! The flags that change the scene of a flow.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use eddylab_lab::scene::{Mover, Props, Written};
+
+use super::flags::within;
+use crate::failure::{Failure, Result};
+use crate::files::{picture, touches};
+use crate::sides::Sides;
+
+/// What a user brings to a scene.
+#[derive(Args)]
+#[command(next_help_heading = "The scene of a flow")]
+pub struct Staging {
+    /// The picture that the smoke starts as: PNG, JPEG, WebP, GIF or BMP
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
+    /// A CSV script of touches, in place of the scene's own
+    #[arg(long, value_name = "FILE")]
+    touches: Option<PathBuf>,
+    /// A picture that is dark where the box is solid
+    #[arg(long, value_name = "FILE")]
+    mask: Option<PathBuf>,
+    /// Add a ball, a cylinder or a block, such as ball:x=0.5,y=0.6,radius=0.1 or
+    /// block:width=0.05,height=0.3,swing-x=0.2,period=4. May be repeated
+    #[arg(long, value_name = "SHAPE")]
+    obstacle: Vec<Written<Mover>>,
+    /// How strongly thin smoke rises; below zero, thick smoke does
+    #[arg(long, value_name = "ALPHA", allow_negative_numbers = true, value_parser = within(-1e3..=1e3))]
+    buoyancy: Option<f64>,
+    /// The kinematic viscosity of a gas, in box lengths squared a second
+    #[arg(long, value_name = "NU", value_parser = within(0.0..=1e3))]
+    viscosity: Option<f64>,
+    /// The strength of vorticity confinement in a gas, in 1/s
+    #[arg(long, value_name = "EPSILON", value_parser = within(0.0..=1e6))]
+    vorticity: Option<f64>,
+    /// closed, open or periodic, for all sides or as in x=periodic,y+=open
+    #[arg(long)]
+    sides: Option<Sides>,
+}
+
+impl Staging {
+    pub fn is_given(&self) -> bool {
+        self.image.is_some() || self.changes_the_flow()
+    }
+
+    /// Whether anything but the picture is given.
+    pub fn changes_the_flow(&self) -> bool {
+        let files = self.touches.is_some() || self.mask.is_some();
+        files
+            || !self.obstacle.is_empty()
+            || self.buoyancy.or(self.viscosity).or(self.vorticity).is_some()
+            || self.sides.is_some()
+    }
+
+    /// Reads the files, for grids of up to so many dimensions.
+    pub fn props(&self, dimensions: usize) -> Result<Props> {
+        let mut props = Props::default();
+        props.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
+        props.touches = self.touches.as_deref().map(touches::read).transpose()?;
+        props.mask = self.mask.as_deref().map(picture::read).transpose()?;
+        props.sides = self
+            .sides
+            .as_ref()
+            .map(|sides| sides.resolve(dimensions))
+            .transpose()
+            .map_err(|cause| Failure::flag("--sides", cause))?;
+        (props.obstacles, props.buoyancy) = (self.obstacle.clone(), self.buoyancy);
+        (props.viscosity, props.vorticity) = (self.viscosity, self.vorticity);
+        Ok(props)
+    }
+}

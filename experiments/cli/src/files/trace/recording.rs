@@ -1,0 +1,62 @@
+//! Writes a simulation as a trace.
+
+use eddylab_solvers::Real;
+use eddylab_solvers::grid::Side;
+use eddylab_solvers::poisson::Poisson;
+
+use super::MANIFEST;
+use crate::failure::Result;
+use crate::files::output::Folder;
+use crate::files::{Array, system};
+use crate::sides;
+
+const STEMS: [&str; 5] = ["rhs", "mask", "u", "v", "w"];
+
+/// Whether [`record`] writes a file of this name.
+pub fn is_recorded(name: &str) -> bool {
+    let numbered = name.strip_suffix(".npy").and_then(|stem| stem.split_once('-'));
+    name == MANIFEST
+        || numbered
+            .is_some_and(|(stem, number)| STEMS.contains(&stem) && number.parse::<u32>().is_ok())
+}
+
+/// Writes one frame of a simulation, and then the manifest of the frames so far.
+pub fn record<T: Real>(folder: &Folder, frame: usize, problem: &Poisson<T>) -> Result<()> {
+    let (Some(domain), Some(motion)) = (problem.operator().domain(), problem.motion()) else {
+        return Ok(());
+    };
+    let (shape, path) =
+        (domain.shape(), |stem: &str| folder.path(&format!("{stem}-{frame:04}.npy")));
+    let (cells, dimensions) = (system::array_shape(shape), shape.dimensions());
+    Array::write(&path("rhs"), &cells, problem.rhs())?;
+    Array::write(
+        &path("mask"),
+        &cells,
+        &Vec::from_iter((0..shape.cells()).map(|cell| f32::from(domain.cell(cell) as u8))),
+    )?;
+    for (axis, stem) in STEMS[2..][..dimensions].iter().enumerate() {
+        Array::write(
+            &path(stem),
+            &system::array_shape(shape.faces(axis)),
+            motion.velocity.component(axis),
+        )?;
+    }
+    let velocity = Vec::from_iter(
+        STEMS[2..][..dimensions].iter().map(|stem| format!("{stem}-{{frame:04}}.npy")),
+    );
+    let sides = domain
+        .sides()
+        .as_flattened()
+        .iter()
+        .map(|&side: &Side| sides::name(side))
+        .collect::<Vec<_>>()
+        .join(",");
+    let manifest = format!(
+        "version = 1\nframes = {}\ntime_step = {:?}\nspacing = 1\naxis_order = \"{}\"\nsign = 1\nsides = \"{sides}\"\n\
+         rhs = \"rhs-{{frame:04}}.npy\"\nmask = \"mask-{{frame:04}}.npy\"\nvelocity = {velocity:?}\n",
+        frame + 1,
+        motion.time_step,
+        &"zyx"[3 - dimensions..]
+    );
+    folder.write(MANIFEST, manifest.as_bytes())
+}

@@ -1,0 +1,92 @@
+//! The README and the manual, against the program.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::desk::Desk;
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let manual = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: PathBuf| (path.clone(), fs::read_to_string(path).unwrap());
+    manual.chain([root().join("README.md")]).map(read).collect()
+}
+
+/// The arguments of each `eddylab` command, in a block or within a sentence.
+fn commands(page: &str) -> Vec<String> {
+    let page = page.replace("\\\n", " ");
+    let code = page.split('`').skip(1).step_by(2);
+    let pieces = code.flat_map(str::lines).flat_map(|line| line.split(" && "));
+    let arguments = |piece: &str| {
+        let starts = ["eddylab ", "cargo run --release -- "];
+        let rest = starts.iter().find_map(|start| piece.strip_prefix(start))?;
+        Some(rest.split(['#', '>']).next()?.to_owned())
+    };
+    pieces.filter_map(arguments).collect()
+}
+
+#[test]
+fn every_command_has_flags_and_values_that_the_program_takes() {
+    let (desk, mut count) = (Desk::new(), 0);
+    for (_, page) in pages() {
+        for command in commands(&page) {
+            desk.succeed(&format!("{command} --help"));
+            count += 1;
+        }
+    }
+    assert!(count > 50, "only {count} commands were found");
+    // `--help` excuses nothing that stands before it.
+    desk.fail("sweep --cups 4 --help", 2, &["--cups"]);
+    desk.fail("sweep --caps 0 --help", 2, &["--caps"]);
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let text = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        text.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
+    for (path, page) in pages() {
+        for link in page.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(
+                target.exists() && (heading.is_empty() || has_heading()),
+                "{}: {link}",
+                path.display()
+            );
+        }
+    }
+}
+
+fn add_keys(value: &Value, keys: &mut BTreeSet<String>) {
+    value.as_array().into_iter().flatten().for_each(|item| add_keys(item, keys));
+    for (key, value) in value.as_object().into_iter().flatten() {
+        keys.insert(key.clone());
+        // These two repeat the user's own files.
+        if key != "props" && key != "outline" {
+            add_keys(value, keys);
+        }
+    }
+}
+
+#[test]
+fn every_field_of_a_record_is_described() {
+    let (desk, mut keys) = (Desk::new(), BTreeSet::new());
+    desk.succeed("phone --via local --cool-down 0s --trial --out run");
+    desk.records("run").iter().for_each(|record| add_keys(record, &mut keys));
+    assert!(["run", "curve", "pass", "motion", "live"].iter().all(|&kind| keys.contains(kind)));
+    let page = fs::read_to_string(root().join("docs/records.md")).unwrap();
+    keys.retain(|key| !page.contains(&format!("`{key}`")));
+    assert!(keys.is_empty(), "docs/records.md lacks {keys:?}");
+}

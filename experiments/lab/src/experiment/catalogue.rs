@@ -1,0 +1,28 @@
+//! The names that an experiment may use.
+
+use eddylab_solvers::{Cpu, Registry};
+
+use crate::document::Result;
+use crate::plan::Scenery;
+
+/// Knows the names that an experiment may use, so that a wrong one is refused with its line.
+pub trait Catalogue {
+    /// Every method, for `method = "*"`.
+    fn methods(&self) -> Vec<String>;
+    /// Refuses an unknown method, guess or option.
+    fn check_backend(&self, name: &str) -> Result<()>;
+    /// The name by which cases know a scene. It may load a file.
+    fn scene(&mut self, name: &str) -> Result<String> {
+        Scenery::default().setting(name).map(|_| name.to_owned()).map_err(|cause| cause.to_string())
+    }
+}
+
+impl Catalogue for &Registry {
+    fn methods(&self) -> Vec<String> {
+        Registry::methods(self).map(|entry| entry.name.to_owned()).collect()
+    }
+
+    fn check_backend(&self, name: &str) -> Result<()> {
+        self.backend::<f32>(name, &Cpu::new()).map(drop).map_err(|cause| cause.to_string())
+    }
+}

@@ -1,0 +1,71 @@
+//! The kinds of measurement.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Curve, Draw, Live, Motion, Pass, Run};
+use crate::scene::Picture;
+
+/// The kinds of measurement. The kind is the name of the field that holds it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant holds a type of its name")]
+pub enum Measurement {
+    Run(Run),
+    Curve(Curve),
+    Pressure(Pressure),
+    Still(Still),
+    Pass(Pass),
+    Motion(Motion),
+    Live(Live),
+    Draw(Draw),
+    /// A case that panicked or hung, where its own kind has no place to say so.
+    Lost(Lost),
+}
+
+impl Measurement {
+    /// What ran.
+    pub fn case(&self) -> &Case {
+        match self {
+            Self::Run(Run { case, .. })
+            | Self::Curve(Curve { case, .. })
+            | Self::Pressure(Pressure { case, .. })
+            | Self::Still(Still { case, .. })
+            | Self::Pass(Pass { case, .. })
+            | Self::Motion(Motion { case, .. })
+            | Self::Live(Live { case, .. })
+            | Self::Draw(Draw { case, .. })
+            | Self::Lost(Lost { case, .. }) => case,
+        }
+    }
+}
+
+/// A case that gave no result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lost {
+    /// What ran.
+    pub case: Case,
+    /// Why.
+    pub reason: String,
+}
+
+/// The pressure after the case's cap of iterations, on the system of a [`Curve`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pressure {
+    /// What ran. With no cap, the pressure is exact.
+    pub case: Case,
+    /// In C order, from the bottom row, with mean zero.
+    pub values: Vec<f32>,
+}
+
+/// The smoke after some frames.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Still {
+    /// What ran, and for how many frames.
+    pub case: Case,
+    /// The density.
+    pub picture: Picture,
+}
