@@ -52,6 +52,10 @@ macro_rules! real {
 
             #[inline(always)]
             unsafe fn truncate(self) -> i32 {
+                // In wasm it is the other way round: only the saturating conversion vectorises.
+                if cfg!(target_family = "wasm") {
+                    return self as i32;
+                }
                 // SAFETY: the caller guarantees the range.
                 unsafe { self.to_int_unchecked() }
             }
