@@ -4,12 +4,14 @@
 //! method, then its relaxation factor, then its guess, then the cap. The best is then confirmed on
 //! longer runs from seeds that the search never saw, beside the paper's method at the same budget.
 
+mod score;
+
 use eddylab_solvers::Error;
 use eddylab_solvers::registry::split_backend;
+pub use score::Score;
 
 use crate::paper::METHOD;
-use crate::record::{Case, Live, Records, Stage, Status};
-use crate::statistics::{mean, median, quantile};
+use crate::record::{Case, Live};
 
 /// The name under which the search files its records.
 pub const SEARCH: &str = "tune-search";
@@ -17,9 +19,6 @@ pub const SEARCH: &str = "tune-search";
 pub const CONFIRMATION: &str = "tune-confirmation";
 
 const OMEGAS: [f64; 7] = [0.8, 1.3, 1.6, 1.8, 1.9, 1.95, 1.98];
-/// A cap is chosen to use this share of the budget, so that unseen frames fit too.
-const HEADROOM: f64 = 0.93;
-const MOST_ITERATIONS: usize = 100_000;
 /// The leaders whose caps are refined.
 const FINALISTS: usize = 4;
 /// How often a confirmation that fails is tried again with a lower cap or the next candidate.
@@ -27,6 +26,8 @@ const ATTEMPTS: usize = 6;
 /// The most that one overrun may say of how far any 99th percentile lies above its median.
 const LONGEST_TAIL: f64 = 1.5;
 const UNSEEN_SEEDS: u64 = 3;
+/// The most times that the cap of the paper's method is raised.
+const REFITS: usize = 5;
 
 /// What to search.
 #[derive(Debug, Clone)]
@@ -40,76 +41,6 @@ pub struct Tuning {
     pub methods: Vec<(String, bool)>,
     /// The guesses.
     pub guesses: Vec<String>,
-}
-
-/// How one configuration did, over one or more runs.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Score {
-    /// The method with its guess.
-    pub backend: String,
-    /// Iterations a frame.
-    pub cap: usize,
-    /// The median time of a solve.
-    pub median: f64,
-    /// Its 99th percentile.
-    pub slowest: f64,
-    /// The mean divergence left, in 1 / s. Infinite if a run broke off.
-    pub divergence: f64,
-    /// The frames measured.
-    pub frames: usize,
-    /// The median time of a solve apart from its iterations, and the most iterations taken.
-    overhead: f64,
-    iterations: usize,
-}
-
-impl Score {
-    /// Of some runs of one configuration. There is at least one.
-    pub fn of(lives: &[&Live]) -> Self {
-        let seconds = |is_counted: fn(&Stage) -> bool| {
-            lives.iter().flat_map(move |live| live.seconds(is_counted))
-        };
-        let solves = || seconds(|stage| Stage::SOLVE.contains(stage));
-        let is_whole = lives.iter().all(|live| live.status == Status::Completed);
-        let left = lives.iter().flat_map(|live| &live.divergence).map(|&own| f64::from(own));
-        Self {
-            backend: lives[0].case.backend.clone(),
-            cap: lives[0].case.cap.unwrap_or(1),
-            median: median(solves()),
-            slowest: quantile(solves(), 0.99),
-            divergence: if is_whole { mean(left) } else { f64::INFINITY },
-            frames: solves().count(),
-            overhead: median(seconds(|stage| matches!(stage, Stage::SetUp | Stage::Guess))),
-            iterations: lives
-                .iter()
-                .flat_map(|live| &live.iterations)
-                .fold(1, |most, &own| own.max(most)),
-        }
-    }
-
-    /// Each configuration of an experiment, in the order in which they first come.
-    pub fn all(records: Records, experiment: &str) -> Vec<Self> {
-        let mut sets: indexmap::IndexMap<_, Vec<&Live>> = Default::default();
-        for live in records.lives(experiment) {
-            sets.entry((&live.case.backend, live.case.cap, live.case.frames))
-                .or_default()
-                .push(live);
-        }
-        sets.values().map(|lives| Self::of(lives)).collect()
-    }
-
-    /// Whether it ran to its end within a budget.
-    pub fn fits(&self, budget: f64) -> bool {
-        self.divergence.is_finite() && self.slowest <= budget
-    }
-
-    /// The cap at which a solve that now takes `seconds` would fill the budget. A method that
-    /// stopped before its cap has converged, and gets no more.
-    fn cap_for(&self, seconds: f64, budget: f64) -> usize {
-        let each = (seconds - self.overhead).max(1e-9) / self.iterations as f64;
-        let most = if self.iterations < self.cap { self.iterations } else { MOST_ITERATIONS };
-        (((HEADROOM * budget - self.overhead) / each) as usize).clamp(1, most)
-    }
 }
 
 /// Measures some cases of an experiment as real-time loops, and returns them in the same order.
@@ -202,9 +133,9 @@ impl Tuning {
         };
         let finalists = leaders.iter().enumerate().filter(is_finalist).map(|own| own.1);
         let mut ladder: Vec<(String, usize)> = Vec::new();
-        for (backend, cap) in
-            finalists.chain(costs.iter().filter(|own| own.backend == METHOD)).map(refit)
-        {
+        let paper = costs.iter().find(|own| own.backend == METHOD);
+        let paper = paper.map(|own| self.filled(measure, own.clone())).transpose()?;
+        for (backend, cap) in finalists.chain(&paper).map(refit) {
             for step in [1, 2, 4, 8].map(|share| (backend.clone(), cap.div_ceil(share))) {
                 if !ladder.contains(&step) {
                     ladder.push(step);
@@ -223,6 +154,25 @@ impl Tuning {
         });
         self.confirm(measure, scores)?;
         self.confirm(measure, paper.into_iter().collect())
+    }
+
+    /// Raises a cap until it fills the budget. A short trial charges the fixed cost of loading to its
+    /// few iterations, so each estimate falls short. The rivals' are made again at each step of their
+    /// search, and the paper's method must have no less.
+    fn filled(&self, measure: Measure, mut score: Score) -> Result<Score, Error> {
+        for _ in 0..REFITS {
+            let cap = score.cap_for(score.median, self.budget);
+            if cap <= score.cap + score.cap / 20 {
+                break;
+            }
+            let tried =
+                self.trials(measure, self.base.frames, vec![(score.backend.clone(), cap)])?;
+            let Some(next) = tried.into_iter().find(|own| own.divergence.is_finite()) else {
+                break;
+            };
+            score = next;
+        }
+        Ok(score)
     }
 
     /// Tries the most accurate on unseen seeds until one fits. One that overruns goes back among
@@ -260,5 +210,34 @@ impl Tuning {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{Stage, Status};
+
+    #[test]
+    fn the_papers_method_fills_the_budget_even_if_loading_costs_many_iterations() {
+        let nanoseconds = |cap: usize| 1_000_000 + 30_000 * cap as u64;
+        let mut tuning = Tuning::new(4e-3, Case::default());
+        (tuning.methods, tuning.guesses) = (vec![("cg".into(), false)], vec!["previous".into()]);
+        let mut confirmed = Vec::new();
+        let mut measure = |experiment: &str, cases: Vec<Case>| {
+            let live = |case: &Case| {
+                let (mut live, cap) = (Live::new(case, Status::Completed), case.cap.unwrap());
+                live.nanoseconds.insert(Stage::Iterations, vec![nanoseconds(cap); case.frames]);
+                live.iterations = vec![cap; case.frames];
+                live.divergence = vec![1.0 / cap as f32; case.frames];
+                if experiment == CONFIRMATION && case.backend == METHOD {
+                    confirmed.push(nanoseconds(cap));
+                }
+                live
+            };
+            Ok(cases.iter().map(live).collect())
+        };
+        tuning.search(&mut measure).unwrap();
+        assert!((3_500_000..=4_000_000).contains(confirmed.last().unwrap()), "{confirmed:?}");
     }
 }

@@ -1,0 +1,78 @@
+//! What one configuration costs and leaves, and the cap that would fill a budget.
+
+use crate::record::{Live, Records, Stage, Status};
+use crate::statistics::{mean, median, quantile};
+
+/// A cap is chosen to use this share of the budget, so that unseen frames fit too.
+const HEADROOM: f64 = 0.93;
+const MOST_ITERATIONS: usize = 100_000;
+
+/// How one configuration did, over one or more runs.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Score {
+    /// The method with its guess.
+    pub backend: String,
+    /// Iterations a frame.
+    pub cap: usize,
+    /// The median time of a solve.
+    pub median: f64,
+    /// Its 99th percentile.
+    pub slowest: f64,
+    /// The mean divergence left, in 1 / s. Infinite if a run broke off.
+    pub divergence: f64,
+    /// The frames measured.
+    pub frames: usize,
+    /// The median time of a solve apart from its iterations, and the most iterations taken.
+    overhead: f64,
+    iterations: usize,
+}
+
+impl Score {
+    /// Of some runs of one configuration. There is at least one.
+    pub fn of(lives: &[&Live]) -> Self {
+        let seconds = |is_counted: fn(&Stage) -> bool| {
+            lives.iter().flat_map(move |live| live.seconds(is_counted))
+        };
+        let solves = || seconds(|stage| Stage::SOLVE.contains(stage));
+        let is_whole = lives.iter().all(|live| live.status == Status::Completed);
+        let left = lives.iter().flat_map(|live| &live.divergence).map(|&own| f64::from(own));
+        Self {
+            backend: lives[0].case.backend.clone(),
+            cap: lives[0].case.cap.unwrap_or(1),
+            median: median(solves()),
+            slowest: quantile(solves(), 0.99),
+            divergence: if is_whole { mean(left) } else { f64::INFINITY },
+            frames: solves().count(),
+            overhead: median(seconds(|stage| matches!(stage, Stage::SetUp | Stage::Guess))),
+            iterations: lives
+                .iter()
+                .flat_map(|live| &live.iterations)
+                .fold(1, |most, &own| own.max(most)),
+        }
+    }
+
+    /// Each configuration of an experiment, in the order in which they first come.
+    pub fn all(records: Records, experiment: &str) -> Vec<Self> {
+        let mut sets: indexmap::IndexMap<_, Vec<&Live>> = Default::default();
+        for live in records.lives(experiment) {
+            sets.entry((&live.case.backend, live.case.cap, live.case.frames))
+                .or_default()
+                .push(live);
+        }
+        sets.values().map(|lives| Self::of(lives)).collect()
+    }
+
+    /// Whether it ran to its end within a budget.
+    pub fn fits(&self, budget: f64) -> bool {
+        self.divergence.is_finite() && self.slowest <= budget
+    }
+
+    /// The cap at which a solve that now takes `seconds` would fill the budget. A method that
+    /// stopped before its cap has converged, and gets no more.
+    pub(super) fn cap_for(&self, seconds: f64, budget: f64) -> usize {
+        let each = (seconds - self.overhead).max(1e-9) / self.iterations as f64;
+        let most = if self.iterations < self.cap { self.iterations } else { MOST_ITERATIONS };
+        (((HEADROOM * budget - self.overhead) / each) as usize).clamp(1, most)
+    }
+}
