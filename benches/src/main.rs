@@ -25,7 +25,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "cargo xtask peers", bin_name = "cargo xtask peers")]
 struct Arguments {
-    /// The parts to run [default: all, in under an hour]
+    /// The parts to run [default: all, in about half an hour]
     parts: Vec<Part>,
     /// Only the memory of a solve in this geometry, which needs a process to itself
     #[arg(long, hide = true)]

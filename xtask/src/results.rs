@@ -36,7 +36,7 @@ const PARTS: [(&str, &str, Kept); 4] = [
 const STILLS: [(&str, usize, usize); 7] = [
     ("torch", 90, 2),
     ("fireball", 40, 2),
-    ("plume", 90, 3),
+    ("plume", 140, 3),
     ("wake", 280, 3),
     ("dam-break", 70, 3),
     ("drop", 45, 3),

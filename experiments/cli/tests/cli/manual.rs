@@ -24,7 +24,8 @@ fn commands(page: &str) -> Vec<String> {
     let code = page.split('`').skip(1).step_by(2);
     let pieces = code.flat_map(str::lines).flat_map(|line| line.split(" && "));
     let arguments = |piece: &str| {
-        let starts = ["eddylab ", "cargo run --release -- "];
+        let starts =
+            ["eddylab ", "cargo run --release -- ", "cargo run --release -p my-method -- "];
         let rest = starts.iter().find_map(|start| piece.strip_prefix(start))?;
         Some(rest.split(['#', '>']).next()?.to_owned())
     };
