@@ -73,8 +73,11 @@ impl Progress {
         let Some(Ok(mut last)) = self.last_line.as_ref().map(Mutex::lock) else { return };
         if last.elapsed() >= LINE_EVERY {
             *last = Instant::now();
-            let count = self.bar.length().map(|all| format!("{}/{all} ", self.bar.position()));
-            note(format_args!("{}{}", count.unwrap_or_default(), self.bar.message()));
+            let so_far = match self.bar.length() {
+                Some(all) => format!("{}/{all}", self.bar.position()),
+                None => format!("{}s", self.bar.elapsed().as_secs()),
+            };
+            note(format_args!("{so_far} {}", self.bar.message()));
         }
     }
 }

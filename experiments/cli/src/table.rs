@@ -6,6 +6,9 @@ use maud::{Markup, Render, html};
 
 use crate::format;
 
+/// In a page, a cell of up to this many characters stays on one line.
+const UNBROKEN: usize = 32;
+
 #[derive(Debug, Clone)]
 pub struct Table {
     head: Vec<String>,
@@ -147,7 +150,9 @@ impl Render for Table {
         html! {
             div.scroll { table {
                 thead { tr { @for name in &self.head { th { (name) } } } }
-                tbody { @for row in &self.rows { tr { @for cell in row { td { (cell) } } } } }
+                tbody { @for row in &self.rows { tr { @for cell in row {
+                    td.figure[cell.chars().count() <= UNBROKEN] { (cell) }
+                } } } }
             } }
         }
     }

@@ -233,6 +233,13 @@ impl Sweep {
         if cluster.slurm && matches!(runner, Runner::Probe(_)) {
             return Err(Failure::flag("--slurm", "a phone is no cluster"));
         } else if let Some([own, all]) = cluster.shard {
+            let filled = plan.contests().len();
+            if own > filled {
+                console::warn(format_args!(
+                    "shard {own} is empty: cases that are compared stay together, so this sweep \
+                     fills only the first {filled} of the {all}"
+                ));
+            }
             plan = plan.shard(own - 1, all);
         }
         if self.dry_run {

@@ -125,7 +125,7 @@ impl Transfer {
         } else {
             caveat.into_iter().for_each(console::warn);
             console::print(format!(
-                "{count} particles to {} nodes, ghosts included, in {}\nMass: {given:e} on the particles, {rasterised:e} on the grid\nWrote {} in {}",
+                "{count} particles to {} nodes, ghosts included, in {}\nMass: {given:?} on the particles, {rasterised:?} on the grid\nWrote {} in {}",
                 format::grid(&grid.nodes()),
                 format::seconds(seconds),
                 OUTPUTS.join(", "),

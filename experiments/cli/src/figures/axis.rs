@@ -171,7 +171,7 @@ impl Ruler<'_> {
         }
         for (x, name) in self.placed(self.axis.rules.clone()) {
             canvas.dashes(&[[x, bottom], [x, top]], RULE, 1.0, &[5.0, 3.0]);
-            canvas.text(&name, [x + 4.0, top + 6.0], Align::Left);
+            canvas.text(&name, [x, top - 9.0], Align::Centre);
         }
         canvas.line(&self.ends.map(|x| [x, bottom]), INK, 0.75);
         canvas.text(

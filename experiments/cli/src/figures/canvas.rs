@@ -16,6 +16,9 @@ const FONT_SIZE: f64 = 14.0;
 /// Plotters takes a font's size to be the height of its line, which is 1.24 times that of its text.
 pub const TEXT_HEIGHT: f64 = FONT_SIZE / 1.24;
 
+/// The height of the strip that a heading takes.
+pub const HEADING: f64 = 18.0;
+
 pub type Point = [f64; 2];
 
 pub enum Align {
@@ -79,6 +82,12 @@ impl<B: DrawingBackend> Canvas<B> {
         Self { area, bitmaps: Vec::new() }
     }
 
+    /// Writes a heading, and moves the origin below it, so that nothing is drawn over it.
+    pub fn head(&mut self, heading: &str) {
+        self.text(heading, [4.0, HEADING / 2.0], Align::Left);
+        self.area = self.area.margin((HEADING * DETAIL) as u32, 0, 0, 0);
+    }
+
     pub fn text(&self, text: &str, at: Point, align: Align) {
         let (side, turn) = match align {
             Align::Left => (HPos::Left, FontTransform::None),
@@ -136,7 +145,8 @@ impl<B: DrawingBackend> Canvas<B> {
             .expect(IN_MEMORY);
     }
 
-    pub fn bitmap(&mut self, place: [f64; 4], image: RgbImage) {
+    pub fn bitmap(&mut self, mut place: [f64; 4], image: RgbImage) {
+        place[1] += f64::from(self.area.get_base_pixel().1) / DETAIL;
         self.bitmaps.push(Bitmap { place, image });
     }
 

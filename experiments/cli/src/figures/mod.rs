@@ -102,27 +102,28 @@ impl Figure {
             .look
             .width_mm
             .map(|mm| units(mm).clamp(LAYOUT_WIDTHS[0], LAYOUT_WIDTHS[1]).round());
-        match &self.body {
+        let [width, height] = match &self.body {
             Body::Lines(lines) => lines.size(width),
             Body::Bars(bars) => bars.size(width),
             Body::Panels(panels) => panels.size(width),
             Body::Map(map) => map.size(width),
-        }
+        };
+        [width, height + self.warning.map_or(0.0, |_| canvas::HEADING)]
     }
 
     /// Draws all but the bitmaps, and returns those.
     fn draw(&self, backend: impl DrawingBackend) -> Vec<canvas::Bitmap> {
         let (mut canvas, width) =
             (Canvas::new(backend), self.look.width_mm.map(|_| self.size()[0]));
+        if let Some(warning) = self.warning {
+            canvas.head(warning);
+        }
         match &self.body {
             Body::Lines(lines) => lines.draw(&canvas, width),
             Body::Bars(bars) => bars.draw(&canvas, width),
             Body::Panels(panels) => panels.draw(&mut canvas, width),
             Body::Map(map) => map.draw(&canvas, width),
         }
-        self.warning
-            .into_iter()
-            .for_each(|warning| canvas.text(warning, [4.0, 7.0], canvas::Align::Left));
         canvas.finish()
     }
 

@@ -68,7 +68,7 @@ pub fn list_cases(plan: &Plan, json: bool) {
         table.add(first.into_iter().chain(settings(case)).chain(last));
     }
     console::print(format!(
-        "{}\n{} cases, in {} parts that could run on different machines.",
+        "{}\nCases: {}. Shards that they can fill: {}.",
         table.without_empty_columns(),
         cases.len(),
         plan.contests().len()

@@ -79,7 +79,7 @@ pub(super) fn render(
     let body = html! {
         p.quiet {
             "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
-            @if let Some(core) = core { ", on the core " (format::core(core)) } "."
+            @if let Some(core) = core { ". Kind of core: " (format::core(core)) } "."
         }
         @for caveat in caveats(evidence, machines) { p.caveat { (caveat) } }
         (sections(report, svgs))

@@ -192,10 +192,8 @@ impl Publication<'_> {
                 [one] => report.json.extend(about(one).as_object().cloned().unwrap_or_default()),
                 _ => report.list("machines", machines.iter().map(about)),
             }
-            report.json.extend([
-                ("caveat".to_owned(), json!(caveats.first())),
-                ("report".to_owned(), json!(page)),
-            ]);
+            report.json.entry("caveat").or_insert(json!(caveats.first()));
+            report.json.insert("report".to_owned(), json!(page));
             if !name.is_empty() {
                 within.push(Value::Object(report.json));
             } else if self.json {

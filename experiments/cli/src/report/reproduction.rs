@@ -10,6 +10,11 @@ use crate::format;
 
 pub(super) const CLAIMS: &str = "claims.json";
 
+/// Only a trial judges the claims on fewer cells than the paper's.
+const PAPERS_CELLS: usize = 64 * 64;
+const TRIAL: &str =
+    "A trial, on grids far below the paper's: its verdicts say nothing of the paper.";
+
 pub(super) fn add_to(report: &mut Report, records: Records) {
     let (claims, provenance) = (paper::judge(records), &records.0[0].provenance);
     let runs = records.runs(experiment::CLAIMS);
@@ -21,10 +26,13 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             format::grid(&run.case.grid)
         )
     });
+    let trial = runs.iter().any(|run| run.case.cells() < PAPERS_CELLS).then_some(TRIAL);
+    let caveats = Vec::from_iter(provenance.caveat().into_iter().chain(trial));
     let mut json = json!({ "schema": 1, "headline_tolerance": paper::HEADLINE, "claims": claims });
     json["summary"] =
         paper::CLAIMS.iter().map(|(id, _)| (id.to_owned(), paper::summary(&claims, id))).collect();
-    (json["provenance"], json["caveat"]) = (json!(provenance), json!(provenance.caveat()));
+    json["provenance"] = json!(provenance);
+    json["caveat"] = json!((!caveats.is_empty()).then(|| caveats.join(" ")));
     json["core"] = json!(records.0.iter().find_map(|record| record.core.as_ref()));
     report.entitle("Smoke on a phone: does the paper hold?");
     // A browser runs only the experiments that the verdicts need.
@@ -32,7 +40,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         records.0.iter().any(|own| own.experiment == name).then(|| make(records))
     };
     let sections = [
-        Some(verdicts::headline(&claims, &setting)),
+        Some(verdicts::headline(&claims, &setting, trial)),
         section(experiment::PICTURES, pictures::section),
         section(experiment::INSTEAD, instead::section),
         section(experiment::CURVES, convergence::section),
@@ -52,6 +60,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         paper::HEADLINE,
         verdicts::text(&claims)
     );
+    report.text.extend(trial.map(|trial| format!("{trial}\n")));
     report.files.push((CLAIMS, format!("{json:#}\n").into_bytes()));
     report.json.extend(json.as_object().cloned().unwrap_or_default());
 }

@@ -44,8 +44,9 @@ fn figure(claim: &Claim) -> Markup {
     html! { span.figure title=[&claim.note] { (ours(claim)) } " " (badge(claim.verdict.name())) }
 }
 
-pub(super) fn headline(claims: &[Claim], setting: &str) -> Section {
+pub(super) fn headline(claims: &[Claim], setting: &str, caveat: Option<&str>) -> Section {
     let text = html! {
+        @if let Some(caveat) = caveat { p.caveat { (caveat) } }
         div.scroll { table {
             thead { tr {
                 th { "The paper says" } th { "Verdict" } th { "Baseline" } th { "Paper" }

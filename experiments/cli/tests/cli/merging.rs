@@ -34,7 +34,8 @@ fn shards_keep_rivals_together_and_merge_to_the_whole_for_any_number_of_jobs() {
     let (desk, line) = (Desk::new(), format!("{SWEEP} --grids 8,12,16 --untimed"));
     let whole = desk.succeed(&format!("{line} --jobs 1 --json")).json();
     for number in 1..=4 {
-        desk.succeed(&format!("{line} --jobs 3 --shard {number}/4 --out parts/{number}"));
+        let ran = desk.succeed(&format!("{line} --jobs 3 --shard {number}/4 --out parts/{number}"));
+        assert_eq!(ran.stderr.contains("fills only the first 3"), number == 4);
         let records = desk.records(&format!("parts/{number}"));
         assert_eq!(records.len(), if number < 4 { 6 } else { 0 });
         assert!(

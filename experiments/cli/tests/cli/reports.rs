@@ -13,6 +13,9 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     let stored: Value = serde_json::from_str(&desk.text("run/claims.json")).unwrap();
     let (claims, page) = (stored["claims"].as_array().unwrap(), desk.text("run/report.html"));
     assert_eq!(stored["claims"], printed["claims"]);
+    for said in [stored["caveat"].to_string(), printed["caveat"].to_string(), page.clone()] {
+        assert!(said.contains("A trial"));
+    }
     for (id, _) in eddylab_lab::paper::CLAIMS {
         let is_judged =
             |&tolerance: &f64| id != "slices-cheaper" || tolerance == eddylab_lab::paper::HEADLINE;
@@ -53,6 +56,7 @@ fn the_reference_records_give_the_reference_verdicts() {
         serde_json::from_slice(&std::fs::read(results.join("claims.json")).unwrap()).unwrap();
     std::fs::copy(results.join("records.jsonl.gz"), desk.path("records.jsonl.gz")).unwrap();
     let redrawn = desk.succeed("report . --out again --json").json();
+    assert!(redrawn["caveat"].is_null());
     let [stored, redrawn] =
         [&stored, &redrawn].map(|document| document["claims"].as_array().unwrap());
     assert_eq!(stored.len(), redrawn.len());
