@@ -21,6 +21,8 @@ pub enum Error {
     Unsymmetric { evidence: String },
     #[error("the matrix is indefinite: {evidence}")]
     Indefinite { evidence: String },
+    #[error("the system has no solution: {reason}")]
+    NoSolution { reason: String },
     #[error("{reason}")]
     Failed { reason: String },
 }

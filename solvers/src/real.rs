@@ -85,3 +85,23 @@ pub(crate) fn sum_pairs<A: Copy, B: Copy>(a: &[A], b: &[B], f: impl Fn(A, B) -> 
 pub(crate) fn dot<A: Real, B: Real>(a: &[A], b: &[B]) -> f64 {
     sum_pairs(a, b, |a, b| a.wide() * b.wide())
 }
+
+/// √Σ f(aᵢ, bᵢ)², even where the squares leave the range of f64.
+#[inline(always)]
+pub(crate) fn norm_of<A: Copy, B: Copy>(a: &[A], b: &[B], f: impl Fn(A, B) -> f64) -> f64 {
+    let squares = sum_pairs(a, b, |a, b| f(a, b).powi(2));
+    if (1e-280..1e280).contains(&squares) {
+        return squares.sqrt();
+    }
+    let unit = power_of_two(a.iter().zip(b).fold(0.0, |most, (&a, &b)| f(a, b).abs().max(most)));
+    unit * sum_pairs(a, b, |a, b| (f(a, b) / unit).powi(2)).sqrt()
+}
+
+/// The greatest power of two that is no more than a positive `size`, and 1 for any other. Dividing
+/// by it changes no digit.
+pub(crate) fn power_of_two(size: f64) -> f64 {
+    match size > 0.0 && size.is_finite() {
+        true => f64::from_bits(size.max(f64::MIN_POSITIVE).to_bits() & f64::INFINITY.to_bits()),
+        false => 1.0,
+    }
+}

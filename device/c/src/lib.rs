@@ -18,7 +18,7 @@ use std::ffi::{CStr, c_char};
 use boundary::{guard, rows, status};
 use eddylab_lab::engine::Engine;
 use eddylab_lab::harness::Limits;
-use eddylab_lab::scene::{Picture, Stroke};
+use eddylab_lab::scene::{Picture, Stroke, solid_cells};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Registry};
@@ -105,7 +105,8 @@ pub unsafe extern "C" fn eddylab_set_image(
 }
 
 /// Makes the box solid wherever a mask is not zero. It has one byte a pixel, in rows from the top
-/// that are `stride` bytes apart, and is stretched over the grid. A null mask removes all solids.
+/// that are `stride` bytes apart, and is stretched over the grid. A line that is thinner than a
+/// cell still seals. A null mask removes all solids, and one that leaves no fluid is refused.
 ///
 /// # Safety
 /// `mask` is null or holds all the rows.
@@ -123,14 +124,8 @@ pub unsafe extern "C" fn eddylab_set_mask(
             // SAFETY: the caller's.
             false => unsafe { rows(mask, [width, height], 1, stride) }?.collect(),
         };
-        let ([nx, ny, _], nearest) =
-            (engine.shape().size(), |cell: usize, cells: usize, pixels: usize| {
-                (2 * cell + 1) * pixels / (2 * cells)
-            });
-        let is_solid = |[i, j, _]: [usize; 3]| {
-            rows[nearest(ny - 1 - j, ny, rows.len())][nearest(i, nx, rows[0].len())] != 0
-        };
-        engine.set_solids(&Vec::from_iter(engine.shape().positions().map(is_solid)))
+        let size = [rows[0].len(), rows.len()];
+        engine.set_solids(&solid_cells(engine.shape(), size, &|[i, j]| rows[j][i] != 0))
     })
 }
 

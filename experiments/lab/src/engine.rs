@@ -119,13 +119,17 @@ impl Engine {
         let (expected, found) = (self.shape().cells(), solids.len());
         if expected != found {
             return Err(Error::Length { what: "the mask".to_owned(), expected, found });
+        } else if !solids.contains(&false) {
+            return Err(Error::value("the mask", "solid in every cell", "fluid somewhere"));
         }
         let before = std::mem::replace(&mut self.solids, solids.into());
-        self.cue().arrange(&mut self.flow)?;
-        self.backend.prepare(self.flow.pressure().operator()).or_else(|cause| {
-            self.solids = before;
-            self.cue().arrange(&mut self.flow).and(Err(cause))
-        })
+        let arranged = self.cue().arrange(&mut self.flow);
+        arranged.and_then(|()| self.backend.prepare(self.flow.pressure().operator())).or_else(
+            |cause| {
+                self.solids = before;
+                self.cue().arrange(&mut self.flow).and(Err(cause))
+            },
+        )
     }
 
     /// The cells that a wall along a line fills. Its ends are shares of the box, from the lower left.
@@ -164,11 +168,8 @@ impl Engine {
             let what = "the set of touches in one step".to_owned();
             return Err(Error::TooLarge { what, limit: MOST_TOUCHES.to_string() });
         }
-        self.touches.extend(stroke.touch(
-            stroke.frame as f64,
-            self.shape(),
-            self.flow.settings().time_step,
-        ));
+        let (first, time_step) = (stroke.frame as f64, self.flow.settings().time_step);
+        self.touches.extend(stroke.touches([first, first + 1.0], self.shape(), time_step));
         Ok(())
     }
 

@@ -5,11 +5,11 @@ use fearless_simd::dispatch;
 use super::FlowSettings;
 use super::fields::{Fields, SOOT, TEMPERATURE};
 use super::projection::add_across_faces;
-use crate::grid::{Domain, Velocity};
+use crate::grid::{Cell, Domain, Velocity};
 use crate::real::sum_pairs;
 use crate::{Cpu, Real};
 
-/// Adds Δt (β T − α (ρ − mean ρ)) along `up`. `grey` is scratch, with a value for each cell.
+/// Adds Δt (β T − α (ρ − mean ρ)) along `up`, with the mean taken over the fluid. `grey` is scratch, with a value for each cell.
 pub(super) fn add<T: Real>(
     cpu: &Cpu,
     (domain, settings, up): (&Domain, &FlowSettings, [f64; 3]),
@@ -25,8 +25,18 @@ pub(super) fn add<T: Real>(
         }
         let density = if red.is_empty() { &fields.values[SOOT] } else { &*grey };
         // Summing differences makes the mean of a uniform picture exact, so nothing moves.
-        let first = density[0].wide();
-        let mean = first + sum_pairs(density, density, |value, _| value.wide() - first) / density.len() as f64;
+        let mean = match domain.cells() {
+            None => {
+                let first = density[0].wide();
+                first + sum_pairs(density, density, |value, _| value.wide() - first) / density.len() as f64
+            }
+            Some(cells) => {
+                let first = cells.iter().position(|&cell| cell == Cell::Fluid).map_or(0.0, |cell| density[cell].wide());
+                let count = cells.iter().map(|&cell| u32::from(cell == Cell::Fluid)).sum::<u32>();
+                let difference = |value: T, cell| if cell == Cell::Fluid { value.wide() - first } else { 0.0 };
+                first + sum_pairs(density, cells, difference) / f64::from(count.max(1))
+            }
+        };
         let causes = [(density, mean, -settings.buoyancy), (&fields.values[TEMPERATURE], 0.0, settings.lift)];
         for (field, ambient, strength) in causes {
             for axis in (0..shape.dimensions()).filter(|&axis| strength * up[axis] != 0.0) {

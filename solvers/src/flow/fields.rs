@@ -3,8 +3,8 @@
 use fearless_simd::dispatch;
 
 use super::advection::{Carrier, MOST_FIELDS};
+use super::barriers::Walled;
 use super::{FlowSettings, Matter};
-use crate::grid::Domain;
 use crate::poisson::Motion;
 use crate::{Cpu, Real};
 
@@ -39,7 +39,7 @@ impl<T: Real> Fields<T> {
         &mut self,
         cpu: &Cpu,
         carrier: &mut Carrier<T>,
-        domain: &Domain,
+        space: Walled,
         motion: &Motion<T>,
     ) {
         dispatch!(cpu.level, _ => for field in &mut self.values {
@@ -49,12 +49,6 @@ impl<T: Real> Fields<T> {
         });
         std::mem::swap(&mut self.values, &mut self.spare);
         let (from, to) = (self.spare.each_ref(), self.values.each_mut());
-        carrier.carry_cells(
-            cpu,
-            domain,
-            motion,
-            from.map(Vec::as_slice),
-            to.map(Vec::as_mut_slice),
-        );
+        carrier.carry_cells(cpu, space, motion, from.map(Vec::as_slice), to.map(Vec::as_mut_slice));
     }
 }

@@ -3,13 +3,14 @@
 use fearless_simd::dispatch;
 
 use super::advection::Carrier;
+use super::barriers::Barriers;
 use super::confinement::Confinement;
 use super::fields::{Fields, NAMES, SOOT, TEMPERATURE};
 use super::liquid::Liquid;
 use super::projection::{add_gradient, divergence};
 use super::viscosity::Viscosity;
 use super::walls::Walls;
-use super::{Droplet, FlowSettings, Matter, Obstacle, Touch, buoyancy, fire};
+use super::{Droplet, FlowSettings, Matter, Obstacle, Touch, buoyancy, fire, inflow};
 use crate::grid::{Cell, Domain, Shape, Velocity};
 use crate::poisson::{Motion, Operator, Poisson};
 use crate::real::dot;
@@ -41,6 +42,9 @@ pub struct Flow<T: Real> {
     domain: Domain,
     obstacles: Vec<Obstacle>,
     walls: Walls<T>,
+    barriers: Barriers,
+    /// Whether it has been advected. Until then, obstacles are put in place, and do not move there.
+    has_begun: bool,
     /// Against gravity, in units of its usual strength.
     up: [f64; 3],
     velocity: Velocity<T>,
@@ -59,18 +63,25 @@ pub struct Flow<T: Real> {
 }
 
 impl<T: Real> Flow<T> {
-    /// An empty box at rest.
+    /// An empty box at rest. It is an error if its sides blow in what cannot leave, or the reverse.
     #[inline(never)]
     pub fn new(shape: Shape, settings: FlowSettings) -> Result<Self, Error> {
         settings.check()?;
         let domain = Domain::closed(shape).with_sides(&settings.sides[..shape.dimensions()])?;
         let (walls, zeros) =
             (Walls::new(&domain, &settings, &|_, _| 0.0), || vec![T::zero(); shape.cells()]);
+        let operator = Operator::grid(domain.clone());
+        // If some blow in and some out, obstacles may yet even that out.
+        if !settings.blows_in_and_out(shape.dimensions()) {
+            inflow::check(&operator, &settings)?;
+        }
         Ok(Self {
+            barriers: Barriers::none(&domain),
+            has_begun: false,
             obstacles: Vec::new(),
             up: [0.0, 1.0, 0.0],
             velocity: Velocity::zero(shape),
-            pressure: Poisson::new(Operator::grid(domain.clone()), zeros())?,
+            pressure: Poisson::new(operator, zeros())?,
             expansion: if settings.matter == Matter::Smoke { Vec::new() } else { zeros() },
             fields: Fields::new(shape.cells(), &settings),
             liquid: match settings.matter {
@@ -136,7 +147,11 @@ impl<T: Real> Flow<T> {
     #[inline(never)]
     pub fn pour(&mut self, droplets: &mut dyn Iterator<Item = Droplet>) -> Result<(), Error> {
         let refused = || Error::value("a flow that takes droplets", "a gas", "a liquid");
-        self.liquid.as_mut().ok_or_else(refused)?.pour(&self.domain, droplets, &mut self.velocity)
+        let liquid = self.liquid.as_mut().ok_or_else(refused)?;
+        if !self.has_begun {
+            self.barriers.settle(&self.domain, &self.obstacles);
+        }
+        liquid.pour(&self.domain, droplets, &mut self.velocity)
     }
 
     /// A liquid's particles, in the order in which they were poured.
@@ -164,24 +179,34 @@ impl<T: Real> Flow<T> {
         &mut self.pressure
     }
 
-    /// Replaces the obstacles. The operator changes, and backends set up again, only if other
-    /// cells are now solid.
+    /// Replaces the obstacles. One with the place in the list and the size of an earlier one moves
+    /// there during the next step, and pushes the matter in its way.
+    ///
+    /// The operator changes, and backends set up again, only if other cells are now solid. It is an
+    /// error, which changes nothing, if what the sides blow in could then not leave.
     #[inline(never)]
     pub fn set_obstacles(&mut self, obstacles: &[Obstacle]) -> Result<(), Error> {
         if obstacles == self.obstacles {
-            return Ok(());
+            return match self.has_begun {
+                true => Ok(()),
+                false => inflow::check(self.pressure.operator(), &self.settings),
+            };
         }
         let shape = self.velocity.shape();
-        let (h, dimensions) = (1.0 / shape.longest() as f64, shape.dimensions());
-        let owner = |(cell, at): (usize, [usize; 3])| {
-            let point = at.map(|n| (n as f64 + 0.5) * h);
-            obstacles.iter().find(|obstacle| obstacle.fills(cell, &point[..dimensions], h))
-        };
-        let owners: Vec<Option<&Obstacle>> = shape.positions().enumerate().map(owner).collect();
+        let mut owners: Vec<Option<&Obstacle>> = vec![None; shape.cells()];
+        for obstacle in obstacles.iter().rev() {
+            obstacle.body.for_cells(&self.domain, |cell| owners[cell] = Some(obstacle));
+        }
         let cells =
             owners.iter().map(|owner| if owner.is_some() { Cell::Solid } else { Cell::Fluid });
         let domain =
             Domain::closed(shape).with_sides(self.domain.sides())?.with_cells(cells.collect())?;
+        let operator = (domain != self.domain).then(|| Operator::grid(domain.clone()));
+        inflow::check(operator.as_ref().unwrap_or(self.pressure.operator()), &self.settings)?;
+        if !self.has_begun {
+            self.barriers.settle(&self.domain, &self.obstacles);
+        }
+        self.barriers.move_to(obstacles);
         let speed =
             |cell: usize, axis: usize| owners[cell].map_or(0.0, |owner| owner.velocity[axis]);
         (self.walls, self.obstacles) =
@@ -189,12 +214,10 @@ impl<T: Real> Flow<T> {
         if let Some(viscosity) = &mut self.viscosity {
             *viscosity = Viscosity::new(&domain, &self.settings, &self.walls);
         }
-        if domain == self.domain {
-            return Ok(());
-        }
+        let Some(operator) = operator else { return Ok(()) };
         self.liquid.iter_mut().for_each(|liquid| liquid.surface.set_solids(&domain));
-        self.domain = domain.clone();
-        self.pressure.set_operator(Operator::grid(domain))
+        self.domain = domain;
+        self.pressure.set_operator(operator)
     }
 
     /// Turns gravity, as when a phone is tilted. It is `[0, -1, 0]` at first, and may be weaker or
@@ -214,8 +237,9 @@ impl<T: Real> Flow<T> {
         let at_rest = || Motion { velocity: Velocity::zero(domain.shape()), time_step };
         let mut motion = self.pressure.motion_mut().take().unwrap_or_else(at_rest);
         std::mem::swap(&mut motion.velocity, &mut self.velocity);
+        let space = (domain, self.barriers.any());
         if let Some(liquid) = &mut self.liquid {
-            liquid.advect(cpu, domain, &motion, &mut self.velocity);
+            liquid.advect(cpu, space, &motion, &mut self.velocity);
         } else {
             if let Some(nudged) = &mut self.nudged {
                 nudged.assign(&motion.velocity);
@@ -223,13 +247,15 @@ impl<T: Real> Flow<T> {
                 self.walls.impose(nudged);
             }
             let carried = self.nudged.as_ref().unwrap_or(&motion.velocity);
-            self.carrier.carry_faces(cpu, domain, &motion, carried, &mut self.velocity);
+            self.carrier.carry_faces(cpu, space, &motion, carried, &mut self.velocity);
             if self.nudged.is_some() {
                 add_gradient(cpu, &self.pressure, time_step / 2.0, &mut self.velocity);
             }
-            self.fields.advect(cpu, &mut self.carrier, domain, &motion);
+            self.fields.advect(cpu, &mut self.carrier, space, &motion);
         }
         *self.pressure.motion_mut() = Some(motion);
+        self.barriers.settle(&self.domain, &self.obstacles);
+        self.has_begun = true;
     }
 
     /// What gravity adds to a liquid's velocity in a step.
@@ -243,7 +269,9 @@ impl<T: Real> Flow<T> {
     pub fn add_forces(&mut self, cpu: &Cpu, touches: &[Touch]) {
         let (fall, domain, settings, velocity) =
             (self.fall(), &self.domain, &self.settings, &mut self.velocity);
-        touches.iter().for_each(|touch| touch.apply(domain, settings, &mut self.fields, velocity));
+        for touch in touches {
+            touch.apply((domain, self.barriers.any()), settings, &mut self.fields, velocity);
+        }
         if let Matter::Fire(combustion) = settings.matter {
             combustion.burn(cpu, settings.time_step, &mut self.fields, &mut self.expansion);
         }
@@ -276,10 +304,9 @@ impl<T: Real> Flow<T> {
             let domain = liquid.surface.domain(&self.domain, time_step, &mut self.expansion);
             self.pressure.set_operator(Operator::grid(domain)).expect("the grid is the same");
         }
-        let write = |_: &Operator, b: &mut [T]| {
+        self.pressure.update_projected_rhs(|b| {
             divergence(cpu, &self.velocity, &self.expansion, -1.0 / time_step, b)
-        };
-        self.pressure.update_rhs(write);
+        });
         &mut self.pressure
     }
 

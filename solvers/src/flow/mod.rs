@@ -5,11 +5,13 @@
 //! the grid's longest side is 1.
 
 pub(crate) mod advection;
+mod barriers;
 mod buoyancy;
 mod confinement;
 mod fields;
 mod fire;
 mod frame;
+mod inflow;
 mod layers;
 mod liquid;
 mod obstacle;

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-/// The region that an obstacle fills, in box units.
+use crate::grid::Domain;
+
+/// The region that an obstacle fills, in box units. What lies beyond a periodic side comes back in
+/// at the other. However thin it is, it is at least one cell thick, so that a wall still seals on a
+/// coarse grid.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the usual ones of each shape")]
@@ -32,22 +36,85 @@ impl Obstacle {
     pub fn new(body: Body, velocity: [f64; 3]) -> Self {
         Self { body, velocity }
     }
+}
 
-    /// Whether it fills a cell of size `h` whose centre is at `point`. A block is at least one
-    /// cell thick, so that a thin wall does not vanish on a coarse grid.
-    pub(super) fn fills(&self, cell: usize, point: &[f64], h: f64) -> bool {
-        let squared =
-            |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
-        match &self.body {
-            Body::Ball { centre, radius } => squared(point, centre) <= radius * radius,
-            Body::Cylinder { centre, radius } => squared(&point[..2], centre) <= radius * radius,
-            Body::Block { centre, size } => {
-                point.iter().zip(centre).zip(size).all(|((p, c), size)| {
-                    let half = size.max(h * (1.0 + 1e-9)) / 2.0;
-                    (-half..half).contains(&(p - c - 1e-6 * h))
-                })
+impl Body {
+    pub(super) fn centre(&self) -> Option<[f64; 3]> {
+        match *self {
+            Self::Ball { centre, .. }
+            | Self::Cylinder { centre, .. }
+            | Self::Block { centre, .. } => Some(centre),
+            Self::Cells(_) => None,
+        }
+    }
+
+    /// The same body around another centre.
+    pub(super) fn centred(&self, centre: [f64; 3]) -> Self {
+        match *self {
+            Self::Ball { radius, .. } => Self::Ball { centre, radius },
+            Self::Cylinder { radius, .. } => Self::Cylinder { centre, radius },
+            Self::Block { size, .. } => Self::Block { centre, size },
+            Self::Cells(_) => self.clone(),
+        }
+    }
+
+    /// From its centre to the middle of cell `n` along an axis, by the shortest way.
+    fn offset(&self, domain: &Domain, axis: usize, n: usize) -> f64 {
+        let (h, count) =
+            (1.0 / domain.shape().longest() as f64, domain.shape().size()[axis] as f64);
+        let offset = (n as f64 + 0.5) * h - self.centre().map_or(0.0, |centre| centre[axis]);
+        match domain.is_periodic(axis) {
+            true => offset - count * h * (offset / (count * h) - 1e-9).round(),
+            false => offset,
+        }
+    }
+
+    /// Whether a cell at this offset along an axis is within a block of that `size`.
+    fn is_within(offset: f64, size: f64, h: f64) -> bool {
+        let half = size.max(h * (1.0 + 1e-9)) / 2.0;
+        (-half..half).contains(&(offset - 1e-6 * h))
+    }
+
+    /// Whether it fills the cell at `[x, y, z]`.
+    pub(super) fn fills(&self, domain: &Domain, at: [usize; 3]) -> bool {
+        let shape = domain.shape();
+        let (h, offset) = (1.0 / shape.longest() as f64, |a: usize| self.offset(domain, a, at[a]));
+        let is_round = |axes: usize, radius: f64| {
+            (0..axes).map(|a| offset(a).powi(2)).sum::<f64>() <= radius * radius
+                || radius > 0.0 && (0..axes).all(|a| Self::is_within(offset(a), 0.0, h))
+        };
+        match self {
+            Self::Ball { radius, .. } => is_round(shape.dimensions(), *radius),
+            Self::Cylinder { radius, .. } => is_round(2, *radius),
+            Self::Block { size, .. } => {
+                (0..shape.dimensions()).all(|a| Self::is_within(offset(a), size[a], h))
             }
-            Body::Cells(cells) => cells.get(cell) == Some(&true),
+            Self::Cells(cells) => cells.get(shape.index(at)) == Some(&true),
+        }
+    }
+
+    /// Visits the place in an array of each cell that it fills.
+    pub(super) fn for_cells(&self, domain: &Domain, mut visit: impl FnMut(usize)) {
+        let shape = domain.shape();
+        let reach = match self {
+            Self::Ball { radius, .. } => [*radius; 3],
+            Self::Cylinder { radius, .. } => [*radius, *radius, f64::INFINITY],
+            Self::Block { size, .. } => size.map(|size| size / 2.0),
+            Self::Cells(cells) => {
+                let flags = cells.iter().take(shape.cells()).enumerate();
+                return flags.filter(|flag| *flag.1).for_each(|(cell, _)| visit(cell));
+            }
+        };
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let reach = reach[axis].abs() + 1.0 / shape.longest() as f64;
+            let is_near = |&n: &usize| {
+                axis >= shape.dimensions() || self.offset(domain, axis, n).abs() <= reach
+            };
+            Vec::from_iter((0..shape.size()[axis]).filter(is_near))
+        });
+        for (&k, &j) in zs.iter().flat_map(|k| ys.iter().map(move |j| (k, j))) {
+            let filled = xs.iter().map(|&i| [i, j, k]).filter(|&at| self.fills(domain, at));
+            filled.for_each(|at| visit(shape.index(at)));
         }
     }
 }

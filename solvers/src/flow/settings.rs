@@ -68,6 +68,13 @@ impl Default for FlowSettings {
 }
 
 impl FlowSettings {
+    /// Whether one side blows in and another out.
+    pub(super) fn blows_in_and_out(&self, dimensions: usize) -> bool {
+        let along = |axis: usize| self.side_velocities[axis].map(|velocity| velocity[axis]);
+        let inward = || (0..dimensions).map(along).flat_map(|[lower, upper]| [lower, -upper]);
+        inward().any(|speed| speed > 0.0) && inward().any(|speed| speed < 0.0)
+    }
+
     /// Refuses a value out of range, or a setting that the matter cannot take.
     pub fn check(&self) -> Result<(), Error> {
         let speeds = self.side_velocities.as_flattened().as_flattened();

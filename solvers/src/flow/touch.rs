@@ -1,9 +1,12 @@
 //! A finger on the screen.
 
+use std::array::from_fn;
+
+use super::barriers::Walled;
 use super::fields::Fields;
 use super::{FlowSettings, Matter};
 use crate::Real;
-use crate::grid::{Cell, Domain, Shape, Velocity};
+use crate::grid::{Cell, Velocity};
 
 /// One touch during one frame, in box units.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -11,7 +14,7 @@ use crate::grid::{Cell, Domain, Shape, Velocity};
 pub struct Touch {
     /// Where it is. In 2D, z is ignored.
     pub centre: [f64; 3],
-    /// How far it reaches. It always reaches the nearest cell.
+    /// How far it reaches. It always reaches the nearest cell, and never through a wall.
     pub radius: f64,
     /// The paper's S: red, green and blue density added a second. Smoke that has a temperature is
     /// also warmed by their mean. Fire takes their mean as lit fuel, and a liquid takes nothing.
@@ -29,7 +32,7 @@ impl Touch {
     #[inline(never)]
     pub(super) fn apply<T: Real>(
         &self,
-        domain: &Domain,
+        (domain, barriers): Walled,
         settings: &FlowSettings,
         fields: &mut Fields<T>,
         velocity: &mut Velocity<T>,
@@ -37,7 +40,7 @@ impl Touch {
         let (shape, [red, green, blue]) =
             (domain.shape(), self.source.map(|rate| rate * settings.time_step));
         let mean = (red + green + blue) / 3.0;
-        for at in self.cells(shape).filter(|&at| domain.cell(shape.index(at)) == Cell::Fluid) {
+        for at in self.cells((domain, barriers)) {
             let cell = shape.index(at);
             if let (Matter::Fire(combustion), [.., temperature, fuel, _]) =
                 (settings.matter, &mut fields.values)
@@ -60,31 +63,50 @@ impl Touch {
                 for n in
                     [at[axis], at[axis] + 1].into_iter().filter(|n| n % shape.size()[axis] != 0)
                 {
-                    let face = shape
-                        .faces(axis)
-                        .index(std::array::from_fn(|a| if a == axis { n } else { at[a] }));
+                    let face =
+                        shape.faces(axis).index(from_fn(|a| if a == axis { n } else { at[a] }));
                     velocity.component_mut(axis)[face] = T::of(speed * shape.longest() as f64);
                 }
             }
         }
     }
 
-    /// The `[x, y, z]` of the cells that it reaches.
-    fn cells(&self, shape: Shape) -> impl Iterator<Item = [usize; 3]> {
+    /// The `[x, y, z]` of the fluid cells that it reaches. One whose centre is on an obstacle
+    /// reaches all sides of that.
+    fn cells<'a>(&self, (domain, barriers): Walled<'a>) -> impl Iterator<Item = [usize; 3]> + 'a {
+        let shape = domain.shape();
         let (scale, dimensions) = (shape.longest() as f64, shape.dimensions());
         let radius = (self.radius * scale).max(0.51 * (dimensions as f64).sqrt());
         let centre: [f64; 3] =
-            std::array::from_fn(
-                |a| if a < dimensions { self.centre[a] * scale - 0.5 } else { 0.0 },
-            );
+            from_fn(|a| if a < dimensions { self.centre[a] * scale - 0.5 } else { 0.0 });
+        // Indices run on beyond a periodic side, until they would meet themselves.
+        let bounds = [0, 1, 2].map(|a| match (domain.is_periodic(a), shape.size()[a] as f64) {
+            (true, count) => [0.0, count - 1.0].map(|n| n + (centre[a] - count / 2.0).ceil()),
+            (false, count) => [0.0, count - 1.0],
+        });
         let span = move |a: usize| {
-            (centre[a] - radius).ceil() as usize
-                ..((centre[a] + radius + 1.0) as usize).min(shape.size()[a])
+            (centre[a] - radius).ceil().max(bounds[a][0]) as i64
+                ..=(centre[a] + radius).floor().min(bounds[a][1]) as i64
         };
+        let wrapped =
+            move |at: [i64; 3]| from_fn(|a| at[a].rem_euclid(shape.size()[a] as i64) as usize);
+        let is_fluid = move |at| domain.cell(shape.index(at)) == Cell::Fluid;
+        let middle: [i64; 3] =
+            from_fn(|a| centre[a].round().min(bounds[a][1]).max(bounds[a][0]) as i64);
+        let barriers = barriers.filter(|own| {
+            is_fluid(wrapped(middle))
+                && f64::from(own.clearance()[shape.index(wrapped(middle))]) <= radius + 1.0
+        });
         let near =
             span(2).flat_map(move |k| span(1).flat_map(move |j| span(0).map(move |i| [i, j, k])));
         near.filter(move |at| {
             (0..3).map(|a| (at[a] as f64 - centre[a]).powi(2)).sum::<f64>() <= radius * radius
         })
+        .filter(move |&at| {
+            let way = from_fn(|a| (at[a] - middle[a]) as f64);
+            is_fluid(wrapped(at))
+                && barriers.is_none_or(|own| own.leads_to(wrapped(middle), way, wrapped(at)))
+        })
+        .map(wrapped)
     }
 }

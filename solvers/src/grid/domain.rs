@@ -41,6 +41,8 @@ pub struct Domain {
     cells: Option<Vec<Cell>>,
     /// Empty where every weight is 1.
     weights: Vec<Vec<f64>>,
+    /// The least weight that is not zero, and the greatest.
+    weight_range: [f64; 2],
 }
 
 pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
@@ -54,6 +56,7 @@ impl Domain {
             spacing: [1.0; 3],
             cells: None,
             weights: Vec::new(),
+            weight_range: [1.0; 2],
         }
     }
 
@@ -81,16 +84,13 @@ impl Domain {
         Ok(self)
     }
 
-    /// Sets the cell size along each axis, from 1e-9 to 1e9.
+    /// Sets the cell size along each axis, in any unit, from 1e-50 to 1e50.
     pub fn with_spacing(mut self, spacing: &[f64]) -> Result<Self, Error> {
         Error::check_length("the spacing", self.shape.dimensions(), spacing.len())?;
         for (axis, &h) in spacing.iter().enumerate() {
-            if !(1e-9..=1e9).contains(&h) {
-                return Err(Error::value(
-                    format!("the {} spacing", AXES[axis]),
-                    h,
-                    "from 1e-9 to 1e9",
-                ));
+            if !(1e-50..=1e50).contains(&h) {
+                let what = format!("the {} spacing", AXES[axis]);
+                return Err(Error::value(what, format!("{h:?}"), "from 1e-50 to 1e50"));
             }
             self.spacing[axis] = h;
         }
@@ -98,10 +98,11 @@ impl Domain {
     }
 
     /// Sets a weight on every face, one array of [`Shape::faces`] for each axis: the open share
-    /// of a cut face, or 1 / density. A weight is 0, which closes the face, or from 1e-12 to 1e12.
+    /// of a cut face, or 1 / density. A weight is 0, which closes the face, or from 1e-100 to 1e100.
     /// Along a periodic axis the first and the last face are one, and must agree.
     pub fn with_weights(self, weights: Vec<Vec<f64>>) -> Result<Self, Error> {
         Error::check_length("the list of weight arrays", self.shape.dimensions(), weights.len())?;
+        let (mut least, mut greatest) = (f64::MAX, 0.0);
         for (axis, weights) in weights.iter().enumerate() {
             let faces = self.shape.faces(axis);
             Error::check_length(
@@ -109,15 +110,45 @@ impl Domain {
                 faces.cells(),
                 weights.len(),
             )?;
-            if let Some(face) =
-                weights.iter().position(|&w| w != 0.0 && !(1e-12..=1e12).contains(&w))
-            {
-                return Err(self.bad_weight(axis, face, weights[face], "0, or from 1e-12 to 1e12"));
+            Self::check_weights(&format!("the {} weight", AXES[axis]), faces, weights)?;
+            for &weight in weights {
+                least = if weight > 0.0 && weight < least { weight } else { least };
+                greatest = if weight > greatest { weight } else { greatest };
             }
         }
-        let domain = Self { weights, ..self };
+        let weight_range = if greatest > 0.0 { [least, greatest] } else { [1.0; 2] };
+        let domain = Self { weights, weight_range, ..self };
         domain.check_periodic_weights()?;
         Ok(domain)
+    }
+
+    /// Sets a weight in every cell. Each face takes the harmonic mean of its two cells.
+    pub fn with_cell_weights(self, weights: &[f64]) -> Result<Self, Error> {
+        let shape = self.shape;
+        Error::check_length("the weight array", shape.cells(), weights.len())?;
+        Self::check_weights("the weight", shape, weights)?;
+        let mean = |axis: usize, face: [usize; 3]| {
+            let count = shape.size()[axis];
+            let sides = match self.is_periodic(axis) {
+                true => [(face[axis] + count - 1) % count, face[axis] % count],
+                false => [face[axis].saturating_sub(1), face[axis].min(count - 1)],
+            };
+            let [a, b] = sides.map(|side| {
+                weights
+                    [shape.index(std::array::from_fn(|a| if a == axis { side } else { face[a] }))]
+            });
+            if a == b { a } else { 2.0 * a * b / (a + b) }
+        };
+        let across = |axis| shape.faces(axis).positions().map(|face| mean(axis, face)).collect();
+        let faces = (0..shape.dimensions()).map(across).collect();
+        self.with_weights(faces)
+    }
+
+    fn check_weights(what: &str, shape: Shape, weights: &[f64]) -> Result<(), Error> {
+        match weights.iter().position(|&w| w != 0.0 && !(1e-100..=1e100).contains(&w)) {
+            Some(n) => Err(bad_weight(what, shape, n, weights[n], "0, or from 1e-100 to 1e100")),
+            None => Ok(()),
+        }
     }
 
     fn check_periodic_weights(&self) -> Result<(), Error> {
@@ -130,17 +161,12 @@ impl Domain {
                 let (a, b) = (weights[first], weights[first + across]);
                 if (a - b).abs() > 1e-6 * a.max(b) {
                     let expected = format!("{a}, as on the opposite side of this periodic axis");
-                    return Err(self.bad_weight(axis, first + across, b, &expected));
+                    let what = format!("the {} weight", AXES[axis]);
+                    return Err(bad_weight(&what, faces, first + across, b, &expected));
                 }
             }
         }
         Ok(())
-    }
-
-    fn bad_weight(&self, axis: usize, face: usize, weight: f64, expected: &str) -> Error {
-        let mut index = self.shape.faces(axis).position(face)[..self.shape.dimensions()].to_vec();
-        index.reverse();
-        Error::value(format!("the {} weight at index {index:?}", AXES[axis]), weight, expected)
     }
 
     /// The extents.
@@ -180,7 +206,7 @@ impl Domain {
     }
 
     pub(crate) fn without_weights(&self) -> Self {
-        Self { cells: self.cells.clone(), weights: Vec::new(), ..*self }
+        Self { cells: self.cells.clone(), weights: Vec::new(), weight_range: [1.0; 2], ..*self }
     }
 
     /// Whether there is any air cell or open side.
@@ -188,6 +214,30 @@ impl Domain {
         let is_air = |any, &cell| any | (cell == Cell::Air);
         self.sides().as_flattened().contains(&Side::Open)
             || self.cells().is_some_and(|c| c.iter().fold(false, is_air))
+    }
+
+    /// Whether it has neither a mask nor weights.
+    pub(crate) fn is_empty_box(&self) -> bool {
+        self.cells.is_none() && !self.is_weighted()
+    }
+
+    /// The largest weight, and the smallest spacing.
+    pub(crate) fn units(&self) -> [f64; 2] {
+        [self.weight_range[1], self.spacing().iter().copied().fold(f64::MAX, f64::min)]
+    }
+
+    /// The same domain with its weights and its spacing in other units.
+    pub(crate) fn in_units(&self, [weight, length]: [f64; 2]) -> Self {
+        let mut own = self.clone();
+        own.weights.iter_mut().flatten().chain(&mut own.weight_range).for_each(|w| *w /= weight);
+        Self { spacing: own.spacing.map(|h| h / length), ..own }
+    }
+
+    /// A bound on the ratio of the largest w / h² to the smallest that is not zero.
+    pub(crate) fn contrast(&self) -> f64 {
+        let ([weight, finest], widest) =
+            (self.units(), self.spacing().iter().copied().fold(0.0, f64::max));
+        weight / self.weight_range[0] * (widest / finest).powi(2)
     }
 
     pub(crate) fn is_weighted(&self) -> bool {
@@ -198,4 +248,11 @@ impl Domain {
     pub(crate) fn couplings(&self) -> [f64; 3] {
         std::array::from_fn(|axis| self.spacing().get(axis).map_or(0.0, |h| 1.0 / (h * h)))
     }
+}
+
+/// Names weight `n` of an array by its index in NumPy.
+fn bad_weight(what: &str, shape: Shape, n: usize, weight: f64, expected: &str) -> Error {
+    let mut index = shape.position(n)[..shape.dimensions()].to_vec();
+    index.reverse();
+    Error::value(format!("{what} at index {index:?}"), format!("{weight:?}"), expected)
 }

@@ -146,6 +146,26 @@ impl Domain {
         );
     }
 
+    /// Calls `visit(cell, the fluid cell beyond, w / h²)` for each open face of each fluid cell.
+    /// A face to the air has no cell beyond.
+    pub(crate) fn for_conductances(&self, visit: &mut dyn FnMut(usize, Option<usize>, f64)) {
+        let mut weights = vec![0.0_f64; self.shape().size()[0]];
+        for row in 0..self.shape().rows() {
+            self.for_face_runs(row, |run| {
+                self.conductances(run, |beyond| beyond != Cell::Solid, &mut weights);
+                for (n, &weight) in weights[..run.len].iter().enumerate().filter(|own| *own.1 > 0.0)
+                {
+                    let beyond = run.neighbour.map(|first| first + n);
+                    visit(
+                        run.cell + n,
+                        beyond.filter(|&cell| self.cell(cell) == Cell::Fluid),
+                        weight,
+                    );
+                }
+            });
+        }
+    }
+
     /// Calls `visit(lower cell, upper cell, axis, w / h²)` for each open face between two fluid
     /// cells that crosses a periodic side. Its lower cell is the last along the axis.
     pub(crate) fn for_periodic_links(&self, mut visit: impl FnMut(usize, usize, usize, f64)) {

@@ -1,5 +1,7 @@
 //! The fastest method that applies.
 
+use super::correction::Correction;
+use super::hierarchy::has_high_contrast;
 use super::mgpcg::Mgpcg;
 use super::pcg::Pcg;
 use super::spectral::Spectral;
@@ -8,29 +10,53 @@ use crate::registry::{Entry, Options};
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
 /// `spectral` for an empty box, `mgpcg` for any other grid, and `pcg` with IC(0) for a matrix.
+///
+/// A matrix with islands, on which IC(0) crawls, gets `cholesky` if its factor is small enough.
+/// Where f32 cannot hold the weak links, the corrections to an f32 x are found in f64.
 pub(crate) struct Auto;
 
 impl Auto {
-    pub const ENTRY: Entry = Entry::new("auto", "The fastest that applies: spectral, mgpcg or pcg");
+    pub const ENTRY: Entry =
+        Entry::new("auto", "The fastest that applies: spectral, mgpcg, pcg or cholesky");
 }
 
 impl Method for Auto {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let (name, solver) = match operator.domain() {
-            Some(domain) if Spectral::applies(domain) => {
-                (Spectral::ENTRY.name, Spectral.set_up(operator, cpu)?)
-            }
-            Some(_) => (
-                Mgpcg::ENTRY.name,
-                Mgpcg::new(&Options::none(&Mgpcg::ENTRY))?.set_up(operator, cpu)?,
-            ),
-            // MIC(0) gains on Laplacians only, and can do harm elsewhere.
-            None => {
-                ("pcg:preconditioner=ic0", Pcg { modification: Some(0.0) }.set_up(operator, cpu)?)
-            }
+        let needs_double = match operator.domain() {
+            Some(domain) => !domain.is_empty_box() && has_high_contrast(domain),
+            None => operator.row_scaling().is_some(),
         };
-        Ok(Box::new(Chosen { name, solver }))
+        if !needs_double || size_of::<T>() == size_of::<f64>() {
+            return Ok(Box::new(choose::<T>(operator, cpu)?));
+        }
+        Ok(Box::new(Widened {
+            chosen: choose(operator, cpu)?,
+            correction: Correction::new(operator),
+        }))
     }
+}
+
+#[inline(never)]
+fn choose<T: Real>(operator: &Operator, cpu: &Cpu) -> Result<Chosen<T>, Error> {
+    #[cfg(feature = "cholesky")]
+    if operator.domain().is_none() && operator.row_scaling().is_some_and(|own| own.has_islands()) {
+        use super::cholesky::Cholesky;
+        // About a gigabyte. If it is larger, or semi-definite in some other way, `pcg` may do.
+        if let Ok(solver) = (Cholesky { most_entries: 1 << 27 }).set_up(operator, cpu) {
+            return Ok(Chosen { name: Cholesky::ENTRY.name, solver });
+        }
+    }
+    let (name, solver) = match operator.domain() {
+        Some(domain) if domain.is_empty_box() => {
+            (Spectral::ENTRY.name, Spectral.set_up(operator, cpu)?)
+        }
+        Some(_) => {
+            (Mgpcg::ENTRY.name, Mgpcg::new(&Options::none(&Mgpcg::ENTRY))?.set_up(operator, cpu)?)
+        }
+        // MIC(0) gains on Laplacians only, and can do harm elsewhere.
+        None => ("pcg:preconditioner=ic0", Pcg { modification: Some(0.0) }.set_up(operator, cpu)?),
+    };
+    Ok(Chosen { name, solver })
 }
 
 struct Chosen<T: Real> {
@@ -59,5 +85,37 @@ impl<T: Real> Kernel for Chosen<T> {
 
     fn delegate(&self) -> Option<&str> {
         Some(self.name)
+    }
+}
+
+/// The choice in f64, under a problem in f32.
+struct Widened<T> {
+    chosen: Chosen<f64>,
+    correction: Correction<T, f64>,
+}
+
+impl<T: Real> Kernel for Widened<T> {
+    type Problem = Poisson<T>;
+
+    fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
+        self.correction.pose(problem);
+        self.chosen.start(&mut self.correction.system)
+    }
+
+    fn step(&mut self, _: &mut Poisson<T>, count: usize) -> Progress {
+        self.chosen.step(&mut self.correction.system, count)
+    }
+
+    fn finish(&mut self, problem: &mut Poisson<T>) {
+        self.chosen.finish(&mut self.correction.system);
+        self.correction.apply(problem);
+    }
+
+    fn pace(&self) -> Pace {
+        self.chosen.pace()
+    }
+
+    fn delegate(&self) -> Option<&str> {
+        self.chosen.delegate()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::correction::{Correction, refinable};
 use super::{Guess, Operator, Poisson};
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
@@ -25,12 +26,14 @@ pub struct Backend<T: Real> {
     set_up: SetUp<T>,
     cpu: Cpu,
     solver: Option<(Operator, Solver<T>)>,
+    /// What the method works on in the problem's place, if anything.
+    correction: Option<Correction<T, T>>,
     guess: Box<dyn Guess<T>>,
 }
 
 impl<T: Real> Backend<T> {
     pub(crate) fn new(set_up: SetUp<T>, guess: Box<dyn Guess<T>>, cpu: &Cpu) -> Self {
-        Self { set_up, cpu: cpu.clone(), solver: None, guess }
+        Self { set_up, cpu: cpu.clone(), solver: None, correction: None, guess }
     }
 
     /// Sets the method up for `operator`, unless it already is. [`Kernel::start`] calls this;
@@ -38,14 +41,15 @@ impl<T: Real> Backend<T> {
     pub fn prepare(&mut self, operator: &Operator) -> Result<(), Error> {
         if !self.solver.as_ref().is_some_and(|(prepared, _)| prepared.is(operator)) {
             self.forget_set_up();
-            self.solver = Some((operator.clone(), (self.set_up)(operator, &self.cpu)?));
+            let solver = (self.set_up)(operator.standard_form(), &self.cpu)?;
+            self.solver = Some((operator.clone(), solver));
         }
         Ok(())
     }
 
     /// Frees the set-up, so that the next [`prepare`](Self::prepare) does it again.
     pub fn forget_set_up(&mut self) {
-        self.solver = None;
+        (self.solver, self.correction) = (None, None);
     }
 
     /// Overwrites x with the guess.
@@ -86,13 +90,23 @@ impl<T: Real> Kernel for Backend<T> {
 
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
         self.prepare(problem.operator())?;
-        self.solver.as_mut().map_or(Ok(()), |(_, solver)| solver.start(problem))
+        let Some((operator, solver)) = &mut self.solver else { return Ok(()) };
+        if !Correction::<T, T>::is_needed(problem) {
+            self.correction = None;
+            return solver.start(problem);
+        }
+        let correction = self.correction.get_or_insert_with(|| Correction::new(operator));
+        correction.pose(problem);
+        solver.start(&mut correction.system)
     }
 
     fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
         match &mut self.solver {
             Some((operator, solver)) if operator.is(problem.operator()) => {
-                solver.step(problem, count)
+                match &mut self.correction {
+                    Some(correction) => refinable(solver.step(&mut correction.system, count)),
+                    None => solver.step(problem, count),
+                }
             }
             _ => {
                 let reason = "the backend was not started on this problem".to_owned();
@@ -105,7 +119,13 @@ impl<T: Real> Kernel for Backend<T> {
         if let Some((_, solver)) =
             self.solver.as_mut().filter(|(operator, _)| operator.is(problem.operator()))
         {
-            solver.finish(problem);
+            match &mut self.correction {
+                Some(correction) => {
+                    solver.finish(&mut correction.system);
+                    correction.apply(problem);
+                }
+                None => solver.finish(problem),
+            }
         }
     }
 

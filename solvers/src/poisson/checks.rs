@@ -1,12 +1,21 @@
 //! The residuals that a solve has checked, and when to check the next.
 
 use super::Poisson;
+use super::problem::Residuals;
 use crate::Real;
 
 #[derive(Clone, Copy)]
 pub(super) struct Check {
     pub iterations: usize,
+    pub residuals: Residuals,
+    /// The larger of the two.
     pub residual: f64,
+}
+
+impl Check {
+    fn new(iterations: usize, residuals: Residuals) -> Self {
+        Self { iterations, residuals, residual: residuals.larger() }
+    }
 }
 
 /// The residuals checked so far.
@@ -24,9 +33,11 @@ pub(super) struct Checks<T> {
 impl<T: Real> Checks<T> {
     pub fn new(problem: &Poisson<T>) -> Self {
         let cold = problem.solution().iter().all(|x| x.is_zero());
-        let residual =
-            if cold && problem.rhs_norm() > 0.0 { 1.0 } else { problem.relative_residual() };
-        let check = Check { iterations: 0, residual };
+        let residuals = match cold && problem.rhs_norm() > 0.0 {
+            true => Residuals { relative: 1.0, scaled: 1.0 },
+            false => problem.residuals(),
+        };
+        let check = Check::new(0, residuals);
         let best_x = if cold { Vec::new() } else { problem.solution().to_vec() };
         // Over-relaxation raises the residual until information has crossed the grid a few times.
         let across = problem
@@ -34,7 +45,7 @@ impl<T: Real> Checks<T> {
             .domain()
             .map_or(problem.rhs().len(), |domain| domain.shape().longest());
         Self {
-            first: residual,
+            first: check.residual,
             earlier: check,
             last: check,
             best: check,
@@ -45,7 +56,7 @@ impl<T: Real> Checks<T> {
 
     pub fn check(&mut self, problem: &Poisson<T>, iterations: usize) {
         self.earlier = self.last;
-        self.last = Check { iterations, residual: problem.relative_residual() };
+        self.last = Check::new(iterations, problem.residuals());
     }
 
     pub fn keep_if_best(&mut self, problem: &Poisson<T>) {
@@ -56,12 +67,12 @@ impl<T: Real> Checks<T> {
         }
     }
 
-    pub fn restore_best(&self, problem: &mut Poisson<T>) -> f64 {
+    pub fn restore_best(&self, problem: &mut Poisson<T>) -> Residuals {
         match self.best_x.as_slice() {
             [] => problem.solution_mut().fill(T::zero()),
             x => problem.solution_mut().copy_from_slice(x),
         }
-        self.best.residual
+        self.best.residuals
     }
 
     /// No new best for half as long again as it took to reach the last one.

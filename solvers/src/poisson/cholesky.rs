@@ -10,16 +10,20 @@ use super::{Method, Operator, Solver};
 use crate::registry::Entry;
 use crate::{Cpu, Error, Real};
 
-/// Limits that keep the factor within about 4 GB.
+/// With the limit on entries, it keeps the factor within about 4 GB.
 const MOST_UNKNOWNS: usize = 1 << 23;
-const MOST_ENTRIES: usize = 1 << 29;
 
 /// A = L Lᵀ in a minimum-degree order, always in f64: the oracle for the other methods.
 ///
 /// It fixes one unknown in each sealed region, which removes the null space exactly.
-pub(crate) struct Cholesky;
+pub(crate) struct Cholesky {
+    /// A larger factor is refused.
+    pub most_entries: usize,
+}
 
 impl Cholesky {
+    pub const LARGEST: Self = Self { most_entries: 1 << 29 };
+
     pub const ENTRY: Entry =
         Entry::new("cholesky", "Sparse direct factorisation in f64; the oracle")
             .citing("the faer library");
@@ -36,7 +40,10 @@ impl Method for Cholesky {
         let matrix = operator.assemble();
         let mut fixed: Vec<bool> =
             (0..n).map(|i| matrix.get(i, i).is_none_or(|&diagonal| diagonal == 0.0)).collect();
-        operator.regions().representatives().for_each(|i| fixed[i] = true);
+        // Its best connected unknown, so that the rest is not left hanging by a weak link.
+        let size = |i: &usize| matrix.get(*i, *i).map_or(0, |diagonal| diagonal.to_bits());
+        let anchors = operator.regions().each().filter_map(|region| region.max_by_key(size));
+        anchors.for_each(|i| fixed[i] = true);
         // Row i up to the diagonal is column i of the upper triangle.
         let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
         for (i, row) in matrix.outer_iterator().enumerate() {
@@ -56,10 +63,10 @@ impl Method for Cholesky {
             Default::default(),
         )
         .map_err(|cause| too_large(format!("it cannot order the matrix ({cause:?})")))?;
-        if symbolic.len_val() > MOST_ENTRIES {
-            let entries = symbolic.len_val();
+        if symbolic.len_val() > self.most_entries {
+            let (entries, limit) = (symbolic.len_val(), self.most_entries);
             return Err(too_large(format!(
-                "its factor would have {entries} entries, and the limit is {MOST_ENTRIES}"
+                "its factor would have {entries} entries, and the limit is {limit}"
             )));
         }
         let mut factor = vec![0.0; symbolic.len_val()];

@@ -3,22 +3,14 @@
 use std::ops::ControlFlow;
 
 use super::checks::Checks;
+use super::problem::Residuals;
 use super::{Outcome, Poisson, Stop, StopRule};
 use crate::real::dot;
 use crate::{Error, Halt, Kernel, Pace, Real};
 
-/// Solves from the problem's current x until `rule` is met, and leaves the unique solution: see
-/// [`Poisson::project_solution`].
-pub fn solve<T: Real>(
-    kernel: &mut dyn Kernel<Problem = Poisson<T>>,
-    problem: &mut Poisson<T>,
-    rule: StopRule,
-) -> Result<Outcome, Error> {
-    solve_watched(kernel, problem, rule, &mut |_, _| ControlFlow::Continue(()))
-}
-
-/// [`solve`] without its last pass: in a sealed region, x may be off by a constant, which no
-/// pressure gradient sees.
+/// Iterates from the problem's current x until `rule` is met, as one frame of a loop does. Unlike
+/// [`solve`](super::solve), it takes b and the guess as they are. In a sealed region, x may be off
+/// by a constant, which no pressure gradient sees.
 ///
 /// A residual costs more than a tuned sweep, so a kernel that keeps no estimate is checked at
 /// strides that halve the predicted distance to the tolerance. While convergence slows or is
@@ -46,7 +38,7 @@ pub(crate) fn converge_watched<T: Real>(
     let mut checks = Checks::new(problem);
     // About a tenth of a second of sweeps, so that the watcher hears from a long solve.
     let longest_stride = (200_000_000 / problem.rhs().len()).max(8);
-    let (mut iterations, mut restart) = (0, false);
+    let (mut iterations, mut restart, mut restarts) = (0, false, Restarts::default());
     let mut ended = None;
     let stop = loop {
         if checks.last.residual <= rule.tolerance {
@@ -56,6 +48,10 @@ pub(crate) fn converge_watched<T: Real>(
         } else if iterations >= rule.max_iterations {
             break Stop::IterationCap;
         } else if std::mem::take(&mut restart) {
+            // A guess that was far too large leaves a level in x that takes up all of its digits.
+            if checks.first > 1.0 {
+                problem.project_solution();
+            }
             kernel.start(problem)?;
         }
         let stride = match kernel.pace() {
@@ -86,7 +82,9 @@ pub(crate) fn converge_watched<T: Real>(
             }
             // The kernel's estimate has drifted from the truth. A restart from the true residual
             // refines x, for as long as that helps.
-            Some(Halt::Done) if residual > 0.9 * before => Some(Stop::Stagnated),
+            Some(Halt::Done) if !restarts.may_help(problem, checks.last.residuals, before) => {
+                Some(Stop::Stagnated)
+            }
             Some(Halt::Exact) => Some(Stop::Stagnated),
             _ if out_of_time => Some(Stop::TimeBudget),
             None if checks.has_stalled() => Some(Stop::Stagnated),
@@ -96,38 +94,34 @@ pub(crate) fn converge_watched<T: Real>(
             checks.keep_if_best(problem);
         }
     };
-    let relative_residual = match stop {
+    let residuals = match stop {
         Stop::Stagnated | Stop::Breakdown(_) => checks.restore_best(problem),
-        _ => checks.last.residual,
+        _ => checks.last.residuals,
     };
-    Ok(Outcome { iterations, relative_residual, stop })
+    Ok(Outcome::new(iterations, residuals, stop))
 }
 
-/// [`solve`], which also calls `watch(iterations, last residual checked)` now and then, to show
-/// progress or to end the solve on a time budget.
-#[inline(never)]
-pub fn solve_watched<T: Real>(
-    kernel: &mut dyn Kernel<Problem = Poisson<T>>,
-    problem: &mut Poisson<T>,
-    rule: StopRule,
-    watch: &mut dyn FnMut(usize, f64) -> ControlFlow<()>,
-) -> Result<Outcome, Error> {
-    let (mut iterations, mut attempts) = (0, 0);
-    loop {
-        let rest = rule.capped(rule.max_iterations - iterations);
-        let outcome = converge_watched(kernel, problem, rest, &mut |taken, residual| {
-            watch(iterations + taken, residual)
-        })?;
-        // Removing the mean rounds x again, which can undo a narrow success.
-        problem.project_solution();
-        let relative_residual = problem.relative_residual();
-        (iterations, attempts) = (iterations + outcome.iterations, attempts + 1);
-        let stop = match outcome.stop {
-            Stop::Converged if relative_residual > rule.tolerance && attempts < 4 => continue,
-            Stop::Converged if relative_residual > rule.tolerance => Stop::Stagnated,
-            stop => stop,
+#[derive(Default)]
+struct Restarts {
+    /// Those that gained nothing.
+    fruitless: usize,
+}
+
+impl Restarts {
+    /// Whether another is worth taking, where the best residual was `before` the last.
+    fn may_help<T: Real>(&mut self, problem: &Poisson<T>, now: Residuals, before: f64) -> bool {
+        let has_gained = now.larger() <= 0.9 * before;
+        if problem.operator().row_scaling().is_none() {
+            return has_gained;
+        }
+        let (floors, target) = (problem.rounding_floors(), problem.target());
+        let is_settled = |(residual, floor): (f64, f64)| {
+            residual <= target || residual <= 1.5 * floor && target < floor / 1.5
         };
-        return Ok(Outcome { iterations, relative_residual, stop });
+        // Where rows differ in size, a method may so far have gained in the large ones alone.
+        self.fruitless += usize::from(!has_gained);
+        let is_patient = self.fruitless <= 3 && now.larger() > NEAR_FLOOR * floors.larger();
+        !now.both().into_iter().zip(floors.both()).all(is_settled) && (has_gained || is_patient)
     }
 }
 
@@ -137,7 +131,10 @@ fn divergence<T: Real>(problem: &Poisson<T>) -> Error {
     problem.operator().for_products(x, &mut |first, products| {
         energy += dot(products, &x[first..first + products.len()])
     });
-    if energy < 0.0 && problem.operator().domain().is_none() {
+    if energy < 0.0
+        && problem.operator().domain().is_none()
+        && problem.operator().row_factors().is_empty()
+    {
         Error::Indefinite {
             evidence: format!("the iteration grew along a direction x with x·Ax = {energy:.3e}"),
         }
@@ -148,3 +145,6 @@ fn divergence<T: Real>(problem: &Poisson<T>) -> Error {
 
 /// A residual this many times the first is taken as divergence.
 const DIVERGED: f64 = 1e8;
+
+/// A residual within this many times the estimate of the rounding floor is at that floor.
+pub(super) const NEAR_FLOOR: f64 = 10.0;

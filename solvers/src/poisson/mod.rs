@@ -9,13 +9,20 @@ mod backend;
 mod checks;
 pub mod conformance;
 mod converge;
+mod correction;
 mod direct;
+mod dropped;
 mod matrix;
 mod operator;
 mod problem;
+mod products;
 mod regions;
+mod row_scaling;
 mod rows;
+mod sets;
+mod solve;
 mod space;
+mod standard;
 mod stop;
 
 pub(crate) mod auto;
@@ -38,13 +45,16 @@ mod tuned;
 
 pub(crate) use backend::SetUp;
 pub use backend::{Backend, Method, Solver};
+pub use converge::converge;
 pub(crate) use converge::converge_watched;
-pub use converge::{converge, solve, solve_watched};
+pub use dropped::Dropped;
 pub use guess::{Guess, GuessMethod};
+pub use matrix::Convention;
 pub use operator::Operator;
 pub(crate) use preconditioner::Preconditioned;
 pub use preconditioner::{Precondition, PreconditionerMethod};
 pub use problem::{Motion, Poisson};
+pub use solve::{solve, solve_watched};
 pub use stop::{Outcome, Stop, StopRule};
 #[doc(hidden)]
 pub use tuned::mapped_bytes;

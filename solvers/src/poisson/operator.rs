@@ -1,17 +1,22 @@
 //! The matrix A, as a grid or as a user's own sparse matrix.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use fearless_simd::{Level, dispatch};
 use sprs::CsMat;
 
+use super::matrix::{self, Analysis};
 use super::regions::Regions;
-use super::{assembly, matrix};
-use crate::grid::{Cell, Domain, FaceRun};
+use super::row_scaling::RowScaling;
+use super::standard::{Standard, unit_for};
+use super::{Convention, assembly, products};
+use crate::grid::{Cell, Domain};
+use crate::real::{norm_of, power_of_two};
 use crate::{Error, Real};
 
-/// A symmetric, positive semi-definite operator. Clones are cheap and count as the same operator,
-/// so a backend keeps its set-up for them.
+/// The A of a system. Clones are cheap and count as the same operator, so a backend keeps its
+/// set-up for them.
+///
+/// A [`Method`](super::Method) is only ever given one that is symmetric and positive semi-definite.
 #[derive(Debug, Clone)]
 pub struct Operator(Arc<Shared>);
 
@@ -19,6 +24,10 @@ pub struct Operator(Arc<Shared>);
 struct Shared {
     form: Form,
     regions: Regions,
+    /// `None` if it is in standard form as it is.
+    standard: Option<Standard>,
+    conventions: Vec<Convention>,
+    row_scaling: OnceLock<Option<RowScaling>>,
 }
 
 #[derive(Debug)]
@@ -27,24 +36,65 @@ pub(crate) enum Form {
     Matrix(CsMat<f64>),
 }
 
-/// Unknowns in one piece of [`Operator::for_products`].
-const PIECE: usize = 256;
-
 impl Operator {
+    fn new(
+        form: Form,
+        regions: Regions,
+        standard: Option<Standard>,
+        conventions: Vec<Convention>,
+    ) -> Self {
+        Self(Arc::new(Shared {
+            form,
+            regions,
+            standard,
+            conventions,
+            row_scaling: OnceLock::new(),
+        }))
+    }
+
     /// The Poisson operator of a domain, with one unknown for every cell. Cells that are not
     /// fluid have empty rows.
     pub fn grid(domain: Domain) -> Self {
-        Self(Arc::new(Shared { regions: Regions::of_grid(&domain), form: Form::Grid(domain) }))
+        let [weight, length] = domain.units();
+        let is_in_range = [weight, weight / (length * length)].map(unit_for) == [1.0; 2];
+        let standard = (!is_in_range).then(|| {
+            let [weight, length] = [weight, length].map(power_of_two);
+            let operator = Self::grid(domain.in_units([weight, length]));
+            Standard {
+                operator,
+                gain: length * length / weight,
+                factors: Vec::new(),
+                fixed: Vec::new(),
+            }
+        });
+        let regions = Regions::of_grid(&domain);
+        Self::new(Form::Grid(domain), regions, standard, Vec::new())
     }
 
-    /// A user's own matrix. It is refused if it is not square, finite and symmetric, or if its
-    /// entries show it to be indefinite.
+    /// A user's own matrix, which may follow any of the [`Convention`]s. It is refused if it is not
+    /// square and finite, if it is not symmetric apart from those, or if its entries show it to be
+    /// indefinite.
     pub fn matrix(matrix: CsMat<f64>) -> Result<Self, Error> {
-        let matrix = matrix::checked(matrix)?;
-        Ok(Self(Arc::new(Shared {
-            regions: Regions::of_matrix(&matrix),
-            form: Form::Matrix(matrix),
-        })))
+        let Analysis { matrix, regions, symmetric, fixed, conventions } = matrix::analyse(matrix)?;
+        let entries = symmetric.as_ref().map_or(&matrix, |own| &own.0).data();
+        let gain = unit_for(entries.iter().fold(0.0, |most, a| a.abs().max(most))).recip();
+        let symmetric = symmetric.or_else(|| (gain != 1.0).then(|| (matrix.clone(), Vec::new())));
+        let standard = symmetric.map(|(mut symmetric, factors)| {
+            symmetric.scale(gain);
+            // The rows of the fixed unknowns are empty there, and so sealed.
+            let mut leaks =
+                Vec::from_iter((0..matrix.rows()).map(|i| factors.get(i) != Some(&0.0)));
+            regions.each().flatten().for_each(|i| leaks[i] = false);
+            let regions = Regions::of_matrix(&symmetric, |i| leaks[i]);
+            let operator = Self::new(Form::Matrix(symmetric), regions, None, Vec::new());
+            Standard { operator, gain, factors, fixed }
+        });
+        Ok(Self::new(Form::Matrix(matrix), regions, standard, conventions))
+    }
+
+    /// What was recognised in a user's matrix.
+    pub fn conventions(&self) -> &[Convention] {
+        &self.0.conventions
     }
 
     /// The number of rows.
@@ -104,6 +154,76 @@ impl Operator {
         self.regions().remove_means(values)
     }
 
+    /// [`project`](Self::project) for a right-hand side, whose means the row factors weigh.
+    pub(super) fn project_rhs<T: Real>(&self, b: &mut [T]) -> f64 {
+        match self.row_factors() {
+            [] => self.project(b),
+            factors => self.regions().remove_weighted_means(factors, b),
+        }
+    }
+
+    /// The norm of the values outside the fluid.
+    pub(super) fn norm_outside<T: Real>(&self, values: &[T]) -> f64 {
+        let outside = |value: T, cell| if cell == Cell::Fluid { 0.0 } else { value.wide() };
+        self.domain().and_then(Domain::cells).map_or(0.0, |cells| norm_of(values, cells, outside))
+    }
+
+    /// The operator that methods are given in its place.
+    pub(super) fn standard_form(&self) -> &Self {
+        self.0.standard.as_ref().map_or(self, |standard| &standard.operator)
+    }
+
+    /// See [`Standard::gain`].
+    pub(super) fn gain(&self) -> f64 {
+        self.0.standard.as_ref().map_or(1.0, |standard| standard.gain)
+    }
+
+    /// See [`Standard::factors`].
+    pub(super) fn row_factors(&self) -> &[f64] {
+        self.0.standard.as_ref().map_or(&[], |standard| &standard.factors)
+    }
+
+    /// See [`Standard::satisfy_fixed`].
+    pub(super) fn satisfy_fixed<T: Real>(&self, b: &[T], x: &mut [T]) {
+        if let (Some(standard), Form::Matrix(matrix)) = (&self.0.standard, self.form()) {
+            standard.satisfy_fixed(matrix, b, x);
+        }
+    }
+
+    /// `None` where the rows are of one size.
+    pub(super) fn row_scaling(&self) -> Option<&RowScaling> {
+        self.0.row_scaling.get_or_init(|| RowScaling::of(self)).as_ref()
+    }
+
+    pub(super) fn diagonal(&self) -> Vec<f64> {
+        match self.form() {
+            Form::Matrix(matrix) => matrix::diagonal(matrix),
+            Form::Grid(_) => {
+                let mut diagonal = vec![0.0; self.unknowns()];
+                self.for_conductances(&mut |i, _, conductance| diagonal[i] += conductance);
+                diagonal
+            }
+        }
+    }
+
+    /// Calls `visit(i, j, −aᵢⱼ)` for each entry off the diagonal, and with no j for what a row
+    /// leaks to the air.
+    pub(super) fn for_conductances(&self, visit: &mut dyn FnMut(usize, Option<usize>, f64)) {
+        match self.form() {
+            Form::Grid(domain) => domain.for_conductances(visit),
+            Form::Matrix(matrix) => {
+                for (i, row) in matrix.outer_iterator().enumerate() {
+                    let links = row.iter().filter(|&(j, &a)| j != i && a != 0.0);
+                    links.for_each(|(j, a)| visit(i, Some(j), -a));
+                    if let Some(leak) = Some(products::leak(row.data())).filter(|&leak| leak != 0.0)
+                    {
+                        visit(i, None, leak);
+                    }
+                }
+            }
+        }
+    }
+
     /// Sets the values outside the fluid to zero.
     pub(crate) fn clear_outside<T: Real>(&self, values: &mut [T]) {
         if let Some(cells) = self.domain().and_then(Domain::cells) {
@@ -122,64 +242,11 @@ impl Operator {
     }
 
     /// Computes A x in f64, without allocating, and hands it to `visit(first unknown, values)`
-    /// piece by piece. No built-in iteration uses this: it is how their answers are checked.
+    /// piece by piece. No built-in method uses this: it is how their answers are checked.
     pub(crate) fn for_products<T: Real>(&self, x: &[T], visit: &mut dyn FnMut(usize, &[f64])) {
         match self.form() {
-            Form::Grid(domain) => dispatch!(Level::new(), _ => grid_products(domain, x, visit)),
-            Form::Matrix(matrix) => {
-                for (unknown, row) in matrix.outer_iterator().enumerate() {
-                    visit(unknown, &[row.iter().map(|(column, a)| a * x[column].wide()).sum()]);
-                }
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn grid_products<T: Real>(domain: &Domain, x: &[T], visit: &mut dyn FnMut(usize, &[f64])) {
-    let (shape, mut products, mut weights) = (domain.shape(), [0.0; PIECE], [0.0; PIECE]);
-    let width = shape.size()[0];
-    for row in 0..shape.rows() {
-        for first in (row * width..(row + 1) * width).step_by(PIECE) {
-            let products = &mut products[..PIECE.min((row + 1) * width - first)];
-            products.fill(0.0);
-            domain.for_face_runs(
-                row,
-                #[inline(always)]
-                |run| {
-                    if let Some(run) = run.clip(first..first + products.len()) {
-                        domain.conductances(run, |beyond| beyond != Cell::Solid, &mut weights);
-                        add_fluxes(
-                            domain,
-                            run,
-                            x,
-                            &weights[..run.len],
-                            &mut products[run.cell - first..],
-                        );
-                    }
-                },
-            );
-            visit(first, products);
-        }
-    }
-}
-
-#[inline(always)]
-fn add_fluxes<T: Real>(domain: &Domain, run: FaceRun, x: &[T], weights: &[f64], out: &mut [f64]) {
-    let own = out.iter_mut().zip(weights).zip(&x[run.cell..]);
-    match (run.neighbour, domain.cells()) {
-        (None, _) => own.for_each(|((out, w), x)| *out += w * x.wide()),
-        (Some(neighbour), None) => {
-            for (((out, w), x), beyond) in own.zip(&x[neighbour..]) {
-                *out += w * (x.wide() - beyond.wide());
-            }
-        }
-        (Some(neighbour), Some(cells)) => {
-            for ((((out, w), x), beyond), &kind) in
-                own.zip(&x[neighbour..]).zip(&cells[neighbour..])
-            {
-                *out += w * (x.wide() - if kind == Cell::Fluid { beyond.wide() } else { 0.0 });
-            }
+            Form::Grid(domain) => products::of_grid(domain, x, visit),
+            Form::Matrix(matrix) => products::of_matrix(matrix, x, visit),
         }
     }
 }

@@ -86,7 +86,13 @@ pub(super) struct Iteration<T, S, M> {
     floor: f64,
     /// r · z of the last step, or 0 before the first.
     rho: f64,
+    /// What each of the last few steps took off the square of the error's energy norm.
+    gains: [f64; 4],
 }
+
+/// A solve is slow if a step gains this share of what the fourth before it did: a factor of 0.4
+/// in the error for each step.
+const SLOW: f64 = 6e-4;
 
 impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
     pub fn conjugate(space: S, preconditioner: M) -> Solver<T> {
@@ -95,7 +101,18 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
 
     pub fn solver(space: S, preconditioner: M, step: Step) -> Solver<T> {
         let [x, r, p] = [(); 3].map(|()| Buffer::zeros(space.len()));
-        Box::new(Self { space, preconditioner, step, x, r, p, residual: 0.0, floor: 0.0, rho: 0.0 })
+        Box::new(Self {
+            space,
+            preconditioner,
+            step,
+            x,
+            r,
+            p,
+            residual: 0.0,
+            floor: 0.0,
+            rho: 0.0,
+            gains: [0.0; 4],
+        })
     }
 
     /// One step, or the reason why there can be none.
@@ -120,6 +137,12 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
         let is_lost =
             M::IS_STEADY && norms.residual > self.residual && self.residual < 1e4 * self.floor;
         (self.rho, self.residual) = (rho, norms.residual);
+        self.gains.rotate_left(1);
+        let earlier = std::mem::replace(&mut self.gains[3], alpha * rho);
+        if earlier > 0.0 && alpha * rho > SLOW * earlier && self.preconditioner.set_strong(true) {
+            // The directions so far are conjugate under the old M alone.
+            self.rho = f64::INFINITY;
+        }
         // Past this, r no longer describes x, and the part of it in the null space takes over.
         self.floor =
             (0.5 * T::epsilon().wide()).powi(2) * (norms.scaled_x + problem.rhs_norm().powi(2));
@@ -142,7 +165,8 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Kernel for Iteration<T, S, M> {
         operator.clear_outside(x);
         let (cpu, cells) = self.space.threads();
         self.residual = cpu.enter(cells, || self.space.load(b, x, &mut self.x, &mut self.r));
-        (self.rho, self.floor) = (0.0, 0.0);
+        (self.rho, self.floor, self.gains) = (0.0, 0.0, [0.0; 4]);
+        self.preconditioner.set_strong(false);
         Ok(())
     }
 

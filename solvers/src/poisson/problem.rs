@@ -1,8 +1,8 @@
 //! One system A x = b, with its current answer.
 
-use super::Operator;
-use crate::grid::Velocity;
-use crate::real::{dot, sum_pairs};
+use super::{Dropped, Operator};
+use crate::grid::{Cell, Domain, Velocity};
+use crate::real::{norm_of, power_of_two, sum_pairs};
 use crate::{Error, Problem, Real};
 
 /// The system A x = b. Its b always has a solution: see [`Operator::project`].
@@ -11,10 +11,34 @@ pub struct Poisson<T> {
     operator: Operator,
     rhs: Vec<T>,
     rhs_norm: f64,
-    removed_norm: f64,
+    dropped: Dropped,
     solution: Vec<T>,
     target: f64,
+    /// Methods are to solve for a correction to x, whatever the operator.
+    pub(super) is_refining: bool,
     motion: Option<Motion<T>>,
+}
+
+/// How far x is from solving a system.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Residuals {
+    pub relative: f64,
+    pub scaled: f64,
+}
+
+impl Residuals {
+    pub fn both(self) -> [f64; 2] {
+        [self.relative, self.scaled]
+    }
+
+    /// The one that a tolerance applies to. It is NaN if either is.
+    pub fn larger(self) -> f64 {
+        if self.relative > self.scaled || self.relative.is_nan() {
+            self.relative
+        } else {
+            self.scaled
+        }
+    }
 }
 
 /// How the fluid has moved since the last system, for guesses that follow it.
@@ -54,13 +78,17 @@ impl<T: Real> Poisson<T> {
             operator,
             rhs,
             rhs_norm: 0.0,
-            removed_norm: 0.0,
+            dropped: Dropped::default(),
             solution,
             target: 0.0,
+            is_refining: false,
             motion: None,
         };
         problem.update_rhs(|_, _| {});
-        Ok(problem)
+        match problem.rhs_norm.is_finite() {
+            true => Ok(problem),
+            false => Err(Error::value("the sum of the right-hand side", "infinite", "finite")),
+        }
     }
 
     /// A.
@@ -89,18 +117,48 @@ impl<T: Real> Poisson<T> {
     /// The norm of the means that were taken from b to give it a solution, as a share of its norm
     /// before.
     pub fn removed_share(&self) -> f64 {
-        if self.removed_norm == 0.0 {
-            0.0
+        self.dropped.means
+    }
+
+    /// All that was taken from b: those means, and its values outside the fluid.
+    pub fn dropped(&self) -> Dropped {
+        self.dropped
+    }
+
+    /// Refuses a system whose x would answer another question than the one asked: one with no
+    /// fluid, or most of whose b was dropped.
+    pub fn check_solvable(&self) -> Result<(), Error> {
+        let cells = self.operator.domain().and_then(Domain::cells);
+        let reason = if cells.is_some_and(|cells| !cells.contains(&Cell::Fluid)) {
+            "the mask leaves no fluid. It may be inverted: 0 is fluid, 1 solid and 2 air".to_owned()
+        } else if self.dropped.is_most() {
+            self.dropped.to_string()
         } else {
-            self.removed_norm / self.removed_norm.hypot(self.rhs_norm)
-        }
+            return Ok(());
+        };
+        Err(Error::NoSolution { reason })
     }
 
     /// Lets `write` change b, then projects it.
     pub fn update_rhs(&mut self, write: impl FnOnce(&Operator, &mut [T])) {
         write(&self.operator, &mut self.rhs);
-        self.removed_norm = self.operator.project(&mut self.rhs);
-        self.rhs_norm = dot(&self.rhs, &self.rhs).sqrt();
+        let outside = self.operator.norm_outside(&self.rhs);
+        let means = self.project_rhs();
+        self.dropped = Dropped::new(outside, means, self.rhs_norm);
+    }
+
+    /// The same for a b whose writer means it to be projected, so that nothing counts as dropped.
+    pub(crate) fn update_projected_rhs(&mut self, write: impl FnOnce(&mut [T])) {
+        write(&mut self.rhs);
+        self.project_rhs();
+        self.dropped = Dropped::default();
+    }
+
+    /// Returns the norm of the means.
+    fn project_rhs(&mut self) -> f64 {
+        let means = self.operator.project_rhs(&mut self.rhs);
+        self.rhs_norm = norm_of(&self.rhs, &self.rhs, |b, _| b.wide());
+        means
     }
 
     /// x.
@@ -151,13 +209,68 @@ impl<T: Real> Poisson<T> {
     /// ‖b − A x‖₂ / ‖b‖₂, computed in f64, with 0 / 0 = 0.
     #[inline(never)]
     pub fn relative_residual(&self) -> f64 {
-        let mut squares = 0.0;
+        let (mut squares, gain) = (0.0, power_of_two(self.rhs_norm).recip());
         self.operator.for_products(&self.solution, &mut |first, products| {
             let rhs = &self.rhs[first..first + products.len()];
-            squares += sum_pairs(rhs, products, |b, product| (b.wide() - product).powi(2));
+            squares += sum_pairs(rhs, products, |b, product| ((b.wide() - product) * gain).powi(2));
         });
-        if squares == 0.0 { 0.0 } else { squares.sqrt() / self.rhs_norm }
+        ratio(squares.sqrt(), self.rhs_norm * gain)
     }
+
+    /// The same ratio with each row divided by its diagonal, which no scaling of the rows changes.
+    /// A good conductor inside a poor one also counts as one row. Where the coefficients are
+    /// within a factor of 32 of each other, it is the relative residual itself.
+    pub fn scaled_residual(&self) -> f64 {
+        self.residuals().scaled
+    }
+
+    pub(super) fn residuals(&self) -> Residuals {
+        let Some(scaling) = self.operator.row_scaling() else {
+            let relative = self.relative_residual();
+            return Residuals { relative, scaled: relative };
+        };
+        let mut r = vec![0.0; self.rhs.len()];
+        self.write_residual(&mut r);
+        Residuals {
+            relative: ratio(norm_of(&r, &r, |r, _| r), self.rhs_norm),
+            scaled: ratio(
+                scaling.norm(&self.operator, &r),
+                scaling.norm(&self.operator, &self.rhs),
+            ),
+        }
+    }
+
+    /// r ← b − A x.
+    pub(super) fn write_residual(&self, r: &mut [f64]) {
+        self.operator.for_products(&self.solution, &mut |first, products| {
+            for ((r, b), product) in r[first..].iter_mut().zip(&self.rhs[first..]).zip(products) {
+                *r = b.wide() - product;
+            }
+        });
+    }
+
+    /// About the residuals that rounding x to its precision leaves, however exact it was.
+    pub(super) fn rounding_floors(&self) -> Residuals {
+        let (x, operator) = (&self.solution, &self.operator);
+        let relative = ratio(norm_of(x, &operator.diagonal(), |x, d| x.wide() * d), self.rhs_norm);
+        let scaled = operator.row_scaling().map_or(relative, |scaling| {
+            ratio(norm_of(x, x, |x, _| x.wide()), scaling.norm(operator, &self.rhs))
+        });
+        // The root mean square of a rounding error, as it shows in a row and its neighbours.
+        let error = 0.25 * T::epsilon().wide();
+        Residuals { relative: error * relative, scaled: error * scaled }
+    }
+
+    /// About how large x must be at least, from b and the diagonal.
+    pub(super) fn solution_size(&self) -> f64 {
+        let size = |(b, d): (&T, f64)| if d == 0.0 { d } else { (b.wide() / d).abs() };
+        self.rhs.iter().zip(self.operator.diagonal()).map(size).fold(0.0, f64::max)
+    }
+}
+
+/// With 0 / 0 = 0.
+fn ratio(part: f64, whole: f64) -> f64 {
+    if part == 0.0 { 0.0 } else { part / whole }
 }
 
 impl<T: Real> Problem for Poisson<T> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sprs::CsMat;
 
+use super::sets::Sets;
 use crate::Real;
 use crate::grid::{Cell, Domain};
 use crate::real::sum_pairs;
@@ -16,33 +17,10 @@ pub(crate) struct Regions {
     runs: Vec<(usize, Range<usize>)>,
 }
 
-/// Disjoint sets of numbers, each named by its least member.
-struct Sets(Vec<u32>);
-
-impl Sets {
-    /// Each of `0..count` alone.
-    fn new(count: usize) -> Self {
-        Self((0..count as u32).collect())
-    }
-
-    fn root(&mut self, mut member: usize) -> usize {
-        while self.0[member] as usize != member {
-            self.0[member] = self.0[self.0[member] as usize];
-            member = self.0[member] as usize;
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b) as u32;
-    }
-}
-
 impl Regions {
     pub fn of_grid(domain: &Domain) -> Self {
         let (shape, width) = (domain.shape(), domain.shape().size()[0]);
-        if domain.cells().is_none() && !domain.is_weighted() {
+        if domain.is_empty_box() {
             return Self {
                 runs: (!domain.has_air()).then(|| (0, 0..shape.cells())).into_iter().collect(),
             };
@@ -103,13 +81,11 @@ impl Regions {
         Self::sealed(runs.into_iter(), sets)
     }
 
-    /// A connected part of a matrix is sealed if each of its rows sums to zero.
-    pub fn of_matrix(matrix: &CsMat<f64>) -> Self {
+    /// A connected part of a matrix is sealed if none of its rows leaks.
+    pub fn of_matrix(matrix: &CsMat<f64>, leaks: impl Fn(usize) -> bool) -> Self {
         let mut sets = Sets::new(matrix.rows() + 1);
         for (i, row) in matrix.outer_iterator().enumerate() {
-            let (sum, size) =
-                row.data().iter().fold((0.0, 0.0), |(sum, size), a| (sum + a, size + a.abs()));
-            if sum.abs() > 1e-14 * size {
+            if leaks(i) {
                 sets.join(0, i + 1);
             }
             row.iter().filter(|(_, a)| **a != 0.0).for_each(|(j, _)| sets.join(i + 1, j + 1));
@@ -139,15 +115,35 @@ impl Regions {
         !self.runs.is_empty()
     }
 
-    /// The first unknown of each sealed region.
-    #[cfg(feature = "cholesky")]
-    pub fn representatives(&self) -> impl Iterator<Item = usize> {
-        self.runs.chunk_by(|a, b| a.0 == b.0).map(|region| region[0].1.start)
+    /// The unknowns of each sealed region, ascending.
+    pub fn each(&self) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone> {
+        let regions = self.runs.chunk_by(|a, b| a.0 == b.0);
+        regions.map(|region| region.iter().flat_map(|run| run.1.clone()))
+    }
+
+    /// [`remove_means`](Self::remove_means) for a right-hand side, where the rows have `factors`
+    /// that make them symmetric. The factors weigh each mean, as the volumes of cells do.
+    pub fn remove_weighted_means<T: Real>(&self, factors: &[f64], values: &mut [T]) -> f64 {
+        let mut removed = 0.0_f64;
+        for region in self.each() {
+            let weight: f64 = region.clone().map(|i| factors[i].abs()).sum();
+            let less = |i: usize, shift: f64| values[i].wide() - shift * factors[i].signum();
+            let mean_less =
+                |shift| region.clone().map(|i| factors[i] * less(i, shift)).sum::<f64>() / weight;
+            let mean = mean_less(0.0);
+            let rest = mean_less(mean);
+            removed = removed.hypot((region.clone().count() as f64).sqrt() * (mean + rest));
+            for i in region {
+                let sign = factors[i].signum();
+                values[i] = T::of(values[i].wide() - sign * mean - sign * rest);
+            }
+        }
+        removed
     }
 
     /// Subtracts each region's mean, and returns the norm of what it subtracted.
     pub fn remove_means<T: Real>(&self, values: &mut [T]) -> f64 {
-        let mut removed = 0.0;
+        let mut removed = 0.0_f64;
         for region in self.runs.chunk_by(|a, b| a.0 == b.0) {
             let count = region.iter().map(|run| run.1.len()).sum::<usize>() as f64;
             let sum_less = |shift: f64| -> f64 {
@@ -163,8 +159,8 @@ impl Regions {
                     .iter_mut()
                     .for_each(|value| *value = T::of(value.wide() - mean - rest));
             }
-            removed += count * (mean + rest).powi(2);
+            removed = removed.hypot(count.sqrt() * (mean + rest));
         }
-        removed.sqrt()
+        removed
     }
 }

@@ -56,7 +56,9 @@ impl Registry {
         all.add_method(mgpcg::Mgpcg::ENTRY, mgpcg::Mgpcg::new);
         all.add_method(spectral::Spectral::ENTRY, |_| Ok(spectral::Spectral));
         #[cfg(feature = "cholesky")]
-        all.add_method(poisson::cholesky::Cholesky::ENTRY, |_| Ok(poisson::cholesky::Cholesky));
+        all.add_method(poisson::cholesky::Cholesky::ENTRY, |_| {
+            Ok(poisson::cholesky::Cholesky::LARGEST)
+        });
         all.add_method(auto::Auto::ENTRY, |_| Ok(auto::Auto));
         all.add_guess(Zero::ENTRY, |_| Ok(Zero));
         all.add_guess(Previous::ENTRY, |_| Ok(Previous));

@@ -3,6 +3,8 @@
 mod advection;
 mod allocation;
 mod cases;
+mod contrast;
+mod exported;
 mod gases;
 mod guesses;
 mod liquids;
@@ -13,3 +15,5 @@ mod smoke;
 mod solids;
 mod stopping;
 mod twins;
+mod units;
+mod walls;

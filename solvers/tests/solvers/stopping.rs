@@ -97,11 +97,7 @@ fn dense(rows: &[&[f64]]) -> Result<Operator, Error> {
 fn unsymmetric_and_indefinite_matrices_are_named() {
     let message = |rows| dense(rows).unwrap_err().to_string();
     assert!(message(&[&[2.0, 0.0], &[-1.0, 2.0]]).contains("Only one triangle"));
-    assert!(
-        message(&[&[2.0, -0.5], &[-1.0, 2.0]])
-            .ends_with("entry (1, 2) is -0.5 but entry (2, 1) is -1")
-    );
-    assert!(message(&[&[-2.0, 1.0], &[1.0, -2.0]]).contains("negate"));
+    assert!(message(&[&[-2.0, 1.0], &[1.0, 2.0]]).contains("indefinite"));
     assert!(message(&[&[1.0, 3.0], &[3.0, 1.0]]).contains("indefinite"));
 
     // No entry gives this one away. Its eigenvalues are 1.9, 1.9 and −0.8.

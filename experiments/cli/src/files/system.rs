@@ -67,19 +67,11 @@ pub fn with_weights(domain: Domain, paths: &[PathBuf]) -> Result<Domain> {
     );
     for path in paths {
         let array = Array::read(path)?;
-        if let Some(n) = array.values.iter().position(|&w| w != 0.0 && !(1e-12..=1e12).contains(&w))
-        {
-            return Err(Failure::file(
-                path,
-                format!("{}, but a weight is 0, or from 1e-12 to 1e12", array.describe(n)),
-            ));
-        }
         match faces.iter().position(|faces| *faces == array.shape) {
             Some(axis) if weights[axis].is_empty() => weights[axis] = array.values,
             None if paths.len() == 1 && array.shape == array_shape(shape) => {
-                weights = (0..faces.len())
-                    .map(|axis| harmonic_means(&domain, &array.values, axis))
-                    .collect();
+                let weighted = domain.with_cell_weights(&array.values);
+                return weighted.map_err(|cause| Failure::file(path, cause));
             }
             _ => {
                 return Err(Failure::file(
@@ -92,23 +84,8 @@ pub fn with_weights(domain: Domain, paths: &[PathBuf]) -> Result<Domain> {
     if weights.iter().any(Vec::is_empty) {
         return Err(Failure::flag("--weights", format!("an axis is missing: it takes {expected}")));
     }
-    domain.with_weights(weights).map_err(|cause| Failure::flag("--weights", cause))
-}
-
-/// The weight of each face across `axis`, from those of the cells on its two sides.
-fn harmonic_means(domain: &Domain, centres: &[f64], axis: usize) -> Vec<f64> {
-    let (shape, count) = (domain.shape(), domain.shape().size()[axis]);
-    let mean = |face: [usize; 3]| {
-        let sides = match domain.is_periodic(axis) {
-            true => [(face[axis] + count - 1) % count, face[axis] % count],
-            false => [face[axis].saturating_sub(1), face[axis].min(count - 1)],
-        };
-        let [a, b] = sides.map(|side| {
-            centres[shape.index(std::array::from_fn(|a| if a == axis { side } else { face[a] }))]
-        });
-        if a == b { a } else { 2.0 * a * b / (a + b) }
-    };
-    shape.faces(axis).positions().map(mean).collect()
+    let names = Vec::from_iter(paths.iter().map(|path| path.display().to_string())).join(", ");
+    domain.with_weights(weights).map_err(|cause| Failure::flag(&names, cause))
 }
 
 /// The operator of a Matrix Market file, for a right-hand side of so many values.

@@ -1,6 +1,7 @@
 //! Scenes: what a flow starts from, and what happens to it in each frame.
 
 mod catalogue;
+mod mask;
 mod mover;
 mod options;
 mod picture;
@@ -17,10 +18,11 @@ use std::sync::Arc;
 
 pub use catalogue::SCENES;
 use eddylab_solvers::flow::{Body, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch};
-use eddylab_solvers::grid::Shape;
+use eddylab_solvers::grid::{Cell, Shape};
 use eddylab_solvers::poisson::Poisson;
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 use fastrand::Rng;
+pub use mask::solid_cells;
 pub use mover::Mover;
 pub use options::{Fire, MovingSide, Rocking};
 pub use picture::Picture;
@@ -108,11 +110,8 @@ impl Scene {
         let (share, offset) = (0.7 + 0.3 * rng.f64(), [rng.f64(), rng.f64()]);
         let varied = View { share, offset, mirrored: seed % 2 == 1 };
         let view = if seed == 0 { View::CENTRE } else { varied };
-        let mask = all.mask.as_ref().map(|mask| {
-            let plane = mask.stretch(shape);
-            let dark = plane.iter().map(|colour| colour.iter().sum::<f64>() < 1.5);
-            Obstacle::new(Body::Cells(dark.cycle().take(shape.cells()).collect()), [0.0; 3])
-        });
+        let solids = all.mask.as_ref().map(|mask| mask.solid_cells(shape));
+        let mask = solids.map(|solids| Obstacle::new(Body::Cells(solids.into()), [0.0; 3]));
         Ok(Self {
             shape,
             settings: all.settings()?,
@@ -159,8 +158,19 @@ impl Scene {
             }
         }
         self.cue(0, DOWN).arrange(&mut flow)?;
-        if !self.droplets.is_empty() {
+        if flow.domain().cells().is_some_and(|cells| !cells.contains(&Cell::Fluid)) {
+            let expected = "fluid somewhere. A mask picture is solid where it is darker than half, \
+                            so one of the values 0 and 1 is solid throughout";
+            return Err(Error::value("the box", "filled by its mask and obstacles", expected));
+        } else if !self.droplets.is_empty() {
             flow.pour(&mut self.droplets.iter().copied())?;
+            if flow.droplets().is_empty() {
+                return Err(Error::value(
+                    "the liquid",
+                    "wholly inside obstacles",
+                    "in some open cell",
+                ));
+            }
             // Its system has air from the start, so that a solver that cannot take air is refused at once.
             flow.pose(&Cpu::new());
         }
@@ -179,13 +189,13 @@ impl Scene {
             (self.settings.time_step, self.tilt(frame).unwrap_or(0.0).sin_cos());
         let movers =
             self.movers.iter().map(|own| own.obstacle(frame as f64 * time_step, self.shape));
-        let ticks = frame as f64 * (time_step / self.tick);
+        let ticks = [frame, frame + 1].map(|frame| frame as f64 * (time_step / self.tick));
         Cue {
             obstacles: movers.chain(self.mask.clone()).collect(),
             touches: self
                 .strokes
                 .iter()
-                .filter_map(|own| own.touch(ticks, self.shape, self.tick))
+                .flat_map(|own| own.touches(ticks, self.shape, self.tick))
                 .collect(),
             gravity: [cos * x + sin * y, cos * y - sin * x, z],
         }

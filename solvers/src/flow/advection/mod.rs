@@ -1,9 +1,10 @@
 //! Advection: each value is fetched from where a step back along the flow ends.
 //!
 //! Samples stop at the outermost values, or wrap round a periodic axis. The faces of closed sides
-//! keep their values.
+//! keep their values. Nothing is fetched through a wall: see `near_walls`.
 
 mod lattice;
+mod near_walls;
 mod origins;
 mod plain;
 mod scheme;
@@ -13,6 +14,7 @@ use lattice::Lattice;
 pub use scheme::Advection;
 pub(crate) use scheme::SCHEMES;
 
+use super::barriers::{Barriers, Walled};
 use crate::grid::{Domain, Velocity};
 use crate::poisson::Motion;
 use crate::{Cpu, Real};
@@ -27,6 +29,7 @@ type Targets<'a, T> = [&'a mut [T]; MOST_FIELDS];
 struct Pass<'a, T> {
     scheme: Advection,
     lattice: Lattice,
+    barriers: Option<&'a Barriers>,
     motion: &'a Motion<T>,
     from: Sources<'a, T>,
     /// What a first pass made of them. With it, this pass is MacCormack's correction.
@@ -56,11 +59,11 @@ impl<T: Real> Carrier<T> {
     fn carry(
         &mut self,
         cpu: &Cpu,
-        (lattice, motion): (Lattice, &Motion<T>),
+        (lattice, barriers, motion): (Lattice, Option<&Barriers>, &Motion<T>),
         from: Sources<T>,
         to: Targets<T>,
     ) {
-        let mut pass = Pass { scheme: self.scheme, lattice, motion, from, forward: None };
+        let mut pass = Pass { scheme: self.scheme, lattice, barriers, motion, from, forward: None };
         if self.scheme.is_corrected {
             self.forward
                 .iter_mut()
@@ -76,38 +79,38 @@ impl<T: Real> Carrier<T> {
     pub fn carry_one(
         &mut self,
         cpu: &Cpu,
-        (domain, across): (&Domain, Option<usize>),
+        ((domain, barriers), across): (Walled, Option<usize>),
         motion: &Motion<T>,
         from: &[T],
         to: &mut [T],
     ) {
         let (mut sources, mut targets) = (Sources::default(), Targets::default());
         (sources[0], targets[0]) = (from, to);
-        self.carry(cpu, (Lattice::new(domain, across), motion), sources, targets);
+        self.carry(cpu, (Lattice::new(domain, across), barriers, motion), sources, targets);
     }
 
     pub(super) fn carry_cells(
         &mut self,
         cpu: &Cpu,
-        domain: &Domain,
+        (domain, barriers): Walled,
         motion: &Motion<T>,
         from: Sources<T>,
         to: Targets<T>,
     ) {
-        self.carry(cpu, (Lattice::new(domain, None), motion), from, to);
+        self.carry(cpu, (Lattice::new(domain, None), barriers, motion), from, to);
     }
 
     pub(super) fn carry_faces(
         &mut self,
         cpu: &Cpu,
-        domain: &Domain,
+        space: Walled,
         motion: &Motion<T>,
         from: &Velocity<T>,
         to: &mut Velocity<T>,
     ) {
-        for axis in 0..domain.shape().dimensions() {
+        for axis in 0..space.0.shape().dimensions() {
             let (from, to) = (from.component(axis), to.component_mut(axis));
-            self.carry_one(cpu, (domain, Some(axis)), motion, from, to);
+            self.carry_one(cpu, (space, Some(axis)), motion, from, to);
         }
     }
 }

@@ -7,12 +7,30 @@ use super::{Lattice, Pass, Targets};
 use crate::Real;
 use crate::grid::Velocity;
 
-pub(super) fn run<T: Real>(pass: &Pass<T>, to: Targets<T>) {
+pub(super) fn run<T: Real>(pass: &Pass<T>, mut to: Targets<T>) {
     let (lattice, time_step) = (&pass.lattice, T::of(pass.motion.time_step));
     for (point, at) in lattice.points.positions().enumerate() {
         let is_kept = lattice.is_on_closed_side(at);
-        let behind = Origin::new(lattice, trace(pass, at, time_step));
-        let ahead = pass.forward.map(|_| Origin::new(lattice, trace(pass, at, -time_step)));
+        let mut behind = trace(pass, at, time_step);
+        let mut ahead = pass.forward.map(|_| trace(pass, at, -time_step));
+        if let Some(barriers) = pass.barriers {
+            let cells =
+                lattice.cells_beside(at).map(|at| barriers.clearance()[lattice.cells.index(at)]);
+            let room = T::of(cells[0].min(cells[1]).into()) - pass.margin();
+            let is_clear =
+                |origin: [T; 3]| (0..3).all(|a| (origin[a] - T::of(at[a] as f64)).abs() < room);
+            let stop = |origin| {
+                if is_clear(origin) { origin } else { pass.face_origin(barriers, at, origin) }
+            };
+            if lattice.across.is_some() {
+                (behind, ahead) = (stop(behind), ahead.map(stop));
+            } else if !(is_clear(behind) && ahead.is_none_or(is_clear)) {
+                pass.advect_cell(barriers, (at, behind), &mut to, point);
+                continue;
+            }
+        }
+        let (behind, ahead) =
+            (Origin::new(lattice, behind), ahead.map(|own| Origin::new(lattice, own)));
         let sample = |origin: &Origin<T>, field: &[T]| match pass.scheme.is_cubic {
             true => origin.cubic(field),
             false => origin.linear(field),

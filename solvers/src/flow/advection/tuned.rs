@@ -4,6 +4,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::origins::{Origins, STRETCH, Stretch};
 use super::{Lattice, Pass, Targets};
+use crate::flow::barriers::Barriers;
 use crate::grid::Velocity;
 use crate::{Cpu, Real};
 
@@ -18,6 +19,8 @@ struct Tracer<T> {
     origins: Origins<T>,
     places: [Stretch<T>; 3],
     speeds: [Stretch<T>; 3],
+    /// A bit for each cell that a wall may be in the way of.
+    near_walls: u64,
 }
 
 pub(super) fn run<T: Real>(cpu: &Cpu, pass: &Pass<T>, to: Targets<T>) {
@@ -35,7 +38,14 @@ pub(super) fn run<T: Real>(cpu: &Cpu, pass: &Pass<T>, to: Targets<T>) {
             let ([_, j, k], mut i) = (points.position(row * nx), 0);
             while i < nx {
                 let len = if i < ends || i + ends == nx { 1 } else { STRETCH.min(nx - ends - i) };
-                tracer.advect(pass, ([i, j, k], len), &mut to, (row - first) * nx + i);
+                let start = (row - first) * nx + i;
+                tracer.advect(pass, ([i, j, k], len), &mut to, start);
+                if let Some(barriers) = pass.barriers {
+                    for n in bits(std::mem::take(&mut tracer.near_walls)) {
+                        let cell = ([i + n, j, k], tracer.place(pass, n));
+                        pass.advect_cell(barriers, cell, &mut to, start + n);
+                    }
+                }
                 i += len;
             }
         }
@@ -79,7 +89,13 @@ pub(super) fn move_points<T: Real>(
 impl<T: Real> Tracer<T> {
     fn new(cpu: &Cpu, lattice: &Lattice) -> Self {
         let (level, zeros) = (cpu.level, [[T::zero(); STRETCH]; 3]);
-        Self { level, origins: Origins::new(level, *lattice), places: zeros, speeds: zeros }
+        Self {
+            level,
+            origins: Origins::new(level, *lattice),
+            places: zeros,
+            speeds: zeros,
+            near_walls: 0,
+        }
     }
 
     /// Writes `len` points from `at` into the targets, from their place `start`.
@@ -139,7 +155,51 @@ impl<T: Real> Tracer<T> {
             self.sample_velocity(lattice, velocity, lattice.inset());
         }
         self.step_back(&at[..dimensions], time_step);
+        if let Some(barriers) = pass.barriers {
+            self.heed_walls(pass, barriers, (at, len));
+        }
         self.origins.locate(lattice, &self.places, [0.0; 3]);
+    }
+
+    /// Stops the ways of faces at the walls, or marks the cells that are near them.
+    #[inline(never)]
+    fn heed_walls(&mut self, pass: &Pass<T>, barriers: &Barriers, (at, len): ([usize; 3], usize)) {
+        let (lattice, margin) = (&pass.lattice, pass.margin());
+        let [below, above] = lattice
+            .cells_beside(at)
+            .map(|at| &barriers.clearance()[lattice.cells.index(at)..][..len]);
+        let (mut rooms, mut is_near) = ([T::infinity(); STRETCH], [false; STRETCH]);
+        dispatch!(self.level, _ => {
+            for ((room, &below), &above) in rooms.iter_mut().zip(below).zip(above) {
+                *room = T::from_index(below.min(above).into()) - margin;
+            }
+            for (axis, &first) in at.iter().enumerate().take(lattice.cells.dimensions()) {
+                let (start, along) = (T::of(first as f64), T::of(f64::from(axis == 0)));
+                for n in 0..STRETCH {
+                    let is_clear = (self.places[axis][n] - (start + along * T::from_index(n as i32))).abs() < rooms[n];
+                    is_near[n] |= !is_clear;
+                }
+            }
+        });
+        // The product gathers the lowest bit of each of eight bytes into the highest byte.
+        let byte = |flags: &[bool; 8]| {
+            u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56
+        };
+        let near =
+            is_near.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | byte(flags));
+        let near = near & u64::MAX >> (STRETCH - len);
+        if lattice.across.is_none() {
+            return self.near_walls |= near;
+        }
+        for n in bits(near) {
+            let origin = pass.face_origin(barriers, [at[0] + n, at[1], at[2]], self.place(pass, n));
+            self.places.iter_mut().zip(origin).for_each(|(places, place)| places[n] = place);
+        }
+    }
+
+    fn place(&self, pass: &Pass<T>, n: usize) -> [T; 3] {
+        let is_used = |axis: usize| axis < pass.lattice.cells.dimensions();
+        std::array::from_fn(|axis| if is_used(axis) { self.places[axis][n] } else { T::zero() })
     }
 
     #[inline(never)]
@@ -162,4 +222,13 @@ impl<T: Real> Tracer<T> {
             self.origins.linear(velocity.component(axis), &mut self.speeds[axis]);
         }
     }
+}
+
+/// The numbers of the bits that are set.
+fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
 }

@@ -10,6 +10,7 @@ use extension::Extension;
 use surface::Surface;
 
 use super::advection::move_points;
+use super::barriers::{Barriers, Place, Walled};
 use crate::grid::{Cell, Domain, Shape, Velocity};
 use crate::mpm::staggered::{Swarm, swarm};
 use crate::mpm::{TransferSettings, places};
@@ -105,15 +106,21 @@ impl<T: Real> Liquid<T> {
     pub fn advect(
         &mut self,
         cpu: &Cpu,
-        domain: &Domain,
+        (domain, barriers): Walled,
         motion: &Motion<T>,
         velocity: &mut Velocity<T>,
     ) {
         self.swarm.gather(cpu, &motion.velocity, &self.rasterised);
         let steps = (reach(&motion.velocity, motion.time_step) / STRIDE) as usize + 1;
         let positions = self.swarm.positions_mut();
+        let (shape, starts) = (domain.shape(), barriers.map(|_| positions.to_vec()));
         move_points(cpu, domain, motion, steps, positions);
-        positions.chunks_mut(domain.shape().dimensions()).for_each(|own| confine(domain, own));
+        positions.chunks_mut(shape.dimensions()).for_each(|own| keep_in_box(shape, own));
+        if let Some((barriers, starts)) = barriers.zip(starts) {
+            let pairs =
+                starts.chunks(shape.dimensions()).zip(positions.chunks_mut(shape.dimensions()));
+            pairs.for_each(|(start, end)| stop_at_walls(barriers, shape, start, end));
+        }
         self.rasterise(cpu, velocity);
     }
 
@@ -149,29 +156,30 @@ fn cell_of<T: Real>(shape: Shape, position: &[T]) -> [usize; 3] {
     from_fn(|a| position.get(a).map_or(0, |x| (x.wide() as usize).min(shape.size()[a] - 1)))
 }
 
-/// Brings a particle back into the box, and out of a solid to the nearest cell that is not.
-fn confine<T: Real>(domain: &Domain, position: &mut [T]) {
-    const SEARCHED: usize = 8;
-    let shape = domain.shape();
-    let within = |x: T, low: usize, high: usize| {
-        x.max(T::of(low as f64 + CLEARANCE)).min(T::of(high as f64 - CLEARANCE))
-    };
-    position.iter_mut().zip(shape.extents()).for_each(|(x, &count)| *x = within(*x, 0, count));
-    let own = cell_of(shape, position);
-    if domain.cell(shape.index(own)) != Cell::Solid {
+fn keep_in_box<T: Real>(shape: Shape, position: &mut [T]) {
+    for (x, &count) in position.iter_mut().zip(shape.extents()) {
+        *x = x.max(T::of(CLEARANCE)).min(T::of(count as f64 - CLEARANCE));
+    }
+}
+
+/// Moves the `end` of a particle's step to where the walls let it go. One that an obstacle has
+/// caught with no way out stays where it is.
+fn stop_at_walls<T: Real>(barriers: &Barriers, shape: Shape, start: &[T], end: &mut [T]) {
+    let at = cell_of(shape, start);
+    let way: [f64; 3] = from_fn(|a| start.get(a).map_or(0.0, |&start| (end[a] - start).wide()));
+    let room = f64::from(barriers.clearance()[shape.index(at)]) - 1.0 - CLEARANCE;
+    if way.iter().all(|length| length.abs() < room) {
         return;
     }
-    for radius in 1..=SEARCHED {
-        let span =
-            |a: usize| own[a].saturating_sub(radius)..shape.size()[a].min(own[a] + radius + 1);
-        let near = span(2).flat_map(|k| span(1).flat_map(move |j| span(0).map(move |i| [i, j, k])));
-        let distance = |at: &[usize; 3]| -> f64 {
-            position.iter().zip(at).map(|(&x, &n)| (x - within(x, n, n + 1)).wide().powi(2)).sum()
-        };
-        let open = near.filter(|&at| domain.cell(shape.index(at)) != Cell::Solid);
-        if let Some(at) = open.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-            return position.iter_mut().zip(at).for_each(|(x, n)| *x = within(*x, n, n + 1));
-        }
+    let within = from_fn(|a| start.get(a).map_or(0.5, |x| x.wide() - at[a] as f64));
+    let Some(place) = barriers.forward(Place { at, within }, way) else {
+        return end.copy_from_slice(start);
+    };
+    // Off the very edge of its cell too, which rounding could take it across.
+    let (place, edge) = (barriers.keep_off_walls(place, CLEARANCE), 4.0 * T::epsilon().wide());
+    for ((x, n), within) in end.iter_mut().zip(place.at).zip(place.within) {
+        let edge = edge * (n + 1) as f64;
+        *x = T::of(n as f64 + within.clamp(edge, 1.0 - edge));
     }
 }
 

@@ -4,6 +4,7 @@ mod collisions;
 mod settings;
 mod stress;
 mod substep;
+mod thin_walls;
 mod totals;
 
 pub use settings::SolidSettings;
@@ -26,6 +27,8 @@ pub struct Solid<T: Real, const D: usize> {
     /// What each particle scatters for its stress, for each unit of its mass.
     loads: Vec<Matrix<T, D>>,
     impulses: Vec<Node<T>>,
+    /// Where the particles were before the last step. Empty without colliders.
+    starts: Vec<[T; D]>,
 }
 
 impl<T: Real, const D: usize> Solid<T, D> {
@@ -48,7 +51,15 @@ impl<T: Real, const D: usize> Solid<T, D> {
             .map(|(volume, mass)| volume.wide() / mass.wide())
             .fold(0.0, f64::max);
         let loads = vec![[[T::zero(); D]; D]; particles.len()];
-        Ok(Self { transfer, settings, particles, lightest, loads, impulses: Vec::new() })
+        Ok(Self {
+            transfer,
+            settings,
+            particles,
+            lightest,
+            loads,
+            impulses: Vec::new(),
+            starts: Vec::new(),
+        })
     }
 
     /// The particles as they are now.
@@ -101,6 +112,9 @@ impl<T: Real, const D: usize> Solid<T, D> {
                 time_step,
             }
             .solve();
+        }
+        if !self.settings.colliders.is_empty() {
+            self.starts.clone_from(&self.particles.positions);
         }
         self.transfer.update_particles(&mut self.particles, Some(T::of(time_step)));
         self.collide_particles();

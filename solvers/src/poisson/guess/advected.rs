@@ -25,7 +25,7 @@ impl GuessMethod for Advected {
             match operator.domain().zip(motion) {
                 Some((domain, motion)) if domain.shape() == motion.velocity.shape() => {
                     let mut carrier = Carrier::new(Advection::default());
-                    carrier.carry_one(cpu, (domain, None), motion, &pressures[0], x);
+                    carrier.carry_one(cpu, ((domain, None), None), motion, &pressures[0], x);
                 }
                 _ => x.copy_from_slice(&pressures[0]),
             }

@@ -15,7 +15,9 @@ use crate::sorting::sort_by_number;
 /// Two groups in a block merge across a link of at least this share of the smaller of their
 /// largest diagonals. So two good conductors stay apart if only a poor one, or a pinhole, joins
 /// them. A cell of an even 3D grid has a share of 1/6.
-const STRONG: f32 = 0.03;
+pub(super) const STRONG: f32 = 0.03;
+/// This splits more blocks, which costs time, but halves the iterations among patches of many sizes.
+pub(super) const STRONG_AT_HIGH_CONTRAST: f32 = 0.12;
 
 /// An axis is halved only if its coupling is at least this share of the strongest, because the
 /// smoother leaves the error rough along a weak axis.
@@ -33,6 +35,8 @@ pub(in crate::poisson) struct Coarsening {
     /// `(fine node, parent)` for those whose parent is an extra node, ascending.
     pub strays: Vec<(u32, u32)>,
     pub fine: Shape,
+    /// See [`STRONG`].
+    strong: f32,
     /// The coarse cell of each extra fine node.
     extra_blocks: Vec<u32>,
     /// For every 64 fine nodes: which are strays, and the strays before them.
@@ -41,7 +45,7 @@ pub(in crate::poisson) struct Coarsening {
 
 impl Coarsening {
     /// `couplings` holds the typical link along each axis, and is updated for the coarse level.
-    pub(super) fn new(fine: &Graph, couplings: &mut [f64; 3], cpu: &Cpu) -> Self {
+    pub(super) fn new(fine: &Graph, couplings: &mut [f64; 3], strong: f32, cpu: &Cpu) -> Self {
         let size = fine.shape.size();
         let strongest =
             (0..3).filter(|&axis| size[axis] > 1).map(|axis| couplings[axis]).fold(0.0, f64::max);
@@ -54,6 +58,7 @@ impl Coarsening {
             extra_cells: Vec::new(),
             strays: Vec::new(),
             fine: fine.shape,
+            strong,
             extra_blocks: Vec::new(),
             ranks: Vec::new(),
         };
@@ -156,7 +161,7 @@ impl Coarsening {
             for ((limit, code), &diagonal) in
                 limits.iter_mut().zip(codes.iter_mut()).zip(&fine.diagonal[start..][..nx])
             {
-                *limit = larger(*limit, STRONG * diagonal);
+                *limit = larger(*limit, self.strong * diagonal);
                 *code += u32::from(diagonal > 0.0) << ACTIVE;
             }
         }
@@ -248,7 +253,7 @@ impl Groups {
     /// Takes a block's main nodes, and the links between them.
     fn start(&mut self, fine: &Graph, merged: &Coarsening, block: usize) {
         // In the last cell there is nothing left to keep apart for.
-        self.strong = if fine.shape.cells() == 1 { 0.0 } else { STRONG };
+        self.strong = if fine.shape.cells() == 1 { 0.0 } else { merged.strong };
         self.members.clear();
         let (width, shift, strides) = (merged.coarse.size()[0], merged.shift, fine.shape.strides());
         let first = (block % width) << shift[0];

@@ -175,7 +175,22 @@ impl Source for Graph {
 
     #[inline(always)]
     fn diagonal<T: Real>(&self, row: usize, out: &mut [T], _: &mut [T]) {
-        read_row(&self.diagonal, row, out);
+        if size_of::<T>() == size_of::<f32>() {
+            return read_row(&self.diagonal, row, out);
+        }
+        // Summed again, because the stored diagonal has rounded the weakest links away.
+        let first = row * out.len();
+        let add = |sums: &mut [T], terms: &[f32], from: usize| {
+            let terms = terms.get(from..).unwrap_or_default();
+            sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += T::of(term.into()));
+        };
+        out.fill(T::zero());
+        add(out, &self.leaks, first);
+        for (links, stride) in self.links.iter().zip(self.shape.strides()) {
+            let skipped = stride.saturating_sub(first).min(out.len());
+            add(out, links, first);
+            add(&mut out[skipped..], links, first.saturating_sub(stride));
+        }
     }
 
     #[inline(always)]

@@ -18,6 +18,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub(super) use aggregation::Coarsening;
+use aggregation::{STRONG, STRONG_AT_HIGH_CONTRAST};
 pub(super) use coarsest::Coarsest;
 use graph::Graph;
 use plain::PlainLevels;
@@ -46,21 +47,27 @@ pub(super) struct Settings {
     cycle: Cycle,
     /// Before the coarse correction, and again after it.
     sweeps: usize,
-    /// Cycles run in f32 even under an f64 solve.
-    single: bool,
+    /// Cycles run in f32 even under an f64 solve. With `None`, they do unless the domain
+    /// [`has_high_contrast`].
+    single: Option<bool>,
 }
 
 impl Settings {
     pub const SWEEPS: (&str, &str) =
         ("sweeps", "red-black sweeps before and after each correction, 1 to 8; default 2");
-    pub const PRECISION: (&str, &str) =
-        ("precision", "of the cycles: `f32` (default), or `same` as the solve");
+    pub const PRECISION: (&str, &str) = (
+        "precision",
+        "of the cycles: `auto` (default; f32 unless the contrast is high), `f32`, or `same` as the solve",
+    );
 
     pub fn new(options: &Options, cycles: &[(&str, Cycle)]) -> Result<Self, Error> {
         Ok(Self {
             cycle: options.choice("cycle", cycles)?,
             sweeps: options.count("sweeps", 1..=8)?.unwrap_or(2),
-            single: options.choice("precision", &[("f32", true), ("same", false)])?,
+            single: options.choice(
+                "precision",
+                &[("auto", None), ("f32", Some(true)), ("same", Some(false))],
+            )?,
         })
     }
 
@@ -74,9 +81,9 @@ impl Settings {
     ) -> Solver<T> {
         if !cpu.tunes(domain.shape()) {
             let (levels, costs) = PlainLevels::new(domain, cpu);
-            let cycles = self.over(levels, &costs);
+            let cycles = self.over(levels, &costs, domain);
             Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step)
-        } else if self.single {
+        } else if self.single.unwrap_or(!has_high_contrast(domain)) {
             self.tuned::<T, f32>(domain, cpu, step)
         } else {
             self.tuned::<T, T>(domain, cpu, step)
@@ -110,12 +117,31 @@ impl Settings {
             let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
             (costs, finest.downcast().unwrap_or_else(wider))
         });
-        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, &costs), step)
+        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, &costs, domain), step)
     }
 
-    fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64]) -> Cycles<L> {
-        Cycles { visits: self.cycle.visits(costs), levels, settings: self }
+    fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64], domain: &Domain) -> Cycles<L> {
+        // Even a W cycle has a limit, because thin or stretched grids shrink slowly.
+        let effort = |budget: f64, sweeps| Effort {
+            visits: self.cycle.visits(costs, budget * costs[0]),
+            sweeps,
+        };
+        let is_hard = self.cycle == Cycle::W && has_high_contrast(domain);
+        let reserve = is_hard.then(|| effort(512.0, 2 * self.sweeps));
+        Cycles {
+            levels,
+            cycle: self.cycle,
+            effort: effort(32.0, self.sweeps),
+            reserve,
+            is_strengthened: false,
+        }
     }
+}
+
+/// Whether the conductances of a domain differ so much that f32 would round the weak links out of a
+/// diagonal. Such a domain also gets more careful levels, and a stronger cycle in reserve.
+pub(super) fn has_high_contrast(domain: &Domain) -> bool {
+    domain.contrast() > 2e3
 }
 
 impl Cycle {
@@ -124,9 +150,8 @@ impl Cycle {
     /// One coarse correction overshoots by at most 2, and two visits bring that back within 1. So
     /// a cycle is positive definite as long as no level that is visited once lies below one that
     /// is visited twice. The last is solved exactly.
-    fn visits(self, costs: &[f64]) -> Vec<usize> {
-        // Even a W cycle has a limit, because thin or stretched grids shrink slowly.
-        let budget = if self == Self::W { 32.0 * costs[0] } else { 0.0 };
+    fn visits(self, costs: &[f64], budget: f64) -> Vec<usize> {
+        let budget = if self == Self::W { budget } else { 0.0 };
         let from = |first: usize| {
             (0..costs.len())
                 .map(move |level| 1 + usize::from((first..costs.len() - 1).contains(&level)))
@@ -162,10 +187,11 @@ const VISIT_COST: usize = 700;
 fn descend(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec<f64> {
     let (mut next, mut costs) = (Some(Graph::of_domain(domain, cpu)), Vec::new());
     let mut couplings = next.as_ref().map(Graph::mean_links).unwrap_or_default();
+    let strong = if has_high_contrast(domain) { STRONG_AT_HIGH_CONTRAST } else { STRONG };
     while let Some(mut graph) = next.take() {
         let coarsest = Coarsest::of(&graph);
         let is_last = coarsest.is_some() || !graph.has_links();
-        let coarsening = (!is_last).then(|| Coarsening::new(&graph, &mut couplings, cpu));
+        let coarsening = (!is_last).then(|| Coarsening::new(&graph, &mut couplings, strong, cpu));
         next = coarsening.as_ref().map(|merged| conduction::conduct(&mut graph, merged, cpu));
         let irregular = graph.irregular_nodes(coarsening.as_ref());
         costs.push((graph.shape.cells() + IRREGULAR_COST * irregular.len() + VISIT_COST) as f64);
@@ -205,9 +231,17 @@ pub(super) struct Top<'a, T> {
 
 struct Cycles<L> {
     levels: L,
+    cycle: Cycle,
+    effort: Effort,
+    /// A stronger one, or while that is in use, the usual one.
+    reserve: Option<Effort>,
+    is_strengthened: bool,
+}
+
+struct Effort {
     /// How often each level is visited for one visit of the finer level.
     visits: Vec<usize>,
-    settings: Settings,
+    sweeps: usize,
 }
 
 impl<L> Cycles<L> {
@@ -215,13 +249,13 @@ impl<L> Cycles<L> {
     where
         L: Levels<T>,
     {
-        let is_solved = level + 1 == self.visits.len() && self.levels.is_exact();
-        let sweeps = if is_solved { 0 } else { self.settings.sweeps };
+        let is_solved = level + 1 == self.effort.visits.len() && self.levels.is_exact();
+        let sweeps = if is_solved { 0 } else { self.effort.sweeps };
         self.levels.down(level, top, fresh, sweeps);
         if is_solved {
             self.levels.solve_last(top);
         }
-        let visits = self.visits.get(level + 1).copied().unwrap_or(0);
+        let visits = self.effort.visits.get(level + 1).copied().unwrap_or(0);
         for visit in 0..visits {
             self.cycle(level + 1, top, visit == 0, visit + 1 == visits);
         }
@@ -233,9 +267,19 @@ impl<T: Real, L: Levels<T>> Preconditioner<T> for Cycles<L> {
     type Output = L::Value;
     const IS_STEADY: bool = true;
 
+    fn set_strong(&mut self, is_strong: bool) -> bool {
+        let Some(reserve) = self.reserve.as_mut().filter(|_| self.is_strengthened != is_strong)
+        else {
+            return false;
+        };
+        std::mem::swap(&mut self.effort, reserve);
+        self.is_strengthened = is_strong;
+        true
+    }
+
     fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [L::Value], f64) {
-        let (top, depth) = (Top { r, norm: squared_norm.sqrt() }, self.visits.len());
-        if self.settings.cycle == Cycle::Full {
+        let (top, depth) = (Top { r, norm: squared_norm.sqrt() }, self.effort.visits.len());
+        if self.cycle == Cycle::Full {
             (0..depth).for_each(|level| self.levels.down(level, top, true, 0));
             for level in (0..depth).rev() {
                 self.levels.up(level, top, false, 0);

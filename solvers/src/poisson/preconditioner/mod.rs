@@ -19,6 +19,11 @@ pub(crate) trait Preconditioner<T: Real>: Send + 'static {
     /// The residual falls in every step, until rounding takes over.
     const IS_STEADY: bool = false;
 
+    /// Changes to a stronger and slower form, or back, if it has one. Returns whether M changed.
+    fn set_strong(&mut self, _is_strong: bool) -> bool {
+        false
+    }
+
     /// Returns z, up to a positive factor, and r · z. `squared_norm` is ‖r‖².
     fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [Self::Output], f64);
 }

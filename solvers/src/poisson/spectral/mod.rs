@@ -25,17 +25,13 @@ impl Spectral {
     pub const ENTRY: Entry = Entry::new("spectral", "Direct solve by sine and cosine transforms")
         .citing("Hockney 1965")
         .accepting("boxes with no mask or weights");
-
-    pub fn applies(domain: &Domain) -> bool {
-        domain.cells().is_none() && !domain.is_weighted()
-    }
 }
 
 impl Method for Spectral {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
         let domain = operator
             .require_grid("spectral", "it needs a box; use `pcg` or `cholesky` for a matrix")?;
-        if !Self::applies(domain) {
+        if !domain.is_empty_box() {
             let reason = "its transforms need a box with no solid or air cells and no face weights; use `mgpcg`";
             return Err(Error::not_applicable("spectral", reason));
         }

@@ -1,6 +1,5 @@
 //! `eddylab solve`.
 
-mod rhs;
 mod summary;
 
 use std::ops::ControlFlow;
@@ -15,7 +14,6 @@ use eddylab_solvers::poisson::{
     Backend, Operator, Outcome, Poisson, Stop, StopRule, solve_watched,
 };
 use eddylab_solvers::{Cpu, Error, Kernel, Real};
-use rhs::Rhs;
 use summary::Summary;
 
 use super::Context;
@@ -24,8 +22,8 @@ use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::files::output::{self, Folder};
 use crate::files::{Array, system};
+use crate::memory;
 use crate::sides::Sides;
-use crate::{format, memory};
 
 #[derive(Args)]
 pub struct Solve {
@@ -44,7 +42,7 @@ pub struct Solve {
     /// Face weights: one .npy for each axis, one longer along it, or one of cell weights
     #[arg(long, value_name = "FILE,…", value_delimiter = ',', num_args = 1..=3)]
     weights: Vec<PathBuf>,
-    /// A symmetric Matrix Market file, in place of a grid
+    /// A Matrix Market file, in place of a grid
     #[arg(long, value_name = "FILE", conflicts_with_all = ["mask", "sides", "spacing", "weights"])]
     matrix: Option<PathBuf>,
     /// The method
@@ -53,7 +51,7 @@ pub struct Solve {
     /// The x to start from [default: zero]
     #[arg(long, value_name = "FILE")]
     x0: Option<PathBuf>,
-    /// The relative residual to solve to [default: 1e-6, or 1e-4 in f32]
+    /// The relative and the scaled residual to solve to [default: 1e-6, or 1e-4 in f32]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = flags::tolerance)]
     tol: Option<f64>,
     /// Stop after this many iterations
@@ -62,6 +60,10 @@ pub struct Solve {
     /// Stop at the first check after this long
     #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     time_budget: Option<Duration>,
+    /// Solve even if most of b has to be dropped, because it lies outside the fluid or does not
+    /// sum to zero in a sealed region
+    #[arg(long)]
+    least_squares: bool,
     /// The scalar type
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
@@ -82,9 +84,6 @@ pub struct Solve {
     force: bool,
 }
 
-/// More than the rounding of f32 data.
-const MEAN_WORTH_A_WARNING: f64 = 1e-6;
-
 impl Solve {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let cpu = self.implementation.cpu(flags::threads_or_all(self.threads))?;
@@ -101,52 +100,68 @@ impl Solve {
         memory::require(array.values.len() as u64, 12 * size_of::<T>() as u64, "unknowns")
             .map_err(|cause| Failure::file(&self.rhs, cause))?;
         let (operator, shape) = (self.operator(&array)?, array.shape);
-        let Rhs { values, scale, removed } = Rhs::new(&operator, array.values);
-        let mut problem =
-            Poisson::new(operator.clone(), values.iter().map(|&b| T::of(b)).collect())?;
-        self.load_x0(&mut problem, &shape, scale)?;
-        if removed > MEAN_WORTH_A_WARNING {
-            console::warn(format!(
-                "the right-hand side has no solution as it is: its mean was removed in each sealed region, \
-                 which was {} of its norm",
-                format::number(removed)
-            ));
+        let given = Poisson::new(operator.clone(), array.values)
+            .map_err(|cause| Failure::file(&self.rhs, cause))?;
+        if let (false, Err(cause)) = (self.least_squares, given.check_solvable()) {
+            let advice = "To drop that part and solve for the rest, add --least-squares";
+            return Err(Failure::file(&self.rhs, format!("{cause}. {advice}")));
         }
+        let dropped = given.dropped();
+        dropped.warning().into_iter().for_each(console::warn);
+        let mut problem = self.in_precision::<T>(&given)?;
+        self.load_x0(&mut problem, &shape)?;
         if let Some(path) = &self.export {
             let folder = Folder::existing(path)?;
             folder.clear(self.force, system::is_export)?;
-            system::export(&folder, &operator, &Vec::from_iter(values.iter().map(|b| b * scale)))?;
+            system::export(&folder, &operator, given.rhs())?;
         }
-        // To spare memory, a file is read again for the last check instead of being kept.
-        let kept = Some(values).filter(|_| self.precision == Precision::F32 && !self.rhs.is_file());
-        let (mut summary, mut stop) = self.converge(&mut backend, &mut problem)?;
+        // In f32, the last check is against b as it was given.
+        let given = Some(given).filter(|_| self.precision == Precision::F32);
+        let tolerance = self.tol.unwrap_or(flags::default_tolerance(self.precision));
+        let (mut outcome, [setup_seconds, solve_seconds]) =
+            self.converge(&mut backend, &mut problem, tolerance)?;
+        let delegate = backend.delegate().map(str::to_owned);
         drop(backend);
-        let mut x = problem.solution().to_vec();
-        drop(problem);
-        if self.precision == Precision::F32 {
-            let reread =
-                || Array::read(&self.rhs).map(|array| Rhs::new(&operator, array.values).values);
-            let mut exact = Poisson::new(operator.clone(), kept.map_or_else(reread, Ok)?)?;
-            exact.solution_mut().iter_mut().zip(&x).for_each(|(wide, x)| *wide = x.wide());
-            summary.relative_residual = exact.relative_residual();
+        if let Some(given) = given {
+            recheck(&mut outcome, given, problem.solution(), tolerance);
         }
-        if stop == Stop::Converged && summary.relative_residual > summary.tolerance {
-            stop = Stop::Stagnated;
-        }
-        summary.stop = stop.name();
-        let largest = x.iter().fold(0.0, |largest: f64, x| largest.max(x.wide().abs())) * scale;
-        if largest > T::max_value().wide()
-            || largest > 0.0 && largest < (T::min_positive_value() / T::epsilon()).wide()
-        {
-            return Err(Failure::file(
-                &self.rhs,
-                format!("x would reach {largest:.1e}, beyond the range of {}: rescale b", T::NAME),
+        if let Some(path) = self.x0.as_ref().filter(|_| outcome.is_guess_discarded) {
+            let path = path.display();
+            console::warn(format!(
+                "{path} is a worse guess than zero, so the solve started from zero"
             ));
         }
-        x.iter_mut().for_each(|x| *x = T::of(x.wide() * scale));
-        self.out.iter().try_for_each(|out| Array::write(out, &shape, &x))?;
+        self.out.iter().try_for_each(|out| Array::write(out, &shape, problem.solution()))?;
+        let summary = Summary {
+            solver: self.solver.clone(),
+            delegate,
+            recognised: operator.conventions().to_vec(),
+            dropped_share: dropped.share(),
+            precision: self.precision,
+            tolerance,
+            iterations: outcome.iterations,
+            relative_residual: outcome.relative_residual,
+            scaled_residual: outcome.scaled_residual,
+            rounding_floor: outcome.rounding_floor,
+            stop: outcome.stop.name(),
+            setup_seconds,
+            solve_seconds,
+            caveat: Provenance::here().caveat(),
+        };
         summary.print(context.json);
-        self.verdict(&summary, stop)
+        if let Stop::Breakdown(cause) = outcome.stop {
+            outcome.stop = Stop::Breakdown(Error::Failed { reason: self.blame(cause).to_string() });
+        }
+        outcome.shortfall::<T>(tolerance).map_or(Ok(()), |why| Err(Failure::Work(why)))
+    }
+
+    fn in_precision<T: Real>(&self, given: &Poisson<f64>) -> Result<Poisson<T>> {
+        let largest = given.rhs().iter().fold(0.0, |largest: f64, b| largest.max(b.abs()));
+        if largest > 0.0 && !T::of(largest).is_normal() {
+            let cause = format!("b reaches {largest:.1e}, beyond the range of {}", T::NAME);
+            return Err(Failure::file(&self.rhs, cause));
+        }
+        Ok(Poisson::new(given.operator().clone(), given.rhs().iter().map(|&b| T::of(b)).collect())?)
     }
 
     fn operator(&self, rhs: &Array) -> Result<Operator> {
@@ -174,12 +189,7 @@ impl Solve {
         Ok(Operator::grid(domain))
     }
 
-    fn load_x0<T: Real>(
-        &self,
-        problem: &mut Poisson<T>,
-        shape: &[usize],
-        scale: f64,
-    ) -> Result<()> {
+    fn load_x0<T: Real>(&self, problem: &mut Poisson<T>, shape: &[usize]) -> Result<()> {
         let Some(path) = &self.x0 else { return Ok(()) };
         let initial = Array::read(path)?;
         let is_column =
@@ -193,52 +203,32 @@ impl Solve {
                 ),
             ));
         }
-        problem
-            .solution_mut()
-            .iter_mut()
-            .zip(initial.values)
-            .for_each(|(x, value)| *x = T::of(value / scale));
-        problem.project_solution();
-        match problem.relative_residual().is_finite() || problem.rhs_norm() == 0.0 {
-            true => Ok(()),
-            false => {
-                Err(Failure::file(path, "its values are far too large for this right-hand side"))
-            }
-        }
+        let pairs = problem.solution_mut().iter_mut().zip(initial.values);
+        pairs.for_each(|(x, value)| *x = T::of(value));
+        Ok(())
     }
 
-    /// Solves, and leaves the x of mean zero. The times leave out the residual checks.
+    /// Also returns the seconds of the set-up and of the solve, without the residual checks.
     fn converge<T: Real>(
         &self,
         backend: &mut Backend<T>,
         problem: &mut Poisson<T>,
-    ) -> Result<(Summary, Stop)> {
-        let tolerance = self.tol.unwrap_or(flags::default_tolerance(self.precision));
+        tolerance: f64,
+    ) -> Result<(Outcome, [f64; 2])> {
         let (mut watch, progress) = (Stopwatch::new(backend), Progress::new(None));
         watch.prepare(problem.operator()).map_err(|cause| self.blame(cause))?;
         let (setup_seconds, start) = (watch.lap(), Instant::now());
-        let rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
-        let Outcome { iterations, relative_residual, stop, .. } =
-            solve_watched(&mut watch, problem, rule, &mut |taken, residual| {
-                if start.elapsed() > Duration::from_millis(500) {
-                    progress.say(format!("{taken} iterations, relative residual {residual:.2e}"));
-                }
-                let is_late = self.time_budget.is_some_and(|budget| start.elapsed() >= budget);
-                if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
-        let summary = Summary {
-            solver: self.solver.clone(),
-            delegate: watch.delegate().map(str::to_owned),
-            precision: self.precision,
-            tolerance,
-            iterations,
-            relative_residual,
-            stop: stop.name(),
-            setup_seconds,
-            solve_seconds: watch.lap(),
-            caveat: Provenance::here().caveat(),
-        };
-        Ok((summary, stop))
+        let mut rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
+        // b was checked as it was given, and what is left of it may be rounding alone.
+        rule.least_squares = true;
+        let outcome = solve_watched(&mut watch, problem, rule, &mut |taken, residual| {
+            if start.elapsed() > Duration::from_millis(500) {
+                progress.say(format!("{taken} iterations, residual {residual:.2e}"));
+            }
+            let is_late = self.time_budget.is_some_and(|budget| start.elapsed() >= budget);
+            if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok((outcome, [setup_seconds, watch.lap()]))
     }
 
     /// Names the file, if the fault is the matrix's.
@@ -248,23 +238,15 @@ impl Solve {
             _ => cause.into(),
         }
     }
+}
 
-    fn verdict(&self, summary: &Summary, stop: Stop) -> Result<()> {
-        let Summary { relative_residual: residual, tolerance, .. } = summary;
-        // The floor is proportional to the unit of rounding.
-        let floor_in_f64 = residual * f64::EPSILON / f64::from(f32::EPSILON);
-        let why = match stop {
-            Stop::Converged => return Ok(()),
-            Stop::Breakdown(cause) => self.blame(cause).to_string(),
-            Stop::Stagnated if self.precision == Precision::F32 && *residual < 0.5 => format!(
-                "it stagnated at the limit of f32, and the best x is kept. With --precision f64 the limit is about {floor_in_f64:.0e}"
-            ),
-            Stop::Stagnated => "it stagnated, and the best x is kept".to_owned(),
-            Stop::TimeBudget => "the time budget is used up".to_owned(),
-            _ => "the iterations are used up".to_owned(),
-        };
-        Err(Failure::Work(format!(
-            "the relative residual is {residual:.2e}, not {tolerance:e}: {why}"
-        )))
+/// Measures x against a b that was not rounded.
+fn recheck<T: Real>(outcome: &mut Outcome, mut given: Poisson<f64>, x: &[T], tolerance: f64) {
+    given.solution_mut().iter_mut().zip(x).for_each(|(wide, x)| *wide = x.wide());
+    outcome.relative_residual = given.relative_residual();
+    outcome.scaled_residual = given.scaled_residual();
+    let residual = outcome.relative_residual.max(outcome.scaled_residual);
+    if outcome.stop == Stop::Converged && residual > tolerance {
+        (outcome.stop, outcome.rounding_floor) = (Stop::Stagnated, Some(residual));
     }
 }

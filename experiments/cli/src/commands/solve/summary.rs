@@ -1,7 +1,8 @@
 //! What `solve` prints.
 
 use eddylab_lab::record::Precision;
-use serde::Serialize;
+use eddylab_solvers::poisson::{Convention, Dropped};
+use serde::{Serialize, Serializer};
 
 use crate::{console, format};
 
@@ -10,15 +11,26 @@ pub(super) struct Summary {
     pub solver: String,
     /// The method that did the work, if the solver handed it on.
     pub delegate: Option<String>,
+    #[serde(serialize_with = "names")]
+    pub recognised: Vec<Convention>,
+    /// Of the norm of b.
+    pub dropped_share: f64,
     pub precision: Precision,
     pub tolerance: f64,
     pub iterations: usize,
     pub relative_residual: f64,
+    pub scaled_residual: f64,
+    /// If the solve stagnated there.
+    pub rounding_floor: Option<f64>,
     pub stop: &'static str,
     pub setup_seconds: f64,
     pub solve_seconds: f64,
     /// What is wrong with the timings, if anything.
     pub caveat: Option<&'static str>,
+}
+
+fn names<S: Serializer>(conventions: &[Convention], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(conventions.iter().map(Convention::name))
 }
 
 impl Summary {
@@ -30,9 +42,17 @@ impl Summary {
         let delegate =
             self.delegate.as_ref().map(|method| format!(" ({method})")).unwrap_or_default();
         console::print(format!("solver             {}{delegate}", self.solver));
+        for convention in &self.recognised {
+            console::print(format!("recognised         {convention}"));
+        }
+        if self.dropped_share > Dropped::NOTABLE {
+            let share = format::number(self.dropped_share);
+            console::print(format!("dropped from b     {share} of its norm"));
+        }
         console::print(format!("stop               {}", self.stop));
         console::print(format!("iterations         {}", self.iterations));
         console::print(format!("relative residual  {:.2e}", self.relative_residual));
+        console::print(format!("scaled residual    {:.2e}", self.scaled_residual));
         console::print(format!("set-up             {}", format::seconds(self.setup_seconds)));
         console::print(format!("solve              {}", format::seconds(self.solve_seconds)));
     }

@@ -1,0 +1,173 @@
+//! What stops matter at a wall, however thin, slanted or fast.
+//!
+//! A path may only pass from a cell to one that shares a face with it, as the pressure does. While
+//! obstacles move, a step is cut into *stages*, in each of which no obstacle moves by more than one
+//! cell, along one axis. So no wall jumps over a point, and no point over a wall.
+
+mod clearance;
+mod path;
+
+use std::array::from_fn;
+
+pub(super) use path::Place;
+
+use super::{Body, Obstacle};
+use crate::grid::{Cell, Domain};
+
+/// A cell by its indices.
+pub(super) type At = [usize; 3];
+
+/// A grid, with its barriers if it has any.
+pub(crate) type Walled<'a> = (&'a Domain, Option<&'a Barriers>);
+
+/// The solid cells at each stage of the next step. Stage 0 is the end of the last step. At stage 1
+/// obstacles have appeared and vanished, and from there on they move.
+#[derive(Debug, Clone)]
+pub(crate) struct Barriers {
+    before: Domain,
+    /// Those of stage 0.
+    obstacles_before: Vec<Obstacle>,
+    /// The cells that are solid throughout the later stages. Empty if nothing has changed.
+    still: Vec<bool>,
+    movers: Vec<Mover>,
+    /// The axes along which any moves. The stages take them in turn.
+    axes: Vec<usize>,
+    /// The stages along each of those.
+    rounds: usize,
+    /// For each cell, a lower bound on the cells along some axis to one that is ever solid. Empty
+    /// if none is.
+    clearance: Vec<u8>,
+}
+
+#[derive(Debug, Clone)]
+struct Mover {
+    body: Body,
+    from: [f64; 3],
+    to: [f64; 3],
+}
+
+impl Barriers {
+    /// For a box with no obstacles.
+    pub(super) fn none(domain: &Domain) -> Self {
+        Self {
+            before: domain.clone(),
+            obstacles_before: Vec::new(),
+            still: Vec::new(),
+            movers: Vec::new(),
+            axes: Vec::new(),
+            rounds: 0,
+            clearance: Vec::new(),
+        }
+    }
+
+    /// Plans the way from stage 0 to some obstacles. One with the place in the list and the size of
+    /// an earlier one has moved there in a straight line.
+    pub(super) fn move_to(&mut self, obstacles: &[Obstacle]) {
+        let (domain, shape) = (&self.before, self.before.shape());
+        self.movers.clear();
+        self.still.clear();
+        self.still.resize(shape.cells(), false);
+        for (n, Obstacle { body, .. }) in obstacles.iter().enumerate() {
+            let earlier = self.obstacles_before.get(n).and_then(|earlier| earlier.body.centre());
+            let was = |from: &[f64; 3]| body.centred(*from) == self.obstacles_before[n].body;
+            match earlier.filter(was).zip(body.centre()).filter(|(from, to)| from != to) {
+                Some((from, to)) => self.movers.push(Mover { body: body.clone(), from, to }),
+                None => body.for_cells(domain, |cell| self.still[cell] = true),
+            }
+        }
+        // Across a periodic side, the way is the short one.
+        for Mover { from, to, .. } in &mut self.movers {
+            for a in (0..3).filter(|&a| domain.is_periodic(a)) {
+                let period = shape.size()[a] as f64 / shape.longest() as f64;
+                from[a] += period * ((to[a] - from[a]) / period).round();
+            }
+        }
+        let cells = |axis: usize| {
+            let lengths = self.movers.iter().map(|own| (own.to[axis] - own.from[axis]).abs());
+            (lengths.fold(0.0, f64::max) * shape.longest() as f64)
+                .min(FARTHEST * shape.longest() as f64)
+        };
+        self.axes = (0..shape.dimensions()).filter(|&axis| cells(axis) > 0.0).collect();
+        self.rounds = self.axes.iter().map(|&axis| cells(axis) as usize + 1).max().unwrap_or(0);
+        let was_solid = |(cell, &still): (usize, &bool)| still || domain.cell(cell) == Cell::Solid;
+        let mut swept = Vec::from_iter(self.still.iter().enumerate().map(was_solid));
+        for (stage, mover) in
+            (1..=self.last()).flat_map(|n| self.movers.iter().map(move |own| (n, own)))
+        {
+            self.body_at(mover, stage).for_cells(domain, |cell| swept[cell] = true);
+        }
+        self.clearance = clearance::of(domain, swept);
+    }
+
+    /// Makes the last stage the first of the next step.
+    pub(super) fn settle(&mut self, domain: &Domain, obstacles: &[Obstacle]) {
+        if self.last() > 0 {
+            (self.before, self.obstacles_before) = (domain.clone(), obstacles.to_vec());
+            self.still.clear();
+            self.movers.clear();
+        }
+    }
+
+    /// `None` if there is no solid cell.
+    pub(super) fn any(&self) -> Option<&Self> {
+        (!self.clearance.is_empty()).then_some(self)
+    }
+
+    /// No cell that is fewer than so many away from each cell along every axis is ever solid.
+    pub(super) fn clearance(&self) -> &[u8] {
+        &self.clearance
+    }
+
+    /// The last stage.
+    fn last(&self) -> usize {
+        if self.still.is_empty() { 0 } else { 1 + self.rounds * self.axes.len() }
+    }
+
+    fn body_at(&self, Mover { body, from, to }: &Mover, stage: usize) -> Body {
+        body.centred(from_fn(|axis| {
+            let turn = self.axes.iter().position(|&own| own == axis);
+            match turn.map_or(self.rounds, |turn| {
+                (stage - 1 + self.axes.len() - 1 - turn) / self.axes.len()
+            }) {
+                done if done == self.rounds => to[axis],
+                done => from[axis] + (to[axis] - from[axis]) * done as f64 / self.rounds as f64,
+            }
+        }))
+    }
+
+    #[inline]
+    fn is_solid(&self, stage: usize, at: At) -> bool {
+        let cell = self.before.shape().index(at);
+        match stage {
+            _ if self.clearance[cell] > 0 => false,
+            0 => self.before.cell(cell) == Cell::Solid,
+            _ => self.still[cell] || self.mover_in(stage, at).is_some(),
+        }
+    }
+
+    fn mover_in(&self, stage: usize, at: At) -> Option<&Mover> {
+        self.movers.iter().find(|mover| self.body_at(mover, stage).fills(&self.before, at))
+    }
+
+    /// Whether a cell is solid before the obstacles move, so that it has nothing to give.
+    #[inline]
+    pub(super) fn is_solid_at_first(&self, at: At) -> bool {
+        self.is_solid(0, at) || self.last() > 0 && self.is_solid(1, at)
+    }
+
+    /// The cell that shares a face with another, unless that face is a side of the box.
+    #[inline]
+    pub(super) fn neighbour(&self, mut at: At, axis: usize, is_up: bool) -> Option<At> {
+        let (last, wraps) = (self.before.shape().size()[axis] - 1, self.before.is_periodic(axis));
+        at[axis] = match (is_up, at[axis]) {
+            (true, n) if n == last => wraps.then_some(0)?,
+            (false, 0) => wraps.then_some(last)?,
+            (true, n) => n + 1,
+            (false, n) => n - 1,
+        };
+        Some(at)
+    }
+}
+
+/// Nothing is followed for more than this many lengths of the box in one step.
+const FARTHEST: f64 = 32.0;

@@ -1,0 +1,171 @@
+//! The way of one point among the walls. Places are in cells from the grid's corner.
+
+use std::array::from_fn;
+use std::collections::{BTreeSet, VecDeque};
+
+use super::{At, Barriers, FARTHEST};
+
+/// The most cells that are searched for a way out from under an obstacle.
+const SEARCHED: usize = 1024;
+
+/// A place, as a cell and the share of it along each axis.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::flow) struct Place {
+    pub at: At,
+    /// From 0 to 1.
+    pub within: [f64; 3],
+}
+
+impl Place {
+    pub fn middle(at: At) -> Self {
+        Self { at, within: [0.5; 3] }
+    }
+
+    pub fn coordinates(&self) -> [f64; 3] {
+        from_fn(|a| self.at[a] as f64 + self.within[a])
+    }
+}
+
+impl Barriers {
+    /// Where a point ends that sets out by `way` as the obstacles move, or `None` if it is in one.
+    pub(in crate::flow) fn forward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
+        self.travel(from, way, [0, self.last()])
+    }
+
+    /// The same back in time, from the end of the step.
+    pub(in crate::flow) fn backward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
+        self.travel(from, way, [self.last(), 0])
+    }
+
+    /// The same among the obstacles as they are before they move.
+    pub(in crate::flow) fn before_moving(&self, mut from: Place, way: [f64; 3]) -> Option<Place> {
+        let stage = self.last().min(1);
+        (!self.is_solid(stage, from.at)).then(|| {
+            self.slide(stage, &mut from, self.limited(way));
+            from
+        })
+    }
+
+    /// Whether the way from the middle of one cell leads to another that is so many cells from it,
+    /// at the end of the step.
+    pub(in crate::flow) fn leads_to(&self, from: At, way: [f64; 3], to: At) -> bool {
+        let mut place = Place::middle(from);
+        self.slide(self.last(), &mut place, way);
+        place.at == to
+    }
+
+    /// Moves a place `margin` away from each solid cell that it touches at the end of the step.
+    pub(in crate::flow) fn keep_off_walls(&self, mut place: Place, margin: f64) -> Place {
+        for axis in 0..self.before.shape().dimensions() {
+            let beside = self.neighbour(place.at, axis, place.within[axis] > 0.5);
+            if beside.is_none_or(|at| self.is_solid(self.last(), at)) {
+                place.within[axis] = place.within[axis].clamp(margin, 1.0 - margin);
+            }
+        }
+        place
+    }
+
+    fn limited(&self, way: [f64; 3]) -> [f64; 3] {
+        let farthest = FARTHEST * self.before.shape().longest() as f64;
+        way.map(|length| if length.is_nan() { 0.0 } else { length.clamp(-farthest, farthest) })
+    }
+
+    #[inline]
+    fn travel(&self, mut place: Place, way: [f64; 3], [first, last]: [usize; 2]) -> Option<Place> {
+        let way = self.limited(way);
+        if self.is_solid(first, place.at) {
+            return None;
+        } else if first == last {
+            self.slide(first, &mut place, way);
+            return Some(place);
+        }
+        // The point aims at where it would be with no walls, so that being pushed adds nothing.
+        let (stages, mut stage, mut behind) = (first.abs_diff(last), first, [0.0; 3]);
+        while stage != last {
+            let next = if first < last { stage + 1 } else { stage - 1 };
+            if first > last {
+                behind =
+                    self.slide(stage, &mut place, from_fn(|a| behind[a] + way[a] / stages as f64));
+            }
+            if self.is_solid(next, place.at) {
+                let pushed = self.push(&mut place, [stage, next])?;
+                behind = from_fn(|a| behind[a] - pushed[a]);
+            }
+            if first < last {
+                behind =
+                    self.slide(next, &mut place, from_fn(|a| behind[a] + way[a] / stages as f64));
+            }
+            stage = next;
+        }
+        Some(place)
+    }
+
+    /// Moves from cell to cell (Amanatides and Woo 1987). A wall ends the motion across it, and the
+    /// rest goes on along it. Returns what is left of the way.
+    #[inline]
+    fn slide(&self, stage: usize, place: &mut Place, mut way: [f64; 3]) -> [f64; 3] {
+        let mut left = [0.0; 3];
+        loop {
+            let (mut share, mut crossed) = (1.0, None);
+            for axis in 0..3 {
+                let end = place.within[axis] + way[axis];
+                if !(0.0..=1.0).contains(&end) {
+                    let until = (f64::from(end > 1.0) - place.within[axis]) / way[axis];
+                    if until <= share {
+                        (share, crossed) = (until, Some(axis));
+                    }
+                }
+            }
+            place.within = from_fn(|a| (place.within[a] + share * way[a]).clamp(0.0, 1.0));
+            let Some(axis) = crossed else { return left };
+            let is_up = way[axis] > 0.0;
+            way = way.map(|length| length * (1.0 - share));
+            match self.neighbour(place.at, axis, is_up).filter(|&at| !self.is_solid(stage, at)) {
+                Some(at) => (place.at, place.within[axis]) = (at, f64::from(!is_up)),
+                None => left[axis] = std::mem::take(&mut way[axis]),
+            }
+        }
+    }
+
+    /// Takes a place out of a cell that has turned solid between two stages: ahead of the obstacle,
+    /// or else through what was open to the nearest cell that still is. Returns how far it went.
+    fn push(&self, place: &mut Place, [stage, next]: [usize; 2]) -> Option<[f64; 3]> {
+        let moved = stage.max(next).checked_sub(2).map(|n| self.axes[n % self.axes.len()]);
+        if let Some((axis, mover)) =
+            moved.and_then(|axis| Some((axis, self.mover_in(next, place.at)?)))
+        {
+            let is_up = (mover.to[axis] > mover.from[axis]) == (next > stage);
+            // It may be a gap of one cell that moves along with its walls.
+            if let Some(at) =
+                self.neighbour(place.at, axis, is_up).filter(|&at| !self.is_solid(next, at))
+            {
+                place.at = at;
+                return Some(from_fn(|a| {
+                    if a != axis {
+                        0.0
+                    } else if is_up {
+                        1.0
+                    } else {
+                        -1.0
+                    }
+                }));
+            }
+        }
+        let (mut seen, mut queue) = (BTreeSet::new(), VecDeque::from([(place.at, [0.0; 3])]));
+        while let Some((at, went)) = queue.pop_front().filter(|_| seen.len() < SEARCHED) {
+            if !self.is_solid(next, at) {
+                place.at = at;
+                return Some(went);
+            }
+            for (axis, is_up) in
+                (0..2 * self.before.shape().dimensions()).map(|n| (n / 2, n % 2 == 1))
+            {
+                let open = |&at: &At| !self.is_solid(stage, at) && seen.insert(at);
+                let mut went: [f64; 3] = went;
+                went[axis] += if is_up { 1.0 } else { -1.0 };
+                queue.extend(self.neighbour(at, axis, is_up).filter(open).map(|at| (at, went)));
+            }
+        }
+        None
+    }
+}

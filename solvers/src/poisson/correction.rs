@@ -1,0 +1,90 @@
+//! Iterative refinement (Wilkinson 1963): a method solves A e = b − A x from zero, and e is added to x.
+//!
+//! The method sees the operator's standard form and a residual of unit size, so neither the user's
+//! units nor a scaling of the rows reaches it. The residual is computed in f64 from the user's own
+//! system, so each restart also repairs what rounding did to the last.
+
+use super::{Operator, Poisson};
+use crate::real::power_of_two;
+use crate::{Halt, Progress, Real};
+
+/// The system for the correction, in precision `U`, of a problem in precision `T`.
+pub(super) struct Correction<T, U> {
+    pub system: Poisson<U>,
+    /// The x that it corrects.
+    base: Vec<T>,
+    residual: Vec<f64>,
+    /// From the system's x to the correction.
+    unit: f64,
+}
+
+impl<T: Real, U: Real> Correction<T, U> {
+    /// Whether a method cannot be given the problem itself.
+    pub fn is_needed(problem: &Poisson<T>) -> bool {
+        let (operator, reach) = (problem.operator(), T::max_value().wide().powf(0.16));
+        let size = problem.rhs_norm() / (operator.unknowns() as f64).sqrt();
+        problem.is_refining
+            || !operator.standard_form().is(operator)
+            || operator.row_scaling().is_some()
+            || size != 0.0 && !(1.0 / reach..reach).contains(&size)
+    }
+
+    pub fn new(operator: &Operator) -> Self {
+        let count = operator.unknowns();
+        let system = Poisson::new(operator.standard_form().clone(), vec![U::zero(); count]);
+        Self {
+            system: system.expect("zero is a right-hand side"),
+            base: vec![T::zero(); count],
+            residual: vec![0.0; count],
+            unit: 1.0,
+        }
+    }
+
+    /// Poses the system for the problem's current x.
+    pub fn pose(&mut self, problem: &mut Poisson<T>) {
+        let (operator, b, x) = problem.parts_mut();
+        operator.clear_outside(x);
+        operator.satisfy_fixed(b, x);
+        self.base.copy_from_slice(x);
+        problem.write_residual(&mut self.residual);
+        let operator = problem.operator();
+        self.residual.iter_mut().zip(operator.row_factors()).for_each(|(r, factor)| *r *= factor);
+        let unit = power_of_two(self.residual.iter().fold(0.0, |most, r| r.abs().max(most)));
+        self.unit = unit * operator.gain();
+        self.system.update_projected_rhs(|b| {
+            b.iter_mut().zip(&self.residual).for_each(|(b, r)| *b = U::of(r / unit));
+        });
+        self.system.solution_mut().fill(U::zero());
+        self.system.set_target(reduction(problem));
+    }
+
+    /// Writes the corrected x.
+    pub fn apply(&self, problem: &mut Poisson<T>) {
+        let (operator, b, x) = problem.parts_mut();
+        for ((x, base), e) in x.iter_mut().zip(&self.base).zip(self.system.solution()) {
+            *x = T::of(base.wide() + self.unit * e.wide());
+        }
+        operator.satisfy_fixed(b, x);
+    }
+}
+
+/// Even an exact correction can be followed by another.
+pub(super) fn refinable(progress: Progress) -> Progress {
+    match progress.halt {
+        Some(Halt::Exact) => Progress::halted(progress.steps, Halt::Done),
+        _ => progress,
+    }
+}
+
+/// The factor by which a method is asked to reduce its residual, or 0 for all that it can.
+fn reduction<T: Real>(problem: &Poisson<T>) -> f64 {
+    let target = problem.target();
+    if target == 0.0 {
+        return 0.0;
+    } else if problem.operator().row_scaling().is_none() {
+        return (target / problem.relative_residual()).min(1.0);
+    }
+    // Its own residual says little of the scaled one, so it is asked for more than seems needed.
+    let pairs = problem.residuals().both().into_iter().zip(problem.rounding_floors().both());
+    pairs.map(|(residual, floor)| 0.3 * target.max(floor) / residual).fold(0.1, f64::min)
+}
