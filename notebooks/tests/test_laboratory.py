@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import eddylab
 
@@ -136,3 +137,26 @@ def test_the_examples_of_the_manual_run():
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["found"].converged and names["status"] == 0 and len(names["table"]) == 20
+
+
+def test_a_simulation_that_blows_up_says_so():
+    with pytest.raises(RuntimeError, match="unstable"):
+        eddylab.Simulation("smoke", 32, solver="jacobi+extrapolated", max_iters=2).step(150)
+
+
+def test_a_picture_is_the_same_in_every_type():
+    colours = np.uint8([[255, 0, 51], [0, 102, 204], [255, 255, 255]])
+    indices = np.uint8(np.arange(16).reshape(4, 4) % 3)
+    rgb, paletted = colours[indices], Image.fromarray(indices)
+    paletted.putpalette(colours.ravel().tolist())
+    rgba = np.dstack([rgb * (indices != 2)[..., None], np.uint8(255) * (indices != 2)])
+    expected = eddylab.Simulation(grid=4, image=rgb)["colour"]
+    for image in [rgb / 255, rgb.astype(float), rgb * np.uint16(257), rgba, paletted]:
+        np.testing.assert_array_equal(eddylab.Simulation(grid=4, image=image)["colour"], expected)
+
+
+def test_a_list_of_grids_is_never_taken_for_one_grid():
+    with pytest.raises(ValueError, match="8x8x8"):
+        eddylab.sweep(methods="cg", grids=(8, 8, 8))
+    table = eddylab.sweep(methods="cg", grids=[(4, 5, 6)], frames=2, seeds=1)
+    assert set(table.grid) == {"4x5x6"}

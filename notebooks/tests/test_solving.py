@@ -1,4 +1,5 @@
 import _thread
+import pickle
 import threading
 
 import numpy as np
@@ -25,6 +26,12 @@ def cavern(shape=(14, 19)):
 
 def second_difference(n):
     return sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n))
+
+
+def hangs(A, b, x):
+    while b.size:
+        pass
+    yield x
 
 
 def test_every_layout_gives_the_answer_of_scipy():
@@ -118,6 +125,10 @@ def test_multigrid_is_linear_symmetric_and_speeds_scipy_up(has_air):
             "not symmetric",
             {"b": np.ones(3), "matrix": sparse.triu(second_difference(3))},
         ),
+        (ValueError, "least_squares=True", {"b": np.ones((3, 3))}),
+        (ValueError, "inverted", {"mask": np.eye(3, dtype=bool)}),
+        (ValueError, "masked array", {"b": np.ma.masked_equal(np.eye(3), 0)}),
+        (ValueError, "range of f32", {"b": np.float32([[3e38] * 8 + [-3e38] * 8] * 2)}),
         (ValueError, "3 rows", {"matrix": second_difference(3)}),
     ],
 )
@@ -128,9 +139,27 @@ def test_wrong_input_is_an_ordinary_exception(kind, words, arguments):
 
 def test_what_cannot_be_solved_as_asked_warns():
     with pytest.warns(eddylab.SolverWarning, match="mean was removed"):
-        eddylab.solve(np.eye(3))
-    with pytest.warns(eddylab.SolverWarning, match="float64"):
+        assert eddylab.solve(np.eye(3)).dropped_share == pytest.approx(3**-0.5)
+    with pytest.warns(eddylab.SolverWarning, match="mean was removed"):
+        assert eddylab.solve(np.ones((3, 3)), least_squares=True).dropped_share == 1
+    with pytest.warns(eddylab.SolverWarning, match="f64"):
         assert not eddylab.solve(bumps(32).astype(np.float32), tol=1e-9).converged
+
+
+def test_a_matrix_in_another_convention_gives_the_answer_of_scipy():
+    rows = sparse.diags_array(-np.geomspace(1e-6, 1e6, 30))
+    matrix = (rows @ sparse.kronsum(second_difference(5), second_difference(6))).tocsc()
+    b = rows @ np.random.default_rng(3).normal(size=30)
+    found = eddylab.solve(b, matrix=matrix, tol=1e-10)
+    assert set(found.recognised) == {"negative-sign", "scaled-rows"}
+    np.testing.assert_allclose(found.x, spsolve(matrix, b), atol=1e-8)
+
+
+def test_a_solution_pickles_and_numpy_scalars_are_numbers():
+    found = eddylab.solve(bumps(8), spacing=np.float32(0.5), weights=np.full((8, 8), 2.0))
+    copy = pickle.loads(pickle.dumps(found))
+    np.testing.assert_allclose(copy.x, eddylab.solve(bumps(8)).x / 8, atol=1e-6)
+    assert copy.history.tolist() == found.history.tolist()
 
 
 @pytest.mark.parametrize(
@@ -138,6 +167,8 @@ def test_what_cannot_be_solved_as_asked_warns():
     [
         lambda: eddylab.solve(bumps(1024), solver="jacobi", tol=1e-12),
         lambda: eddylab.Simulation(grid=64).step(10**7),
+        lambda: eddylab.Simulation(grid=1024, solver="jacobi", tol=1e-12).step(3),
+        lambda: eddylab.sweep(methods=hangs, grids=8, frames=2, seeds=1),
         lambda: eddylab.sweep(methods="jacobi", frames=10**6, seeds=1),
     ],
 )

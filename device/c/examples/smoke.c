@@ -83,12 +83,33 @@ int main(int count, char **arguments) {
     CHECK(middle(0) > x + 0.1);
     CHECK(threads() == threads_before);
 
+    // A line that is far thinner than a cell keeps the smoke on its side.
+    uint8_t line[1000] = {[507] = 1};
+    CHECK(eddylab_set_image(smoke, black, 1, 1, 4) == 0);
+    CHECK(eddylab_set_mask(smoke, line, sizeof line, 1, sizeof line) == 0);
+    CHECK(eddylab_touch(smoke, 0.3f, 0.5f, 0.1f, 0, 0.3f, 30, 0, 0) == 0);
+    run(smoke, 20);
+    CHECK(middle(0) < 0.5);
+    for (int n = 0; n < WIDTH * HEIGHT; n++) {
+        CHECK(n % WIDTH <= WIDTH / 2 || at(n % WIDTH, n / WIDTH)[RED] == 0);
+    }
+
+    // A solver that blows the flow up ends in a failed step.
+    EddylabSmoke *unstable = eddylab_create(32, 32, "jacobi+extrapolated", 2, 1);
+    int status = eddylab_touch(unstable, 0.4f, 0.3f, 0, 0, 0.2f, 30, 0, 0);
+    for (int frame = 0; frame < 2000 && status == 0; frame++) {
+        status = eddylab_step(unstable);
+    }
+    CHECK(status == 1 && strstr(eddylab_last_error(), "blew up"));
+    eddylab_destroy(unstable);
+
     // Mistakes are refused, and explained.
     CHECK(eddylab_create(WIDTH, HEIGHT, "jacobbi", 4, 1) == NULL);
     CHECK(strstr(eddylab_last_error(), "did you mean `jacobi`"));
     CHECK(eddylab_create(0, HEIGHT, NULL, 4, 1) == NULL);
     CHECK(eddylab_create(100000, 100000, NULL, 4, 1) == NULL);
     CHECK(eddylab_step(NULL) == 2);
+    CHECK(eddylab_set_mask(smoke, &line[507], 1, 1, 1) == 2);
     CHECK(eddylab_touch(smoke, NAN, 0, 0, 0, 0.1f, 1, 1, 1) == 2);
     CHECK(eddylab_tilt(smoke, INFINITY, 0) == 2);
     CHECK(eddylab_set_image(smoke, picture, 2, 1, 4) == 2);

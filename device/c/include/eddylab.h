@@ -38,7 +38,8 @@ void eddylab_destroy(EddylabSmoke *smoke);
 int32_t eddylab_set_image(EddylabSmoke *smoke, const uint8_t *rgba, uint32_t width, uint32_t height, size_t stride);
 
 /// Makes the box solid wherever a mask is not zero. It has one byte a pixel, in rows from the top
-/// that are `stride` bytes apart, and is stretched over the grid. A null mask removes all solids.
+/// that are `stride` bytes apart, and is stretched over the grid. A line that is thinner than a
+/// cell still seals. A null mask removes all solids, and one that leaves no fluid is refused.
 ///
 /// `mask` is null or holds all the rows.
 int32_t eddylab_set_mask(EddylabSmoke *smoke, const uint8_t *mask, uint32_t width, uint32_t height, size_t stride);

@@ -65,6 +65,10 @@ impl Sides {
     /// The lower and the upper side along x, y and z.
     pub fn resolve(&self, dimensions: usize) -> Result<[[Side; 2]; 3], String> {
         let (mut sides, count) = ([[Side::Closed; 2]; 3], self.unnamed.len());
+        if let [all] = self.unnamed[..] {
+            // A scene file may yet be run on a 3D grid.
+            sides[2] = [all; 2];
+        }
         let own = &mut sides.as_flattened_mut()[..2 * dimensions];
         if ![0, 1, dimensions, 2 * dimensions].contains(&count) {
             let cause = format!(

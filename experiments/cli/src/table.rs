@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use maud::{Markup, Render, html};
+use maud::{Markup, PreEscaped, Render, html};
 
 use crate::format;
 
@@ -31,6 +31,15 @@ impl Table {
     /// A copy with no more than so many rows.
     pub fn first(&self, rows: usize) -> Self {
         Self { head: self.head.clone(), rows: self.rows.iter().take(rows).cloned().collect() }
+    }
+
+    /// Replaces each cell that is a name with its label.
+    pub fn relabel(&mut self, labels: &[(String, String)]) {
+        for cell in self.rows.iter_mut().flatten().chain(&mut self.head) {
+            if let Some((_, label)) = labels.iter().find(|own| own.0 == *cell) {
+                cell.clone_from(label);
+            }
+        }
     }
 
     /// Drops the columns in which no cell has a value.
@@ -105,6 +114,21 @@ impl Table {
         };
         self.lines().map(move |row| row.iter().map(cell).collect())
     }
+}
+
+/// [`Table::relabel`] for the tables in some markup. A cell holds no tags, as its text is escaped.
+pub fn relabel_markup(markup: &Markup, labels: &[(String, String)]) -> Markup {
+    let escaped = |text: &String| text.render().into_string();
+    let relabel = |piece: &str| {
+        let cell = piece.strip_suffix("</td>").and_then(|piece| piece.rsplit_once('>'));
+        match cell.and_then(|(before, name)| {
+            Some((before, labels.iter().find(|own| escaped(&own.0) == name)?))
+        }) {
+            Some((before, (_, label))) => format!("{before}>{}</td>", escaped(label)),
+            None => piece.to_owned(),
+        }
+    };
+    PreEscaped(markup.0.split_inclusive("</td>").map(relabel).collect())
 }
 
 const LATEX: [(char, &str); 12] = [

@@ -6,11 +6,14 @@ use eddylab_solvers::grid::Shape;
 use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Cpu, Error, Registry};
 
-use crate::harness::{Laps, Limits, timed_frame};
+use crate::harness::{Laps, Limits, timed_frame, wildness};
 use crate::scene::{Cue, DOWN, Picture, Props, Scene, Stroke};
 
 /// More fingers than this in one frame are refused.
 const MOST_TOUCHES: usize = 256;
+
+/// A flick may throw the flow across the box, but it calms down within so many steps.
+const MOST_WILD_STEPS: usize = 8;
 
 /// Half the thickness of a drawn wall, as a share of the box.
 const WALL_RADIUS: f64 = 0.022;
@@ -27,6 +30,8 @@ pub struct Engine {
     solids: std::sync::Arc<[bool]>,
     touches: Vec<Touch>,
     gravity: [f64; 3],
+    /// The steps in a row in which the flow has crossed the whole box, and no finger has stirred.
+    wild_steps: usize,
 }
 
 impl Engine {
@@ -48,6 +53,7 @@ impl Engine {
             solids: Default::default(),
             touches: Vec::new(),
             gravity: DOWN,
+            wild_steps: 0,
         })
     }
 
@@ -179,9 +185,14 @@ impl Engine {
         let laps = timed_frame(&mut self.flow, &mut self.backend, &self.cpu, &cue, self.limits);
         self.touches.clear();
         self.frame += 1;
+        let is_wild =
+            cue.touches.iter().all(|touch| touch.stir.is_none()) && wildness(&self.flow).is_some();
+        self.wild_steps = if is_wild { self.wild_steps + 1 } else { 0 };
         // A divergence of a million a second is far beyond what any finger can stir up.
         let (cells, time_step) = (self.shape().cells() as f64, self.flow.settings().time_step);
-        match self.flow.pressure().rhs_norm() * time_step / cells.sqrt() < 1e6 {
+        match self.flow.pressure().rhs_norm() * time_step / cells.sqrt() < 1e6
+            && self.wild_steps <= MOST_WILD_STEPS
+        {
             true => laps,
             false => Err(Error::Failed {
                 reason: "the flow blew up: give the solver more iterations or another guess".into(),

@@ -15,12 +15,18 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Doubles: TypeAlias = NDArray[np.float64]
+Weights: TypeAlias = Sequence[ArrayLike] | NDArray[Any]
 
 
 def real(values: ArrayLike, name: str) -> NDArray[Any]:
     """Refuses what a cast to floats would silently lose."""
     if hasattr(values, "tocsr"):
         raise TypeError(f"{name} is a sparse matrix: pass that as matrix=, with a dense b")
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(
+            f"{name} is a masked array, whose mask would be lost: pass {name}.filled(0), "
+            "and give any solid cells as mask="
+        )
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
@@ -54,7 +60,7 @@ def grid_system(
     mask: ArrayLike | None,
     sides: str | None,
     spacing: float | Sequence[float],
-    weights: Sequence[ArrayLike] | None,
+    weights: Weights | None,
 ) -> _native.System:
     shape = tuple(count(n, "a side of the grid", 1) for n in shape)
     if len(shape) not in (2, 3):
@@ -66,18 +72,32 @@ def grid_system(
             kinds = flat(given, "mask", shape, np.uint8)
         if kinds.max() > 2 or given.dtype != np.uint8 and (kinds.reshape(shape) != given).any():
             raise ValueError("mask must hold only 0 (fluid), 1 (solid) and 2 (air)")
+    spacings = real(spacing, "spacing").astype(float)
+    spacings = np.full(len(shape), spacings) if spacings.ndim == 0 else spacings
+    return _native.System.grid(
+        shape[::-1], kinds, sides, spacings.tolist(), weight_arrays(weights, shape)
+    )
+
+
+def weight_arrays(weights: Weights | None, shape: tuple[int, ...]) -> list[Doubles]:
+    """One array for the cells, or one for the faces across each axis."""
+    if weights is None:
+        return []
+    if isinstance(weights, np.ndarray) and weights.ndim == len(shape):
+        return [flat(weights, "weights", shape)]
+    if len(weights) != len(shape):
+        raise ValueError(f"weights needs an array for each of {len(shape)} axes, or one like b")
     faces = []
-    for axis, own in enumerate(() if weights is None else weights):
+    for axis, own in enumerate(weights):
         longer = tuple(n + (len(shape) - 1 - k == axis) for k, n in enumerate(shape))
         faces.append(flat(own, f"weights[{axis}]", longer))
-    spacings = [spacing] * len(shape) if isinstance(spacing, int | float) else list(spacing)
-    return _native.System.grid(shape[::-1], kinds, sides, spacings, faces)
+    return faces
 
 
 def matrix_system(matrix: Any) -> _native.System:
     from scipy.sparse import csr_array
 
-    rows = csr_array(matrix, copy=True)
+    rows = csr_array(matrix if hasattr(matrix, "tocsr") or isinstance(matrix, tuple) else real(matrix, "matrix"), copy=True)
     if rows.ndim != 2 or rows.shape[0] != rows.shape[1]:
         raise ValueError(f"the matrix has the shape {rows.shape}, but must be square")
     rows.sum_duplicates()

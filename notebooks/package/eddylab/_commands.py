@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -46,6 +46,17 @@ def word(value: object) -> str:
 
 def values_of(axis: object) -> list[Any]:
     return list(axis) if isinstance(axis, Iterable) and not isinstance(axis, str) else [axis]
+
+
+def grids_of(axis: object) -> list[str] | None:
+    """A list is of grids, each of which may be a list of extents."""
+    if axis is None:
+        return None
+    grids = ["x".join(map(word, values_of(own))) for own in values_of(axis)]
+    if len(set(grids)) < len(grids):
+        one = "x".join(grids)
+        raise ValueError(f"grids lists several grids, and repeats one: for one grid, pass {one!r}")
+    return grids
 
 
 @cache
@@ -93,7 +104,7 @@ def sweep(
     methods: Axis[str | Method] | Mapping[str, Method] = None,
     guesses: Axis[str | Guess] | Mapping[str, Guess] = None,
     scenes: Axis[Path] = None,
-    grids: Axis[int | str] = None,
+    grids: Axis[int | str | Sequence[int]] = None,
     caps: Axis[int] = None,
     tol: Axis[float] = None,
     frames: int | None = None,
@@ -115,7 +126,7 @@ def sweep(
     flags |= {"methods": names_of(methods, own_methods), "guesses": names_of(guesses, own_guesses)}
     flags |= {
         "scenes": scenes,
-        "grids": grids,
+        "grids": grids_of(grids),
         "caps": caps,
         "tol": tol,
         "frames": frames,

@@ -35,6 +35,7 @@ class Solver:
         x0: NDArray[Any] | None,
         tolerance: float,
         cap: int | None,
+        least_squares: bool,
     ) -> dict[str, Any]: ...
     def iterate(self, system: System, b: _Doubles) -> _Doubles: ...
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,19 +12,10 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Doubles, count, finite, flat, real
+from ._pictures import picture
 from ._records import Path
 
 SOLVER = "auto+previous"
-
-
-def picture(image: ArrayLike) -> dict[str, object]:
-    pixels = real(image, "image")
-    pixels = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels
-    if pixels.ndim != 3 or pixels.shape[2] not in (3, 4):
-        raise ValueError(f"image has the shape {pixels.shape}, but must be grey, RGB or RGBA")
-    levels = finite(pixels[..., :3], "image") * (255.0 if pixels.dtype.kind in "fb" else 1.0)
-    data = np.clip(np.rint(levels), 0, 255).astype(np.uint8).tobytes()
-    return {"size": pixels.shape[1::-1], "base64": base64.b64encode(data).decode()}
 
 
 class Simulation(Mapping[str, Doubles]):
@@ -37,7 +27,8 @@ class Simulation(Mapping[str, Doubles]):
     the bottom. What a gas carries can be set.
 
     The arguments are the flags of `eddylab simulate`. `grid` is like 64, "64x48" or (64, 48), with
-    x first, and `image` has its rows from the top, from 0 to 255 or from 0.0 to 1.0.
+    x first. `image` is a Pillow image, or an array with its rows from the top: of uint8 or uint16,
+    or of other numbers from 0 to 255 or from 0.0 to 1.0. What is transparent is white.
     """
 
     def __init__(
@@ -60,11 +51,11 @@ class Simulation(Mapping[str, Doubles]):
         seed: int = 0,
         threads: int = 1,
     ) -> None:
-        sides = str(grid).split("x") if np.ndim(grid or 0) == 0 else np.ravel(grid or ())
+        sides = str(grid).lower().split("x") if grid is None or np.ndim(grid) == 0 else np.ravel(grid)
         extents = [] if grid is None else [count(int(n), "a side of the grid", 1) for n in sides]
         case = {
             "scene": os.fspath(scene),
-            "grid": extents * 2 if len(extents) == 1 else extents,
+            "grid": extents,
             "seed": count(seed, "seed"),
             "backend": solver,
             "protocol": "closed-loop",
@@ -124,7 +115,7 @@ class Simulation(Mapping[str, Doubles]):
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
         shape = self[name].shape
-        given = finite(flat(np.broadcast_to(values, shape), name, shape), name)
+        given = finite(flat(np.broadcast_to(real(values, name), shape), name, shape), name)
         if not self._own.set_field(name, given):
             raise ValueError(f"{name} cannot be set: only what a gas carries can")
 

@@ -13,14 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Doubles, assembled, count, finite, flat, grid_system, matrix_system, real
+from ._arrays import Doubles, Weights, assembled, count, finite, flat, grid_system, matrix_system, real
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import LinearOperator
-
-# More than the rounding of f32 data.
-MEAN_WORTH_A_WARNING = 1e-6
 
 # Until it has seen a large block freed, glibc hands a solve's arrays back to the system after every
 # call, and faulting them in again takes as long as the solve. This block is never touched.
@@ -28,7 +25,7 @@ np.empty(16 << 20, np.uint8)
 
 
 class SolverWarning(RuntimeWarning):
-    """b had no solution as it was, or the tolerance could not be reached."""
+    """b had no solution as it was, x0 was worse than zero, or the tolerance was out of reach."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +36,12 @@ class Solution:
     iterations: int
     relative_residual: float
     """‖b − A x‖₂ / ‖b‖₂, recomputed in f64."""
+    scaled_residual: float
+    """The same with each row divided by its diagonal. `tol` applies to both."""
+    dropped_share: float
+    """The share of the norm of b that lay outside the fluid, or was a sealed region's mean."""
+    recognised: tuple[str, ...]
+    """What was allowed for in a `matrix`, such as "identity-rows" or "negative-sign"."""
     stop: Literal["converged", "iteration-cap", "stagnated"]
     delegate: str | None
     """The method that `auto` chose."""
@@ -59,6 +62,10 @@ class Solution:
         """
         return np.array(self._replay.history())
 
+    def __getstate__(self) -> dict[str, object]:
+        """The solve cannot be run again elsewhere, so a pickle holds its history."""
+        return {**self.__dict__, "history": self.history, "_replay": None}
+
 
 class Solver:
     """Solves system after system, keeping its set-up and the history of its guess.
@@ -76,7 +83,7 @@ class Solver:
         matrix: Any = None,
         sides: str | None = None,
         spacing: float | Sequence[float] = 1.0,
-        weights: Sequence[ArrayLike] | None = None,
+        weights: Weights | None = None,
         threads: int = 1,
     ) -> None:
         self._backend = _native.Solver(solver, count(threads, "threads", 1))
@@ -111,12 +118,13 @@ class Solver:
         *,
         tol: float | None = None,
         max_iters: int | None = None,
+        least_squares: bool = False,
     ) -> Solution:
         """Solves from `x0`, or else from the guess."""
-        return self._solve(real(b, "b"), x0, tol, max_iters)
+        return self._solve(real(b, "b"), x0, tol, max_iters, least_squares)
 
     def _solve(
-        self, b: NDArray[Any], x0: ArrayLike | None, tol: float | None, max_iters: int | None
+        self, b: NDArray[Any], x0: ArrayLike | None, tol: float | None, max_iters: int | None, least_squares: bool
     ) -> Solution:
         is_single = b.dtype.kind == "f" and b.dtype.itemsize <= 4
         dtype = np.float32 if is_single else np.float64
@@ -125,16 +133,9 @@ class Solver:
             raise ValueError(f"tol is {tol}, but must be from 0 to 1")
         start = None if x0 is None else finite(flat(x0, "x0", self.shape, dtype), "x0")
         cap = None if max_iters is None else count(max_iters, "max_iters")
-        found = self._backend.solve(self._system, flat(b, "b", self.shape, dtype), start, tol, cap)
-        if (removed := found.pop("removed")) > MEAN_WORTH_A_WARNING:
-            text = "b has no solution as it is: its mean was removed in each sealed region"
-            text += f", which was {removed:.2g} of its norm"
-            warnings.warn(text, SolverWarning, stacklevel=3)
-        if found["stop"] == "stagnated" and tol > 0:
-            advice = "; a float64 b would go further" if is_single else ""
-            text = (
-                f"the residual stagnated at {found['relative_residual']:.1e}, above {tol:g}{advice}"
-            )
+        values = flat(b, "b", self.shape, dtype)
+        found = self._backend.solve(self._system, values, start, tol, cap, bool(least_squares))
+        for text in found.pop("warnings"):
             warnings.warn(text, SolverWarning, stacklevel=3)
         return Solution(x=found.pop("x").reshape(self.shape), _replay=found.pop("replay"), **found)
 
@@ -148,18 +149,22 @@ def solve(
     matrix: Any = None,
     tol: float | None = None,
     max_iters: int | None = None,
+    least_squares: bool = False,
     sides: str | None = None,
     spacing: float | Sequence[float] = 1.0,
-    weights: Sequence[ArrayLike] | None = None,
+    weights: Weights | None = None,
     threads: int = 1,
 ) -> Solution:
-    """Solves A x = b, where A is minus the Laplacian of a grid, or a symmetric sparse `matrix`.
+    """Solves A x = b, where A is minus the Laplacian of a grid, or a sparse `matrix`.
 
     b is 2D or 3D, in any layout. It is solved in f32 if it is float32, and otherwise in f64.
     `mask` has its shape: 0 is fluid, 1 solid and 2 air. `solver` is a method with its options, such
     as "pcg:preconditioner=ic0". `tol` is the relative residual, by default 1e-6, or 1e-4 in f32.
     `sides` is like "x=periodic,y+=open", and closed by default. `spacing` and the face `weights`
-    are given for x first.
+    are given for x first. One array of weights like b is that of the cells.
+
+    If most of b lies outside the fluid, or does not sum to zero in a sealed region, that is a
+    `ValueError`, unless `least_squares` says to drop it.
     """
     given = real(b, "b")
     own = Solver(
@@ -172,7 +177,7 @@ def solve(
         weights=weights,
         threads=threads,
     )
-    return own._solve(given, x0, tol, max_iters)
+    return own._solve(given, x0, tol, max_iters, least_squares)
 
 
 def poisson_matrix(
@@ -181,7 +186,7 @@ def poisson_matrix(
     *,
     sides: str | None = None,
     spacing: float | Sequence[float] = 1.0,
-    weights: Sequence[ArrayLike] | None = None,
+    weights: Weights | None = None,
 ) -> csr_array[np.float64]:
     """The A of `solve`, for b.ravel(). The rows of cells that are not fluid are empty."""
     return assembled(grid_system(shape, mask, sides, spacing, weights))
@@ -193,7 +198,7 @@ def multigrid(
     *,
     sides: str | None = None,
     spacing: float | Sequence[float] = 1.0,
-    weights: Sequence[ArrayLike] | None = None,
+    weights: Weights | None = None,
     cycle: Literal["v", "w"] = "w",
     threads: int = 1,
 ) -> LinearOperator[np.float64]:

@@ -29,9 +29,14 @@ fn write<T: Real>(array: &Bound<'_, PyAny>, out: &mut [T]) -> PyResult<()> {
 
 impl Plugin {
     fn call<R>(&self, work: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<R>) -> Result<R, Error> {
+        let failure = || Error::Failed { reason: "it raised an exception".to_owned() };
+        // A function that Ctrl-C has stopped would hang again if it were called again.
+        if self.alarm.has_sounded() {
+            return Err(failure());
+        }
         Python::attach(|py| work(self.adapter.bind(py))).map_err(|cause| {
             self.alarm.sound(cause);
-            Error::Failed { reason: "it raised an exception".to_owned() }
+            failure()
         })
     }
 }

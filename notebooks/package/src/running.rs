@@ -1,6 +1,6 @@
 //! A flow or a solid that is running, and its state as arrays.
 
-use eddylab_lab::harness::{self, Limits, wildness};
+use eddylab_lab::harness::{CheckedSimulation, GoOn};
 use eddylab_lab::solids::FRAME_TIME;
 use eddylab_solvers::mpm::{Particles, Solid};
 use eddylab_solvers::{Error, Real};
@@ -10,7 +10,7 @@ pub type Field = (Vec<usize>, Vec<f64>);
 
 pub trait Running: Send {
     /// Runs a frame, and gives its iterations or substeps, and any relative residual.
-    fn advance(&mut self, frame: usize) -> Result<(usize, Option<f64>), Error>;
+    fn advance(&mut self, frame: usize, go_on: GoOn) -> Result<(usize, Option<f64>), Error>;
     fn names(&mut self) -> Vec<&'static str>;
     fn field(&mut self, name: &str) -> Option<Field>;
     /// Whether it has such a field that can be set.
@@ -19,20 +19,14 @@ pub trait Running: Send {
     }
 }
 
-impl<T: Real> Running for (harness::Simulation<T>, Limits) {
-    fn advance(&mut self, frame: usize) -> Result<(usize, Option<f64>), Error> {
-        let solved = self.0.advance(frame, self.1);
-        if let Some(wildness) = wildness(self.0.flow()) {
-            let reason = format!(
-                "the flow is unstable: {wildness}. Try a shorter dt, less vorticity or more iterations"
-            );
-            return Err(Error::Failed { reason });
-        }
+impl<T: Real> Running for CheckedSimulation<T> {
+    fn advance(&mut self, frame: usize, go_on: GoOn) -> Result<(usize, Option<f64>), Error> {
+        let solved = CheckedSimulation::advance(self, frame, go_on);
         solved.map(|solved| (solved.iterations, Some(solved.relative_residual)))
     }
 
     fn names(&mut self) -> Vec<&'static str> {
-        let flow = self.0.flow();
+        let flow = self.simulation.flow();
         let particles =
             if flow.field("fill").is_some() { &["positions", "velocities"][..] } else { &[] };
         let shared = ["velocity", "pressure", "rhs", "divergence", "mask", "colour"];
@@ -40,7 +34,7 @@ impl<T: Real> Running for (harness::Simulation<T>, Limits) {
     }
 
     fn field(&mut self, name: &str) -> Option<Field> {
-        let flow = self.0.flow();
+        let flow = self.simulation.flow();
         let (shape, h) = (flow.domain().shape(), 1.0 / flow.domain().shape().longest() as f64);
         let (grid, cells, dimensions) = (
             Vec::from_iter(shape.extents().iter().rev().copied()),
@@ -92,11 +86,14 @@ impl<T: Real> Running for (harness::Simulation<T>, Limits) {
     }
 
     fn set_field(&mut self, name: &str, values: &[f64]) -> bool {
-        let Some((_, field)) = self.0.flow().fields_mut().find(|own| own.0 == name) else {
-            return false;
-        };
-        field.iter_mut().zip(values).for_each(|(own, &value)| *own = T::of(value));
-        true
+        let mut is_set = false;
+        self.change(|flow| {
+            for (_, field) in flow.fields_mut().filter(|own| own.0 == name) {
+                field.iter_mut().zip(values).for_each(|(own, &value)| *own = T::of(value));
+                is_set = true;
+            }
+        });
+        is_set
     }
 }
 
@@ -108,7 +105,7 @@ pub fn in_order<T: Real, const D: usize>(particles: &Particles<T, D>, values: &[
 }
 
 impl<T: Real, const D: usize> Running for Solid<T, D> {
-    fn advance(&mut self, _: usize) -> Result<(usize, Option<f64>), Error> {
+    fn advance(&mut self, _: usize, _: GoOn) -> Result<(usize, Option<f64>), Error> {
         Solid::advance(self, FRAME_TIME).map(|substeps| (substeps, None))
     }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Mutex;
 
-use eddylab_lab::harness::{self, Limits};
+use eddylab_lab::harness::{CheckedSimulation, Limits};
 use eddylab_lab::plan::Setting;
 use eddylab_lab::record::{Case, Precision};
-use eddylab_lab::scene::{Props, Scene};
+use eddylab_lab::scene::{GridSize, Props, Scene};
 use eddylab_lab::solids::{FRAME_TIME, SolidScene, unit_grid};
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::{Particles, Solid};
@@ -14,7 +14,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::fault::{lock, raised};
+use crate::fault::{Alarm, lock, raised};
 use crate::running::Running;
 
 fn solid<T: Real, const D: usize>(
@@ -33,6 +33,13 @@ fn solid<T: Real, const D: usize>(
         (case.transfer.as_deref().unwrap_or("mls:spline=quadratic"), scene.settings(&grid)?);
     settings.time_step = case.time_step;
     scene.fill(&grid, case.seed, &mut particles)?;
+    if particles.is_empty() {
+        return Err(Error::value(
+            "the number of particles",
+            0,
+            "more: the bodies are too small for the grid",
+        ));
+    }
     Ok(Box::new(Solid::<T, D>::new(
         grid,
         particles,
@@ -42,27 +49,36 @@ fn solid<T: Real, const D: usize>(
     )?))
 }
 
-/// What runs, and the seconds of its frames. The case's grid may be empty.
+/// What runs, and the seconds of its frames. The case's grid may be empty, or one number.
 fn start<T: Real>(
     setting: Setting,
     mut case: Case,
     props: Props,
 ) -> Result<(Box<dyn Running>, f64), Error> {
     let cpu = Cpu::new().with_threads(case.threads)?;
-    let given = Some(std::mem::take(&mut case.grid)).filter(|grid| !grid.is_empty());
+    let given = match case.grid[..] {
+        [] => None,
+        [side] => Some(GridSize::Side(side)),
+        _ => Some(GridSize::Exact(case.shape()?)),
+    };
     match setting {
         Setting::Flow(base, own) => {
             let props = props.over(&own);
-            let grid = given.or(Scene::props(&base, &props)?.grid).unwrap_or(vec![128; 2]);
-            let scene = Scene::new(&base, Shape::new(&grid)?, case.seed, &props)?.varied(&case)?;
-            let mut simulation =
-                harness::Simulation::<T>::new(&scene, &Registry::standard(), &case.backend, &cpu)?;
-            simulation.prepare().map(|()| {
-                (Box::new((simulation, Limits::of(&case))) as _, scene.settings().time_step)
-            })
+            let grid = GridSize::or_own(given, Scene::props(&base, &props)?.grid.as_deref())?;
+            let framed =
+                || props.picture.as_ref().map_or(Shape::new(&[128; 2]), |own| own.grid(128));
+            let scene = Scene::new(&base, grid.map_or_else(framed, Ok)?, case.seed, &props)?
+                .varied(&case)?;
+            let solver = (&*case.backend, Limits::of(&case));
+            let simulation =
+                CheckedSimulation::<T>::new(&scene, &Registry::standard(), solver, &cpu)?;
+            Ok((Box::new(simulation), scene.settings().time_step))
         }
         Setting::Solid(mut scene) => {
-            (scene.grid, case.transfer) = (given.unwrap_or(scene.grid), props.transfer);
+            if let Some(grid) = given {
+                scene.grid = grid.shape(scene.grid.len())?.extents().to_vec();
+            }
+            case.transfer = props.transfer;
             let running = if scene.grid.len() == 2 { solid::<T, 2> } else { solid::<T, 3> };
             Ok((running(&scene, &case, &cpu)?, FRAME_TIME))
         }
@@ -99,14 +115,24 @@ impl Simulation {
     }
 
     fn step(&self, py: Python<'_>) -> PyResult<(usize, Option<f64>)> {
-        py.detach(|| {
+        let alarm = Alarm::new();
+        let go_on = || match alarm.has_sounded() {
+            true => Err(Error::Failed { reason: "it was interrupted".to_owned() }),
+            false => Ok(()),
+        };
+        let stepped = py.detach(|| {
             let (running, frame) = &mut *lock(&self.running);
-            let solved = running.advance(*frame);
+            let solved = running.advance(*frame, &go_on);
             *frame += 1;
-            solved.map_err(|cause| {
-                raised(Error::Failed { reason: format!("frame {}: {cause}", *frame - 1) })
+            // The advice names flags, which are arguments here.
+            let advice = |cause: Error| {
+                cause.to_string().replace("--max-iters", "max_iters").replace(" --", " ")
+            };
+            solved.map_err(|cause| Error::Failed {
+                reason: format!("frame {}: {}", *frame - 1, advice(cause)),
             })
-        })
+        });
+        alarm.raise().and(stepped.map_err(raised))
     }
 
     fn names(&self, py: Python<'_>) -> Vec<&'static str> {

@@ -4,12 +4,15 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use eddylab_solvers::poisson::{Backend, Operator, Poisson, Stop, StopRule, solve_watched};
+use eddylab_solvers::poisson::{
+    Backend, Convention, Operator, Poisson, Stop, StopRule, solve_watched,
+};
 use eddylab_solvers::registry::split_backend;
 use eddylab_solvers::{Cpu, Error, Kernel, Real, Registry};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::fault::{Alarm, lock, raised};
 use crate::replay::{Replay, replay};
@@ -23,24 +26,6 @@ pub struct Solver {
     double: Mutex<Backend<f64>>,
 }
 
-/// A system, divided by the power of two that comes with it if its squares would leave the range.
-fn scaled<T: Real>(operator: &Operator, b: &[T]) -> Result<(Poisson<T>, f64), Error> {
-    let (problem, reach) =
-        (Poisson::new(operator.clone(), b.to_vec())?, T::max_value().wide().powf(0.3));
-    if (1.0 / reach..reach).contains(&problem.rhs_norm()) {
-        return Ok((problem, 1.0));
-    }
-    let largest = b.iter().fold(0.0, |largest: f64, value| largest.max(value.wide().abs()));
-    let scale = if largest > 0.0 { largest.log2().floor().max(-1022.0).exp2() } else { 1.0 };
-    Ok((
-        Poisson::new(
-            operator.clone(),
-            b.iter().map(|value| T::of(value.wide() / scale)).collect(),
-        )?,
-        scale,
-    ))
-}
-
 impl Solver {
     fn solve_in<'py, T: Real + Element>(
         &self,
@@ -50,15 +35,12 @@ impl Solver {
         rule: StopRule,
     ) -> PyResult<Bound<'py, PyDict>> {
         let (py, alarm) = (b.py(), Alarm::new());
-        let (mut problem, scale) = scaled(operator, b.as_slice()?).map_err(raised)?;
+        let mut problem = Poisson::new(operator.clone(), b.as_slice()?.to_vec()).map_err(raised)?;
         if let Some(x0) = &x0 {
-            let pairs = problem.solution_mut().iter_mut().zip(x0.as_slice()?);
-            pairs.for_each(|(x, value)| *x = T::of(value.wide() / scale));
-            problem.project_solution();
+            problem.solution_mut().copy_from_slice(x0.as_slice()?);
         }
-        // A guess's history is of systems that have not been scaled.
-        let (is_given, is_plain) = (x0.is_some(), scale == 1.0);
-        let guesses = !is_given && is_plain && split_backend(&self.name).1.is_some();
+        let is_given = x0.is_some();
+        let guesses = !is_given && split_backend(&self.name).1.is_some();
         let solved = py.detach(|| -> Result<_, Error> {
             let (backend, clock) = (&mut *lock(backend), Instant::now());
             backend.prepare(operator)?;
@@ -73,9 +55,8 @@ impl Solver {
             let outcome = solve_watched(backend, &mut problem, rule, &mut watch)?;
             if let Stop::Breakdown(cause) = outcome.stop {
                 return Err(cause);
-            } else if is_plain {
-                backend.remember(&problem);
             }
+            backend.remember(&problem);
             Ok((
                 outcome,
                 start,
@@ -84,21 +65,36 @@ impl Solver {
             ))
         });
         let (outcome, start, delegate, [set_up, seconds]) =
-            alarm.raise().and(solved.map_err(raised))?;
-        let mut x = problem.solution().to_vec();
-        if !is_plain {
-            x.iter_mut().for_each(|x| *x = T::of(x.wide() * scale));
-        }
+            alarm.raise().and(solved.map_err(|cause| match cause {
+                Error::NoSolution { .. } => PyValueError::new_err(format!(
+                    "{cause}. To drop that part and solve for the rest, pass least_squares=True"
+                )),
+                cause => raised(cause),
+            }))?;
+        let (x, start) =
+            (problem.solution().to_vec(), start.filter(|_| !outcome.is_guess_discarded));
         let (result, name, cpu, iterations) =
             (PyDict::new(py), self.name.clone(), self.cpu.clone(), outcome.iterations);
         result.set_item("x", x.into_pyarray(py))?;
         result.set_item("iterations", iterations)?;
         result.set_item("relative_residual", outcome.relative_residual)?;
+        result.set_item("scaled_residual", outcome.scaled_residual)?;
         result.set_item("stop", outcome.stop.name())?;
         result.set_item("delegate", delegate)?;
         result.set_item("setup_seconds", set_up)?;
         result.set_item("solve_seconds", seconds)?;
-        result.set_item("removed", problem.removed_share())?;
+        result.set_item("dropped_share", problem.dropped().share())?;
+        let recognised = operator.conventions().iter().map(Convention::name);
+        result.set_item("recognised", PyTuple::new(py, recognised)?)?;
+        let has_stagnated = outcome.stop == Stop::Stagnated && rule.tolerance > 0.0;
+        let warnings = [
+            problem.dropped().warning(),
+            (is_given && outcome.is_guess_discarded).then(|| {
+                "x0 is a worse guess than zero, so the solve started from zero".to_owned()
+            }),
+            outcome.shortfall::<T>(rule.tolerance).filter(|_| has_stagnated),
+        ];
+        result.set_item("warnings", Vec::from_iter(warnings.into_iter().flatten()))?;
         let history = move |alarm: &Alarm| {
             let mut problem = problem.clone();
             problem.solution_mut().fill(T::zero());
@@ -132,8 +128,10 @@ impl Solver {
         x0: &Bound<'py, PyAny>,
         tolerance: f64,
         cap: Option<usize>,
+        least_squares: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let rule = StopRule::tolerance(tolerance).capped(cap.unwrap_or(usize::MAX));
+        let mut rule = StopRule::tolerance(tolerance).capped(cap.unwrap_or(usize::MAX));
+        rule.least_squares = least_squares;
         match b.extract::<PyReadonlyArray1<f32>>() {
             Ok(b) => self.solve_in(&self.single, &system.0, (b, x0.extract()?), rule),
             Err(_) => self.solve_in(&self.double, &system.0, (b.extract()?, x0.extract()?), rule),
@@ -146,9 +144,9 @@ impl Solver {
         system: &System,
         b: PyReadonlyArray1<'py, f64>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (mut problem, scale) = scaled(&system.0, b.as_slice()?).map_err(raised)?;
+        let mut problem = Poisson::new(system.0.clone(), b.as_slice()?.to_vec()).map_err(raised)?;
         b.py().detach(|| lock(&self.double).iterate(&mut problem, 1)).map_err(raised)?;
         problem.project_solution();
-        Ok(Vec::from_iter(problem.solution().iter().map(|x| x * scale)).into_pyarray(b.py()))
+        Ok(problem.solution().to_vec().into_pyarray(b.py()))
     }
 }

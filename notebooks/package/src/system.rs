@@ -20,7 +20,7 @@ type Rows<'py> =
 
 #[pymethods]
 impl System {
-    /// Extents, spacings and weights are x first.
+    /// Extents, spacings and weights are x first. One array of weights is that of the cells.
     #[staticmethod]
     fn grid(
         py: Python<'_>,
@@ -50,7 +50,9 @@ impl System {
             domain =
                 domain.with_cells(mask.as_slice()?.iter().map(cell).collect()).map_err(raised)?;
         }
-        if !weights.is_empty() {
+        if let [in_cells] = &weights[..] {
+            domain = domain.with_cell_weights(in_cells.as_slice()?).map_err(raised)?;
+        } else if !weights.is_empty() {
             let weights =
                 weights.iter().map(|own| Ok(own.as_slice()?.to_vec())).collect::<PyResult<_>>()?;
             domain = domain.with_weights(weights).map_err(raised)?;

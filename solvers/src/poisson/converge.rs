@@ -23,8 +23,9 @@ pub fn converge<T: Real>(
     converge_watched(kernel, problem, rule, &mut |_, _| ControlFlow::Continue(()))
 }
 
+/// [`converge`], with the watcher of [`solve_watched`](super::solve_watched).
 #[inline(never)]
-pub(crate) fn converge_watched<T: Real>(
+pub fn converge_watched<T: Real>(
     kernel: &mut dyn Kernel<Problem = Poisson<T>>,
     problem: &mut Poisson<T>,
     rule: StopRule,

@@ -46,7 +46,8 @@ mod tuned;
 pub(crate) use backend::SetUp;
 pub use backend::{Backend, Method, Solver};
 pub use converge::converge;
-pub(crate) use converge::converge_watched;
+#[doc(hidden)]
+pub use converge::converge_watched;
 pub use dropped::Dropped;
 pub use guess::{Guess, GuessMethod};
 pub use matrix::Convention;

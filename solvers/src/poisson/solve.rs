@@ -90,7 +90,11 @@ fn refine<T: Real>(
                 let floor = problem.rounding_floors().larger();
                 let is_within_reach =
                     floor <= 1.5 * rule.tolerance && iterations < rule.max_iterations;
-                if is_within_reach && !std::mem::replace(&mut problem.is_refining, true) {
+                let has_gained = outcome.relative_residual < 0.9;
+                if is_within_reach
+                    && has_gained
+                    && !std::mem::replace(&mut problem.is_refining, true)
+                {
                     continue;
                 }
                 let rounding_floor = (residuals.larger() <= NEAR_FLOOR * floor).then_some(floor);

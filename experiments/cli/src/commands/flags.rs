@@ -92,12 +92,20 @@ pub fn strays() -> impl TypedValueParser<Value = Strays> {
 /// Refuses any flag of a group that the user typed.
 pub fn refuse<Group: Args>(matches: &ArgMatches, why: &str) -> Result<()> {
     let group = Group::augment_args(Command::new("group"));
-    let mut typed = group.get_arguments().filter(|flag| {
-        matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
-    });
-    typed.next().map_or(Ok(()), |flag| {
-        Err(Failure::flag(&format!("--{}", flag.get_long().unwrap_or_default()), why))
-    })
+    refuse_named(
+        matches,
+        &Vec::from_iter(group.get_arguments().map(|flag| flag.get_id().as_str())),
+        why,
+    )
+}
+
+/// The same for the flags of some fields.
+pub fn refuse_named(matches: &ArgMatches, fields: &[&str], why: &str) -> Result<()> {
+    match fields.iter().find(|field| matches.value_source(field) == Some(ValueSource::CommandLine))
+    {
+        Some(field) => Err(Failure::flag(&format!("--{}", field.replace('_', "-")), why)),
+        None => Ok(()),
+    }
 }
 
 /// The threads that were asked for, or all that the machine offers.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{ArgMatches, Args, Subcommand};
 use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED};
 use eddylab_lab::plan::{Batch, Plan, Setting};
+use eddylab_lab::scene::GridSize;
 use eddylab_solvers::grid::Shape;
 
 use super::flags::{self, EffortFlags, count};
@@ -76,7 +77,7 @@ struct Profile {
     scene: String,
     /// Its grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
     #[arg(long, visible_alias = "grid", value_name = "LIST", value_delimiter = ',')]
-    grids: Vec<Shape>,
+    grids: Vec<GridSize>,
     /// Its method with a guess, or the transfer of a solid [default: the paper's, and auto+previous]
     #[arg(long, value_name = "NAME")]
     solver: Option<String>,
@@ -126,13 +127,17 @@ impl Phone {
         let (mut loops, mut draws) =
             (library.built_in(BUDGET, effort)?, library.built_in(BUDGET_RENDERING, effort)?);
         let (own_grid, is_solid) = match library.scenes.scenery.setting(&scene)? {
-            Setting::Flow(_, props) => (props.grid, false),
+            // The usual series of grids is for 2D.
+            Setting::Flow(_, props) => (
+                props.grid.or(library.scenes.own_grid(&scene)?.filter(|own| own.len() == 3)),
+                false,
+            ),
             Setting::Solid(solid) => (Some(solid.grid), true),
             _ => return Err(Failure::flag("--scene", "a trace can only be replayed")),
         };
         let own_grid = own_grid
             .or(profile.sustained.map(|_| vec![128; 2]))
-            .map(|grid| Shape::new(&grid))
+            .map(|grid| Shape::new(&grid).map(GridSize::Exact))
             .transpose()?;
         if profile.solver.is_some() || profile.sustained.is_some() || is_solid {
             loops.blocks.drain(..loops.blocks.len() - 1);
@@ -170,14 +175,22 @@ impl Phone {
             .concat())
     }
 
-    fn plan(&self, runner: &Runner) -> Result<Plan> {
+    fn plan(&self, runner: &Runner, matches: &ArgMatches) -> Result<Plan> {
         let (mut library, profile) = (super::library(runner), &self.profile);
         let is_wanted = |name: &str| {
             profile.only.iter().any(|only| only == name)
                 || profile.only.is_empty() && (name == "budget" || profile.sustained.is_none())
         };
-        let props =
-            self.staging.props(profile.grids.iter().map(Shape::dimensions).fold(2, usize::max))?;
+        let scene = library.scenes.add(&profile.scene, Path::new(""))?;
+        let unused = match library.scenes.scenery.setting(&scene)? {
+            _ if !is_wanted("budget") => &["scene", "grids", "solver"][..],
+            Setting::Solid(_) => &["max_iters"],
+            _ => &[],
+        };
+        flags::refuse_named(matches, unused, "it has no effect on these sections and this scene")?;
+        let dimensions =
+            library.scenes.most_dimensions([&scene].into_iter(), profile.grids.iter().copied())?;
+        let props = self.staging.props(dimensions)?;
         if is_wanted("paper") && self.staging.changes_the_flow() {
             return Err(Failure::Input(
                 "the paper's scenes take only --image: add `--only budget` to change the rest"
@@ -204,7 +217,8 @@ impl Phone {
                 Command::Tune(tune) => tune.run(context, &Runner::Probe(&self.connect()?)),
             };
         } else if let Some(path) = &self.profile.save_plan {
-            let plan = self.plan(&Runner::Here(&context.registry, 1))?;
+            let plan = self.plan(&Runner::Here(&context.registry, 1), matches)?;
+            plan.check_props()?;
             output::claim_file(path, self.destination.force)?;
             output::write(path, |out| out.write_all(plan.to_json().as_bytes()))?;
             match context.json {
@@ -221,7 +235,7 @@ impl Phone {
         }
         let probe = self.connect()?;
         let runner = Runner::Probe(&probe);
-        let plan = self.plan(&runner)?;
+        let plan = self.plan(&runner, matches)?;
         runner.check(&plan)?;
         let mut journal = runner.journal(&self.destination, "phone", &plan.to_json())?;
         runner.complete(&plan, &mut journal)?;

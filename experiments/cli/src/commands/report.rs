@@ -35,7 +35,7 @@ pub struct Report {
     /// The only series to draw, in this order
     #[arg(long, value_name = "LIST", help_heading = "Figures")]
     only: Vec<String>,
-    /// What the legend calls a series. May be repeated
+    /// What legends and tables call a series. May be repeated
     #[arg(long, num_args = 2, value_names = ["SERIES", "TEXT"], allow_hyphen_values = true, help_heading = "Figures")]
     label: Vec<String>,
     /// The label of the x axis

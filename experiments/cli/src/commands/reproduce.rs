@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use eddylab_lab::experiment::{BUILT_IN, Effort};
 use eddylab_lab::plan::{Batch, Plan, Scenery};
-use eddylab_lab::scene::Props;
+use eddylab_lab::scene::{GridSize, Props};
 
 use super::Context;
 use super::flags::EffortFlags;
@@ -43,7 +43,7 @@ pub(super) fn section(name: &str, effort: Effort, library: &mut Library) -> Resu
         for (grid, picture) in
             dissolving.flat_map(|block| &mut block.grids).zip(scenery.props.picture.iter().cycle())
         {
-            *grid = picture.grid(grid.longest())?;
+            *grid = GridSize::Exact(picture.grid(grid.longest())?);
         }
         batches.extend(experiment.batches(scenery)?);
     }

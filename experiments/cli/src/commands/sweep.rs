@@ -7,7 +7,7 @@ use clap::Args;
 use eddylab_lab::experiment::{Block, Effort, Experiment};
 use eddylab_lab::plan::Plan;
 use eddylab_lab::record::{Code, Precision, Protocol};
-use eddylab_solvers::grid::Shape;
+use eddylab_lab::scene::GridSize;
 use eddylab_solvers::registry::split_list;
 use serde_json::json;
 
@@ -36,9 +36,10 @@ pub struct Sweep {
     /// The initial guesses [default: zero,advected]
     #[arg(long, value_name = "LIST")]
     guesses: Vec<String>,
-    /// The grids, such as 32,64x48,16x16x16 [default: 64]
+    /// The grids, such as 64x48,16x16x16. One number is a square, or a cube for a 3D scene
+    /// [default: the scene's own, or 64]
     #[arg(long, visible_alias = "grid", value_name = "LIST", value_delimiter = ',')]
-    grids: Vec<Shape>,
+    grids: Vec<GridSize>,
     /// Iterations a frame. With --tol too, they are the most
     #[arg(long, visible_alias = "max-iters", value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1_000_000_000))]
     caps: Vec<usize>,
@@ -177,9 +178,10 @@ impl Sweep {
                 _ => {}
             }
         }
-        let dimensions =
-            experiment.blocks.iter().flat_map(|block| &block.grids).map(Shape::dimensions);
-        library.scenes.scenery.props = self.staging.props(dimensions.fold(2, usize::max))?;
+        let grids = experiment.blocks.iter().flat_map(|block| &block.grids);
+        let scenes = experiment.blocks.iter().flat_map(|block| &block.scenes);
+        let dimensions = library.scenes.most_dimensions(scenes, grids.copied())?;
+        library.scenes.scenery.props = self.staging.props(dimensions)?;
         Ok(experiment)
     }
 

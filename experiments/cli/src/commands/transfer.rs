@@ -22,7 +22,7 @@ const OUTPUTS: [&str; 4] = ["mass.npy", "momentum.npy", "density.npy", "volume.n
 
 #[derive(Args)]
 pub struct Transfer {
-    /// CSV or PLY with x, y, z, mass and perhaps vx, vy, vz, or a .npy of those columns
+    /// CSV, PLY or VTK with x, y, z, mass and perhaps vx, vy, vz, or a .npy of those columns
     #[arg(long, value_name = "FILE")]
     particles: PathBuf,
     /// The grid's lower corner. With two values, everything is 2D
@@ -78,7 +78,8 @@ impl Transfer {
         let copies = if self.stencil == Stencil::Tuned { 1 } else { 3 };
         memory::require(nodes, copies * 4 * size_of::<T>() as u64, "nodes")
             .map_err(|cause| Failure::flag("--nodes", cause))?;
-        let (mut particles, kept) = particles::read::<T, D>(&self.particles, &grid, self.strays)?;
+        let (mut particles, kept) =
+            particles::read::<T, D>(&self.particles, &grid, self.strays, None)?;
         let mut settings = context.registry.transfer("pic")?;
         (settings.spline, settings.stencil) = (self.spline, self.stencil);
         let mut transfer = mpm::Transfer::new(

@@ -7,10 +7,9 @@ use std::time::Duration;
 use clap::Args;
 use eddylab_lab::plan::{Batch, Kind, Plan, Setting, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Outline, Precision};
-use eddylab_lab::scene::Scene;
+use eddylab_lab::scene::GridSize;
 use eddylab_lab::tune::Tuning;
 use eddylab_solvers::Error;
-use eddylab_solvers::grid::Shape;
 use eddylab_solvers::registry::split_list;
 
 use super::Context;
@@ -32,7 +31,7 @@ pub struct Tune {
     scene: String,
     /// Cells along x and y, and z for 3D [default: the scene's own, or 128]
     #[arg(long, value_name = "128x128")]
-    grid: Option<Shape>,
+    grid: Option<GridSize>,
     /// The scalar type
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
@@ -60,17 +59,14 @@ impl Tune {
         let (mut library, mut base, known) =
             (super::library(runner), Case::default(), runner.description());
         base.scene = library.scenes.add(&self.scene, Path::new(""))?;
-        let Setting::Flow(name, own) = library.scenes.scenery.setting(&base.scene)? else {
+        let Setting::Flow(..) = library.scenes.scenery.setting(&base.scene)? else {
             return Err(Failure::flag(
                 "--scene",
                 "the search runs in closed loop, so it needs a scene of smoke, fire or liquid",
             ));
         };
-        base.grid = self
-            .grid
-            .map(|grid| grid.extents().to_vec())
-            .or(Scene::props(&name, &own)?.grid)
-            .unwrap_or(vec![128; 2]);
+        let grid = GridSize::or_own(self.grid, library.scenes.own_grid(&base.scene)?.as_deref())?;
+        base.grid = grid.map_or(vec![128; 2], |grid| grid.extents().to_vec());
         (base.precision, base.threads, base.frames, base.lead_in) =
             (self.precision, self.threads, self.frames, 2);
         library.scenes.scenery.props = self.staging.props(base.grid.len())?;

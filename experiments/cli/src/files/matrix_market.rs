@@ -10,7 +10,7 @@ use eddylab_solvers::Real;
 use eddylab_solvers::grid::Shape;
 use sprs::{CsMat, TriMat};
 
-use super::text::{Lines, excerpt};
+use super::text::{self, END_MARK, Lines, excerpt};
 use super::{Array, Input, output};
 use crate::failure::{Failure, Result};
 use crate::memory;
@@ -69,7 +69,7 @@ pub(super) fn write_column<T: Real>(mut out: impl Write, values: &[T]) -> io::Re
 
 /// The words of a line, up to any comment.
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(['%', '\u{1a}']).next().unwrap_or("").split_whitespace()
+    line.split(['%', END_MARK]).next().unwrap_or("").split_whitespace()
 }
 
 fn first_words(line: &str) -> [Option<&str>; 4] {
@@ -77,12 +77,11 @@ fn first_words(line: &str) -> [Option<&str>; 4] {
     [(); 4].map(|()| words.next())
 }
 
-/// A number, with `E` or Fortran's `D` before its exponent.
 fn number(word: &str) -> Result<f64, String> {
-    match word.parse().or_else(|_| word.replace(['D', 'd'], "e").parse::<f64>()) {
-        Ok(value) if value.is_finite() => Ok(value),
-        Ok(_) => Err(format!("the value is {}, but must be finite", excerpt(word))),
-        Err(_) => Err(format!("{} is not a number", excerpt(word))),
+    match text::number(word) {
+        Some(value) if value.is_finite() => Ok(value),
+        Some(_) => Err(format!("the value is {}, but must be finite", excerpt(word))),
+        None => Err(format!("{} is not a number", excerpt(word))),
     }
 }
 
@@ -100,8 +99,8 @@ impl Reader {
         let [is_dense, is_symmetric] = read_banner(&mut lines, expected)?;
         let sizes: Result<Vec<u64>, String> = loop {
             let line = lines.next()?.ok_or("it is truncated: there is no line of sizes")?;
-            if words(&line).next().is_some() {
-                break words(&line).take(4).map(whole).collect();
+            if words(line).next().is_some() {
+                break words(line).take(4).map(whole).collect();
             }
         };
         let here = |cause: String| format!("line {}: {cause}", lines.number);
@@ -147,7 +146,7 @@ impl Reader {
         let (mut read, mut next_dense) = (0, [0, 0]);
         let mut stored = Vec::new();
         while let Some(line) = self.lines.next()? {
-            let entry = match (self.is_dense, first_words(&line)) {
+            let entry = match (self.is_dense, first_words(line)) {
                 (_, [None, ..]) => continue,
                 _ if read == self.entries => {
                     Err(format!("there are more entries than the {read} in the header"))
@@ -157,10 +156,10 @@ impl Reader {
                     let (i, j) = (index(i, self.rows, "row"), index(j, self.columns, "column"));
                     i.and_then(|i| Ok(([i, j?], number(value)?)))
                 }
-                (true, _) => Err(format!("expected one value, but found {}", excerpt(&line))),
+                (true, _) => Err(format!("expected one value, but found {}", excerpt(line))),
                 (false, _) => Err(format!(
                     "expected a row, a column and a value, but found {}",
-                    excerpt(&line)
+                    excerpt(line)
                 )),
             };
             let ([i, j], value) = entry.map_err(|cause| {
@@ -225,7 +224,7 @@ fn index(word: &str, count: usize, axis: &str) -> Result<usize, String> {
 
 /// Whether the storage is dense, and whether it is symmetric.
 fn read_banner(lines: &mut Lines, expected: &str) -> Result<[bool; 2], String> {
-    let first = lines.next()?.ok_or("the file is blank")?.into_owned();
+    let first = lines.next()?.ok_or("the file is blank")?.to_owned();
     let banner = first.trim().trim_start_matches('%').to_lowercase();
     let number = lines.number;
     let here = |cause: String| Err(format!("line {number}: {cause}"));
@@ -267,9 +266,9 @@ fn read_banner(lines: &mut Lines, expected: &str) -> Result<[bool; 2], String> {
 /// After its title, such a file has a line of counts, then one that starts with a type like `RSA`.
 fn is_harwell_boeing(lines: &mut Lines) -> bool {
     let has_counts =
-        matches!(lines.next(), Ok(Some(line)) if words(&line).all(|word| whole(word).is_ok()));
+        matches!(lines.next(), Ok(Some(line)) if words(line).all(|word| whole(word).is_ok()));
     let is_type = |word: &str| {
         matches!(word.to_uppercase().as_bytes(), [b'R' | b'C' | b'P' | b'I', _, b'A' | b'E'])
     };
-    has_counts && matches!(lines.next(), Ok(Some(line)) if words(&line).next().is_some_and(is_type))
+    has_counts && matches!(lines.next(), Ok(Some(line)) if words(line).next().is_some_and(is_type))
 }

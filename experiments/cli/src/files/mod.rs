@@ -2,7 +2,7 @@
 
 pub mod animation;
 mod array;
-mod columns;
+mod decimals;
 pub mod experiment;
 pub mod fields;
 pub mod matrix_market;
@@ -13,6 +13,7 @@ pub mod picture;
 pub mod records;
 pub mod scenes;
 pub mod system;
+mod table;
 mod text;
 pub mod touches;
 pub mod trace;

@@ -34,6 +34,7 @@ pub(super) fn read(input: Input) -> Result<Array, String> {
     let values = match (kind.type_char(), kind.size_field()) {
         (TypeChar::Float, 8) => values(file, &shape, |value: f64| value),
         (TypeChar::Float, 4) => values::<f32>(file, &shape, f64::from),
+        (TypeChar::Float, 2) => values::<npyz::half::f16>(file, &shape, f64::from),
         (TypeChar::Int, 8) => values(file, &shape, |value: i64| value as f64),
         (TypeChar::Int, 4) => values::<i32>(file, &shape, f64::from),
         (TypeChar::Int, 2) => values::<i16>(file, &shape, f64::from),
@@ -46,7 +47,9 @@ pub(super) fn read(input: Input) -> Result<Array, String> {
         (TypeChar::Complex, _) => {
             Err("it holds complex numbers, but only real ones are solved for".into())
         }
-        _ => Err(format!("its dtype is `{kind}`: save it as float32, float64, integers or bool")),
+        _ => Err(format!(
+            "its dtype is `{kind}`: save it as float16, float32, float64, integers or bool"
+        )),
     }?;
     Ok(Array { shape, values })
 }

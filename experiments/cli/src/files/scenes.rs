@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use eddylab_lab::document::{self, Document, Node};
 use eddylab_lab::plan::{Scenery, Setting};
-use eddylab_lab::scene::{Props, Scene};
+use eddylab_lab::scene::{GridSize, Props, Scene};
 use eddylab_lab::solids::{SolidScene, unit_grid};
 use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
@@ -74,6 +74,28 @@ impl Scenes {
         self.names.insert(path, name.clone());
         Ok(name)
     }
+
+    /// The grid that a scene has unless it is given another.
+    pub fn own_grid(&self, name: &str) -> Result<Option<Vec<usize>>> {
+        Ok(match self.scenery.setting(name) {
+            Ok(Setting::Flow(base, props)) => Scene::props(&base, &props)?.grid,
+            Ok(Setting::Solid(scene)) => Some(scene.grid),
+            _ => None,
+        })
+    }
+
+    /// 3 if any of some scenes or grids is 3D.
+    pub fn most_dimensions<'a>(
+        &self,
+        mut names: impl Iterator<Item = &'a String>,
+        mut grids: impl Iterator<Item = GridSize>,
+    ) -> Result<usize> {
+        let given =
+            grids.try_fold(2, |most, grid| grid.shape(2).map(|own| own.dimensions().max(most)))?;
+        names.try_fold(given, |most, name| {
+            Ok(self.own_grid(name)?.map_or(most, |own| own.len().max(most)))
+        })
+    }
 }
 
 fn read(path: &Path) -> document::Result<(Option<String>, Setting)> {
@@ -98,6 +120,8 @@ fn read(path: &Path) -> document::Result<(Option<String>, Setting)> {
         _ => {
             let mut bare = SolidScene::new("collide").map_err(|cause| cause.to_string())?;
             bare.bodies.clear();
+            // With no base, there are no dimensions for one number to keep.
+            bare.grid.truncate(if root.get("grid").is_some() { 2 } else { 3 });
             Setting::Solid(solid(root, folder, bare)?)
         }
     };
@@ -113,14 +137,21 @@ fn file<V>(
     read(&folder.join(node.text()?)).map_err(|cause| node.error(cause))
 }
 
+fn grid(node: Node, dimensions: usize) -> document::Result<Vec<usize>> {
+    let shape = node.parsed::<GridSize>()?.shape(dimensions).map_err(|cause| node.error(cause))?;
+    Ok(shape.extents().to_vec())
+}
+
 fn flow(root: Node, folder: &Path, base: String) -> document::Result<Setting> {
     let mut props = Props::default();
+    let own = Scene::props(&base, &props).map_err(|cause| cause.to_string())?.grid;
+    let dimensions = own.map_or(2, |grid| grid.len());
+    props.grid = root.get("grid").map(|node| grid(node, dimensions)).transpose()?;
     for (key, node) in root.known(
         &[SHARED, FLOW].concat(),
         &[("in a scene of a solid, and this one is a flow", SOLID)],
     )? {
         match key {
-            "grid" => props.grid = Some(node.parsed::<Shape>()?.extents().to_vec()),
             "image" => props.picture = Some(file(node, folder, picture::read_shrunk)?),
             "mask" => props.mask = Some(file(node, folder, picture::read)?),
             "touches" => props.touches = Some(file(node, folder, touches::read)?),
@@ -146,15 +177,10 @@ fn flow(root: Node, folder: &Path, base: String) -> document::Result<Setting> {
             "gravity" => props.gravity = Some(node.number(-1e4..=1e4)?),
             "rocking" => props.rocking = Some(node.parsed()?),
             "sides" => {
-                let (sides, grid) = (
-                    node.parsed::<Sides>()?,
-                    root.get("grid").map(Node::parsed::<Shape>).transpose()?,
-                );
-                props.sides = Some(
-                    sides
-                        .resolve(grid.map_or(2, |grid| grid.dimensions()))
-                        .map_err(|cause| node.error(cause))?,
-                );
+                let sides = node
+                    .parsed::<Sides>()?
+                    .resolve(props.grid.as_ref().map_or(dimensions, Vec::len));
+                props.sides = Some(sides.map_err(|cause| node.error(cause))?);
             }
             _ => {}
         }
@@ -170,7 +196,7 @@ fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<S
         &[("in a scene of a flow, and this one is a solid", FLOW)],
     )? {
         match key {
-            "grid" => scene.grid = node.parsed::<Shape>()?.extents().to_vec(),
+            "grid" => scene.grid = grid(node, scene.grid.len())?,
             "bodies" => scene.bodies = node.each(Node::parsed)?,
             "colliders" => scene.barriers = node.each(Node::parsed)?,
             "material" => scene.substance = node.parsed()?,
@@ -180,14 +206,15 @@ fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<S
     }
     if let Some(node) = root.get("particles") {
         let read = if scene.grid.len() == 2 { rows::<2> } else { rows::<3> };
-        scene.particles = file(node, folder, |path| read(path, &scene.grid))?;
+        scene.particles = file(node, folder, |path| read(path, &scene))?;
         scene.bodies.retain(|_| root.get("bodies").is_some());
     }
     Ok(scene)
 }
 
-fn rows<const D: usize>(path: &Path, grid: &[usize]) -> Result<Vec<[f64; 7]>> {
-    let read = particles::read::<f64, D>(path, &unit_grid(Shape::new(grid)?)?, Strays::Refuse)?.0;
+fn rows<const D: usize>(path: &Path, scene: &SolidScene) -> Result<Vec<[f64; 7]>> {
+    let (grid, density) = (unit_grid(Shape::new(&scene.grid)?)?, Some(scene.substance.density));
+    let read = particles::read::<f64, D>(path, &grid, Strays::Refuse, density)?.0;
     let row = |p: usize| {
         let mut row = [0.0; 7];
         row[..D].copy_from_slice(&read.positions()[p]);

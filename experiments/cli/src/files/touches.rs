@@ -6,7 +6,8 @@ use eddylab_lab::scene::Stroke;
 use eddylab_solvers::Error;
 
 use super::Input;
-use super::columns::Columns;
+use super::decimals::Decimals;
+use super::table::{Table, plain_name};
 use super::text::excerpt;
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -35,38 +36,46 @@ const COLUMNS: [(&str, f64, f64); 13] = [
 
 pub fn read(path: &Path) -> Result<Vec<Stroke>> {
     let read = || {
-        let (mut columns, mut strokes) =
-            (Columns::open(Input::open(path)?, &["frame", "x", "y"], check_version)?, Vec::new());
-        let known = COLUMNS.map(|column| column.0);
-        for name in
-            columns.names.iter().filter(|name| !name.is_empty() && !known.contains(&name.as_str()))
-        {
-            console::warn(format!(
-                "{}: ignoring an {}",
-                path.display(),
-                Error::unknown("column", name, known)
-            ));
-        }
-        while let Some(cells) = columns.next()? {
-            strokes.push(
-                stroke(&mut columns, &cells)
-                    .map_err(|cause| format!("line {}: {cause}", columns.line()))?,
-            );
-            if strokes.len() > MAX_STROKES {
-                return Err(format!("it is too long: the limit is {MAX_STROKES} touches"));
+        let table = Table::open(Input::open(path)?, &[&["frame"], &["x"], &["y"]])?;
+        table.titles.lines().try_for_each(check_version)?;
+        let (known, mut places) = (COLUMNS.map(|column| column.0), [None; COLUMNS.len()]);
+        for (place, name) in table.header.names.iter().enumerate().filter(|own| !own.1.is_empty()) {
+            match known.iter().position(|known| *known == plain_name(name)) {
+                Some(n) if places[n].replace(place).is_some() => {
+                    return Err(format!(
+                        "line {}: there are two `{}` columns",
+                        table.line(),
+                        known[n]
+                    ));
+                }
+                Some(_) => {}
+                None => {
+                    let unknown = Error::unknown("column", excerpt(name).trim_matches('`'), known);
+                    console::warn(format!("{}: ignoring an {unknown}", path.display()));
+                }
             }
         }
-        Ok(strokes)
+        let (mut decimals, mut strokes) = (Decimals::default(), Vec::new());
+        table.for_rows(|line, cells| {
+            if strokes.len() == MAX_STROKES {
+                return Err(format!("it is too long: the limit is {MAX_STROKES} touches"));
+            }
+            let stroke = stroke(&mut decimals, line, places.map(|place| place.map(|n| cells[n])));
+            stroke
+                .map(|stroke| strokes.push(stroke))
+                .map_err(|cause| format!("line {line}: {cause}"))
+        })?;
+        decimals.finish().map(|()| strokes)
     };
     read().map_err(|cause: String| Failure::file(path, cause))
 }
 
+/// A title that merely mentions the banner, with no number after it, states no version.
 fn check_version(line: &str) -> Result<(), String> {
-    match line
-        .to_lowercase()
-        .split_once(BANNER)
-        .map(|(_, rest)| rest.trim_matches(|c: char| !c.is_alphanumeric()))
-    {
+    let line = line.to_lowercase();
+    let rest =
+        line.split_once(BANNER).map(|(_, rest)| rest.trim_matches(|c: char| !c.is_alphanumeric()));
+    match rest.filter(|rest| rest.parse::<f64>().is_ok()) {
         None | Some(VERSION) => Ok(()),
         Some(other) => Err(format!(
             "its version is {}, but this eddylab reads version {VERSION}",
@@ -75,11 +84,15 @@ fn check_version(line: &str) -> Result<(), String> {
     }
 }
 
-fn stroke(columns: &mut Columns, cells: &[String]) -> Result<Stroke, String> {
+fn stroke(
+    decimals: &mut Decimals,
+    line: u64,
+    cells: [Option<&str>; COLUMNS.len()],
+) -> Result<Stroke, String> {
     let mut values = [None; COLUMNS.len()];
-    for (value, column) in values.iter_mut().zip(COLUMNS) {
-        let cell = columns.place(column.0).map(|n| &cells[n]).filter(|cell| !cell.is_empty());
-        *value = cell.map(|cell| parse(columns, cell, column)).transpose()?;
+    for ((value, column), cell) in values.iter_mut().zip(COLUMNS).zip(cells) {
+        let cell = cell.filter(|cell| !cell.is_empty());
+        *value = cell.map(|cell| parse(decimals, (line, cell), column)).transpose()?;
     }
     let [frame, x, y, z, frames, to_x, to_y, to_z, radius, red, green, blue, stir] = values;
     let (Some(frame), Some(x), Some(y)) = (frame, x, y) else {
@@ -97,20 +110,17 @@ fn stroke(columns: &mut Columns, cells: &[String]) -> Result<Stroke, String> {
 }
 
 fn parse(
-    columns: &mut Columns,
-    cell: &str,
+    decimals: &mut Decimals,
+    (line, cell): (u64, &str),
     (name, low, high): (&str, f64, f64),
 ) -> Result<f64, String> {
     let is_whole = ["frame", "frames", "stir"].contains(&name);
     let value = match cell.to_lowercase().as_str() {
         "true" | "yes" if name == "stir" => 1.0,
         "false" | "no" if name == "stir" => 0.0,
-        _ => columns.number(name, cell)?,
+        _ => decimals.read(line, (name, is_whole && name != "stir"), cell)?,
     };
-    // In a count, 1,000 or 1.000 could be one or a thousand.
-    let is_plainly_whole = value.fract() == 0.0
-        && (value == 0.0 || !cell.ends_with(",000") && !cell.ends_with(".000"));
-    match (low..=high).contains(&value) && (is_plainly_whole || !is_whole) {
+    match (low..=high).contains(&value) && (value.fract() == 0.0 || !is_whole) {
         true => Ok(value),
         false => {
             let kind = if is_whole { "a whole number" } else { "a number" };

@@ -14,6 +14,7 @@ use crate::console;
 use crate::failure::{Failure, Result};
 use crate::figures::{Body, Figure};
 use crate::files::output::Folder;
+use crate::table;
 
 pub const PAGE: &str = "report.html";
 /// The folder of the pages of each machine and kind of core.
@@ -75,7 +76,23 @@ pub fn compose<'a>(
         report.sections.push(page::method(&view.records));
         report
     };
-    sweep::add_to(&mut top, evidence, restyle.plots.as_deref(), json);
+    let missing = sweep::add_to(&mut top, evidence, restyle.plots.as_deref(), json);
+    // Where the figures are all that is asked for, a wrong one is an error. A run keeps its report.
+    match &restyle.plots {
+        Some(plots) if plots.is_empty() => {
+            return Err(Failure::flag("--figures", "the file has no `[[figure]]`"));
+        }
+        Some(_) if evidence.sweeps.is_empty() => {
+            return Err(Failure::flag(
+                "--figures",
+                "these records are of no sweep that `[[figure]]` can draw",
+            ));
+        }
+        Some(_) if !missing.is_empty() => {
+            return Err(Failure::flag("--figures", missing.join("; ")));
+        }
+        _ => missing.into_iter().for_each(console::warn),
+    }
     match &views[..] {
         [] => {}
         [view] => top = of_view(top, view),
@@ -120,7 +137,21 @@ pub fn compose<'a>(
     if let Some(name) = named.find(|name| !series.contains(name.as_str())) {
         return Err(Error::unknown("series", name, series).into());
     }
+    let Look { axis_labels, limits, labels, .. } = &restyle.look;
+    let is_for_axes = axis_labels.iter().any(Option::is_some) || limits.iter().any(Option::is_some);
+    if is_for_axes && !figures.iter().any(|figure| matches!(figure.body, Body::Lines(_))) {
+        return Err(Failure::Input(
+            "the labels and limits of axes apply only to plots of lines, and there is none here"
+                .to_owned(),
+        ));
+    }
     figures.into_iter().for_each(|figure| figure.restyle(&restyle.look));
+    for section in
+        reports.iter_mut().flat_map(|own| &mut own.2.sections).filter(|_| restyle.figure.is_none())
+    {
+        section.text = table::relabel_markup(&section.text, labels);
+        section.tables.iter_mut().for_each(|(_, table)| table.relabel(labels));
+    }
     Ok(Publication { evidence, reports, json })
 }
 

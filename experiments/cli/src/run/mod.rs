@@ -34,6 +34,7 @@ impl Runner<'_> {
 
     /// Refuses a plan that cannot run, before any work.
     pub fn check(&self, plan: &Plan) -> Result<()> {
+        plan.check_props()?;
         match self {
             Self::Here(registry, _) => here::check(registry, plan),
             Self::Probe(probe) => probe.check(plan),

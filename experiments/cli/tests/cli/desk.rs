@@ -144,6 +144,23 @@ impl Desk {
         })
     }
 
+    /// The values of an array in a legacy VTK file.
+    pub fn field(&self, file: &str, name: &str, count: usize) -> Vec<f32> {
+        let bytes = self.read(file);
+        let after = |heading: String| {
+            bytes
+                .windows(heading.len())
+                .position(|own| own == heading.as_bytes())
+                .map(|start| start + heading.len())
+        };
+        let start =
+            after(format!("{name} 1 {count} float\n")).or(after(format!("VECTORS {name} float\n")));
+        bytes[start.unwrap()..].as_chunks().0[..count]
+            .iter()
+            .map(|bytes| f32::from_be_bytes(*bytes))
+            .collect()
+    }
+
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(&self.program);
         command
@@ -195,7 +212,7 @@ pub fn assert_close(found: &[f64], expected: &[f64]) {
     assert!(is_close && found.len() == expected.len(), "{found:?} is not {expected:?}");
 }
 
-/// Whole numbers from 0 to 10 with no pattern along a row.
+/// Whole numbers from -5 to 5 with no pattern along a row.
 pub fn rough(count: usize) -> Vec<f64> {
-    (0..count).map(|n| ((n * n * 7 + n * 3) % 11) as f64).collect()
+    (0..count).map(|n| ((n * n * 7 + n * 3) % 11) as f64 - 5.0).collect()
 }

@@ -118,6 +118,10 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
     assert!(
         desk.text("wide/figures/mine-1.csv").lines().skip(1).all(|line| line.starts_with("J,"))
     );
+    desk.succeed("report run --out named --label jacobi Carl");
+    for name in ["tables/results.md", "tables/results.tex", "tables/results.csv"] {
+        assert!(desk.text(&format!("named/{name}")).contains("Carl"), "{name}");
+    }
     let svg = desk.text("wide/figures/mine-1.svg");
     let number = |after: &str| {
         svg.split(after).nth(1).unwrap().split(['"', ' ']).next().unwrap().parse::<f64>().unwrap()
@@ -200,6 +204,34 @@ fn a_recorded_trace_replays_as_its_scene_does() {
     desk.fail("tune --budget 1ms --scene trace", 2, &["closed loop"]);
     desk.write_array("trace/rhs-0003.npy", &[20, 12], &[0.0; 240]);
     desk.fail("sweep --scene trace", 2, &["frame 3", "rhs-0003.npy", "[12, 20]"]);
+}
+
+#[test]
+fn a_trace_with_a_gap_or_no_solution_is_refused_and_a_small_mean_is_recorded() {
+    let (desk, sweep) =
+        (Desk::new(), "sweep --scene trace.toml --methods cg --guesses zero --seeds 1");
+    let manifest = "version = 1\ntime_step = 1\nrhs = 'b-{frame}.npy'\n";
+    let write = |mean: f64| {
+        let b = [1.0, -1.0, -1.0, 1.0].map(|value| value + mean);
+        for frame in [0, 1, 2, 4] {
+            desk.write_array(&format!("b-{frame}.npy"), &[2, 2], &b);
+        }
+    };
+    let dropped =
+        |run: &str| desk.records(run)[0]["run"]["frames"][0]["dropped_share"].as_f64().unwrap();
+    write(0.75);
+    desk.write("trace.toml", manifest);
+    desk.fail(sweep, 2, &["b-3.npy is missing", "`frames = 3`"]);
+    desk.write("trace.toml", format!("{manifest}frames = 3\n"));
+    assert!(desk.succeed(&format!("{sweep} --out some")).stderr.contains("mean"));
+    assert!((dropped("some") - 0.6).abs() < 1e-6);
+    desk.fail(&format!("{sweep} --grids 16"), 2, &["--grids", "its own grid"]);
+
+    write(2.4);
+    desk.fail(sweep, 2, &["frame 0", "must sum to zero", "`least_squares = true`"]);
+    desk.write("trace.toml", format!("{manifest}frames = 3\nleast_squares = true\n"));
+    desk.succeed(&format!("{sweep} --out most"));
+    assert!((dropped("most") - 12.0 / 13.0).abs() < 1e-6);
 }
 
 #[test]

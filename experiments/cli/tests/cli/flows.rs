@@ -17,24 +17,16 @@ fn every_kind_of_flow_runs_in_2d_and_3d_and_moves() {
     }
 }
 
-/// The values of an array in a legacy VTK file.
-fn array(file: &[u8], heading: &str, count: usize) -> Vec<f32> {
-    let start = file.windows(heading.len()).position(|own| own == heading.as_bytes()).unwrap()
-        + heading.len();
-    file[start..].as_chunks().0[..count].iter().map(|bytes| f32::from_be_bytes(*bytes)).collect()
-}
-
 #[test]
 fn a_scene_file_of_a_still_pool_gives_hydrostatic_fields() {
     let desk = Desk::new();
     desk.write("pool.toml", "version = 1\ngrid = \"8x8\"\nliquid = \"block:y=0,width=1,height=1\"\ngravity = 2\ntransfer = \"flip\"\n");
     desk.succeed("simulate pool.toml --frames 2 --tol 1e-8 --formats vtk,ply --out o");
-    let fields = desk.read("o/fields-0001.vtk");
-    let [pressure, kind] =
-        ["pressure", "kind"].map(|name| array(&fields, &format!("{name} 1 64 float\n"), 64));
+    let field = |name, count| desk.field("o/fields-0001.vtk", name, count);
+    let [pressure, kind] = ["pressure", "kind"].map(|name| field(name, 64));
     assert!((pressure[0] - 2.0 * (0.5 - 1.0 / 16.0)).abs() < 1e-5, "{}", pressure[0]);
     assert_eq!([kind[31], kind[32]], [0.0, 2.0]);
-    assert!(array(&fields, "VECTORS velocity float\n", 192).iter().all(|speed| speed.abs() < 1e-6));
+    assert!(field("velocity", 192).iter().all(|speed| speed.abs() < 1e-6));
     assert!(
         String::from_utf8_lossy(&desk.read("o/particles-0001.ply")).contains("element vertex 128")
     );

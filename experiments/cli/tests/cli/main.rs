@@ -18,4 +18,7 @@ mod simulate;
 #[cfg(target_os = "linux")]
 mod slurm;
 mod solve;
+mod tables;
+mod unheeded;
 mod usage;
+mod walls;

@@ -78,16 +78,41 @@ fn a_bad_file_is_refused_with_its_cause() {
         (CLEAN.replace("3 3 7", "3 3 999999999999"), "more than the file holds"),
         (CLEAN.replace("3 3 7", "200000000 200000000 7"), "the right-hand side has 3"),
         (CLEAN.replace("3 3 7", "3 4 7"), "square"),
-        (CLEAN.replace("1 2 -1", "1 2 -0.5"), "not symmetric"),
+        (CLEAN.replace("3 3 7", "3 3 9\n1 3 -0.5\n3 1 -0.25"), "not symmetric"),
         (CLEAN.replace("2 2 2", "2 2 -2"), "indefinite"),
         (
-            with_banner("coordinate real general", "3 3 4\n1 1 2\n2 1 -1\n2 2 2\n3 3 2"),
+            with_banner("coordinate real general", "3 3 5\n1 1 2\n2 1 -1\n2 2 2\n3 2 -1\n3 3 2"),
             "one triangle",
         ),
         ("A title    KEY\n  5 1 1 3 0\nRSA  3 3 5 0\n(16I5)\n".to_owned(), "Harwell-Boeing"),
     ] {
         desk.write("a.mtx", text);
         desk.fail("solve --matrix a.mtx --rhs b.mtx", 2, &["a.mtx", cause]);
+    }
+}
+
+#[test]
+fn the_conventions_of_other_codes_are_solved_and_named() {
+    let desk = Desk::new();
+    for (convention, rows, b, x) in [
+        ("penalty-rows", [1e30, -1.0, -1.0, 2.0, -1.0, -1.0, 2.0], [1e30, 0.0, 4.0], X),
+        ("identity-rows", [1.0, 0.0, -1.0, 2.0, -1.0, -1.0, 2.0], [1.0, 0.0, 4.0], X),
+        ("negative-sign", [-2.0, 1.0, 1.0, -2.0, 1.0, 1.0, -2.0], [0.0, 0.0, -4.0], X),
+        ("scaled-rows", [2.0, -1.0, -10.0, 20.0, -10.0, -0.5, 1.0], [0.0, 0.0, 2.0], X),
+    ] {
+        let places = ["1 1", "1 2", "2 1", "2 2", "2 3", "3 2", "3 3"];
+        let entries = places.iter().zip(rows).map(|(place, value)| format!("\n{place} {value:e}"));
+        desk.write(
+            "a.mtx",
+            with_banner("coordinate real general", &format!("3 3 7{}", String::from_iter(entries))),
+        );
+        desk.write_array("b.npy", &[3], &b);
+        let found = desk
+            .succeed("solve --matrix a.mtx --rhs b.npy --tol 1e-11 --out x.npy --force --json")
+            .json();
+        assert_close(&desk.read_array("x.npy"), &x);
+        assert_eq!(found["recognised"], serde_json::json!([convention]));
+        assert!(found["scaled_residual"].as_f64().unwrap() <= 1e-11);
     }
 }
 
@@ -104,7 +129,7 @@ fn a_matrix_that_only_the_solve_shows_to_be_indefinite_is_named_so() {
 #[test]
 fn an_exported_grid_solves_to_the_same_answer_as_a_matrix() {
     let (desk, mask) =
-        (Desk::new(), Vec::from_iter(rough(60).iter().map(|value| value % 3.0 % 2.0)));
+        (Desk::new(), Vec::from_iter(rough(60).iter().map(|value| f64::from(*value == 5.0))));
     desk.write_array("b.npy", &[3, 4, 5], &rough(61)[1..]);
     desk.write_array("mask.npy", &[3, 4, 5], &mask);
     let x = desk

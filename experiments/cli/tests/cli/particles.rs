@@ -24,6 +24,9 @@ fn every_kind_of_particle_file_gives_the_same_densities() {
         format!("# {}", CLEAN.replace(',', " ")).into(),
         "id\tMass (kg)\tz\ty\tx\n1\t1\t0.5\t0.5\t-0.5\n2\t2\t0.62\t0.48\t-0.45\n3\t0.5\t0.45\t0.6\t-0.6".into(),
         ply("ascii", rows.replace(',', " ").as_bytes()),
+        ply("ascii", rows.replace([',', '\n'], " ").as_bytes()),
+        ply("ascii", rows.replace(',', "\n").as_bytes()),
+        String::from_utf8(ply("ascii", rows.replace(',', " ").as_bytes())).unwrap().replace('\n', "\r").into(),
         ply("binary_little_endian", ROWS.map(f64::to_le_bytes).as_flattened()),
         ply("binary_big_endian", ROWS.map(f64::to_be_bytes).as_flattened()),
         desk.read("array"),
@@ -50,6 +53,36 @@ fn a_particle_on_a_corner_gives_its_share_to_the_ghost_nodes() {
         &desk.read_array("run/momentum.npy"),
         &Vec::from_iter(masses.as_flattened().iter().flat_map(|mass| [3.0 * mass, -mass])),
     );
+}
+
+#[test]
+fn velocities_are_read_under_every_spelling_and_other_columns_are_named() {
+    let desk = Desk::new();
+    let transfer = format!("transfer --particles p.csv {GRID} --out run --force");
+    for names in [
+        "vx,vy,vz",
+        "velocity_x,velocity_y,velocity_z",
+        "U,V,W",
+        "\"velocity:0\",\"velocity:1\",\"velocity:2\"",
+    ] {
+        desk.write("p.csv", format!("x,y,z,mass,{names},heat\n-0.5,0.5,0.5,2,1,2,3,4\n"));
+        assert!(desk.succeed(&transfer).stderr.contains("`heat` is not used"));
+        let momenta = desk.read_array("run/momentum.npy");
+        assert_close(
+            &[0, 1, 2].map(|axis| momenta[axis..].iter().step_by(3).sum()),
+            &[2.0, 4.0, 6.0],
+        );
+    }
+}
+
+#[test]
+fn a_point_cloud_without_masses_has_one_for_each_point() {
+    let desk = Desk::new();
+    let header = "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
+    desk.write("cloud.ply", format!("{header}-0.5 0.5 0.5\n-0.4 0.5 0.5\n"));
+    let ran = desk.succeed(&format!("transfer --particles cloud.ply {GRID} --json"));
+    assert!(ran.stderr.contains("mass"));
+    assert_close(&[ran.json()["grid_mass"].as_f64().unwrap()], &[2.0]);
 }
 
 #[test]
@@ -123,6 +156,11 @@ fn every_solid_scene_runs_in_both_dimensions_and_its_frames_read_back() {
         String::from_utf8_lossy(&desk.read("run/particles-0002.vtk"))
             .contains(&format!("POINTS {count} float"))
     );
+    let [ply, vtk] = ["ply", "vtk"].map(|kind| {
+        desk.succeed(&format!("transfer --particles run/particles-0002.{kind} --origin 0,0,0 --size 1,1,1 --nodes 4,4,4 --out {kind}"));
+        desk.read_array(&format!("{kind}/momentum.npy"))
+    });
+    assert!(ply == vtk && ply.iter().any(|&momentum| momentum != 0.0));
     let again = desk.succeed("simulate snowball --particles run/particles-0002.ply --grid 12x10x12 --frames 2 --scale 2 --semi-implicit --json");
     assert_eq!(again.json()["particles"], count);
 }

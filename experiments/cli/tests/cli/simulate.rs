@@ -35,6 +35,28 @@ fn touches_at_once_add_their_colours_where_the_script_says() {
 }
 
 #[test]
+fn a_touch_adds_the_same_smoke_at_any_time_step() {
+    let desk = Desk::new();
+    desk.write(
+        "still.toml",
+        "version = 1\nbuoyancy = 0\ntouches = 'touches.csv'\nbase = 'empty'\n",
+    );
+    desk.write(
+        "touches.csv",
+        "frame,x,y,frames,radius,red\n1,0.3,0.5,1,0.15,3\n3,0.7,0.5,2,0.15,3\n",
+    );
+    let smoke = [30, 7, 11, 20, 45, 100].map(|rate| {
+        let frames = rate / 4 + 2;
+        desk.succeed(&format!("simulate still.toml --grid 16 --scale 1 --dt 1/{rate} --frames {frames} --formats vtk --out {rate}"));
+        desk.field(&format!("{rate}/fields-{:04}.vtk", frames - 1), "red", 256).iter().sum::<f32>()
+    });
+    assert!(
+        smoke[0] > 1.0 && smoke.iter().all(|own| (own / smoke[0] - 1.0).abs() < 1e-5),
+        "{smoke:?}"
+    );
+}
+
+#[test]
 fn a_bad_script_is_refused_with_its_line() {
     let desk = Desk::new();
     for (script, cause) in [

@@ -26,12 +26,37 @@ fn small_systems_match_their_solutions_by_hand() {
 #[test]
 fn each_sealed_region_loses_its_own_mean_with_a_warning() {
     let desk = Desk::new();
-    desk.write_array("b.npy", &[1, 7], &[3.0, 1.0, 1e30, 5.0, 9.0, 0.0, 4.0]);
+    desk.write_array("b.npy", &[1, 7], &[1.5, -0.5, 1.0, -3.0, 1.0, 0.0, 0.5]);
     desk.write_raw("mask.npy", "|b1", false, &[1, 7], &[0, 0, 1, 0, 0, 1, 0]);
     let ran = desk.succeed("solve --rhs b.npy --mask mask.npy --tol 1e-12 --out x.npy --json");
     assert!(ran.stderr.contains("mean"));
     assert_eq!(ran.json()["delegate"], "mgpcg");
+    // The means are 0.5, -1 and 0.5, and there is a 1 in a solid.
+    assert_close(&[ran.json()["dropped_share"].as_f64().unwrap()], &[(3.75_f64 / 13.75).sqrt()]);
     assert_close(&desk.read_array("x.npy"), &[0.5, -0.5, 0.0, -1.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn another_question_is_answered_only_when_asked() {
+    let desk = Desk::new();
+    desk.write_array("ones.npy", &[1, 4], &[1.0; 4]);
+    desk.write_array("b.npy", &[1, 4], &[1.0, -1.0, 0.0, 0.0]);
+    desk.write_raw("inverted.npy", "|b1", false, &[1, 4], &[1, 1, 0, 0]);
+    desk.write_raw("solid.npy", "|b1", false, &[1, 4], &[1; 4]);
+    for (flags, cause) in [
+        ("--rhs ones.npy", "must sum to zero"),
+        ("--rhs b.npy --mask inverted.npy", "may be inverted"),
+        ("--rhs b.npy --mask solid.npy", "fluid"),
+    ] {
+        desk.fail(&format!("solve {flags} --out no.npy"), 2, &[cause, "--least-squares"]);
+        assert!(!desk.path("no.npy").exists());
+        let ran =
+            desk.succeed(&format!("solve {flags} --least-squares --out x.npy --force --json"));
+        assert_eq!(
+            (&ran.json()["dropped_share"], desk.read_array("x.npy")),
+            (&1.0.into(), vec![0.0; 4])
+        );
+    }
 }
 
 #[test]
@@ -46,6 +71,12 @@ fn a_zero_right_hand_side_takes_no_iterations() {
     assert!(!ran.stderr.contains("mean"));
 }
 
+/// The bits of a small whole number in IEEE 754 half precision.
+fn half(value: f64) -> u16 {
+    let size = [0, 0x3c00, 0x4000, 0x4200, 0x4400, 0x4500][value.abs() as usize];
+    if value < 0.0 { size | 0x8000 } else { size }
+}
+
 #[test]
 fn every_dtype_order_and_magnitude_gives_the_same_answer() {
     let (desk, b, shape) = (Desk::new(), rough(24), [2, 3, 4]);
@@ -53,12 +84,13 @@ fn every_dtype_order_and_magnitude_gives_the_same_answer() {
     let expected = desk.solve("--rhs b.npy");
     let transposed: Vec<f64> = (0..24).map(|n| b[n % 2 * 12 + n / 2 % 3 * 4 + n / 6]).collect();
     type Encode = fn(f64) -> Vec<u8>;
-    let dtypes: [(&str, Encode); 5] = [
+    let dtypes: [(&str, Encode); 6] = [
         (">f8", |value| value.to_be_bytes().into()),
         ("<f4", |value| (value as f32).to_le_bytes().into()),
         (">i4", |value| (value as i32).to_be_bytes().into()),
         ("<i8", |value| (value as i64).to_le_bytes().into()),
-        ("|u1", |value| vec![value as u8]),
+        ("|i1", |value| vec![value as i8 as u8]),
+        ("<f2", |value| half(value).to_le_bytes().into()),
     ];
     for (dtype, encode) in dtypes {
         for (fortran, values) in [(false, &b), (true, &transposed)] {
@@ -121,12 +153,15 @@ fn bad_input_is_refused_with_its_place_and_cause() {
         ("--rhs text.npy", &["text.npy", "not a .npy"]),
         ("--rhs absent.npy", &["absent.npy", "cannot read"]),
         ("--rhs b.npy --mask turned.npy", &["turned.npy", "[3, 2]", "[2, 3]"]),
-        ("--rhs b.npy --mask b.npy", &["[0, 1]", "0 (fluid)"]),
+        ("--rhs b.npy --mask b.npy", &["[0, 0]", "0 (fluid)"]),
         ("--rhs b.npy --weights turned.npy", &["turned.npy", "[2, 4]"]),
         ("--rhs b.npy --spacing 0", &["--spacing"]),
         ("--rhs b.npy --solver gaus-seidl", &["did you mean `gauss-seidel`"]),
         ("--rhs b.npy --solver sor:omega=2", &["omega"]),
-        ("--rhs b.npy --mask hole.npy --solver spectral", &["does not apply", "solid"]),
+        (
+            "--rhs b.npy --mask hole.npy --solver spectral --least-squares",
+            &["does not apply", "solid"],
+        ),
     ] {
         desk.fail(&format!("solve {flags} --out x.npy"), 2, words);
         assert!(!desk.path("x.npy").exists());

@@ -9,7 +9,7 @@ use eddylab_solvers::registry::split_backend;
 use crate::harness::Technique;
 use crate::plan::{Kind, Scenery, Setting, Timing};
 use crate::record::{Case, Precision, Protocol};
-use crate::scene::Scene;
+use crate::scene::{GridSize, Scene};
 
 /// Every combination of some axes, with how each is measured. An empty axis takes its default.
 #[derive(Debug, Clone)]
@@ -32,7 +32,9 @@ pub struct Block {
     /// Names that the [`Scenery`] knows.
     pub scenes: Vec<String>,
     /// A trace has its own.
-    pub grids: Vec<Shape>,
+    pub grids: Vec<GridSize>,
+    /// With no grids, those of the scenes are shrunk for a trial.
+    pub(super) is_trial: bool,
     /// Iterations a frame, or the most under a tolerance.
     pub caps: Vec<usize>,
     /// Relative residuals. The default is 0.01, unless there are caps.
@@ -71,6 +73,7 @@ impl Default for Block {
             techniques: Vec::new(),
             scenes: Vec::new(),
             grids: Vec::new(),
+            is_trial: false,
             caps: Vec::new(),
             tolerances: Vec::new(),
             precisions: Vec::new(),
@@ -119,12 +122,8 @@ impl Block {
 
     /// Shrinks it to a trial.
     pub fn shrink(&mut self) {
-        if self.grids.is_empty() {
-            self.grids.extend(Shape::new(&Case::default().grid));
-        }
-        let quarter =
-            |grid: &Shape| Vec::from_iter(grid.extents().iter().map(|&n| (n / 4).max(n.min(4))));
-        self.grids = self.grids.iter().flat_map(|grid| Shape::new(&quarter(grid))).collect();
+        self.grids.iter_mut().for_each(|grid| *grid = grid.quartered());
+        self.is_trial = true;
         self.screens.iter_mut().flatten().for_each(|pixels| *pixels = pixels.div_ceil(8));
         self.particles.iter_mut().for_each(|count| *count = count.div_ceil(64));
         if self.kind() != Kind::Still {
@@ -184,27 +183,9 @@ impl Block {
         }
     }
 
-    /// Crosses the axes that only some flows have. Each must apply to at least one.
-    fn cross_flows(
-        &self,
-        cases: &mut Vec<Case>,
-        flows: &BTreeMap<String, bool>,
-    ) -> Result<(), Error> {
+    /// Crosses the axes that only some flows have.
+    fn cross_flows(&self, cases: &mut Vec<Case>, flows: &BTreeMap<String, bool>) {
         let transfers = if self.methods.is_empty() { &[] } else { &self.transfers[..] };
-        let has = |is_liquid: bool| flows.values().any(|&own| own == is_liquid);
-        let axes = [
-            ("advection schemes", self.advections.is_empty() || has(false), "smoke or fire"),
-            ("both methods and transfers", transfers.is_empty() || has(true), "a liquid"),
-            ("time steps", self.time_steps.is_empty() || !flows.is_empty(), "a flow"),
-        ];
-        if let Some((axis, _, scene)) = axes.into_iter().find(|axis| !axis.1) {
-            let expected = format!("run on at least one scene of {scene}");
-            return Err(Error::value(
-                format!("an experiment with {axis}"),
-                "without a scene for them",
-                expected,
-            ));
-        }
         let is_liquid = |case: &Case| flows.get(&case.scene).copied();
         cross(cases, &self.advections, |case, name| {
             case.advection = (is_liquid(case) == Some(false)).then(|| name.clone())
@@ -215,7 +196,6 @@ impl Block {
         cross(cases, &self.time_steps, |case, &seconds| {
             case.time_step = is_liquid(case).map(|_| seconds)
         });
-        Ok(())
     }
 
     pub(super) fn cases(&self, scenery: &Scenery) -> Result<Vec<Case>, Error> {
@@ -244,8 +224,17 @@ impl Block {
                 _ => {}
             }
         }
-        self.cross_flows(&mut cases, &flows)?;
-        cross(&mut cases, &self.grids, |case, grid| case.grid = grid.extents().to_vec());
+        self.cross_flows(&mut cases, &flows);
+        let mut on_grids = Vec::new();
+        for case in cases {
+            let own = GridSize::Exact(Shape::new(&case.grid)?);
+            let own = [if self.is_trial { own.quartered() } else { own }];
+            for grid in if self.grids.is_empty() { &own[..] } else { &self.grids } {
+                let grid = grid.shape(case.grid.len())?.extents().to_vec();
+                on_grids.push(Case { grid, ..case.clone() });
+            }
+        }
+        let mut cases = on_grids;
         cases
             .iter_mut()
             .filter(|case| case.scene == "cloud")
@@ -267,14 +256,6 @@ impl Block {
         for case in &mut cases {
             // No seed varies a trace, so its seeds are repetitions.
             if let Some(Setting::Trace(trace)) = scenery.named.get(&case.scene) {
-                if self.protocols == [Protocol::ClosedLoop] {
-                    let what = format!("the protocol of the trace `{}`", case.scene);
-                    return Err(Error::value(
-                        what,
-                        "closed-loop",
-                        "replay: its flow cannot answer a solver",
-                    ));
-                }
                 (case.grid, case.protocol) = (trace.shape().extents().to_vec(), Protocol::Replay);
                 case.lead_in = case.lead_in.min(trace.frames() - 1);
                 let left = trace.frames() - case.lead_in;

@@ -1,6 +1,7 @@
 //! Experiments: axes to cross, a protocol, and figures to draw. `docs/experiment-files.md` gives
 //! the format of their files.
 
+mod applicability;
 mod block;
 mod catalogue;
 mod figure;
@@ -91,6 +92,7 @@ impl Experiment {
                 limit: format!("{MAX_CASES} cases, seeds included"),
             });
         }
+        self.check_applicable(scenery)?;
         // Blocks that are measured alike share batches, so that their cases take turns.
         let (mut batches, mut seen) = (Vec::new(), std::collections::HashSet::new());
         for alike in self.blocks.chunk_by(|a, b| (a.kind(), &a.timing) == (b.kind(), &b.timing)) {

@@ -49,6 +49,7 @@ pub(super) fn frame_of(solved: &Solved, divergence: f64, distance: f64) -> Optio
         relative_residual: solved.relative_residual as f32,
         divergence: divergence as f32,
         distance: distance as f32,
+        dropped_share: None,
     };
     (frame.relative_residual + frame.divergence + frame.distance).is_finite().then_some(frame)
 }
@@ -85,7 +86,7 @@ pub(super) fn count<T: Real>(
                 (State::Flow(Box::new(own.flow.clone())), own.backend.guess_mut().fork());
             snapshots.push(Snapshot { frame: number, state, guess });
         }
-        let solved = own.advance_unseen(frame, Limits::of(case))?;
+        let solved = own.advance_unseen(frame, Limits::of(case), &|| deadline.check())?;
         exact.advance(frame)?;
         own.backend.remember(match case.protocol {
             Protocol::ClosedLoop => own.flow.pressure(),

@@ -44,7 +44,7 @@ pub(crate) fn timed_frame<T: Real>(
     let set_up = lap(Stage::SetUp);
     backend.predict(problem);
     let mut guess = lap(Stage::Guess);
-    let (iterations, ..) = limits.iterate(backend, problem)?;
+    let (iterations, ..) = limits.iterate(backend, problem, &|| Ok(()))?;
     let solve = lap(Stage::Iterations);
     backend.remember(problem);
     guess.1 += lap(Stage::Guess).1;

@@ -9,7 +9,7 @@ use super::count::{Snapshot, State, Tally, frame_of, is_sampled};
 use super::guard::Deadline;
 use super::twin::{EXACT, EXACT_BACKEND};
 use crate::plan::{Trace, TraceFrame};
-use crate::record::{Code, Run, Status};
+use crate::record::{Code, Frame, Run, Status};
 
 /// A frame's system. It shares the `last` operator if it can, so that solvers keep their set-up.
 fn system<T: Real>(
@@ -64,7 +64,8 @@ pub(super) fn count<T: Real>(
                     (State::System(problem.clone(), has_changed), own.guess_mut().fork());
                 snapshots.push(Snapshot { frame: number, state, guess });
             }
-            let outcome = Limits::of(case).solve(&mut own, &mut problem)?;
+            let outcome =
+                Limits::of(case).solve_while(&mut own, &mut problem, &|| deadline.check())?;
             *delegate = eddylab_solvers::Kernel::delegate(&own).map(str::to_owned);
             let left =
                 outcome.relative_residual * problem.rhs_norm() / (matrix.rows() as f64).sqrt();
@@ -72,7 +73,8 @@ pub(super) fn count<T: Real>(
             let Some(measured) = frame_of(&outcome, time_step * left, distance) else {
                 return Ok(Status::Unstable(frame));
             };
-            frames.push(measured);
+            frames
+                .push(Frame { dropped_share: Some(problem.dropped().share() as f32), ..measured });
         }
         own.remember(&solved);
         deadline.check()?;

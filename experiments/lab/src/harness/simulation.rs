@@ -1,8 +1,10 @@
 //! A scene, driven by one backend.
 
+use std::ops::ControlFlow;
+
 use eddylab_solvers::flow::Flow;
-use eddylab_solvers::poisson::{Backend, Outcome, Poisson, Stop, StopRule, converge};
-use eddylab_solvers::{Cpu, Error, Halt, Kernel, Real, Registry};
+use eddylab_solvers::poisson::{Backend, Outcome, Poisson, Stop, StopRule, converge_watched};
+use eddylab_solvers::{Cpu, Error, Halt, Kernel, Pace, Real, Registry};
 
 use crate::record::Case;
 use crate::scene::Scene;
@@ -28,6 +30,12 @@ pub struct Solved {
     pub stop: Stop,
 }
 
+/// Asked now and then during a long solve, which ends with its error.
+pub type GoOn<'a> = &'a dyn Fn() -> Result<(), Error>;
+
+/// The cells × iterations between two such calls under a cap.
+const WORK_AT_ONCE: usize = 100_000_000;
+
 impl Limits {
     /// A case's.
     pub fn of(case: &Case) -> Self {
@@ -40,8 +48,17 @@ impl Limits {
         backend: &mut Backend<T>,
         problem: &mut Poisson<T>,
     ) -> Result<Solved, Error> {
+        self.solve_while(backend, problem, &|| Ok(()))
+    }
+
+    pub(super) fn solve_while<T: Real>(
+        self,
+        backend: &mut Backend<T>,
+        problem: &mut Poisson<T>,
+        go_on: GoOn,
+    ) -> Result<Solved, Error> {
         backend.predict(problem);
-        let (iterations, stop, residual) = self.iterate(backend, problem)?;
+        let (iterations, stop, residual) = self.iterate(backend, problem, go_on)?;
         Ok(Solved {
             iterations,
             relative_residual: residual.unwrap_or_else(|| problem.relative_residual()),
@@ -54,10 +71,16 @@ impl Limits {
         self,
         backend: &mut Backend<T>,
         problem: &mut Poisson<T>,
+        go_on: GoOn,
     ) -> Result<(usize, Stop, Option<f64>), Error> {
         if let Some(tolerance) = self.tolerance {
             let rule = StopRule::tolerance(tolerance).capped(self.cap.unwrap_or(usize::MAX));
-            return match converge(backend, problem, rule)? {
+            let mut ended = Ok(());
+            let outcome = converge_watched(backend, problem, rule, &mut |_, _| {
+                ended = go_on();
+                if ended.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            return match ended.and(outcome)? {
                 Outcome { stop: Stop::Breakdown(cause), .. } => Err(cause),
                 Outcome { iterations, relative_residual, stop, .. } => {
                     Ok((iterations, stop, Some(relative_residual)))
@@ -66,12 +89,24 @@ impl Limits {
         }
         problem.set_target(0.0);
         backend.start(problem)?;
-        let progress = backend.step(problem, self.cap.unwrap_or(1));
+        let at_once = match backend.pace() {
+            Pace::Uninterrupted => usize::MAX,
+            _ => (WORK_AT_ONCE / problem.rhs().len()).max(64),
+        };
+        let (cap, mut steps) = (self.cap.unwrap_or(1), 0);
+        let halt = loop {
+            let progress = backend.step(problem, at_once.min(cap - steps));
+            steps += progress.steps;
+            if progress.halt.is_some() || progress.steps < at_once || steps >= cap {
+                break progress.halt;
+            }
+            go_on()?;
+        };
         backend.finish(problem);
-        match progress.halt {
+        match halt {
             Some(Halt::Breakdown(cause)) => Err(cause),
-            Some(_) => Ok((progress.steps, Stop::Converged, None)),
-            None => Ok((progress.steps, Stop::IterationCap, None)),
+            Some(_) => Ok((steps, Stop::Converged, None)),
+            None => Ok((steps, Stop::IterationCap, None)),
         }
     }
 }
@@ -113,27 +148,30 @@ impl<T: Real> Simulation<T> {
 
     /// Runs one frame.
     pub fn advance(&mut self, frame: usize, limits: Limits) -> Result<Solved, Error> {
-        let solved = self.advance_unseen(frame, limits)?;
+        self.advance_while(frame, limits, &|| Ok(()))
+    }
+
+    pub(super) fn advance_while(
+        &mut self,
+        frame: usize,
+        limits: Limits,
+        go_on: GoOn,
+    ) -> Result<Solved, Error> {
+        let solved = self.advance_unseen(frame, limits, go_on)?;
         self.backend.remember(self.flow.pressure());
         Ok(solved)
     }
 
     /// The same, without showing the answer to the guess.
-    pub(super) fn advance_unseen(&mut self, frame: usize, limits: Limits) -> Result<Solved, Error> {
+    pub(super) fn advance_unseen(
+        &mut self,
+        frame: usize,
+        limits: Limits,
+        go_on: GoOn,
+    ) -> Result<Solved, Error> {
         let problem = self.scene.pose(&mut self.flow, frame, &self.cpu)?;
-        let solved = limits.solve(&mut self.backend, problem)?;
+        let solved = limits.solve_while(&mut self.backend, problem, go_on)?;
         self.flow.project(&self.cpu);
         Ok(solved)
-    }
-}
-
-/// In what way a flow is beyond what its steps can follow, if it is.
-pub fn wildness<T: Real>(flow: &Flow<T>) -> Option<String> {
-    let boxes = flow.velocity().fastest() * flow.settings().time_step
-        / flow.domain().shape().longest() as f64;
-    match boxes < 1e6 {
-        true => (boxes > 1.0)
-            .then(|| format!("it moves {boxes:.2} times the length of the box in one step")),
-        false => Some("its velocity has blown up".to_owned()),
     }
 }

@@ -55,6 +55,10 @@ impl<T: Real> Twin<T> {
         &self.simulation.flow
     }
 
+    pub(super) fn flow_mut(&mut self) -> &mut Flow<T> {
+        &mut self.simulation.flow
+    }
+
     /// The root mean square of the difference in velocity, in box units a second.
     pub(super) fn distance(&self, other: &Flow<T>) -> f64 {
         let (a, b, shape) = (self.flow().velocity(), other.velocity(), other.domain().shape());

@@ -24,6 +24,28 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Refuses a picture, obstacles and the like, if no case has a flow to lay them over.
+    pub fn check_props(&self) -> Result<(), Error> {
+        let is_flow = |batch: &Batch| {
+            matches!(self.scenery.setting(&batch.first().scene), Ok(Setting::Flow(..)))
+        };
+        let given = self.scenery.props.describe();
+        match given.as_object().and_then(|given| given.keys().next()) {
+            Some(key) if !self.batches.iter().any(is_flow) => {
+                let flag = format!(
+                    "--{}",
+                    key.replace("picture", "image").replace("obstacles", "obstacle")
+                );
+                Err(Error::value(
+                    flag,
+                    "without effect here",
+                    "used with a scene of smoke, fire or liquid",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Gives each case its place, counting from `first`. The seeds then take turns, so that a
     /// change in the machine's speed widens the intervals over them, and biases no setting.
     pub fn new(scenery: Scenery, mut batches: Vec<Batch>, first: usize) -> Self {

@@ -66,6 +66,9 @@ pub struct Frame {
     /// The root mean square of the velocity's difference from the exactly solved run, in box
     /// units a second.
     pub distance: f32,
+    /// In a trace: the share of the norm of b that was dropped to give it a solution.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped_share: Option<f32>,
 }
 
 /// The parts of a frame that are timed.

@@ -1,6 +1,7 @@
 //! Scenes: what a flow starts from, and what happens to it in each frame.
 
 mod catalogue;
+mod grid_size;
 mod mask;
 mod mover;
 mod options;
@@ -18,10 +19,11 @@ use std::sync::Arc;
 
 pub use catalogue::SCENES;
 use eddylab_solvers::flow::{Body, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch};
-use eddylab_solvers::grid::{Cell, Shape};
+use eddylab_solvers::grid::{Cell, Shape, Side};
 use eddylab_solvers::poisson::Poisson;
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 use fastrand::Rng;
+pub use grid_size::GridSize;
 pub use mask::solid_cells;
 pub use mover::Mover;
 pub use options::{Fire, MovingSide, Rocking};
@@ -94,6 +96,11 @@ impl Scene {
         if shape.cells() > most {
             let limit = format!("{most} cells {examples}");
             return Err(Error::TooLarge { what: format!("the grid {shape}"), limit });
+        } else if let Some(side) = props.moving_sides.iter().find(|side| {
+            all.sides.is_some_and(|sides| sides.as_flattened()[side.place] != Side::Closed)
+        }) {
+            let what = format!("the side of `{}`", side.text());
+            return Err(Error::value(what, "open or periodic", "closed in order to move"));
         } else if props.picture.is_some() && (all.is_liquid() || all.fire.is_some()) {
             return Err(Error::value("a scene with a picture", "a fire or a liquid", "smoke"));
         }

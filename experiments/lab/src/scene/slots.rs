@@ -23,6 +23,7 @@ pub(crate) fn fill<'a>(
     slots: impl IntoIterator<Item = Slot<'a>>,
 ) -> Result<(), Error> {
     let mut slots: Vec<Slot> = slots.into_iter().collect();
+    let mut given = Vec::new();
     for option in options.split(',').filter(|option| !option.trim().is_empty()) {
         let (key, value) = option.split_once('=').unwrap_or((option, "empty"));
         let Some((name, slot, range)) = slots.iter_mut().find(|slot| slot.0 == key.trim()) else {
@@ -32,6 +33,10 @@ pub(crate) fn fill<'a>(
                 slots.iter().map(|slot| slot.0),
             ));
         };
+        if given.contains(name) {
+            return Err(Error::value(format!("`{name}`"), "given twice", "given once"));
+        }
+        given.push(*name);
         let expected = format!("a number from {} to {}", range.start(), range.end());
         let number = value.trim().parse().ok().filter(|number| range.contains(number));
         **slot = number.ok_or_else(|| Error::value(format!("`{name}`"), value, expected))?;

@@ -21,6 +21,12 @@ impl<V: FromStr<Err = Error>> FromStr for Written<V> {
     }
 }
 
+impl<V> Written<V> {
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+}
+
 impl<V> Deref for Written<V> {
     type Target = V;
 

@@ -162,7 +162,7 @@ impl Barrier {
 pub struct Substance {
     pub(super) material: Material,
     /// In kg / m³.
-    pub(super) density: f64,
+    pub density: f64,
 }
 
 impl FromStr for Substance {

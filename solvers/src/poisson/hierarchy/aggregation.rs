@@ -51,6 +51,15 @@ impl Coarsening {
             (0..3).filter(|&axis| size[axis] > 1).map(|axis| couplings[axis]).fold(0.0, f64::max);
         let shift = [0, 1, 2]
             .map(|axis| usize::from(size[axis] > 1 && couplings[axis] >= COUPLED * strongest));
+        // The usual link along an axis that is halved must count as strong, or nothing would merge.
+        let weakest = (0..3)
+            .filter(|&axis| shift[axis] == 1)
+            .map(|axis| couplings[axis])
+            .fold(strongest, f64::min);
+        let usual = weakest
+            / (2.0
+                * (0..3).filter(|&axis| size[axis] > 1).map(|axis| couplings[axis]).sum::<f64>());
+        let strong = strong.min(0.72 * usual as f32);
         (0..3).filter(|&axis| shift[axis] == 1).for_each(|axis| couplings[axis] /= 4.0);
         let mut merged = Self {
             shift,

@@ -1,14 +1,14 @@
 //! Simulates smoke, fire and liquids.
 
 use clap::Args;
-use eddylab_lab::harness::{Limits, Simulation, Solved, Twin, wildness};
+use eddylab_lab::harness::{CheckedSimulation, Limits, Simulation, Solved};
 use eddylab_lab::record::{Case, Precision};
-use eddylab_lab::scene::{Props, Scene};
+use eddylab_lab::scene::{GridSize, Props, Scene};
 use eddylab_lab::statistics::mean;
+use eddylab_solvers::Real;
 use eddylab_solvers::flow::{Droplet, Flow, Matter};
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::poisson::Stop;
-use eddylab_solvers::{Error, Real};
 use serde_json::json;
 
 use super::{ANIMATION, Film, Simulate};
@@ -56,7 +56,7 @@ impl FlowFlags {
 impl Simulate {
     pub(super) fn run_flow(&self, context: &Context, base: &str, own: &Props) -> Result<()> {
         let known = Scene::props(base, own)?;
-        let given = self.grid.map(Ok).or(known.grid.as_deref().map(Shape::new)).transpose()?;
+        let given = GridSize::or_own(self.grid, known.grid.as_deref())?;
         let mut props = self.staging.props(given.map_or(2, |grid| grid.dimensions()))?;
         (props.advection, props.transfer, props.gravity) =
             (self.flow.advection.clone(), self.transfer.clone(), self.gravity);
@@ -92,19 +92,13 @@ impl Simulate {
         let usual = if is_slow { 300 } else { 150 };
         let (cpu, frames, solver, limits) =
             (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.flow.limits());
-        let mut simulation = Simulation::<T>::new(scene, &context.registry, solver, &cpu)?;
-        simulation.prepare()?;
-        // It takes an exact run to tell whether a solve that is cut short is to blame.
-        let mut twin = limits.cap.map(|_| Twin::<T>::new(scene, &cpu)).transpose()?;
+        let mut checked =
+            CheckedSimulation::<T>::new(scene, &context.registry, (solver, limits), &cpu)?;
         let (mut film, progress, mut solves) =
             (self.film(frames, size)?, Progress::new(Some(frames)), Vec::new());
         progress.say("frames");
         let ran: Result<()> = (0..frames).try_for_each(|frame| {
-            let solved = simulation.advance(frame, limits);
-            // A twin that has blown up too has nothing to say.
-            twin.take_if(|twin| twin.advance(frame).is_err() || wildness(twin.flow()).is_some());
-            let flow = &*simulation.flow();
-            let solved = self.judge(solved, flow, twin.as_ref()).map_err(|cause| {
+            let solved = checked.advance(frame, &|| Ok(())).map_err(|cause| {
                 let kept = if frame > 0 {
                     format!(". The frames before it are in {}", film.folder.path("").display())
                 } else {
@@ -112,6 +106,7 @@ impl Simulate {
                 };
                 Failure::Work(format!("frame {frame}: {cause}{kept}"))
             })?;
+            let flow = &*checked.simulation.flow();
             if self.flow.trace {
                 trace::record(&film.folder, frame, flow.pressure())?;
             }
@@ -127,43 +122,11 @@ impl Simulate {
         let folder = film.finish()?;
         ran?;
         if self.flow.export {
-            let problem = simulation.flow().pressure();
+            let problem = checked.simulation.flow().pressure();
             system::export(&folder, problem.operator(), problem.rhs())?;
         }
-        self.summarise(context, &mut simulation, &solves, &folder);
+        self.summarise(context, &mut checked.simulation, &solves, &folder);
         Ok(())
-    }
-
-    /// Refuses a frame that has gone unstable, with the cause and a setting that would help.
-    fn judge<T: Real>(
-        &self,
-        solved: Result<Solved, Error>,
-        flow: &Flow<T>,
-        twin: Option<&Twin<T>>,
-    ) -> Result<Solved, String> {
-        let (settings, wildness) = (flow.settings(), wildness(flow));
-        let is_loose = self.flow.tol.is_some_and(|tolerance| tolerance > 1e-2);
-        if twin.is_some_and(|twin| wildness.is_some() || twin.finds_unstable(flow))
-            || is_loose && wildness.is_some()
-        {
-            let more = if is_loose { "a lower --tol" } else { "more iterations (--max-iters)" };
-            return Err(format!(
-                "`{}` is unstable: what it leaves unsolved grows. Give it {more} or another guess",
-                self.flow.solver
-            ));
-        }
-        let Some(wildness) = wildness else { return solved.map_err(|cause| cause.to_string()) };
-        let advice = match settings.vorticity * settings.time_step > 0.5 {
-            true => format!(
-                "Vorticity confinement feeds it: try --vorticity {}",
-                format::number(0.2 / settings.time_step)
-            ),
-            false => format!(
-                "Try a shorter step, as with --dt {}",
-                format::time_step(settings.time_step / 4.0)
-            ),
-        };
-        Err(format!("the flow is unstable: {wildness}. {advice}"))
     }
 
     fn write_fields<T: Real>(&self, film: &Film, number: &str, flow: &Flow<T>) -> Result<()> {

@@ -6,8 +6,8 @@ mod solid;
 use clap::{ArgMatches, Args};
 use eddylab_lab::plan::Setting;
 use eddylab_lab::record::{Code, Precision};
+use eddylab_lab::scene::GridSize;
 use eddylab_solvers::Cpu;
-use eddylab_solvers::grid::Shape;
 use image::RgbImage;
 
 use super::Context;
@@ -29,9 +29,10 @@ pub struct Simulate {
     /// A built-in scene, or a scene file
     #[arg(default_value = "smoke")]
     scene: String,
-    /// Cells along x and y, and z for 3D [default: the scene's own, or the proportions of --image]
+    /// Cells along x and y, and z for 3D. One number is a square, or a cube for a 3D scene
+    /// [default: the scene's own, or the proportions of --image]
     #[arg(long, value_name = "64x64")]
-    grid: Option<Shape>,
+    grid: Option<GridSize>,
     /// Frames to run [default: 150 of a gas, 300 of a viscous one or a liquid, 60 of a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     frames: Option<usize>,

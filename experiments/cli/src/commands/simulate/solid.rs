@@ -31,7 +31,7 @@ pub struct SolidFlags {
     #[arg(long, value_name = "FILE")]
     particles: Option<PathBuf>,
     /// What to do with particles beyond the box
-    #[arg(long, default_value = "refuse", value_parser = flags::strays())]
+    #[arg(long, default_value = "refuse", requires = "particles", value_parser = flags::strays())]
     strays: Strays,
     /// In place of the scene's own: a ball, block or plane, such as
     /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
@@ -57,7 +57,9 @@ impl Simulate {
         }
         scene.substance = flags.material.clone().unwrap_or(scene.substance);
         scene.gravity = self.gravity.unwrap_or(scene.gravity);
-        scene.grid = self.grid.map_or(scene.grid, |grid| grid.extents().to_vec());
+        if let Some(grid) = self.grid {
+            scene.grid = grid.shape(scene.grid.len())?.extents().to_vec();
+        }
         match (self.precision.unwrap_or(Precision::F32), scene.grid.len()) {
             (Precision::F32, 2) => self.run_solid_in::<f32, 2>(context, &scene),
             (Precision::F64, 2) => self.run_solid_in::<f64, 2>(context, &scene),
@@ -82,7 +84,9 @@ impl Simulate {
         memory::require(scene.most_particles(&grid) as u64, BYTES_EACH, "particles")
             .map_err(Failure::Input)?;
         let mut particles = match &flags.particles {
-            Some(path) => particles::read(path, &grid, flags.strays)?.0,
+            Some(path) => {
+                particles::read(path, &grid, flags.strays, Some(scene.substance.density))?.0
+            }
             None => Particles::default(),
         };
         scene.fill(&grid, self.seed, &mut particles)?;

@@ -1,18 +1,22 @@
-//! Particle files: CSV, PLY or `.npy` in, and VTK or PLY out.
+//! Particle files: CSV, PLY, VTK or `.npy` in, and VTK or PLY out.
 
+mod columns;
 pub mod frames;
 mod ply;
+mod vtk;
 
 use std::array::from_fn;
 use std::path::Path;
 
-use eddylab_solvers::Real;
-use eddylab_solvers::mpm::{Grid, Particles};
+use columns::{Columns, MASS, POSITION};
+use eddylab_solvers::mpm::{Grid, Particles, Transfer};
+use eddylab_solvers::{Cpu, Error, Real, Registry};
 
-use super::columns::Columns;
+use super::decimals::Decimals;
+use super::table::Table;
 use super::{Input, npy};
 use crate::failure::{Failure, Result};
-use crate::{console, memory};
+use crate::{console, format, memory};
 
 /// What to do with a particle beyond the bounds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,52 +29,35 @@ pub enum Strays {
 /// What a particle takes in a simulation in f64.
 pub const BYTES_EACH: u64 = 400;
 
-/// The columns in some dimensions: the position, the mass, and the velocity, which is optional.
-fn names(dimensions: usize) -> Vec<&'static str> {
-    [&["x", "y", "z"][..dimensions], &["mass"], &["vx", "vy", "vz"][..dimensions]].concat()
-}
-
-/// Takes one row: a value for each of the [`names`], or for those before the velocity.
-type Sink<'a> = dyn FnMut(&[f64]) -> Result<(), String> + 'a;
-
-/// Where each of the [`names`] that a file must have is. A velocity is whole or absent.
-fn places(names: &[&str], find: impl Fn(&str) -> Option<usize>) -> Result<Vec<usize>, String> {
-    let required = names.len().div_ceil(2);
-    let wanted = if names[required..].iter().any(|name| find(name).is_some()) {
-        names
-    } else {
-        &names[..required]
-    };
-    wanted
-        .iter()
-        .map(|name| find(name).ok_or_else(|| format!("there is no `{name}` column")))
-        .collect()
-}
+/// Takes one row, with a value in each of the columns that are used.
+type Sink<'a> = dyn FnMut(&Columns, &[f64]) -> Result<(), String> + 'a;
 
 /// Reads a file by its contents. Also says, for each of its rows, whether that was kept.
+///
+/// A point cloud with no masses gets equal ones: 1, or those that give it a `density`.
 pub fn read<T: Real, const D: usize>(
     path: &Path,
     grid: &Grid<D>,
     strays: Strays,
+    density: Option<f64>,
 ) -> Result<(Particles<T, D>, Vec<bool>)> {
-    let (mut particles, mut kept, mut outside, names) =
-        (Particles::default(), Vec::new(), 0, names(D));
-    let mut take = |values: &[f64]| {
-        if let Some((name, value)) = names.iter().zip(values).find(|(_, value)| !value.is_finite())
-        {
-            return Err(format!("`{name}` is {value}, but must be finite"));
+    let (mut particles, mut kept, mut outside) = (Particles::<T, D>::default(), Vec::new(), 0);
+    let mut take = |columns: &Columns, values: &[f64]| {
+        if let Some(n) = columns.used().find(|&n| !values[n].is_finite()) {
+            return Err(format!("`{}` is {}, but must be finite", columns.names[n], values[n]));
         } else if kept.len() % (1 << 20) == 0 {
             memory::require(kept.len() as u64, BYTES_EACH, "particles")?;
         }
-        let (position, velocity) =
-            (from_fn(|a| values[a]), from_fn(|a| values.get(D + 1 + a).copied().unwrap_or(0.0)));
+        let position = from_fn(|a| values[columns.position[a]]);
+        let velocity = from_fn(|a| columns.velocity.get(a).map_or(0.0, |&n| values[n]));
+        let mass = columns.mass.map_or(1.0, |n| values[n]);
         let is_stray = !grid.contains(position);
         outside += usize::from(is_stray);
         kept.push(!(is_stray && strays == Strays::Drop));
         let pushed = match strays {
             Strays::Drop if is_stray => Ok(()),
-            Strays::Clamp => particles.push(grid, grid.clamp(position), velocity, values[D]),
-            _ => particles.push(grid, position, velocity, values[D]),
+            Strays::Clamp => particles.push(grid, grid.clamp(position), velocity, mass),
+            _ => particles.push(grid, position, velocity, mass),
         };
         let hint = if is_stray && strays == Strays::Refuse {
             "; --strays can drop or clamp it"
@@ -80,13 +67,14 @@ pub fn read<T: Real, const D: usize>(
         pushed.map_err(|cause| format!("{cause}{hint}"))
     };
     let read = Input::open(path).and_then(|mut input| match () {
-        () if input.starts_with(b"\x93NUMPY") => read_array(input, &names, &mut take),
+        () if input.starts_with(b"\x93NUMPY") => read_array(input, D, &mut take),
         () if input.starts_with(b"ply\n") || input.starts_with(b"ply\r") => {
-            ply::read(input, &names, &mut take)
+            ply::read(input, D, &mut take)
         }
-        () => read_text(input, &names, &mut take),
+        () if input.starts_with(b"# vtk DataFile") => vtk::read(input, D, &mut take),
+        () => read_table(input, D, &mut take),
     });
-    read.map_err(|cause| Failure::file(path, cause))?;
+    let columns = read.map_err(|cause| Failure::file(path, cause))?;
     if particles.is_empty() {
         return Err(Failure::file(
             path,
@@ -102,37 +90,72 @@ pub fn read<T: Real, const D: usize>(
             path.display()
         ));
     }
+    let warn = |text: String| console::warn(format!("{}: {text}", path.display()));
+    columns.unused().into_iter().for_each(warn);
+    if columns.mass.is_none() {
+        if let Some(density) = density {
+            particles = with_density(particles, grid, density)?;
+        }
+        let mass = format::number(particles.masses()[0].wide());
+        warn(format!("it has no masses, so each particle was given the same mass, {mass}"));
+    }
     Ok((particles, kept))
 }
 
-fn read_text(input: Input, names: &[&str], take: &mut Sink) -> Result<(), String> {
-    let mut columns = Columns::open(input, &names[..names.len().div_ceil(2)], |_| Ok(()))?;
-    let (places, mut row) = (places(names, |name| columns.place(name))?, 0);
-    while let Some(cells) = columns.next()? {
-        row += 1;
-        let values: Result<Vec<f64>, String> =
-            names.iter().zip(&places).map(|(name, &n)| columns.number(name, &cells[n])).collect();
-        values
-            .and_then(|values| take(&values))
-            .map_err(|cause| format!("line {} (row {row}): {cause}", columns.line()))?;
+/// The same particles, each with the mass that fills their mean volume.
+fn with_density<T: Real, const D: usize>(
+    particles: Particles<T, D>,
+    grid: &Grid<D>,
+    density: f64,
+) -> Result<Particles<T, D>, Error> {
+    let (mut measured, mut weighed) = (particles.clone(), Particles::default());
+    Transfer::new(*grid, Registry::standard().transfer("pic")?, &Cpu::new())?
+        .estimate_volumes(&mut measured);
+    let volume =
+        measured.volumes().iter().map(|volume| volume.wide()).sum::<f64>() / measured.len() as f64;
+    for (position, velocity) in particles.positions().iter().zip(particles.velocities()) {
+        let position = grid.clamp(from_fn(|a| grid.origin()[a] + position[a].wide()));
+        weighed.push(grid, position, velocity.map(T::wide), density * volume)?;
     }
-    Ok(())
+    Ok(weighed)
 }
 
-fn read_array(input: Input, names: &[&str], take: &mut Sink) -> Result<(), String> {
-    let (array, widths) = (npy::read(input)?, [names.len().div_ceil(2), names.len()]);
-    match array.shape[..] {
-        [_, width] if widths.contains(&width) => {
-            let mut rows = array.values.chunks(width).enumerate();
-            rows.try_for_each(|(row, values)| {
-                take(values).map_err(|cause| format!("the row at index {row}: {cause}"))
-            })
-        }
-        _ => Err(format!(
-            "its shape is {:?}, but each row needs the first {} or all of {}",
-            array.shape,
-            widths[0],
-            names.join(", ")
-        )),
+fn read_table(input: Input, dimensions: usize, take: &mut Sink) -> Result<Columns, String> {
+    let table = Table::open(input, &[&POSITION[..dimensions], &[MASS]].concat())?;
+    let columns = Columns::new(table.header.names.clone(), dimensions, false);
+    let columns = columns.map_err(|cause| format!("line {}: {cause}", table.line()))?;
+    let (mut decimals, mut values, mut row) =
+        (Decimals::default(), vec![0.0; columns.names.len()], 0);
+    table.for_rows(|line, cells| {
+        row += 1;
+        let parsed = columns.used().try_for_each(|n| {
+            decimals.read(line, (&columns.names[n], false), cells[n]).map(|value| values[n] = value)
+        });
+        let taken = parsed.and_then(|()| take(&columns, &values));
+        taken.map_err(|cause| format!("line {line} (row {row}): {cause}"))
+    })?;
+    decimals.finish().map(|()| columns)
+}
+
+fn read_array(input: Input, dimensions: usize, take: &mut Sink) -> Result<Columns, String> {
+    let names = [&["x", "y", "z"][..dimensions], MASS, &["vx", "vy", "vz"][..dimensions]].concat();
+    let (array, widths) = (npy::read(input)?, [dimensions + 1, names.len()]);
+    let [_, width] = array.shape[..] else { return Err(wrong_shape(&array.shape, &names)) };
+    if !widths.contains(&width) {
+        return Err(wrong_shape(&array.shape, &names));
     }
+    let columns = Columns::new(
+        names[..width].iter().map(|&name| name.to_owned()).collect(),
+        dimensions,
+        false,
+    )?;
+    for (row, values) in array.values.chunks(width).enumerate() {
+        take(&columns, values).map_err(|cause| format!("the row at index {row}: {cause}"))?;
+    }
+    Ok(columns)
+}
+
+fn wrong_shape(shape: &[usize], names: &[&str]) -> String {
+    let (first, all) = (names.len().div_ceil(2), names.join(", "));
+    format!("its shape is {shape:?}, but each row needs the first {first} or all of {all}")
 }

@@ -3,68 +3,89 @@
 use std::io::BufRead;
 
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Property};
+use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Property, PropertyType};
 
-use super::{BYTES_EACH, Sink, places};
+use super::columns::Columns;
+use super::{BYTES_EACH, Sink};
 use crate::files::Input;
+use crate::files::text::{self, excerpt, next_word};
 use crate::memory;
 
-pub(super) fn read(input: Input, names: &[&str], take: &mut Sink) -> Result<(), String> {
-    let (parser, mut reader) = (Parser::<DefaultElement>::new(), Reader::new(input.bytes));
+pub(super) fn read(
+    mut input: Input,
+    dimensions: usize,
+    take: &mut Sink,
+) -> Result<Columns, String> {
+    // Only text ends its lines with a return alone, which the parser does not know.
+    let (is_text, at_most) =
+        (input.starts_with(b"ply\r") && !input.starts_with(b"ply\r\n"), input.at_most);
+    let bytes: Box<dyn BufRead> =
+        if is_text { Box::new(text::decoded(input)) } else { input.bytes };
+    let (parser, mut reader) = (Parser::<DefaultElement>::new(), Reader::new(bytes));
     let header =
         parser.read_header(&mut reader).map_err(|cause| format!("bad PLY header: {cause}"))?;
-    let mut bytes = reader.into_inner();
-    // One at a time, so that nothing is allocated on the word of the header.
-    let mut next = |kind: &ElementDef| {
+    let vertex = header
+        .elements
+        .get("vertex")
+        .ok_or("there are no particles: it has no `vertex` element")?;
+    let columns = Columns::new(vertex.properties.keys().cloned().collect(), dimensions, true)?;
+    let (mut bytes, is_ascii) = (reader.into_inner(), header.encoding == Encoding::Ascii);
+    // One at a time, so that nothing is allocated on the word of the header. A list is NaN.
+    let mut next = |kind: &ElementDef| -> Result<Vec<f64>, String> {
         let element = match header.encoding {
             Encoding::BinaryBigEndian => parser.read_big_endian_element(&mut bytes, kind),
             Encoding::BinaryLittleEndian => parser.read_little_endian_element(&mut bytes, kind),
-            Encoding::Ascii => {
-                let line =
-                    (&mut bytes).lines().map_while(Result::ok).find(|line| !line.trim().is_empty());
-                parser.read_ascii_element(line.ok_or("the file is truncated")?.trim(), kind)
-            }
+            Encoding::Ascii => return read_words(&mut bytes, kind),
         };
-        element.map_err(|cause| format!("it is damaged or truncated: {cause}"))
+        Ok(element.map_err(text::unreadable)?.values().map(scalar).collect())
     };
     for kind in header.elements.values().filter(|kind| !kind.properties.is_empty()) {
-        if kind.count as u64 > input.at_most {
+        if kind.count as u64 > at_most {
             return Err(format!(
                 "the header promises {} of `{}`, which is more than the file holds",
                 kind.count, kind.name
             ));
-        } else if kind.name != "vertex" {
-            (0..kind.count).try_for_each(|_| next(kind).map(drop))?;
-            continue;
         }
-        memory::require(kind.count as u64, BYTES_EACH, "particles")?;
-        let places = places(names, |name| {
-            kind.properties.keys().position(|own| own.eq_ignore_ascii_case(name))
-        })?;
-        return (1..=kind.count).try_for_each(|row| {
-            let values = next(kind).and_then(|vertex| {
-                let value = |(name, &place): (&&str, &usize)| {
-                    vertex
-                        .values()
-                        .nth(place)
-                        .and_then(scalar)
-                        .ok_or(format!("`{name}` is not one number"))
-                };
-                names.iter().zip(&places).map(value).collect::<Result<Vec<f64>, String>>()
-            });
-            values
-                .and_then(|values| take(&values))
-                .map_err(|cause| format!("vertex row {row}: {cause}"))
-        });
+        let is_vertex = kind.name == "vertex";
+        memory::require(if is_vertex { kind.count as u64 } else { 0 }, BYTES_EACH, "particles")?;
+        for row in 1..=kind.count {
+            let taken = next(kind)
+                .and_then(|values| if is_vertex { take(&columns, &values) } else { Ok(()) });
+            taken.map_err(|cause| format!("{} row {row}: {cause}", kind.name))?;
+        }
+        if is_vertex && !is_ascii {
+            return Ok(columns);
+        }
     }
-    Err("there are no particles: it has no `vertex` element".to_owned())
+    // Line breaks mean nothing, so only the count at the end shows that every row was whole.
+    match next_word(&mut bytes)?.is_empty() {
+        true => Ok(columns),
+        false => Err("there are more values than its header describes".to_owned()),
+    }
 }
 
-fn scalar(property: &Property) -> Option<f64> {
+fn read_words(bytes: &mut impl BufRead, kind: &ElementDef) -> Result<Vec<f64>, String> {
+    let mut number = |name: &str| match next_word(bytes)? {
+        word if word.is_empty() => Err("the file is truncated".to_owned()),
+        word => text::number(&word)
+            .ok_or_else(|| format!("`{name}` is {}, but must be a number", excerpt(&word))),
+    };
+    let values = kind.properties.values().map(|property| match property.data_type {
+        PropertyType::List(..) => {
+            (0..number(&property.name)? as u64)
+                .try_for_each(|_| number(&property.name).map(drop))?;
+            Ok(f64::NAN)
+        }
+        _ => number(&property.name),
+    });
+    values.collect()
+}
+
+fn scalar(property: &Property) -> f64 {
     match *property {
-        Property::Double(value) => Some(value),
-        Property::Int(value) => Some(value.into()),
-        Property::UInt(value) => Some(value.into()),
-        _ => property.to_f32_lossy().map(f64::from),
+        Property::Double(value) => value,
+        Property::Int(value) => value.into(),
+        Property::UInt(value) => value.into(),
+        _ => property.to_f32_lossy().map_or(f64::NAN, f64::from),
     }
 }

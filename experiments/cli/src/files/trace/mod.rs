@@ -9,11 +9,13 @@ use std::path::Path;
 use eddylab_lab::document::{self, Node};
 use eddylab_lab::plan::{Trace, TraceFrame};
 use eddylab_solvers::Error;
-use eddylab_solvers::grid::{Domain, Shape, Velocity};
+use eddylab_solvers::grid::{Cell, Domain, Shape, Velocity};
+use eddylab_solvers::poisson::{Dropped, Operator, Poisson};
 use pattern::Pattern;
 pub use recording::{is_recorded, record};
 
 use super::{Array, system};
+use crate::console;
 use crate::failure::{Failure, Result};
 use crate::sides::Sides;
 
@@ -31,6 +33,7 @@ const KEYS: &[&str] = &[
     "rhs",
     "mask",
     "velocity",
+    "least_squares",
 ];
 const MAX_FRAMES: usize = 1_000_000;
 
@@ -100,7 +103,7 @@ impl TraceFiles {
                 .map_err(|cause| named.error(cause))?,
         );
         if let Some(node) = root.get("spacing") {
-            let given = node.each(|node| node.number(1e-9..=1e9))?;
+            let given = node.each(|node| node.number(0.0..=f64::MAX))?;
             let spacing = if given.len() == 1 { given.repeat(dimensions) } else { given };
             domain = domain.with_spacing(&spacing).map_err(|cause| node.error(cause))?;
         }
@@ -115,14 +118,6 @@ impl TraceFiles {
                 .filter(|sign| sign.abs() == 1.0)
                 .ok_or_else(|| node.wrong("1 or -1"))
         })?;
-        let found = || {
-            (first..)
-                .take(if rhs.is_numbered() { MAX_FRAMES } else { 1 })
-                .take_while(|&frame| rhs.path(frame).exists())
-                .count()
-        };
-        let count =
-            root.get("frames").map_or_else(|| Ok(found()), |node| node.whole(1..=MAX_FRAMES))?;
         let velocity = root.get("velocity").map(|node| {
             match node.each(|node| Pattern::new(node, folder))? {
                 patterns if patterns.len() == dimensions => Ok(patterns),
@@ -134,24 +129,79 @@ impl TraceFiles {
             order,
             time_step: root.require("time_step")?.number(1e-12..=1e12)?,
             sign,
-            frames: first..first + count,
+            frames: first..first,
             rhs,
             mask: root.get("mask").map(|node| Pattern::new(node, folder)).transpose()?,
             velocity: velocity.transpose()?.unwrap_or_default(),
             fingerprint: 0,
         };
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(format!("{:?} {}", trace.domain, trace.time_step).as_bytes());
-        for frame in trace.frames.clone() {
-            let TraceFrame { domain, rhs, velocity, .. } =
-                trace.read(frame).map_err(|cause| format!("frame {frame}: {cause}"))?;
-            rhs.into_iter()
-                .chain(velocity.iter().flat_map(Velocity::values))
-                .for_each(|value| hasher.write(&value.to_le_bytes()));
-            domain.cells().unwrap_or_default().iter().for_each(|&cell| hasher.write_u8(cell as u8));
-        }
-        trace.fingerprint = hasher.finish();
+        let count = root.get("frames").map(|node| node.whole(1..=MAX_FRAMES)).transpose()?;
+        trace.frames.end = count.map_or_else(|| trace.end_of_files(), |count| Ok(first + count))?;
+        trace.fingerprint =
+            trace.check(root.get("least_squares").map_or(Ok(false), Node::flag)?)?;
         Ok(trace)
+    }
+
+    /// The frame after the last that has a right-hand side, so that a gap before it is found.
+    fn end_of_files(&self) -> document::Result<usize> {
+        let end = self.rhs.last_frame().unwrap_or(0).max(self.frames.start) + 1;
+        match (self.frames.start..end)
+            .take(MAX_FRAMES + 1)
+            .find(|&frame| !self.rhs.path(frame).exists())
+        {
+            Some(frame) => Err(format!(
+                "frame {frame}: {} is missing, but there are files up to frame {}. To end before the gap, set `frames = {}`",
+                self.rhs.path(frame).display(),
+                end - 1,
+                frame - self.frames.start
+            )),
+            None if end - self.frames.start > MAX_FRAMES => {
+                Err(format!("it is too long: the limit is {MAX_FRAMES} frames"))
+            }
+            None => Ok(end),
+        }
+    }
+
+    /// Reads every frame, and returns a hash of them all.
+    fn check(&self, least_squares: bool) -> document::Result<u64> {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(format!("{:?} {}", self.domain, self.time_step).as_bytes());
+        // The largest b, and the frame that loses the most among those that lose most of theirs.
+        let (mut largest, mut worst) = (0.0_f64, (0.0, String::new()));
+        let (mut has_fluid, mut most_means) = (false, (Dropped::default(), 0));
+        for frame in self.frames.clone() {
+            let at_frame = |cause: &dyn std::fmt::Display| format!("frame {frame}: {cause}");
+            let TraceFrame { domain, rhs, velocity, .. } =
+                self.read(frame).map_err(|cause| at_frame(&cause))?;
+            let values = rhs.iter().copied().chain(velocity.iter().flat_map(Velocity::values));
+            values.for_each(|value| hasher.write(&value.to_le_bytes()));
+            domain.cells().unwrap_or_default().iter().for_each(|&cell| hasher.write_u8(cell as u8));
+            has_fluid |= domain.cells().is_none_or(|cells| cells.contains(&Cell::Fluid));
+            let size = rhs.iter().fold(0.0, |size: f64, value| size.max(value.abs()));
+            let dropped = Poisson::new(Operator::grid(domain), rhs)
+                .map_err(|cause| at_frame(&cause))?
+                .dropped();
+            largest = largest.max(size);
+            if dropped.is_most() && size > worst.0 {
+                worst = (size, at_frame(&format!("{}: {dropped}", self.rhs.path(frame).display())));
+            } else if dropped.means > most_means.0.means {
+                most_means = (dropped, frame);
+            }
+        }
+        // A frame at rest holds only rounding, of which any share may go.
+        let refusal = match worst {
+            (size, cause) if size > Dropped::NOTABLE * largest => Some(cause),
+            _ => (!has_fluid).then(|| "the mask leaves no fluid in any frame".to_owned()),
+        };
+        if let Some(cause) = refusal.filter(|_| !least_squares) {
+            return Err(format!(
+                "{cause}. To drop that part and solve for the rest, set `least_squares = true`"
+            ));
+        }
+        if let Some(warning) = most_means.0.warning() {
+            console::warn(format!("{}: {warning}", self.rhs.path(most_means.1).display()));
+        }
+        Ok(hasher.finish())
     }
 
     /// An array over one of some lattices, in C order, with the number of that lattice.

@@ -32,8 +32,21 @@ impl Pattern {
         Ok(Self { folder, before: before.to_owned(), numbered: Some(numbered) })
     }
 
-    pub fn is_numbered(&self) -> bool {
-        self.numbered.is_some()
+    /// The highest number that has a file. The number may be in the name of a folder.
+    pub fn last_frame(&self) -> Option<usize> {
+        let sample = Path::new(".").join(&self.folder).join(format!("{}0", self.before));
+        let start = sample.file_name()?.to_str()?.strip_suffix('0')?;
+        let number = |entry: std::fs::DirEntry| {
+            let name = entry.file_name();
+            let rest = name.to_str()?.strip_prefix(start)?;
+            rest.split(|c: char| !c.is_ascii_digit())
+                .next()?
+                .parse::<u32>()
+                .ok()
+                .map(|own| own as usize)
+        };
+        let numbers = std::fs::read_dir(sample.parent()?).ok()?.flatten().filter_map(number);
+        numbers.filter(|&frame| self.numbered.is_some() && self.path(frame).exists()).max()
     }
 
     pub fn path(&self, frame: usize) -> PathBuf {

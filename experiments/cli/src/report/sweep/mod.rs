@@ -143,9 +143,15 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Adds each of the user's experiments. Some `plots` replace those that their records name.
-pub(super) fn add_to(report: &mut Report, evidence: &Evidence, plots: Option<&[Plot]>, json: bool) {
-    let mut summary = None;
+/// Adds each of the user's experiments. Some `plots` replace those that their records name. Returns
+/// what the figures ask for that the records do not have.
+pub(super) fn add_to(
+    report: &mut Report,
+    evidence: &Evidence,
+    plots: Option<&[Plot]>,
+    json: bool,
+) -> Vec<String> {
+    let (mut summary, mut missing) = (None, Vec::new());
     for (number, (name, sweep)) in (1..).zip(&evidence.sweeps) {
         let (rows, suffix) = (
             Rows::new(evidence, sweep),
@@ -184,7 +190,8 @@ pub(super) fn add_to(report: &mut Report, evidence: &Evidence, plots: Option<&[P
             (table.first(PAGE_ROWS))
             p.quiet { (rest(PAGE_ROWS)) }
         };
-        let mut figures = plots::draw(&rows, evidence, plots.unwrap_or(&sweep.outline.figures));
+        let mut figures =
+            plots::draw(&rows, evidence, plots.unwrap_or(&sweep.outline.figures), &mut missing);
         figures.iter_mut().for_each(|figure| figure.name += &suffix);
         report.entitle(if suffix.is_empty() { &sweep.outline.title } else { "Experiments" });
         report.text += &format!(
@@ -208,4 +215,5 @@ pub(super) fn add_to(report: &mut Report, evidence: &Evidence, plots: Option<&[P
         tables::summarise(&rows, name, summary.get_or_insert_default());
     }
     report.files.extend(summary.map(|summary| (SUMMARY, summary)));
+    missing
 }

@@ -221,13 +221,37 @@ fn by_frame(rows: &Rows) -> Vec<Figure> {
     sets.into_iter().enumerate().filter_map(figure).collect()
 }
 
-pub(super) fn draw(rows: &Rows, evidence: &Evidence, asked: &[Plot]) -> Vec<Figure> {
-    let each = |plots: &[Plot]| {
-        Vec::from_iter(plots.iter().flat_map(|plot| figures(rows, evidence, plot)))
-    };
+/// Adds to `missing` whatever is asked for and cannot be drawn.
+pub(super) fn draw(
+    rows: &Rows,
+    evidence: &Evidence,
+    asked: &[Plot],
+    missing: &mut Vec<String>,
+) -> Vec<Figure> {
     if asked.is_empty() {
-        each(&usual(rows)).into_iter().chain(by_frame(rows)).collect()
-    } else {
-        each(asked)
+        let usual = usual(rows).into_iter().flat_map(|plot| figures(rows, evidence, &plot));
+        return usual.chain(by_frame(rows)).collect();
     }
+    let draw = |plot: &Plot| {
+        let (drawn, Plot { name, x, y, series, look, .. }) = (figures(rows, evidence, plot), plot);
+        if drawn.is_empty() {
+            missing.push(format!(
+                "the figure `{name}` is not drawn: no case has both `{x}` and `{y}`"
+            ));
+        }
+        let is_series = |own: &String| {
+            let mut values = axis(series)
+                .into_iter()
+                .flat_map(|n| rows.rows.iter().map(move |row| &row.settings[n]));
+            values.any(|value| own == value || *own == format!("{series} {value}"))
+        };
+        let named = look.only.iter().chain(look.labels.iter().map(|own| &own.0));
+        missing.extend(
+            named.filter(|own| !is_series(own)).map(|own| {
+                format!("the figure `{name}` names the series `{own}`, which no case has")
+            }),
+        );
+        drawn
+    };
+    asked.iter().flat_map(draw).collect()
 }
