@@ -27,6 +27,7 @@ fn every_kind_of_particle_file_gives_the_same_densities() {
         ply("ascii", rows.replace([',', '\n'], " ").as_bytes()),
         ply("ascii", rows.replace(',', "\n").as_bytes()),
         String::from_utf8(ply("ascii", rows.replace(',', " ").as_bytes())).unwrap().replace('\n', "\r").into(),
+        String::from_utf8(ply("ascii", rows.replace(',', " ").as_bytes())).unwrap().replace('\n', " \r\n\r\n").into(),
         ply("binary_little_endian", ROWS.map(f64::to_le_bytes).as_flattened()),
         ply("binary_big_endian", ROWS.map(f64::to_be_bytes).as_flattened()),
         desk.read("array"),

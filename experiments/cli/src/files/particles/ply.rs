@@ -1,9 +1,9 @@
 //! The vertices of a PLY file, in ASCII or binary.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Property, PropertyType};
+use ply_rs_bw::ply::{DefaultElement, ElementDef, Encoding, Header, Property, PropertyType};
 
 use super::columns::Columns;
 use super::{BYTES_EACH, Sink};
@@ -11,25 +11,58 @@ use crate::files::Input;
 use crate::files::text::{self, excerpt, next_word};
 use crate::memory;
 
+/// A header is refused beyond this many bytes.
+const LONGEST_HEADER: u64 = 1 << 20;
+
+pub(super) fn is_ply(input: &mut Input) -> bool {
+    let start = input.bytes.fill_buf().unwrap_or_default();
+    start
+        .split(|byte| b"\r\n".contains(byte))
+        .next()
+        .is_some_and(|line| line.trim_ascii() == b"ply")
+}
+
+fn read_header(bytes: &mut impl BufRead) -> Result<Header, String> {
+    // The parser takes no spaces around a line, and only UTF-8 in a comment.
+    let mut lines = Vec::new();
+    for line in bytes.take(LONGEST_HEADER).split(b'\n') {
+        lines.push(String::from_utf8_lossy(&line.map_err(text::unreadable)?).trim().to_owned());
+        if lines.last().is_some_and(|line| line == "end_header") {
+            break;
+        }
+    }
+    let parser = Parser::<DefaultElement>::new();
+    if let Some(n) =
+        lines.iter().position(|line| !line.is_empty() && parser.read_header_line(line).is_err())
+    {
+        return Err(format!(
+            "line {}: {} does not belong in a PLY header",
+            n + 1,
+            excerpt(&lines[n])
+        ));
+    }
+    lines.retain(|line| !line.is_empty());
+    let header = parser.read_header(&mut Reader::new((lines.join("\n") + "\n").as_bytes()));
+    header.map_err(|cause| format!("bad PLY header: {cause}"))
+}
+
 pub(super) fn read(
     mut input: Input,
     dimensions: usize,
     take: &mut Sink,
 ) -> Result<Columns, String> {
-    // Only text ends its lines with a return alone, which the parser does not know.
+    // Only text ends its lines with a return alone.
     let (is_text, at_most) =
         (input.starts_with(b"ply\r") && !input.starts_with(b"ply\r\n"), input.at_most);
-    let bytes: Box<dyn BufRead> =
+    let mut bytes: Box<dyn BufRead> =
         if is_text { Box::new(text::decoded(input)) } else { input.bytes };
-    let (parser, mut reader) = (Parser::<DefaultElement>::new(), Reader::new(bytes));
-    let header =
-        parser.read_header(&mut reader).map_err(|cause| format!("bad PLY header: {cause}"))?;
+    let (parser, header) = (Parser::<DefaultElement>::new(), read_header(&mut bytes)?);
     let vertex = header
         .elements
         .get("vertex")
         .ok_or("there are no particles: it has no `vertex` element")?;
     let columns = Columns::new(vertex.properties.keys().cloned().collect(), dimensions, true)?;
-    let (mut bytes, is_ascii) = (reader.into_inner(), header.encoding == Encoding::Ascii);
+    let is_ascii = header.encoding == Encoding::Ascii;
     // One at a time, so that nothing is allocated on the word of the header. A list is NaN.
     let mut next = |kind: &ElementDef| -> Result<Vec<f64>, String> {
         let element = match header.encoding {
