@@ -52,7 +52,9 @@ impl Peer {
 
     /// Its version and settings, in its own words.
     pub fn describe(&self) -> String {
-        outside::describe(&self.0, TIMEOUT).unwrap_or_else(|cause| format!("{} {cause}", self.0[0]))
+        let program = outside::add(&mut Registry::standard(), "peer", &self.0, TIMEOUT);
+        let greeting = program.map_err(|cause| cause.to_string()).and_then(|own| own.greeting());
+        greeting.unwrap_or_else(|cause| format!("{}: {cause}", self.0[0]))
     }
 }
 

@@ -62,8 +62,8 @@ pub fn run() -> Result {
 struct Silent;
 
 impl Host for Silent {
-    fn identity(&self) -> String {
-        String::new()
+    fn origins(&self) -> Vec<eddylab_lab::record::Origin> {
+        Vec::new()
     }
 
     fn warn(&self, _: String) {}

@@ -79,9 +79,11 @@ def test_a_simulation_shows_the_system_that_it_solved():
     smoke["blue"] = 0.25
     smoke.step(3)
     assert (smoke.frame, len(smoke.iterations), smoke["velocity"].shape) == (3, 3, (8, 16, 2))
-    assert np.allclose(smoke["colour"][..., 2], 0.25) and abs(smoke["divergence"]).max() < 1e-8
-    again = eddylab.solve(smoke["rhs"], smoke["mask"], tol=1e-10).x
     fluid = smoke["mask"] == 0
+    assert (
+        np.allclose(smoke["colour"][..., 2], 0.25 * fluid) and abs(smoke["divergence"]).max() < 1e-8
+    )
+    again = eddylab.solve(smoke["rhs"], smoke["mask"], tol=1e-10).x
     assert np.ptp((again - smoke["pressure"])[fluid]) < 1e-6 * np.ptp(again)
     with pytest.raises(KeyError, match="there are red"):
         smoke["fuel"]

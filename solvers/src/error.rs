@@ -43,11 +43,12 @@ impl Error {
 
     /// A value outside its range.
     pub fn value(what: impl ToString, found: impl ToString, expected: impl ToString) -> Self {
-        Self::Value {
-            what: what.to_string(),
-            found: found.to_string(),
-            expected: expected.to_string(),
+        let mut found = found.to_string();
+        // `Display` writes every zero of a very small or very large number.
+        if found.len() > 10 && (found.len() > 30 || found.contains(".000000")) {
+            found = found.parse::<f64>().map_or(found, |number| format!("{number:e}"));
         }
+        Self::Value { what: what.to_string(), found, expected: expected.to_string() }
     }
 
     /// A method that cannot solve the problem it was given.

@@ -28,7 +28,7 @@ pub trait Kernel: Send {
 
     /// How a caller that wants a given accuracy should drive this kernel.
     fn pace(&self) -> Pace {
-        Pace::Unchecked
+        Pace::Stepwise
     }
 
     /// For a kernel that runs elsewhere and times itself: the seconds that it has worked since
@@ -47,7 +47,9 @@ pub trait Kernel: Send {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pace {
-    /// Nothing: it takes every step that it is asked for.
+    /// Nothing: it takes every step that it is asked for, and is checked after each.
+    Stepwise,
+    /// Like `Stepwise`, but its convergence never speeds up, so checks may skip some steps.
     Unchecked,
     /// It keeps an estimate, and halts when that meets the problem's target.
     SelfChecked,

@@ -1,5 +1,8 @@
 //! Which cores the calling thread may run on. Threads that it starts inherit them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod system {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
@@ -32,4 +35,34 @@ pub use system::allowed;
 pub fn pin(cpus: &[usize]) -> bool {
     system::request(cpus);
     allowed() == cpus
+}
+
+/// Those of some cores that a thread can be pinned to, the last first. Snapdragon parks its prime
+/// core while the machine is idle, and refuses a pin to it. So if all refuse, the cores that the
+/// thread may use are kept busy for a moment, while it tries again.
+pub fn usable(cpus: &[usize]) -> Vec<usize> {
+    let everywhere = allowed();
+    let attempt = || {
+        let found = Vec::from_iter(cpus.iter().rev().copied().filter(|&cpu| pin(&[cpu])));
+        pin(&everywhere);
+        Some(found).filter(|found| !found.is_empty())
+    };
+    attempt().or_else(|| under_load(2 * everywhere.len(), attempt)).unwrap_or_default()
+}
+
+/// The first result of some attempts, while so many threads spin.
+fn under_load<R>(threads: usize, mut attempt: impl FnMut() -> Option<R>) -> Option<R> {
+    let is_done = AtomicBool::new(false);
+    let spin = || {
+        while !is_done.load(Ordering::Relaxed) {
+            std::hint::spin_loop();
+        }
+    };
+    std::thread::scope(|scope| {
+        (0..threads).for_each(|_| drop(scope.spawn(spin)));
+        let pause = |_: &_| std::thread::sleep(Duration::from_millis(25));
+        let found = (0..20).inspect(pause).find_map(|_| attempt());
+        is_done.store(true, Ordering::Relaxed);
+        found
+    })
 }

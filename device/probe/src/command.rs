@@ -1,11 +1,13 @@
 //! The probe's command line.
 
 use std::fmt::Display;
-use std::io::{Write, stderr, stdout};
+use std::fs::File;
+use std::io::{Read, Write, stderr, stdin, stdout};
 use std::path::{Path, PathBuf};
 
 use eddylab_lab::harness::{Harness, Observer, Painter};
 use eddylab_lab::plan::{Kind, Plan};
+use eddylab_lab::record::Provenance;
 use eddylab_render::Screen;
 use eddylab_solvers::poisson::conformance;
 use eddylab_solvers::{Error, Registry};
@@ -22,11 +24,13 @@ Usage: eddylab-probe PLAN [OPTIONS] > records.jsonl
        eddylab-probe --check       The conformance checks of every method
 
 `eddylab phone --save-plan PLAN` writes a plan, and `eddylab report` draws the records.
+A PLAN of - is read from standard input.
 
 Options:
   --core NAME          Measure only this kind of core. May be repeated
   --unpinned           Leave the choice of core to the system
-  --cool-down SECONDS  The longest wait for a throttled core [default: 60]";
+  --cool-down SECONDS  The longest wait for a throttled core [default: 60]
+  --pictures           Keep what shows the plan's own picture or mask in the records";
 
 const MAX_PLAN_BYTES: u64 = 1 << 28;
 
@@ -59,15 +63,18 @@ struct Options {
     cores: Vec<String>,
     is_pinned: bool,
     cool_down: f64,
+    keeps_pictures: bool,
 }
 
 fn parse(mut parser: lexopt::Parser) -> Result<Options, lexopt::Error> {
     let (mut job, mut cores, mut is_pinned, mut cool_down) = (None, Vec::new(), true, 60.0);
+    let mut keeps_pictures = false;
     while let Some(argument) = parser.next()? {
         match argument {
             Long("core") => cores.push(parser.value()?.string()?),
             Long("unpinned") => is_pinned = false,
             Long("cool-down") => cool_down = parser.value()?.parse()?,
+            Long("pictures") => keeps_pictures = true,
             Long("describe") => job = Some(Job::Describe),
             Long("check") => job = Some(Job::Check),
             Short('h') | Long("help") => job = Some(Job::Print(USAGE)),
@@ -78,7 +85,7 @@ fn parse(mut parser: lexopt::Parser) -> Result<Options, lexopt::Error> {
             _ => return Err(argument.unexpected()),
         }
     }
-    Ok(Options { job: job.ok_or("there is no plan")?, cores, is_pinned, cool_down })
+    Ok(Options { job: job.ok_or("there is no plan")?, cores, is_pinned, cool_down, keeps_pictures })
 }
 
 pub fn run(registry: &Registry, parser: lexopt::Parser) -> Result<(), Failure> {
@@ -103,17 +110,19 @@ pub fn run(registry: &Registry, parser: lexopt::Parser) -> Result<(), Failure> {
         }),
         Job::Measure(path) => {
             let plan = read(path).map_err(|cause| (2, format!("{}: {cause}", path.display())))?;
-            measure(registry, &plan, &isolate()?)
+            measure(registry, &plan, &isolate()?, options.keeps_pictures)
         }
     }
     .map_err(failure)
 }
 
 fn read(path: &Path) -> Result<Plan, Box<dyn std::error::Error>> {
-    if std::fs::metadata(path)?.len() > MAX_PLAN_BYTES {
+    let (mut text, file) = (String::new(), path != Path::new("-"));
+    let source: Box<dyn Read> = if file { Box::new(File::open(path)?) } else { Box::new(stdin()) };
+    if source.take(MAX_PLAN_BYTES + 1).read_to_string(&mut text)? as u64 > MAX_PLAN_BYTES {
         return Err(format!("it is too large: the limit is {} MB", MAX_PLAN_BYTES >> 20).into());
     }
-    Ok(Plan::parse(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?)
+    Ok(Plan::parse(text.trim_start_matches('\u{feff}'))?)
 }
 
 struct Log;
@@ -131,10 +140,16 @@ impl Observer for Log {
     }
 }
 
-fn measure(registry: &Registry, plan: &Plan, isolation: &Isolation) -> Result<(), Error> {
+fn measure(
+    registry: &Registry,
+    plan: &Plan,
+    isolation: &Isolation,
+    keeps_pictures: bool,
+) -> Result<(), Error> {
     let screen = std::cell::OnceCell::new();
     let mut harness = Harness::new(registry, &plan.scenery);
     (harness.venue, harness.observer, harness.jobs) = (isolation, &Log, harness.provenance.threads);
+    harness.provenance = Provenance::here();
     plan.batches.iter().try_for_each(|batch| harness.check(batch))?;
     isolation.calibrate();
     // The cores are measured first, before any driver has started its threads.
@@ -150,10 +165,15 @@ fn measure(registry: &Registry, plan: &Plan, isolation: &Isolation) -> Result<()
             case.seed
         ));
         if batch.kind == Kind::Draw {
-            let opened = screen.get_or_init(Screen::headless).as_ref();
+            let opened = screen.get_or_init(|| Screen::headless(plan.gpu_clock)).as_ref();
             harness.painter = opened.map(|screen| screen as &dyn Painter).map_err(String::clone);
         }
-        harness.measure(batch, &mut |record| write(&record.line()))?;
+        harness.measure(batch, &mut |mut record| {
+            if record.shows_users_picture() && !keeps_pictures {
+                record.measurement.remove_picture();
+            }
+            write(&record.line())
+        })?;
     }
     Ok(())
 }

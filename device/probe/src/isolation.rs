@@ -23,6 +23,7 @@ const WARM_UP: Duration = Duration::from_millis(60);
 /// The seconds of one rest.
 const REST: f64 = 3.0;
 const ATTEMPTS: usize = 2;
+const UNPARK: &str = "turn the screen on and the battery saver off, or leave the cpuset";
 
 pub struct Isolation {
     /// The cores that the process began with.
@@ -112,18 +113,22 @@ impl Isolation {
         let mut seats = Vec::new();
         for core in kinds {
             // The first core takes most interrupts, so the last are preferred.
-            let usable: Vec<usize> =
-                core.cpus.iter().rev().copied().filter(|&cpu| affinity::pin(&[cpu])).collect();
+            let usable = affinity::usable(&core.cpus);
             match usable.is_empty() {
                 false => seats.push(Seat { core, usable, thermostat: Thermostat::default() }),
+                true if !wanted.is_empty() => {
+                    let (name, cpus) = (core.name, core.cpus);
+                    let reason = format!(
+                        "the system refuses to pin a thread to the {name} cores {cpus:?}: {UNPARK}"
+                    );
+                    return Err(Error::Failed { reason });
+                }
                 true => say(format_args!(
-                    "warning: the system refuses to pin a thread to the {} cores {:?}, so they are not measured apart: \
-                     turn the screen on and the battery saver off, or leave the cpuset",
+                    "warning: the system refuses to pin a thread to the {} cores {:?}, so they are not measured apart: {UNPARK}",
                     core.name, core.cpus
                 )),
             }
         }
-        affinity::pin(&everywhere);
         if seats.is_empty() {
             let mut core = Core::default();
             (core.name, core.cpus) = ("unpinned".to_owned(), everywhere.clone());
@@ -166,11 +171,16 @@ impl Venue for Isolation {
         let (seat, mut conditions) = (&self.seats[core], Conditions::default());
         let mut cpus: Vec<usize> = seat.usable.iter().copied().take(threads).collect();
         cpus.sort_unstable();
-        let was_pinned = !cpus.is_empty() && affinity::pin(&cpus);
+        // A core may have been parked again since it was last used.
+        let was_pinned =
+            !cpus.is_empty() && !affinity::usable(&cpus).is_empty() && affinity::pin(&cpus);
         let read = || self.sensors.read(cpus.last().copied());
         let rest = || {
             say(format_args!("{MEASURING}waiting for the {} core to cool", seat.core.name));
             std::thread::sleep(Duration::from_secs_f64(REST));
+            affinity::pin(&self.everywhere);
+            affinity::usable(&cpus);
+            affinity::pin(&cpus);
         };
         // Work that is not pinned moves between fast and slow cores, which is not throttling.
         let patience = if was_pinned { self.cool_down } else { 0.0 };

@@ -25,12 +25,14 @@ fn celsius(path: &Path) -> Option<f32> {
 impl Sensors {
     pub fn new(root: &Path) -> Self {
         let zones = fs::read_dir(root.join("sys/class/thermal")).into_iter().flatten().flatten();
-        let zones =
-            zones.map(|zone| zone.path()).filter(|zone| celsius(&zone.join("temp")).is_some());
-        let (own, others): (Vec<_>, Vec<_>) = zones.partition(|zone| {
-            let kind = fs::read_to_string(zone.join("type")).unwrap_or_default().to_lowercase();
-            PROCESSOR.iter().any(|word| kind.contains(word))
-        });
+        let kind =
+            |zone: &Path| fs::read_to_string(zone.join("type")).unwrap_or_default().to_lowercase();
+        // A trip point, such as `cpu-hw-trip-0`, gives a constant threshold.
+        let is_thermometer =
+            |zone: &PathBuf| celsius(&zone.join("temp")).is_some() && !kind(zone).contains("trip");
+        let (own, others): (Vec<_>, Vec<_>) =
+            (zones.map(|zone| zone.path()).filter(is_thermometer))
+                .partition(|zone| PROCESSOR.iter().any(|word| kind(zone).contains(word)));
         let thermometers = if own.is_empty() { others } else { own }
             .iter()
             .map(|zone| zone.join("temp"))
@@ -65,6 +67,7 @@ mod tests {
             ("battery", "60000"),
             ("cpu-1", "-273000"),
             ("soc", "87"),
+            ("cpu-hw-trip-0", "105000"),
         ];
         for (n, (kind, value)) in zones.into_iter().enumerate() {
             let zone = root.path().join(format!("sys/class/thermal/thermal_zone{n}"));

@@ -9,14 +9,27 @@ type Egl = DynamicInstance<EGL1_4>;
 
 /// From `EGL_MESA_platform_surfaceless`.
 const SURFACELESS: egl::Enum = 0x31dd;
-const INSTALL: &str = "on Debian or Ubuntu, install libegl1, libgles2 and libgl1-mesa-dri";
+const INSTALL: &str = if cfg!(target_os = "linux") {
+    "install Mesa's EGL and OpenGL ES (on Debian or Ubuntu, libegl1, libgles2 and libgl1-mesa-dri)"
+} else if cfg!(target_os = "android") {
+    "this device's driver does not offer it to programs that adb starts"
+} else {
+    "this system has none of its own: use ANGLE's libEGL and libGLESv2, or measure with the web page"
+};
+const LIBRARIES: &[&str] = if cfg!(windows) {
+    &["libEGL.dll"]
+} else if cfg!(target_vendor = "apple") {
+    &["libEGL.dylib"]
+} else {
+    &["libEGL.so.1", "libEGL.so"]
+};
 
 /// It is loaded once and for good, because drivers leave threads running.
 fn library() -> Result<&'static Egl, String> {
     static LIBRARY: OnceLock<Option<Egl>> = OnceLock::new();
     // SAFETY: a library of this name is the system's EGL.
     let load = |name| unsafe { Egl::load_required_from_filename(name) }.ok();
-    let library = LIBRARY.get_or_init(|| ["libEGL.so.1", "libEGL.so"].into_iter().find_map(load));
+    let library = LIBRARY.get_or_init(|| LIBRARIES.iter().find_map(load));
     library.as_ref().ok_or_else(|| format!("there is no EGL library; {INSTALL}"))
 }
 

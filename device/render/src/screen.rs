@@ -4,7 +4,8 @@
 use std::rc::Rc;
 
 use eddylab_lab::harness::{Painter, Repetition, Technique};
-use eddylab_lab::record::Graphics;
+use eddylab_lab::record::{GpuClock, Graphics};
+use eddylab_lab::statistics::median;
 use eddylab_solvers::flow::Layers;
 use glow::{Context, HasContext, PixelPackData};
 
@@ -14,6 +15,9 @@ use crate::timer;
 /// Renderers that run on the CPU have one of these in their name.
 const SOFTWARE: [&str; 6] =
     ["llvmpipe", "softpipe", "swiftshader", "swrast", "software", "basic render"];
+
+/// Timer queries are believed if they give between these shares of the wall clock's time.
+const AGREEMENT: std::ops::Range<f64> = 0.5..2.0;
 
 /// A context, as the harness's painter.
 pub struct Screen {
@@ -76,7 +80,7 @@ impl Drop for Target<'_> {
 
 impl Screen {
     /// A screen on a context that stays current. `renderer` replaces the name that it gives itself,
-    /// which browsers hide. It uses a GPU's timer queries where they exist and work.
+    /// which browsers hide. It uses a GPU's timer queries where they can be trusted.
     pub fn new(gl: Rc<Context>, renderer: Option<String>) -> Self {
         let mut graphics = Graphics::default();
         // SAFETY: the context is current.
@@ -84,35 +88,46 @@ impl Screen {
             renderer.unwrap_or_else(|| unsafe { gl.get_parameter_string(glow::RENDERER) });
         graphics.software =
             SOFTWARE.iter().any(|name| graphics.renderer.to_lowercase().contains(name));
-        // Those of llvmpipe count a fraction of the work, and no more for a larger screen.
-        let is_trusted = !graphics.software;
-        Self { gl, graphics }.with_timer_queries(is_trusted)
+        Self { gl, graphics }.with_clock(GpuClock::Auto)
     }
 
     /// A screen on this machine's EGL, or why there is none. It belongs to the calling thread.
     #[cfg(not(target_family = "wasm"))]
-    pub fn headless() -> Result<Self, String> {
-        crate::egl::context().map(|gl| Self::new(Rc::new(gl), None))
+    pub fn headless(clock: GpuClock) -> Result<Self, String> {
+        let screen = Self::new(Rc::new(crate::egl::context()?), None).with_clock(clock);
+        match clock == GpuClock::Queries && !screen.graphics.timer_queries {
+            true => Err(format!("{} has no timer queries that count", screen.graphics.renderer)),
+            false => Ok(screen),
+        }
     }
 
-    /// The same screen, timed by queries if they are wanted and work, and otherwise by readbacks.
-    pub fn with_timer_queries(mut self, is_wanted: bool) -> Self {
+    fn with_clock(mut self, clock: GpuClock) -> Self {
         // WebGL gives a query's result only after a return to the event loop.
         let is_offered = !cfg!(target_family = "wasm")
             && self.gl.supported_extensions().contains("GL_EXT_disjoint_timer_query");
-        self.graphics.timer_queries = is_wanted && is_offered && self.timer_counts();
+        // SAFETY: the context is current.
+        let version = || unsafe { self.gl.get_parameter_string(glow::VERSION) };
+        self.graphics.timer_queries = is_offered
+            && match clock {
+                GpuClock::Readback => false,
+                // The extension allows a counter of no bits.
+                GpuClock::Queries => self.query_over_readback().is_some_and(|share| share > 0.0),
+                GpuClock::Auto => {
+                    timer::is_trusted(&self.graphics, &version())
+                        && self.query_over_readback().is_some_and(|own| AGREEMENT.contains(&own))
+                }
+            };
         self
     }
 
-    /// The extension allows a counter of no bits.
-    fn timer_counts(&self) -> bool {
-        let Ok(layers) = "4".parse().map(Layers::new) else { return false };
-        let Ok((target, renderer)) = self.set_up(&layers, Technique::Slices, [256; 2]) else {
-            return false;
-        };
-        (0..3).any(|_| {
-            timer::by_query(&self.gl, || target.fill(&renderer)).is_some_and(|own| own[0] > 0.0)
-        })
+    /// The time of one large pass by a timer query, over its time by the wall clock.
+    fn query_over_readback(&self) -> Option<f64> {
+        let layers = Layers::new("16x16x8".parse().ok()?);
+        let (target, renderer) = self.set_up(&layers, Technique::Slices, [1024; 2]).ok()?;
+        let pass = || target.fill(&renderer);
+        let by_wall = timer::by_readback(&self.gl, pass);
+        let queries = (0..5).filter_map(|_| timer::by_query(&self.gl, pass));
+        Some(median(queries.map(|own| own[0])) / by_wall)
     }
 
     fn set_up(

@@ -1,6 +1,7 @@
 //! The two clocks of a render pass.
 #![allow(unsafe_code, reason = "every call into the graphics driver is unsafe")]
 
+use eddylab_lab::record::Graphics;
 use glow::{Context, HasContext, PixelPackData};
 use web_time::Instant;
 
@@ -10,6 +11,17 @@ const GPU_DISJOINT: u32 = 0x8fbb;
 const LONGEST_QUERY: f64 = 1.0;
 /// Without timer queries, frames are repeated for this long, so that the readback hardly counts.
 const SHORTEST_BATCH: f64 = 0.02;
+
+/// Whether a driver's timer queries have no known fault. Those of llvmpipe count a fraction of the
+/// work. Filament turns them off on Adreno, and on Mali before r46, whose `version` is like
+/// `OpenGL ES 3.2 v1.r32p1`. On PowerVR, any flush within one spoils it.
+pub fn is_trusted(graphics: &Graphics, version: &str) -> bool {
+    let is_among = |names: [&str; 2]| names.iter().any(|name| graphics.renderer.contains(name));
+    let release = || version.split_once(".r")?.1.split('p').next()?.parse::<u32>().ok();
+    !graphics.software
+        && !is_among(["Adreno", "PowerVR"])
+        && (!is_among(["Mali", "Immortalis"]) || release().is_some_and(|release| release >= 46))
+}
 
 /// Waits until everything is drawn. Some drivers return early from `glFinish`, but none can from a
 /// readback.
@@ -30,15 +42,15 @@ pub fn wait(gl: &Context) {
 }
 
 /// The seconds of one pass by a timer query, and the seconds that its calls took on the CPU.
-/// `None` if the GPU's clock was disturbed, or has no bits.
+/// `None` if the GPU's clock was disturbed, or counted more than the wall clock did.
 pub fn by_query(gl: &Context, pass: impl FnOnce()) -> Option<[f64; 2]> {
     // SAFETY: the context is current and has the extension. The query is its own, and is not nested.
     unsafe {
         let query = gl.create_query().ok()?;
         // Reading the flag clears it.
         gl.get_parameter_i32(GPU_DISJOINT);
-        gl.begin_query(glow::TIME_ELAPSED, query);
         let start = Instant::now();
+        gl.begin_query(glow::TIME_ELAPSED, query);
         pass();
         let calls = start.elapsed().as_secs_f64();
         gl.end_query(glow::TIME_ELAPSED);
@@ -47,7 +59,7 @@ pub fn by_query(gl: &Context, pass: impl FnOnce()) -> Option<[f64; 2]> {
             (start.elapsed().as_secs_f64(), gl.get_query_parameter_u64(query, glow::QUERY_RESULT));
         gl.delete_query(query);
         let seconds = if whole > LONGEST_QUERY { whole } else { counted as f64 * 1e-9 };
-        (gl.get_parameter_i32(GPU_DISJOINT) == 0).then_some([seconds, calls])
+        (gl.get_parameter_i32(GPU_DISJOINT) == 0 && seconds <= whole).then_some([seconds, calls])
     }
 }
 
@@ -68,5 +80,25 @@ pub fn by_readback(gl: &Context, pass: impl Fn()) -> f64 {
             return seconds / f64::from(count);
         }
         count *= 4;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drivers_with_faulty_queries_are_not_trusted() {
+        for (renderer, version, expected) in [
+            ("Adreno (TM) 740", "OpenGL ES 3.2 V@0676.42", false),
+            ("PowerVR Rogue GE8320", "OpenGL ES 3.2 build 1.13", false),
+            ("Mali-G78", "OpenGL ES 3.2 v1.r32p1-01eac0", false),
+            ("Mali-G715", "OpenGL ES 3.2 v1.r46p0-01eac0", true),
+            ("Mesa Intel(R) Graphics", "OpenGL ES 3.2 Mesa 24.0", true),
+        ] {
+            let mut graphics = Graphics::default();
+            renderer.clone_into(&mut graphics.renderer);
+            assert_eq!(is_trusted(&graphics, version), expected, "{renderer}");
+        }
     }
 }

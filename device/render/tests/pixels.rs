@@ -1,6 +1,7 @@
 //! What the driver draws, against the CPU's compositor.
 
 use eddylab_lab::harness::{Painter, Technique};
+use eddylab_lab::record::GpuClock;
 use eddylab_render::{Screen, composite};
 use eddylab_solvers::flow::Layers;
 
@@ -27,7 +28,7 @@ fn the_compositor_lays_the_front_layer_over_the_back() {
 #[test]
 #[ignore = "needs EGL; `cargo xtask test` installs Mesa and runs it"]
 fn drawn_pixels_match_the_compositor_to_within_rounding() {
-    let screen = Screen::headless().unwrap();
+    let screen = Screen::headless(GpuClock::Auto).unwrap();
     // One texel a pixel needs no filter, and is exact. A filter rounds its weights and its result, by
     // up to two levels. In a stack, each layer in front hides about half of the error behind it.
     for (grid, size, levels) in [
@@ -58,8 +59,7 @@ fn drawn_pixels_match_the_compositor_to_within_rounding() {
 #[test]
 #[ignore = "needs EGL; `cargo xtask test` installs Mesa and runs it"]
 fn both_clocks_give_times_and_an_impossible_screen_is_refused() {
-    let (layers, screen) =
-        (layers("16x16x4"), Screen::headless().unwrap().with_timer_queries(true));
+    let (layers, screen) = (layers("16x16x4"), Screen::headless(GpuClock::Queries).unwrap());
     assert!(screen.graphics().timer_queries);
     let time = |screen: &Screen| {
         let mut repeat = screen.prepare(&layers, Technique::Slices, [64, 64]).unwrap();
@@ -69,5 +69,5 @@ fn both_clocks_give_times_and_an_impossible_screen_is_refused() {
     assert!(
         screen.prepare(&layers, Technique::Slices, [1 << 20, 4]).err().unwrap().contains("limit")
     );
-    time(&screen.with_timer_queries(false));
+    time(&Screen::headless(GpuClock::Readback).unwrap());
 }

@@ -7,13 +7,11 @@ import { Fingers } from "./fingers.js";
 import { wireMeasure } from "./measure.js";
 import { readPhoto } from "./photo.js";
 import { SCENES, Settings } from "./settings.js";
-import { showStatistics } from "./statistics.js";
+import { showStatistics, TALLY } from "./statistics.js";
 import { wireTabs } from "./tabs.js";
 import { followTilt } from "./tilt.js";
 
 const FRAME = 1000 / 30;
-/** The frames over which times are averaged. */
-const TALLY = 15;
 /** The density that a finger adds a second, in its brightest channel. */
 const SOURCE = 7;
 const HINTS = {
@@ -185,5 +183,5 @@ async function start() {
 }
 
 start().catch((cause) =>
-  say(`the page cannot start (${cause}). It needs WebAssembly with SIMD, as in Safari 16.4, Chrome 91 or Firefox 89, and must come from a web server.`, 1e6),
+  say(`the page cannot start (${cause}). It needs Safari 16.4, Chrome 108 or Firefox 121, and must come from a web server.`, 1e6),
 );

@@ -15,10 +15,14 @@ function token() {
 }
 
 /** The browser and the system, as far as the browser tells. */
-function device() {
+async function device() {
   const agent = navigator.userAgent;
   const browser = ["Firefox", "FxiOS", "Edg", "CriOS", "Chrome", "Version"].map((name) => agent.match(`${name}/\\d+`)?.[0]).find(Boolean);
-  return `${browser?.replace("Version", "Safari").replace("/", " ") ?? "A browser"} on ${agent.match(/\(([^)]*)\)/)?.[1] ?? "some system"}`;
+  // Chrome on every Android phone calls itself "Android 10; K", and tells the model only when asked.
+  const hints = /** @type {{ userAgentData?: { getHighEntropyValues: (keys: string[]) => Promise<{ model?: string }> } }} */ (navigator).userAgentData;
+  const told = await hints?.getHighEntropyValues(["model"]).catch(() => undefined);
+  const system = element("model", HTMLInputElement).value.trim() || told?.model || agent.match(/\(([^)]*)\)/)?.[1] || "some system";
+  return `${browser?.replace("Version", "Safari").replace("/", " ") ?? "A browser"} on ${system}`;
 }
 
 /**
@@ -54,18 +58,18 @@ async function inFullView(work) {
 /** @param {Worker} worker */
 async function measure(worker) {
   const [progress, state, save] = [element("progress", HTMLProgressElement), element("state", HTMLElement), element("save", HTMLButtonElement)];
-  const isTrial = new URLSearchParams(location.search).has("trial");
+  const [isTrial, name] = [new URLSearchParams(location.search).has("trial"), await device()];
   /** @type {string[]} */
-  const batches = await ask(worker, { begin: { device: device(), token: token(), isTrial } });
+  const batches = await ask(worker, { begin: { device: name, token: token(), isTrial } });
   let discarded = 0;
-  for (const [batch, name] of batches.entries()) {
+  for (const [batch, experiment] of batches.entries()) {
     Object.assign(progress, { max: batches.length, value: batch });
-    state.textContent = `Measuring: ${name}, ${batch + 1} of ${batches.length}`;
+    state.textContent = `Measuring: ${experiment}, ${batch + 1} of ${batches.length}`;
     discarded += await inFullView(() => ask(worker, { batch }));
   }
   const { records, summary } = await ask(worker, {});
   const again = discarded > 0 ? ` ${discarded} of the batches ran while the tab was hidden, and were measured again.` : "";
-  state.textContent = `${isTrial ? "A trial, whose figures mean nothing, on" : "Measured on"} ${device()}.${again}`;
+  state.textContent = `${isTrial ? "A trial, whose figures mean nothing, on" : "Measured on"} ${name}.${again}`;
   showResults(JSON.parse(summary));
   save.onclick = () => download("records.jsonl", records);
   save.hidden = false;
@@ -93,6 +97,9 @@ export function wireMeasure(notify) {
       awake?.then((lock) => lock?.release());
       show(false);
     };
+    // An earlier result must not pass for that of a run that was stopped.
+    element("results", HTMLElement).replaceChildren();
+    element("save", HTMLElement).hidden = true;
     show(true);
     await measure(worker).catch((cause) => {
       state.textContent = "The benchmark failed.";

@@ -3,6 +3,15 @@
 /** A browser that has no sensor says nothing at all, so it is given this many milliseconds. */
 const PATIENCE = 1500;
 
+/** How far the screen has turned from the sensors' upright, in degrees. */
+function screenAngle() {
+  // An iPad's screen counts from landscape and its sensors from portrait, as the older
+  // `window.orientation` does. It calls itself a Mac, but no Mac has a touch screen.
+  const isIpad = /iPad|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 0;
+  const angle = screen.orientation?.angle ?? 0;
+  return isIpad ? (window.orientation ?? angle - 90) : angle;
+}
+
 /**
  * Where gravity points on the screen, as right and down. A phone that lies flat has none there.
  * @param {number} beta The tilt from flat towards upright, in degrees.
@@ -10,7 +19,7 @@ const PATIENCE = 1500;
  * @returns {[number, number]}
  */
 function gravity(beta, gamma) {
-  const [pitch, roll, turn] = [beta, gamma, screen.orientation?.angle ?? 0].map((degrees) => (degrees * Math.PI) / 180);
+  const [pitch, roll, turn] = [beta, gamma, screenAngle()].map((degrees) => (degrees * Math.PI) / 180);
   const [right, down] = [Math.cos(pitch) * Math.sin(roll), Math.sin(pitch)];
   return [right * Math.cos(turn) + down * Math.sin(turn), down * Math.cos(turn) - right * Math.sin(turn)];
 }

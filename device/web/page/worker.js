@@ -1,5 +1,6 @@
 // The benchmark, off the main thread.
 
+import { tick } from "./clock.js";
 import load, { Benchmark } from "./eddylab.js";
 
 /**
@@ -11,17 +12,6 @@ import load, { Benchmark } from "./eddylab.js";
 let benchmark;
 /** @type {WebGLRenderingContext | null} */
 let webgl = null;
-
-/** The seconds from one reading of the clock to the next that differs. */
-function tick() {
-  const start = performance.now();
-  let last = start;
-  for (let changes = 0; changes < 10; ) {
-    const now = performance.now();
-    if (now > last) [last, changes] = [now, changes + 1];
-  }
-  return (last - start) / 1e4;
-}
 
 /** @param {Request} request */
 async function answer({ begin, batch }) {

@@ -2,11 +2,12 @@
 
 use eddylab_lab::budget;
 use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, Effort, Experiment};
-use eddylab_lab::harness::{Harness, Painter};
+use eddylab_lab::harness::{Harness, Painter, Repetition, Technique};
 use eddylab_lab::paper::{self, CLAIMS, HEADLINE, experiment};
 use eddylab_lab::plan::{Kind, Plan, Scenery};
-use eddylab_lab::record::{Measurement, Precision, Provenance, Record, Records};
+use eddylab_lab::record::{Graphics, Precision, Provenance, Record, Records};
 use eddylab_render::Screen;
+use eddylab_solvers::flow::Layers;
 use eddylab_solvers::{Error, Registry};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -24,8 +25,27 @@ pub struct Benchmark {
     registry: Registry,
     plan: Plan,
     provenance: Provenance,
-    screen: Result<Screen, String>,
+    screen: Result<Box<dyn Painter>, String>,
     records: Vec<Record>,
+}
+
+/// A renderer that is gone. Unlike one that was never there, it leaves the budget with frames of
+/// unknown length.
+struct LostContext(Graphics);
+
+impl Painter for LostContext {
+    fn graphics(&self) -> Graphics {
+        self.0.clone()
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        _: &'a Layers,
+        _: Technique,
+        _: [usize; 2],
+    ) -> Result<Repetition<'a>, String> {
+        Err("the WebGL context was lost".to_owned())
+    }
 }
 
 fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
@@ -58,7 +78,7 @@ fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
 
 #[wasm_bindgen]
 impl Benchmark {
-    /// For a `device` that knows itself by some `token`, whose clock ticks every `tick` seconds.
+    /// For a `device` that knows itself by a random `token`, whose clock ticks every `tick` seconds.
     #[wasm_bindgen(constructor)]
     pub fn new(
         device: String,
@@ -67,9 +87,10 @@ impl Benchmark {
         tick: f64,
         is_trial: bool,
     ) -> Result<Self, JsError> {
-        let (registry, mut provenance) = (Registry::standard(), Provenance::here());
+        let (registry, mut provenance) = (Registry::standard(), Provenance::unnamed());
         (provenance.device, provenance.machine, provenance.threads) =
-            (Some(device), Provenance::machine_of(token), threads);
+            (Some(device), eddylab_lab::fingerprint(token.as_bytes())[8..].to_owned(), threads);
+        provenance.clock_step = Some((tick * 1e9) as u64);
         let plan = plan(&registry, if is_trial { Effort::Trial } else { Effort::Standard }, tick)
             .map_err(thrown)?;
         let screen = Err("this browser has no WebGL in a worker".to_owned());
@@ -78,12 +99,14 @@ impl Benchmark {
 
     /// Times the render pass on this context, whose real name is `renderer`.
     pub fn attach(&mut self, webgl: web_sys::WebGlRenderingContext, renderer: String) {
-        self.screen = Ok(Screen::new(crate::context(webgl), Some(renderer)));
+        self.screen = Ok(Box::new(Screen::new(crate::context(webgl), Some(renderer))));
     }
 
     /// Says that the context is gone, so that nothing more is timed on it.
     pub fn detach(&mut self) {
-        self.screen = Err("the WebGL context was lost".to_owned());
+        if let Ok(screen) = &mut self.screen {
+            *screen = Box::new(LostContext(screen.graphics()));
+        }
     }
 
     /// The experiment of each batch.
@@ -96,8 +119,7 @@ impl Benchmark {
         let (batch, mut harness) =
             (&self.plan.batches[number..=number], Harness::new(&self.registry, &self.plan.scenery));
         harness.provenance = self.provenance.clone();
-        harness.painter =
-            self.screen.as_ref().map(|screen| screen as &dyn Painter).map_err(String::clone);
+        harness.painter = self.screen.as_ref().map(|screen| &**screen).map_err(String::clone);
         self.records.retain(|record| batch[0].places().all(|place| place != record.place));
         self.records.extend(harness.records(batch).map_err(thrown)?);
         Ok(())
@@ -121,17 +143,14 @@ impl Benchmark {
         };
         let frame = |frame: budget::Frame| {
             let holds = budget::RATES.into_iter().rfind(|&rate| frame.fits(rate));
-            json!({ "solver": frame.solver(), "side": frame.live.case.grid[0], "seconds": frame.total, "holds": holds })
+            json!({ "solver": frame.solver(), "side": frame.live.case.grid[0], "seconds": frame.total, "holds": holds, "notes": frame.notes() })
         };
-        let draw = self.records.iter().find_map(|record| {
-            if let Measurement::Draw(draw) = &record.measurement { Some(draw) } else { None }
-        });
         json!({
             "verdicts": CLAIMS.map(verdict),
             "frames": budget::frames(records).into_values().flatten().map(frame).collect::<Value>(),
             "largest": budget::largest(records),
-            "graphics": draw.map(|draw| &draw.graphics),
-            "undrawn": draw.and_then(|draw| draw.status.flaw()),
+            "rule": format!("{} {}", budget::RULE, budget::drawing(records)),
+            "isTrial": all.iter().any(|record| record.trial),
         })
         .to_string()
     }

@@ -16,9 +16,11 @@ export async function serve() {
   return { address: String(line).match(/http:\S+/)[0], close: () => server.kill() };
 }
 
+/** The first of some programs that is on the path. */
+export const find = (...names) => process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name))).find(existsSync);
+
 export function launch(...flags) {
-  const places = process.env.PATH.split(delimiter).flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
   const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run", "--disable-quic"];
   const args = [...quiet, "--use-angle=swiftshader", "--enable-unsafe-swiftshader", ...flags];
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? places.find(existsSync), args });
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? find("chromium", "chromium-browser", "google-chrome"), args });
 }

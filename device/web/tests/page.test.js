@@ -110,8 +110,10 @@ test("two touches at once put smoke of two colours at both places, and the page 
 });
 
 test("tilt turns the plume, on a screen that is upright or on its side", async (t) => {
-  for (const [angle, beta, gamma, side] of [[0, 0, 80, 1], [0, 0, -80, -1], [90, 80, 0, 1]]) {
-    const page = await open(t, "?grid=64", { script: `Object.defineProperty(screen.orientation, "angle", { value: ${angle} })` });
+  // An upright iPad gives its screen's angle as 90.
+  const ipad = { ...PHONE, userAgent: "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) Version/17.0 Safari/605.1.15" };
+  for (const [angle, beta, gamma, side, options] of [[0, 0, 80, 1], [0, 0, -80, -1], [90, 80, 0, 1], [90, 0, 80, 1, ipad]]) {
+    const page = await open(t, "?grid=64", { options, script: `Object.defineProperty(screen.orientation, "angle", { value: ${angle} })` });
     const [touch, session] = [await fingers(page), await page.context().newCDPSession(page)];
     await session.send("DeviceOrientation.setDeviceOrientationOverride", { alpha: 0, beta, gamma });
     await page.click("#empty");
@@ -291,7 +293,7 @@ test("the benchmark discards what ran hidden, and its records merge with a deskt
     await hide(true).then(() => page.waitForTimeout(500)).then(() => hide(false));
   });
   assert.match(await page.textContent("#state"), /1 of the batches ran while the tab was hidden/);
-  assert.match(await page.textContent("#results"), /software-rendered.*about 4× as fast/s);
+  assert.match(await page.textContent("#results"), /A trial.*fill 135x240 pixels.*software-rendered.*about 4× as fast/s);
   await shoot(page, "measured");
   assert(records.every(({ provenance }) => provenance.simd === "simd128") && records.some(({ draw }) => draw?.draw.length > 0));
   assert.equal(new Set(records.map(({ place, curve }) => `${place} ${curve?.implementation}`)).size, records.length);
@@ -299,6 +301,28 @@ test("the benchmark discards what ran hidden, and its records merge with a deskt
   command("phone --via local --unpinned --only budget --grids 16 --trial --out desktop");
   const { reports } = JSON.parse(command("report records.jsonl desktop --out merged --json"));
   assert.deepEqual(reports.map((own) => [own.provenance.target.startsWith("wasm"), own.budget.length > 0, "claims" in own]), [[true, true, true], [false, true, false]]);
+  assert(reports.every((own) => own.caveat.includes("A trial")));
+
+  await page.click("#start").then(() => page.click("#start"));
+  assert((await page.textContent("#results")) === "" && (await page.isHidden("#save")));
+});
+
+test("a context that is lost while measuring leaves no grid that fits, and a phone is named by its model", async (t) => {
+  const script = `Object.defineProperty(navigator, "userAgentData", { value: { getHighEntropyValues: async () => ({ model: "Pixel 9" }) } })`;
+  const page = await open(t, "?trial", { script });
+  const losing = `const real = OffscreenCanvas.prototype.getContext;
+    OffscreenCanvas.prototype.getContext = function (...all) {
+      const own = real.apply(this, all);
+      own.readPixels = () => own.getExtension("WEBGL_lose_context")?.loseContext();
+      return own;
+    };`;
+  const worker = readFileSync(join(TARGET, "web/worker.js"), "utf8");
+  await page.context().route("**/worker.js", (route) => route.fulfill({ contentType: "text/javascript", body: worker + losing }));
+  const records = await benchmark(page);
+  assert(records.every(({ provenance }) => provenance.device.endsWith("on Pixel 9")));
+  assert.deepEqual(await page.locator("#results > table").first().locator("td:not(:first-child)").allTextContents(), Array(4).fill("none"));
+  assert.match(await page.textContent("#results"), /context was lost/);
+  assert(JSON.parse(command("report records.jsonl --out lost --json")).largest_grids.every((own) => own.at_30_hz === null));
 });
 
 test("with no WebGL it still draws and measures, and says what is missing", async (t) => {
@@ -309,7 +333,7 @@ test("with no WebGL it still draws and measures, and says what is missing", asyn
   await shoot(page, "no-webgl");
   assert.equal(await upload(page, [64, 64], "image/png"), "rgbb");
   assert((await benchmark(page)).every(({ draw }) => !draw || draw.status.failed.includes("WebGL")));
-  assert.match(await page.textContent("#results"), /Drawing is not counted/);
+  assert.match(await page.textContent("#results"), /Upload and draw are not counted/);
 });
 
 test("fire glows, liquid falls, and every other flow runs and replays", async (t) => {

@@ -2,18 +2,47 @@
 //! error.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{self, ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::invocation::Invocation;
+use crate::failure::{Failure, Result};
+use crate::invocation::{HISTORY, Invocation};
+
+/// Text that cannot steer a terminal. The escapes are JSON's, so JSON keeps its meaning.
+fn harmless(text: impl Display) -> String {
+    let mut shown = String::new();
+    for c in text.to_string().chars() {
+        match c.is_control() && !matches!(c, '\n' | '\t') {
+            true => shown += &format!("\\u{:04x}", c as u32),
+            false => shown.push(c),
+        }
+    }
+    shown
+}
 
 pub fn print(text: impl Display) {
     if Invocation::host().is_none() {
-        let _ = writeln!(stdout(), "{text}");
+        printed(writeln!(stdout(), "{}", harmless(text)));
     }
+}
+
+/// Takes note of a write to standard output, for [`check_printed`].
+pub fn printed(written: io::Result<()>) {
+    let written = written.and_then(|()| stdout().flush());
+    if let Some(cause) = written.err().filter(|cause| cause.kind() != ErrorKind::BrokenPipe) {
+        HISTORY.with_borrow_mut(|history| history.unprinted = Some(cause.to_string()));
+    }
+}
+
+/// Fails if anything could not be printed.
+pub fn check_printed() -> Result<()> {
+    let cause = HISTORY.with_borrow_mut(|history| history.unprinted.take());
+    cause.map_or(Ok(()), |cause| {
+        Err(Failure::Work(format!("cannot write to standard output: {cause}")))
+    })
 }
 
 pub fn print_json(document: &serde_json::Value) {
@@ -22,11 +51,15 @@ pub fn print_json(document: &serde_json::Value) {
 
 pub fn note(text: impl Display) {
     if Invocation::host().is_none() {
-        let _ = writeln!(stderr(), "{text}");
+        let _ = writeln!(stderr(), "{}", harmless(text));
     }
 }
 
+/// Each warning is given once.
 pub fn warn(text: impl Display) {
+    if !HISTORY.with_borrow_mut(|history| history.warnings.insert(text.to_string())) {
+        return;
+    }
     match Invocation::host() {
         Some(host) => host.warn(text.to_string()),
         None => note(format_args!("warning: {text}")),
@@ -56,7 +89,7 @@ impl Progress {
     }
 
     pub fn say(&self, message: impl Into<String>) {
-        self.bar.set_message(message.into());
+        self.bar.set_message(harmless(message.into()));
         self.log();
     }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 
 pub use crate::failure::Failure;
 use crate::failure::Result;
-use crate::files::records;
+use crate::files::merging::{self, Merged};
 use crate::files::scenes::Scenes;
 pub use crate::invocation::{Host, Invocation};
 pub use crate::sides::Sides;
@@ -30,14 +30,16 @@ pub fn scene(name: &str) -> Result<Setting> {
     Ok(scenes.scenery.setting(&name)?)
 }
 
-/// Each record in some runs as JSON, with the figures that a report takes from it as `digests`.
-pub fn for_records(runs: &[PathBuf], visit: &mut dyn FnMut(String) -> Result<()>) -> Result<()> {
-    for file in runs.iter().map(|run| records::find(run)).collect::<Result<Vec<_>>>()?.concat() {
-        records::for_each(&file, &mut |record| {
-            visit(
-                json!({ "digests": crate::report::digests(&record), "record": record }).to_string(),
-            )
-        })?;
-    }
-    Ok(())
+/// Each record in some runs as JSON, with its `repeat` and the figures that a report takes from it as
+/// `digests`.
+pub fn for_records(
+    runs: &[PathBuf],
+    invocation: Invocation,
+    visit: &mut dyn FnMut(String) -> Result<()>,
+) -> Result<()> {
+    let mut describe = |Merged { record, repeat, .. }: Merged| {
+        let digests = crate::report::digests(&record);
+        visit(json!({ "digests": digests, "record": record, "repeat": repeat }).to_string())
+    };
+    invocation.enter(|| merging::read(runs, &mut describe)).map(drop)
 }

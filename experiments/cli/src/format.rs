@@ -13,6 +13,11 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// Every digit, with an exponent where there would be many zeros.
+pub fn exact(value: f64) -> String {
+    format!("{value:?}").trim_end_matches(".0").to_owned()
+}
+
 /// A time in the unit that suits it.
 pub fn seconds(seconds: f64) -> String {
     match seconds {
@@ -40,9 +45,9 @@ pub fn with_unit(figure: &str, unit: &str) -> String {
 pub fn time_step(seconds: f64) -> String {
     let rate = (1.0 / seconds).round();
     if rate > 1.0 && (rate * seconds - 1.0).abs() < 1e-9 {
-        format!("1/{rate}")
+        format!("1/{}", exact(rate))
     } else {
-        seconds.to_string()
+        exact(seconds)
     }
 }
 

@@ -2,9 +2,12 @@
 //! holds the commands, as Python does.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use eddylab_lab::record::Origin;
 
 /// One command.
 #[derive(Clone)]
@@ -21,8 +24,8 @@ pub struct Invocation {
 
 /// A program that goes on after the command.
 pub trait Host: Send + Sync {
-    /// Tells its own methods from any earlier version of them.
-    fn identity(&self) -> String;
+    /// The methods and guesses that it has added.
+    fn origins(&self) -> Vec<Origin>;
     /// Takes a warning.
     fn warn(&self, text: String);
     /// Whether a sweep should end now. What it has finished stays recorded.
@@ -30,6 +33,18 @@ pub trait Host: Send + Sync {
 }
 
 thread_local!(static CURRENT: RefCell<Option<Invocation>> = const { RefCell::new(None) });
+
+/// What the running command has done so far, on its own thread.
+#[derive(Default)]
+pub(crate) struct History {
+    /// The files that it has read, by their canonical paths.
+    pub inputs: HashSet<PathBuf>,
+    pub warnings: HashSet<String>,
+    /// Why standard output could not be written.
+    pub unprinted: Option<String>,
+}
+
+thread_local!(pub(crate) static HISTORY: RefCell<History> = RefCell::default());
 
 impl Invocation {
     pub(crate) fn current() -> Self {
@@ -48,9 +63,10 @@ impl Invocation {
 
     /// Makes it this thread's while some work runs.
     pub(crate) fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        let before = CURRENT.replace(Some(self));
+        let before = (CURRENT.replace(Some(self)), HISTORY.take());
         let result = work();
-        CURRENT.set(before);
+        CURRENT.set(before.0);
+        HISTORY.set(before.1);
         result
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! [`run`] takes a registry, so a crate that adds its own method has every command for it.
 
+#[cfg(unix)]
+mod cleanup;
 mod commands;
 mod console;
 #[doc(hidden)]
@@ -39,7 +41,7 @@ fn status(registry: Registry) -> u8 {
         let code = eddylab_probe::run_with(&registry, arguments.into_iter().skip(1));
         return (0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(1);
     }
-    commands::run(registry).map_or_else(
+    commands::run(registry).and(console::check_printed()).map_or_else(
         |failure| {
             console::note(format!("error: {failure}"));
             failure.status()

@@ -87,16 +87,18 @@ impl Table {
             '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
             // After a row's end, these two would be read as its options.
             '[' | '*' => format!("{{{c}}}"),
-            _ => LATEX
-                .iter()
-                .find(|own| own.0 == c)
-                .map_or(String::from(if c.is_control() { ' ' } else { c }), |own| own.1.to_owned()),
+            _ => latex_symbol(c).unwrap_or(String::from(if c.is_control() { ' ' } else { c })),
         };
         let mut lines = self.escaped(escape).map(|cells| format!("{} \\\\\n", cells.join(" & ")));
         let (columns, head) = ("l".repeat(self.head.len()), lines.next().unwrap_or_default());
+        let rows = String::from_iter(lines);
+        let is_foreign = |c: char| c > 'ÿ' && !"–—‘’“”…".contains(c);
+        let advice = match head.contains(is_foreign) || rows.contains(is_foreign) {
+            true => "% Some letters here need XeLaTeX or LuaLaTeX, with a font that has them.\n",
+            false => "",
+        };
         format!(
-            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{}\\hline\n\\end{{tabular}}\n",
-            lines.collect::<String>()
+            "{advice}\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{rows}\\hline\n\\end{{tabular}}\n"
         )
     }
 
@@ -131,7 +133,23 @@ pub fn relabel_markup(markup: &Markup, labels: &[(String, String)]) -> Markup {
     PreEscaped(markup.0.split_inclusive("</td>").map(relabel).collect())
 }
 
-const LATEX: [(char, &str); 12] = [
+/// What pdfLaTeX needs in place of a character, if anything.
+fn latex_symbol(c: char) -> Option<String> {
+    let names = GREEK.1.split(' ');
+    let greek =
+        GREEK.0.chars().zip(names).find(|own| own.0 == c).map(|own| format!("$\\{}$", own.1));
+    greek.or(LATEX.iter().find(|own| own.0 == c).map(|own| own.1.to_owned()))
+}
+
+/// Greek letters and signs, and their commands in the same order.
+const GREEK: (&str, &str) = (
+    "αβγδεζηθικλμµνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ×≈≥≤≠±∞→∇∂",
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu mu nu xi pi rho sigma tau upsilon \
+     varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega times approx geq leq neq pm infty \
+     to nabla partial",
+);
+
+const LATEX: [(char, &str); 10] = [
     ('\\', "\\textbackslash{}"),
     ('~', "\\textasciitilde{}"),
     ('^', "\\textasciicircum{}"),
@@ -139,10 +157,8 @@ const LATEX: [(char, &str); 12] = [
     ('>', "\\textgreater{}"),
     ('|', "\\textbar{}"),
     ('"', "\\texttt{\\char34}"),
-    ('×', "$\\times$"),
-    ('µ', "$\\mu$"),
-    ('≈', "$\\approx$"),
-    ('≥', "$\\geq$"),
+    ('−', "$-$"),
+    ('³', "$^3$"),
     ('²', "$^2$"),
 ];
 
@@ -193,6 +209,8 @@ mod tests {
         assert_eq!(table.csv(), b"a,b,c\n'=1+1,-2e-3,\"<b>,\"\n");
         assert!(table.markdown().ends_with("| =1+1 | -2e-3 | &lt;b&gt;, |\n"));
         assert!(table.latex().contains("=1+1 & -2e-3 & \\textless{}b\\textgreater{}, \\\\"));
+        assert!(Table::new(&["λ ≤ ∂"]).latex().contains("$\\lambda$ $\\leq$ $\\partial$"));
+        assert!(Table::new(&["한글"]).latex().starts_with("% Some letters"));
         assert!(table.render().into_string().contains("&lt;b&gt;"));
     }
 }

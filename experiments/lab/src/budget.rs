@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use crate::experiment::{BUDGET, BUDGET_RENDERING};
-use crate::record::{Draw, Live, Measurement, Records, Stage, Status};
-use crate::statistics::{median, quantile};
+use crate::record::{Draw, Live, Measurement, Record, Records, Stage, Status};
+use crate::statistics::{mean, median, quantile};
 
 /// The frames a second that a scene may hold.
 pub const RATES: [f64; 2] = [30.0, 60.0];
@@ -17,42 +17,90 @@ pub const PARTS: [&str; 6] = ["advection", "other stages", "pressure", "pixels",
 pub struct Frame<'a> {
     /// Its loop.
     pub live: &'a Live,
+    /// Its render pass.
+    pub draw: Option<&'a Draw>,
     /// The core was throttled.
     pub is_throttled: bool,
+    /// Other programs disturbed the loop or the pass.
+    pub is_disturbed: bool,
     /// The median and the 99th percentile of each of the [`PARTS`], in seconds. NaN for one that was
     /// not timed.
     pub parts: [[f64; 2]; 6],
-    /// The same for the whole: those of the simulation plus those of the render pass.
+    /// The same for the whole: those of the simulation plus those of the render pass. NaN if there
+    /// was a renderer, and it gave no time for this grid.
     pub total: [f64; 2],
 }
 
 /// A solver, and the largest grid that fits at each of the [`RATES`].
 pub type Largest = (String, [Option<Vec<usize>>; 2]);
 
+/// How a budget is read, for whoever shows one.
+pub const RULE: &str = "A grid fits if its 99th-percentile frame does, and so do those of all smaller \
+    grids. Of fewer than 100 frames or draws, that is about the slowest, and may be too low.";
+
 fn spread(seconds: Vec<f64>) -> [f64; 2] {
     [median(seconds.clone()), quantile(seconds, 0.99)]
 }
 
+/// The same by a clock that ticks every `step` seconds. Work of a few ticks has no median to speak
+/// of, but the errors of its mean cancel. Work that never met a tick is given the time that just
+/// one would have meant.
+fn coarse_spread(seconds: Vec<f64>, step: f64) -> [f64; 2] {
+    let (usual, least) = (mean(seconds.iter().copied()), step / seconds.len() as f64);
+    match spread(seconds) {
+        [middle, slowest] if middle < 5.0 * step => [usual.max(least), slowest.max(step)],
+        fine => fine,
+    }
+}
+
 impl<'a> Frame<'a> {
-    fn new(live: &'a Live, is_throttled: bool, draw: Option<&Draw>) -> Self {
+    /// Drawing counts if any of the `draws` had a renderer.
+    fn new(record: &Record, live: &'a Live, draws: &[(&Record, &'a Draw)]) -> Self {
         let part = |stage: &Stage| match stage {
             Stage::Advection => 0,
             Stage::Pixels => 3,
             _ => 1 + usize::from(Stage::SOLVE.contains(stage)),
         };
+        let own = draws.iter().find(|own| own.1.case.grid == live.case.grid);
+        let (draw, step) = (own.map(|own| own.1), record.provenance.clock_step.unwrap_or(0));
         let drawn = |times: fn(&Draw) -> &Vec<u64>| {
             spread(draw.into_iter().flat_map(times).map(|&time| time as f64 * 1e-9).collect())
         };
+        let simulated = |seconds| coarse_spread(seconds, step as f64 * 1e-9);
         let parts = std::array::from_fn(|n| match n {
             4 => drawn(|draw| &draw.upload),
             5 => drawn(|draw| &draw.draw),
-            _ => spread(live.seconds(|stage| part(stage) == n)),
+            _ if !live.nanoseconds.keys().any(|stage| part(stage) == n) => [f64::NAN; 2],
+            _ => simulated(live.seconds(|stage| part(stage) == n)),
         });
-        let (simulation, pass) = (
-            spread(live.seconds(|_| true)),
-            spread(draw.into_iter().flat_map(Draw::seconds).collect()),
-        );
-        Self { live, is_throttled, parts, total: [0, 1].map(|n| simulation[n] + pass[n].max(0.0)) }
+        let pass = match draws.iter().any(|own| own.1.graphics.is_some()) {
+            true => spread(draw.into_iter().flat_map(Draw::seconds).collect()),
+            false => [0.0; 2],
+        };
+        let simulation = simulated(live.seconds(|_| true));
+        Self {
+            live,
+            draw,
+            is_throttled: record.conditions.as_ref().is_some_and(|own| own.throttled),
+            is_disturbed: record.is_disturbed() || own.is_some_and(|own| own.0.is_disturbed()),
+            parts,
+            total: [0, 1].map(|n| simulation[n] + pass[n]),
+        }
+    }
+
+    /// What a reader must know of its times.
+    pub fn notes(&self) -> Vec<String> {
+        let few =
+            |count: usize, things| (1..100).contains(&count).then(|| format!("{count} {things}"));
+        let notes = [
+            self.live.status.flaw().or(few(self.live.iterations.len(), "frames")),
+            few(self.draw.map_or(0, |draw| draw.draw.len()), "draws"),
+            (self.total[0].is_nan() && self.live.status == Status::Completed)
+                .then(|| "drawing was not measured".to_owned()),
+            self.is_throttled.then(|| "throttled".to_owned()),
+            self.is_disturbed.then(|| "disturbed".to_owned()),
+        ];
+        notes.into_iter().flatten().collect()
     }
 
     /// The backend, times its iterations.
@@ -69,29 +117,54 @@ impl<'a> Frame<'a> {
 
 /// The frames of one kind of core, by solver.
 pub fn frames(records: Records<'_>) -> IndexMap<String, Vec<Frame<'_>>> {
-    let (draws, mut frames) = (records.draws(BUDGET_RENDERING), IndexMap::<_, Vec<_>>::new());
-    for record in records.0.iter().filter(|record| record.experiment == BUDGET) {
+    let of = |experiment| records.0.iter().filter(move |record| record.experiment == experiment);
+    let draws = of(BUDGET_RENDERING).filter_map(|&record| match &record.measurement {
+        Measurement::Draw(draw) => Some((record, draw)),
+        _ => None,
+    });
+    let (draws, mut frames) = (Vec::from_iter(draws), IndexMap::<_, Vec<_>>::new());
+    for record in of(BUDGET) {
         if let Measurement::Live(live) = &record.measurement {
-            let is_throttled = record.conditions.as_ref().is_some_and(|own| own.throttled);
-            let frame = Frame::new(
-                live,
-                is_throttled,
-                draws.iter().copied().find(|draw| draw.case.grid == live.case.grid),
-            );
+            let frame = Frame::new(record, live, &draws);
             frames.entry(frame.solver()).or_default().push(frame);
         }
     }
     frames
 }
 
-/// The largest grids of each solver.
+/// The largest grids of each solver, by the [`RULE`].
 pub fn largest(records: Records) -> Vec<Largest> {
     let grid = |frames: &[Frame], rate| {
-        let fitting = frames.iter().filter(|frame| frame.fits(rate)).map(|frame| &frame.live.case);
-        fitting.max_by_key(|case| case.cells()).map(|case| case.grid.clone())
+        let cells = |frame: &Frame| frame.live.case.cells();
+        let first_miss = frames.iter().filter(|frame| !frame.fits(rate)).map(cells).min();
+        let fitting = frames.iter().filter(|own| first_miss.is_none_or(|miss| cells(own) < miss));
+        fitting.max_by_key(|frame| cells(frame)).map(|frame| frame.live.case.grid.clone())
     };
     frames(records)
         .into_iter()
         .map(|(solver, own)| (solver, RATES.map(|rate| grid(&own, rate))))
         .collect()
+}
+
+/// What the budget counts of drawing, in a sentence or two.
+pub fn drawing(records: Records) -> String {
+    let draws = records.draws(BUDGET_RENDERING);
+    let failure = draws.iter().find_map(|draw| match &draw.status {
+        Status::Failed(reason) => Some(reason),
+        _ => None,
+    });
+    let drawn = draws.iter().find_map(|draw| Some((draw.case.screen?, draw.graphics.as_ref()?)));
+    match (drawn, failure) {
+        (Some(([width, height], graphics)), failure) => {
+            let missing = failure.map(|reason| {
+                format!(
+                    " Some were not measured, and their grids do not count as fitting: {reason}."
+                )
+            });
+            let missing = missing.unwrap_or_default();
+            format!("Upload and draw fill {width}x{height} pixels, on {graphics}.{missing}")
+        }
+        (None, Some(reason)) => format!("Upload and draw are not counted: {reason}."),
+        (None, None) => "Drawing is not counted.".to_owned(),
+    }
 }

@@ -26,6 +26,8 @@ pub mod plan;
 #[doc(hidden)]
 pub mod record;
 #[doc(hidden)]
+pub mod salt;
+#[doc(hidden)]
 pub mod scene;
 #[doc(hidden)]
 pub mod solids;

@@ -97,7 +97,10 @@ def weight_arrays(weights: Weights | None, shape: tuple[int, ...]) -> list[Doubl
 def matrix_system(matrix: Any) -> _native.System:
     from scipy.sparse import csr_array
 
-    rows = csr_array(matrix if hasattr(matrix, "tocsr") or isinstance(matrix, tuple) else real(matrix, "matrix"), copy=True)
+    rows = csr_array(
+        matrix if hasattr(matrix, "tocsr") or isinstance(matrix, tuple) else real(matrix, "matrix"),
+        copy=True,
+    )
     if rows.ndim != 2 or rows.shape[0] != rows.shape[1]:
         raise ValueError(f"the matrix has the shape {rows.shape}, but must be square")
     rows.sum_duplicates()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import inspect
 import json
 import os
 import re
@@ -17,7 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from . import _native
 from ._arrays import count
-from ._plugins import Guess, Iteration, Method, predict
+from ._fingerprints import fingerprints
+from ._plugins import Guess, Iteration, Method, Prediction
 from ._records import Path, load
 
 if TYPE_CHECKING:
@@ -85,19 +84,6 @@ def names_of(axis: object, functions: Functions) -> list[str] | None:
     return names
 
 
-def identity(function: Callable[..., Any]) -> str:
-    """Its source, if that can be found, and the plain values that it is bound to."""
-    if isinstance(function, partial):
-        return identity(function.func) + repr((function.args, function.keywords))
-    try:
-        bound = inspect.getclosurevars(function)
-        values = {**bound.globals, **bound.nonlocals}.items()
-        plain = sorted(own for own in values if isinstance(own[1], int | float | str))
-        return inspect.getsource(function) + repr(plain)
-    except (OSError, TypeError):
-        return repr(function)
-
-
 def sweep(
     experiment: Path | None = None,
     *,
@@ -132,7 +118,7 @@ def sweep(
         "frames": frames,
         "seeds": seeds,
     }
-    functions = [*own_methods.values(), *own_guesses.values()]
+    functions = own_methods | own_guesses
     if flags.keys() & {"slurm", "dry_run"}:
         raise TypeError("slurm and dry_run make no records here: use command('sweep', …)")
     # Python runs one thread at a time, and only this one hears Ctrl-C.
@@ -144,7 +130,7 @@ def sweep(
             arguments.append(flag)
         elif value is not None and value is not False:
             arguments += [f"{flag}={word(own)}" for own in values_of(value) or [""]]
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, fingerprints(functions) as versions:
         folder = temporary if out is None else word(out)
         notes = _native.sweep(
             [
@@ -154,12 +140,10 @@ def sweep(
             ],
             [(name, partial(Iteration, own)) for name, own in own_methods.items()],
             [
-                (name, partial(predict, own), count(getattr(own, "depth", 2), "depth", 1))
+                (name, Prediction(own), count(getattr(own, "depth", 2), "depth", 1))
                 for name, own in own_guesses.items()
             ],
-            hashlib.sha256("".join(map(identity, functions)).encode()).hexdigest()[:16]
-            if functions
-            else "",
+            versions,
         )
         for note in notes:
             warnings.warn(note, RuntimeWarning, stacklevel=2)

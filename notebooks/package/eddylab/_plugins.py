@@ -6,7 +6,6 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -21,12 +20,38 @@ if TYPE_CHECKING:
 Method: TypeAlias = Callable[["csr_array[np.float64]", Doubles, Doubles], Iterator[ArrayLike]]
 """A generator of A, b and the first x, all flat, that yields x after each iteration.
 
-It may change x in place. A is the same object for as long as the system's cells stay the same.
+It may change x in place. A is the same object for as long as the system's cells stay the same, and
+any change to it is undone before the next solve.
 """
 
 Guess: TypeAlias = Callable[["Frame"], ArrayLike]
 """A function that gives the first x, in the shape of b. Its attribute `depth`, by default 2, says
 how many pressures it needs."""
+
+
+class Matrix:
+    """A system's matrix. It is assembled on first use, and is as new at the start of each frame."""
+
+    def __init__(self, system: _native.System) -> None:
+        self.system, self.seconds = system, 0.0
+        self._copies: tuple[csr_array[np.float64], csr_array[np.float64]] | None = None
+
+    def lend(self) -> csr_array[np.float64]:
+        if self._copies is None:
+            clock, first = time.perf_counter(), assembled(self.system)
+            self._copies = first, first.copy()
+            self.seconds += time.perf_counter() - clock
+        return self._copies[1]
+
+    def restore(self) -> None:
+        self.seconds = 0.0
+        if self._copies is not None:
+            first, lent = self._copies
+            parts = ("data", "indices", "indptr")
+            if lent.shape != first.shape or not all(
+                np.array_equal(getattr(lent, name), getattr(first, name)) for name in parts
+            ):
+                vars(lent).update(vars(first.copy()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,58 +66,88 @@ class Frame:
     velocity: list[Doubles] | None
     """What has carried the fluid since the last pressure, on the faces across x, y and z."""
     time_step: float | None
-    _system: _native.System = field(repr=False)
+    _matrix: Matrix = field(repr=False)
 
-    @cached_property
+    @property
     def matrix(self) -> csr_array[np.float64]:
-        """A, for b.ravel()."""
-        return assembled(self._system)
+        """A, for b.ravel(). Its assembly is not part of the guess's time."""
+        return self._matrix.lend()
 
 
-def predict(
-    guess: Guess,
-    pressures: list[Doubles],
-    system: tuple[_native.System, list[int], NDArray[np.uint8], Doubles],
-    motion: tuple[list[Doubles], float] | None,
-) -> Doubles:
-    operator, extents, mask, b = system
-    shape, velocity = tuple(extents[::-1]), None
-    if motion:
-        faces = [[n + (k == axis) for k, n in enumerate(extents)] for axis in range(len(shape))]
-        velocity = [own.reshape(size[::-1]) for own, size in zip(motion[0], faces, strict=True)]
-    pressures = [own.reshape(shape) for own in pressures]
-    frame = Frame(
-        pressures,
-        b.reshape(shape),
-        mask.reshape(shape),
-        velocity,
-        motion[1] if motion else None,
-        operator,
-    )
-    return flat(guess(frame), "what the guess returns", shape)
+class Prediction:
+    """A guess. It times the function alone, without the arrays' way to it."""
+
+    def __init__(self, guess: Guess) -> None:
+        self._guess = guess
+        self._matrix: Matrix | None = None
+
+    def __call__(
+        self,
+        pressures: list[Doubles],
+        system: tuple[_native.System, list[int], NDArray[np.uint8], Doubles],
+        motion: tuple[list[Doubles], float] | None,
+    ) -> tuple[Doubles, float]:
+        operator, extents, mask, b = system
+        shape, velocity, matrix = tuple(extents[::-1]), None, self._matrix
+        if matrix is None or matrix.system is not operator:
+            matrix = self._matrix = Matrix(operator)
+        matrix.restore()
+        if motion:
+            faces = [[n + (k == axis) for k, n in enumerate(extents)] for axis in range(len(shape))]
+            velocity = [own.reshape(size[::-1]) for own, size in zip(motion[0], faces, strict=True)]
+        frame = Frame(
+            [own.reshape(shape) for own in pressures],
+            b.reshape(shape),
+            mask.reshape(shape),
+            velocity,
+            motion[1] if motion else None,
+            matrix,
+        )
+        clock = time.perf_counter()
+        x = self._guess(frame)
+        seconds = time.perf_counter() - clock - matrix.seconds
+        return flat(x, "what the guess returns", shape), seconds
 
 
 class Iteration:
-    """A method on one matrix. It times the method alone, without the arrays' way to it."""
+    """A method on one matrix. It times the method alone, without the arrays' way to it.
+
+    A generator sets itself up within its first iteration. What that takes beyond a later one is
+    reported with the answer, so that it counts once a solve, however the iterations are scaled.
+    """
 
     def __init__(self, method: Method, system: _native.System) -> None:
-        self._method, self._matrix, self._seconds = method, assembled(system), 0.0
+        self._method, self._matrix = method, Matrix(system)
+        self._seconds = self._set_up = 0.0
 
     def start(self, b: Doubles, x: Doubles) -> None:
+        self._matrix.restore()
+        matrix, clock = self._matrix.lend(), time.perf_counter()
+        self._steps = self._method(matrix, b, x)
+        self._seconds += time.perf_counter() - clock
         self._x: Any = x
-        self._steps = self._method(self._matrix, b, x)
+        self._shape, self._is_fresh = b.shape, True
         if not isinstance(self._steps, Iterator):
             raise TypeError("a method must be a generator: yield x after each iteration")
 
-    def step(self, count: int) -> int:
+    def _take(self, count: int) -> tuple[int, float]:
         taken, clock = 0, time.perf_counter()
         for x in itertools.islice(self._steps, count):
             self._x, taken = x, taken + 1
-        self._seconds += time.perf_counter() - clock
-        return taken
+        return taken, time.perf_counter() - clock
+
+    def step(self, count: int) -> int:
+        first, first_seconds = self._take(min(count, int(self._is_fresh)))
+        later, seconds = self._take(count - first)
+        usual = min(first_seconds, seconds / later) if later else 0.0
+        self._seconds += seconds + usual
+        self._set_up += first_seconds - usual
+        self._is_fresh = False
+        return first + later
 
     def answer(self) -> Doubles:
-        return flat(self._x, "what the method yields", self._matrix.shape[:1])
+        self._seconds, self._set_up = self._seconds + self._set_up, 0.0
+        return flat(self._x, "what the method yields", self._shape)
 
     def take_seconds(self) -> float:
         seconds, self._seconds = self._seconds, 0.0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -16,8 +17,13 @@ Path: TypeAlias = str | os.PathLike[str]
 Row: TypeAlias = dict[str, Any]
 
 
-def settings(record: Row, kind: str) -> Row:
+def settings(record: Row) -> Row:
     """What ran, and where."""
+    kind = next(
+        key
+        for key, value in record.items()
+        if key != "props" and isinstance(value, dict) and "case" in value
+    )
     made, own = record["provenance"], record[kind]
     case = {
         key: "x".join(map(str, value)) if isinstance(value, list) else value
@@ -36,7 +42,21 @@ def settings(record: Row, kind: str) -> Row:
         "simd": made["simd"],
         "emulated": made["emulated"],
         "software_rendered": (own.get("graphics") or {}).get("software"),
+        "origin": "+".join(part["kind"] for part in record.get("origins", [])) or None,
+        "trial": record.get("trial", False),
+        "disturbed": record.get("load", {}).get("disturbed"),
     }
+
+
+def number_namesakes(rows: list[Row], column: str, identities: list[str]) -> None:
+    """Where different things have one name in a column, numbers them, as in `smoke #2`."""
+    known: dict[str, dict[str, int]] = {}
+    for row, identity in zip(rows, identities, strict=True):
+        namesakes = known.setdefault(row[column], {})
+        namesakes.setdefault(identity, len(namesakes) + 1)
+    for row, identity in zip(rows, identities, strict=True):
+        if len(known[row[column]]) > 1:
+            row[column] += f" #{known[row[column]][identity]}"
 
 
 def steps(own: Row, kind: str) -> Iterator[Row]:
@@ -72,25 +92,27 @@ def load(*runs: Path, by: Literal["case", "step"] = "case") -> DataFrame:
 
     By case, there is a row for each case, seed and implementation, with the figures that a report
     takes from it. By step, there is one for each frame, or each point of a convergence curve.
-    Columns that no row has are left out. Never average times over `machine` or `core`.
+    Columns that no row has are left out. Never average times over `machine`, `core` or `run`,
+    which counts repeats of the same cases. Different scenes or methods of one name are numbered.
     """
     from pandas import DataFrame
 
     if by not in ("case", "step"):
         raise ValueError(f"by is {by!r}, but must be 'case' or 'step'")
-    found = sorted(
-        map(json.loads, _native.records([os.fspath(run) for run in runs])),
-        key=lambda own: own["record"]["place"],
-    )
+    lines, notes = _native.records([os.fspath(run) for run in runs])
+    for note in notes:
+        warnings.warn(note, RuntimeWarning, stacklevel=2)
+    entries = list(map(json.loads, lines))
+    records = [entry["record"] for entry in entries]
+    cases = [{**settings(entry["record"]), "run": entry["repeat"] + 1} for entry in entries]
+    number_namesakes(cases, "scene", [json.dumps(record["props"]) for record in records])
+    versions = [[own["fingerprint"] for own in record.get("origins", [])] for record in records]
+    number_namesakes(cases, "backend", list(map(str, versions)))
     rows: list[Row] = []
-    for entry in found:
-        record = entry["record"]
-        kind = next(
-            key
-            for key, value in record.items()
-            if key != "props" and isinstance(value, dict) and "case" in value
-        )
-        shared = settings(record, kind)
-        parts = entry["digests"] or [{}] if by == "case" else steps(record[kind], kind)
-        rows += ({**shared, **part} for part in parts)
+    for entry, case in sorted(
+        zip(entries, cases, strict=True), key=lambda own: own[0]["record"]["place"]
+    ):
+        kind = case["kind"]
+        parts = entry["digests"] or [{}] if by == "case" else steps(entry["record"][kind], kind)
+        rows += ({**case, **part} for part in parts)
     return DataFrame(rows).dropna(axis="columns", how="all")

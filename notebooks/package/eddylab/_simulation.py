@@ -51,7 +51,9 @@ class Simulation(Mapping[str, Doubles]):
         seed: int = 0,
         threads: int = 1,
     ) -> None:
-        sides = str(grid).lower().split("x") if grid is None or np.ndim(grid) == 0 else np.ravel(grid)
+        sides = (
+            str(grid).lower().split("x") if grid is None or np.ndim(grid) == 0 else np.ravel(grid)
+        )
         extents = [] if grid is None else [count(int(n), "a side of the grid", 1) for n in sides]
         case = {
             "scene": os.fspath(scene),

@@ -13,7 +13,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Doubles, Weights, assembled, count, finite, flat, grid_system, matrix_system, real
+from ._arrays import (
+    Doubles,
+    Weights,
+    assembled,
+    count,
+    finite,
+    flat,
+    grid_system,
+    matrix_system,
+    real,
+)
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -124,7 +134,12 @@ class Solver:
         return self._solve(real(b, "b"), x0, tol, max_iters, least_squares)
 
     def _solve(
-        self, b: NDArray[Any], x0: ArrayLike | None, tol: float | None, max_iters: int | None, least_squares: bool
+        self,
+        b: NDArray[Any],
+        x0: ArrayLike | None,
+        tol: float | None,
+        max_iters: int | None,
+        least_squares: bool,
     ) -> Solution:
         is_single = b.dtype.kind == "f" and b.dtype.itemsize <= 4
         dtype = np.float32 if is_single else np.float64

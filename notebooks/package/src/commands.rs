@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use eddylab::embedding::{self, Failure, Host, Invocation};
+use eddylab_lab::record::{Origin, OriginKind};
 use eddylab_solvers::Registry;
 use eddylab_solvers::registry::Entry;
 use pyo3::prelude::*;
@@ -30,14 +31,14 @@ pub fn main(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<u8> {
 }
 
 struct Caller {
-    identity: String,
+    origins: Vec<Origin>,
     alarm: Arc<Alarm>,
     warnings: Mutex<Vec<String>>,
 }
 
 impl Host for Caller {
-    fn identity(&self) -> String {
-        self.identity.clone()
+    fn origins(&self) -> Vec<Origin> {
+        self.origins.clone()
     }
 
     fn warn(&self, text: String) {
@@ -49,14 +50,31 @@ impl Host for Caller {
     }
 }
 
-/// Runs a command with some methods and guesses added, and returns its warnings.
+impl Caller {
+    /// Does some work for Python, and returns its warnings.
+    fn host(
+        self,
+        py: Python<'_>,
+        arguments: Vec<OsString>,
+        work: impl FnOnce(Invocation) -> Result<(), Failure> + Send,
+    ) -> PyResult<Vec<String>> {
+        let caller = Arc::new(self);
+        let invocation = Invocation { host: Some(caller.clone()), ..invocation(py, arguments)? };
+        let done = py.detach(|| work(invocation));
+        caller.alarm.raise().and(done.map_err(raised))?;
+        Ok(std::mem::take(&mut lock(&caller.warnings)))
+    }
+}
+
+/// Runs a command with some methods and guesses added, and returns its warnings. `fingerprints` has
+/// that of each one's code, by name.
 #[pyfunction]
 pub fn sweep(
     py: Python<'_>,
     arguments: Vec<OsString>,
     methods: Vec<(String, Py<PyAny>)>,
     guesses: Vec<(String, Py<PyAny>, usize)>,
-    identity: String,
+    fingerprints: Vec<(String, String)>,
 ) -> PyResult<Vec<String>> {
     let (mut registry, alarm) = (Registry::standard(), Arc::new(Alarm::new()));
     // Entries live as long as the program.
@@ -67,25 +85,31 @@ pub fn sweep(
         registry.add_method(entry(name), move |_| Ok(method.clone()));
     }
     for (name, adapter, depth) in guesses {
-        let guess = Prediction { plugin: plugin(adapter), depth, pressures: Vec::new() };
+        let guess = Prediction::new(plugin(adapter), depth);
         registry.add_guess(entry(name), move |_| Ok(guess.clone()));
     }
-    let caller = Arc::new(Caller { identity, alarm, warnings: Mutex::default() });
-    let invocation = Invocation { host: Some(caller.clone()), ..invocation(py, arguments)? };
-    let done = py.detach(|| embedding::call(registry, invocation));
-    caller.alarm.raise().and(done.map_err(raised))?;
-    Ok(std::mem::take(&mut lock(&caller.warnings)))
+    let origin = |(name, fingerprint)| Origin {
+        name,
+        kind: OriginKind::Python,
+        fingerprint,
+        greeting: None,
+        doubt: None,
+    };
+    let origins = fingerprints.into_iter().map(origin).collect();
+    let caller = Caller { origins, alarm, warnings: Mutex::default() };
+    caller.host(py, arguments, |invocation| embedding::call(registry, invocation))
 }
 
-/// The records of some runs, each as a line of JSON.
+/// The records of some runs, each as a line of JSON, and the warnings.
 #[pyfunction]
-pub fn records(py: Python<'_>, runs: Vec<PathBuf>) -> PyResult<Vec<String>> {
-    let (mut lines, alarm) = (Vec::new(), Alarm::new());
-    let read = py.detach(|| {
-        embedding::for_records(&runs, &mut |line| {
+pub fn records(py: Python<'_>, runs: Vec<PathBuf>) -> PyResult<(Vec<String>, Vec<String>)> {
+    let (mut lines, alarm) = (Vec::new(), Arc::new(Alarm::new()));
+    let caller = Caller { origins: Vec::new(), alarm: alarm.clone(), warnings: Mutex::default() };
+    let warnings = caller.host(py, Vec::new(), |invocation| {
+        embedding::for_records(&runs, invocation, &mut |line| {
             lines.push(line);
             if alarm.has_sounded() { Err(Failure::Work("interrupted".to_owned())) } else { Ok(()) }
         })
-    });
-    alarm.raise().and(read.map_err(raised)).map(|()| lines)
+    })?;
+    Ok((lines, warnings))
 }

@@ -87,9 +87,19 @@ impl<T: Real> Kernel for Iteration<T> {
 /// A function of the last few pressures, which are kept here so that a copy is cheap.
 #[derive(Clone)]
 pub struct Prediction {
-    pub plugin: Plugin,
-    pub depth: usize,
-    pub pressures: Vec<Arc<[f64]>>,
+    plugin: Plugin,
+    depth: usize,
+    pressures: Vec<Arc<[f64]>>,
+    /// The last operator, as Python holds it, so that its matrix is assembled once.
+    system: Option<(Operator, Arc<Py<System>>)>,
+    /// Those of the user's function in the last prediction.
+    seconds: Option<f64>,
+}
+
+impl Prediction {
+    pub fn new(plugin: Plugin, depth: usize) -> Self {
+        Self { plugin, depth, pressures: Vec::new(), system: None, seconds: None }
+    }
 }
 
 impl GuessMethod for Prediction {
@@ -108,8 +118,12 @@ impl<T: Real> Guess<T> for Prediction {
         };
         let (extents, cells) = (domain.shape().extents().to_vec(), 0..domain.shape().cells());
         let mask = Vec::from_iter(cells.map(|cell| domain.cell(cell) as u8));
-        let _ = self.plugin.call(|adapter| {
-            let py = adapter.py();
+        let seconds = self.plugin.call(|adapter| {
+            let (py, operator) = (adapter.py(), problem.operator());
+            let held = match self.system.take().filter(|own| own.0.is(operator)) {
+                Some(held) => held,
+                None => (operator.clone(), Arc::new(Py::new(py, System(operator.clone()))?)),
+            };
             let pressures =
                 Vec::from_iter(self.pressures.iter().map(|pressure| array(py, pressure)));
             let motion = problem.motion().map(|motion| {
@@ -121,13 +135,20 @@ impl<T: Real> Guess<T> for Prediction {
                 )
             });
             let system = (
-                System(problem.operator().clone()),
+                self.system.insert(held).1.clone_ref(py),
                 extents,
                 mask.into_pyarray(py),
                 array(py, problem.rhs()),
             );
-            write(&adapter.call1((pressures, system, motion))?, problem.solution_mut())
+            let (x, seconds): (Bound<'_, PyAny>, f64) =
+                adapter.call1((pressures, system, motion))?.extract()?;
+            write(&x, problem.solution_mut()).map(|()| seconds)
         });
+        self.seconds = seconds.ok();
+    }
+
+    fn take_own_seconds(&mut self) -> Option<f64> {
+        self.seconds.take()
     }
 
     fn remember(&mut self, problem: &Poisson<T>) {

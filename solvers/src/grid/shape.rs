@@ -25,7 +25,8 @@ impl Shape {
         let size = [extents[0], extents[1], extents.get(2).copied().unwrap_or(1)];
         let shape = Self { size, dimensions: extents.len() };
         if size[0].max(16).saturating_mul(size[1]).saturating_mul(size[2]) > Self::MAX_CELLS {
-            let limit = format!("{} cells", Self::MAX_CELLS);
+            let padding = if size[0] < 16 { ", where a row counts as at least 16" } else { "" };
+            let limit = format!("{} cells{padding}", Self::MAX_CELLS);
             return Err(Error::TooLarge { what: format!("a grid of {shape}"), limit });
         }
         Ok(shape)

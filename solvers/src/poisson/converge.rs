@@ -12,7 +12,7 @@ use crate::{Error, Halt, Kernel, Pace, Real};
 /// [`solve`](super::solve), it takes b and the guess as they are. In a sealed region, x may be off
 /// by a constant, which no pressure gradient sees.
 ///
-/// A residual costs more than a tuned sweep, so a kernel that keeps no estimate is checked at
+/// A residual costs more than a tuned sweep, so a [`Pace::Unchecked`] kernel is checked at
 /// strides that halve the predicted distance to the tolerance. While convergence slows or is
 /// steady, the count is the one that a check after every iteration would give.
 pub fn converge<T: Real>(
@@ -56,6 +56,7 @@ pub fn converge_watched<T: Real>(
             kernel.start(problem)?;
         }
         let stride = match kernel.pace() {
+            Pace::Stepwise => 1,
             Pace::Unchecked => checks.stride(rule.tolerance).min(longest_stride),
             Pace::SelfChecked => checks.patience.min(longest_stride / 8),
             Pace::Uninterrupted => usize::MAX,
@@ -66,7 +67,7 @@ pub fn converge_watched<T: Real>(
         let halt = progress.halt.or((progress.steps == 0).then_some(Halt::Done));
         let must_check = halt.is_some() || out_of_time || iterations >= rule.max_iterations;
         // A kernel that checks itself is still checked now and then, in case it never halts.
-        let is_trusted = kernel.pace() != Pace::Unchecked
+        let is_trusted = !matches!(kernel.pace(), Pace::Stepwise | Pace::Unchecked)
             && iterations < checks.patience.max(2 * checks.last.iterations);
         if is_trusted && !must_check {
             continue;

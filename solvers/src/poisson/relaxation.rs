@@ -3,7 +3,7 @@
 use super::rows::{AnyRows, Rows};
 use super::tuned::{Buffer, Gains, Order, Stencil};
 use super::{Operator, Poisson, Solver};
-use crate::{Cpu, Error, Kernel, Progress, Real};
+use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
 /// A plain sweep `(b, x)`, which works on the problem's own arrays.
 pub(super) struct Plain<T>(Box<Sweep<T>>);
@@ -28,6 +28,10 @@ impl<T: Real> Kernel for Plain<T> {
         let (_, b, x) = problem.parts_mut();
         (0..count).for_each(|_| (self.0)(b, x));
         Progress::took(count)
+    }
+
+    fn pace(&self) -> Pace {
+        Pace::Unchecked
     }
 }
 
@@ -67,6 +71,10 @@ impl<T: Real> Kernel for Tuned<T> {
 
     fn finish(&mut self, problem: &mut Poisson<T>) {
         self.stencil.unpack(&self.x, problem.solution_mut());
+    }
+
+    fn pace(&self) -> Pace {
+        Pace::Unchecked
     }
 }
 

@@ -54,6 +54,7 @@ impl RowScaling {
         Some(Self { gains, islands })
     }
 
+    #[cfg(feature = "cholesky")]
     pub fn has_islands(&self) -> bool {
         !self.islands.is_empty()
     }

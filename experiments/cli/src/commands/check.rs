@@ -17,7 +17,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub(super) fn run(mut self, Context { registry, json }: &Context) -> Result<()> {
+    pub(super) fn run(mut self, Context { registry, json, .. }: &Context) -> Result<()> {
         if self.names.is_empty() {
             self.names.extend(registry.methods().map(|entry| entry.name.to_owned()));
             self.names.extend(

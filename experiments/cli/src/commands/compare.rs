@@ -8,7 +8,7 @@ use super::Context;
 use crate::failure::Result;
 use crate::report;
 
-/// Gives B over A for each case that both have, and exits with 1 if any has got worse.
+/// Gives B over A for each case, and exits with 1 if any has got worse or cannot be compared.
 #[derive(Args)]
 pub struct Compare {
     /// The run before the change
@@ -23,6 +23,9 @@ pub struct Compare {
     /// What may not get worse. Only the first depends on the machine
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "time,iterations,divergence", value_parser = ["time", "iterations", "divergence", "memory"])]
     measures: Vec<String>,
+    /// Pass over the cases that one run lacks, that failed in both, or that have no figure to compare
+    #[arg(long)]
+    subset: bool,
 }
 
 fn share(text: &str) -> Result<f64, String> {
@@ -38,6 +41,11 @@ fn share(text: &str) -> Result<f64, String> {
 
 impl Compare {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        report::compare([&self.before, &self.after], &self.measures, self.threshold, context.json)
+        let gate = report::Gate {
+            measures: self.measures,
+            threshold: self.threshold,
+            allows_subset: self.subset,
+        };
+        report::compare([&self.before, &self.after], &gate, context.json)
     }
 }

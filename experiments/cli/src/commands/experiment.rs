@@ -17,7 +17,7 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    pub(super) fn run(self, Context { registry, json }: &Context) -> Result<()> {
+    pub(super) fn run(self, Context { registry, json, .. }: &Context) -> Result<()> {
         if let Some(name) = &self.name {
             let found = BUILT_IN.iter().find(|own| own.1 == name.trim_end_matches(".toml"));
             let (_, name, text) = found.ok_or_else(|| {

@@ -8,7 +8,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 use eddylab_lab::document::fraction;
 use eddylab_lab::experiment::Effort;
-use eddylab_lab::record::Precision;
+use eddylab_lab::plan::{Kind, Plan};
+use eddylab_lab::record::{GpuClock, Precision};
 
 use crate::failure::{Failure, Result};
 use crate::files::particles::Strays;
@@ -33,11 +34,31 @@ impl EffortFlags {
     }
 }
 
+#[derive(Args)]
+pub struct ClockFlags {
+    /// What times a render pass: timer queries, frames with a readback, or queries where the driver's
+    /// can be trusted [default: auto]
+    #[arg(long, value_name = "CLOCK", value_parser = choice(&GpuClock::ALL))]
+    gpu_clock: Option<GpuClock>,
+}
+
+impl ClockFlags {
+    pub fn apply(&self, plan: &mut Plan) -> Result<()> {
+        if self.gpu_clock.is_some() && plan.batches.iter().all(|batch| batch.kind != Kind::Draw) {
+            return Err(Failure::flag("--gpu-clock", "no render pass is timed here"));
+        }
+        plan.gpu_clock = self.gpu_clock.unwrap_or_default();
+        Ok(())
+    }
+}
+
 pub fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         let value = text.trim().parse().ok().filter(|value| range.contains(value));
-        value
-            .ok_or_else(|| format!("it must be a number from {} to {}", range.start(), range.end()))
+        value.ok_or_else(|| {
+            let [low, high] = [range.start(), range.end()].map(|&end| crate::format::exact(end));
+            format!("it must be a number from {low} to {high}")
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use super::Context;
 use crate::console;
 use crate::table::Table;
 
-pub fn run(Context { registry, json }: &Context) {
+pub fn run(Context { registry, json, .. }: &Context) {
     if *json {
         return console::print_json(&json!({
             "methods": registry.methods().map(describe).collect::<Value>(),

@@ -24,7 +24,7 @@ use parser::{JobFlags, OutsideFlags};
 
 use crate::failure::Result;
 use crate::files::experiment::{Library, Methods};
-use crate::run::Runner;
+use crate::run::{Runner, UserMethods};
 
 /// A solver laboratory for real-time fluids.
 #[derive(Parser)]
@@ -72,28 +72,29 @@ enum Command {
 /// What every command has to work with.
 struct Context {
     registry: Registry,
+    methods: UserMethods,
     json: bool,
 }
 
 /// Reads experiments for whatever will run them.
 fn library<'a>(runner: &Runner<'a>) -> Library<'a> {
     Library::new(match runner {
-        Runner::Here(registry, _) => Methods::Here(registry),
+        Runner::Here(registry, ..) => Methods::Here(registry),
         Runner::Probe(probe) => Methods::Probe(&probe.description),
     })
 }
 
 pub fn run(mut registry: Registry) -> Result<()> {
-    let matches = parser::parse(&registry)?;
+    let Some(matches) = parser::parse(&registry)? else { return Ok(()) };
     let Arguments { command, json } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (name, own) = matches.subcommand().unwrap_or(("", &matches));
-    if let Some(outside) = parser::flags_of::<OutsideFlags>(name, own) {
-        outside.add_to(&mut registry)?;
-    }
+    let outside = parser::flags_of::<OutsideFlags>(name, own);
+    let programs = outside.map_or(Ok(Vec::new()), |flags| flags.add_to(&mut registry))?;
     let jobs = parser::flags_of::<JobFlags>(name, own).and_then(|flags| flags.jobs);
-    let context = Context { registry, json };
-    let here = Runner::Here(&context.registry, flags::threads_or_all(jobs));
+    let context = Context { registry, methods: UserMethods::new(programs), json };
+    let here =
+        Runner::Here(&context.registry, flags::threads_or_all(jobs), context.methods.clone());
     match command {
         Command::Reproduce(command) => command.run(&context, &here),
         Command::List => {

@@ -1,6 +1,7 @@
 //! The parser of the whole command line: the registry's names in its help, and the flags that set
 //! up some commands before they run.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command, CommandFactory};
@@ -10,7 +11,7 @@ use eddylab_solvers::registry::Entry;
 use super::{Arguments, flags};
 use crate::failure::{Failure, Result};
 use crate::invocation::Invocation;
-use crate::outside;
+use crate::outside::{self, Program};
 
 /// Flags that only some commands take.
 pub trait Shared: Args {
@@ -45,18 +46,21 @@ impl Shared for OutsideFlags {
 }
 
 impl OutsideFlags {
-    pub fn add_to(&self, registry: &mut Registry) -> Result<()> {
-        self.outside.iter().try_for_each(|text| {
-            let wrong = |cause: String| Failure::flag("--outside", cause);
-            let (name, command) = text
-                .split_once('=')
-                .and_then(|(name, command)| Some((name, shlex::split(command)?)))
-                .ok_or_else(|| {
-                    wrong(format!("`{text}` must be NAME=COMMAND, with its quotes closed"))
-                })?;
-            outside::add(registry, name, &command, self.outside_timeout)
-                .map_err(|cause| wrong(cause.to_string()))
-        })
+    pub fn add_to(&self, registry: &mut Registry) -> Result<Vec<Arc<Program>>> {
+        self.outside
+            .iter()
+            .map(|text| {
+                let wrong = |cause: String| Failure::flag("--outside", cause);
+                let (name, command) = text
+                    .split_once('=')
+                    .and_then(|(name, command)| Some((name, shlex::split(command)?)))
+                    .ok_or_else(|| {
+                        wrong(format!("`{text}` must be NAME=COMMAND, with its quotes closed"))
+                    })?;
+                outside::add(registry, name, &command, self.outside_timeout)
+                    .map_err(|cause| wrong(cause.to_string()))
+            })
+            .collect()
     }
 }
 
@@ -90,16 +94,22 @@ pub fn new(registry: &Registry) -> Command {
     with_flags::<OutsideFlags>(with_flags::<JobFlags>(parser))
 }
 
-/// Parses the running command's arguments. Wrong ones end the process, unless it has a host.
-pub fn parse(registry: &Registry) -> Result<ArgMatches> {
+/// Parses the running command's arguments. There are none if they only asked for help or the version.
+/// Wrong ones end the process, unless it has a host.
+pub fn parse(registry: &Registry) -> Result<Option<ArgMatches>> {
     let Invocation { arguments, host, .. } = Invocation::current();
     let words = ["eddylab".into()].into_iter().chain(arguments);
-    new(registry).try_get_matches_from(words).map_err(|error| {
-        if host.is_none() {
-            error.exit()
+    match new(registry).try_get_matches_from(words) {
+        Ok(matches) => Ok(Some(matches)),
+        Err(error) if host.is_some() => {
+            let text = error.to_string();
+            let cause = text.trim_start_matches("error: ").split("\n\nUsage").next();
+            Err(Failure::Input(cause.unwrap_or_default().to_owned()))
         }
-        let text = error.to_string();
-        let cause = text.trim_start_matches("error: ").split("\n\nUsage").next();
-        Failure::Input(cause.unwrap_or_default().to_owned())
-    })
+        Err(error) if error.use_stderr() => error.exit(),
+        Err(help) => {
+            crate::console::printed(help.print());
+            Ok(None)
+        }
+    }
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::{ArgMatches, Args, Subcommand};
 use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED};
 use eddylab_lab::plan::{Batch, Plan, Setting};
+use eddylab_lab::record::Live;
 use eddylab_lab::scene::GridSize;
 use eddylab_solvers::grid::Shape;
 
-use super::flags::{self, EffortFlags, count};
+use super::flags::{self, ClockFlags, EffortFlags, count};
 use super::staging::Staging;
 use super::{Context, reproduce, sweep, tune};
 use crate::console;
@@ -30,6 +31,8 @@ pub struct Phone {
     destination: Destination,
     #[command(flatten)]
     effort: EffortFlags,
+    #[command(flatten)]
+    clock: ClockFlags,
     #[command(flatten)]
     staging: Staging,
     #[command(flatten)]
@@ -103,9 +106,6 @@ fn wait(text: &str) -> Result<f64, String> {
     }
 }
 
-/// A record of more frames than this would pass the limit on a line.
-const MOST_SUSTAINED_FRAMES: f64 = 500_000.0;
-
 impl Phone {
     fn connect(&self) -> Result<Probe> {
         let Reach { via, serial, probe, cores, unpinned, cool_down } = &self.reach;
@@ -160,10 +160,10 @@ impl Phone {
             if let Some(frames) =
                 profile.sustained.map(|time| (time.as_secs_f64() * profile.rate).ceil())
             {
-                if frames > MOST_SUSTAINED_FRAMES {
+                if frames > Live::MAX_FRAMES as f64 {
                     return Err(Failure::flag(
                         "--sustained",
-                        format!("it is too long: the limit is {MOST_SUSTAINED_FRAMES} frames"),
+                        format!("it is too long: the limit is {} frames", Live::MAX_FRAMES),
                     ));
                 }
                 (block.frames, block.timing.rate) = (vec![frames as usize], Some(profile.rate));
@@ -202,7 +202,8 @@ impl Phone {
         for name in ["paper", "mpm"].into_iter().filter(|name| is_wanted(name)) {
             batches.extend(reproduce::section(name, self.effort.chosen(), &mut library)?);
         }
-        Ok(Plan::new(library.scenes.scenery, batches, 0))
+        let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+        self.clock.apply(&mut plan).map(|()| plan)
     }
 
     pub(super) fn run(mut self, context: &Context, matches: &ArgMatches) -> Result<()> {
@@ -211,16 +212,18 @@ impl Phone {
             flags::refuse::<Profile>(matches, why)
                 .and(flags::refuse::<Destination>(matches, why))?;
             flags::refuse::<EffortFlags>(matches, why)
+                .and(flags::refuse::<ClockFlags>(matches, why))
                 .and(flags::refuse::<Staging>(matches, why))?;
             return match command {
                 Command::Sweep(sweep) => sweep.run(context, &Runner::Probe(&self.connect()?)),
                 Command::Tune(tune) => tune.run(context, &Runner::Probe(&self.connect()?)),
             };
         } else if let Some(path) = &self.profile.save_plan {
-            let plan = self.plan(&Runner::Here(&context.registry, 1), matches)?;
+            let plan =
+                self.plan(&Runner::Here(&context.registry, 1, Default::default()), matches)?;
             plan.check_props()?;
             output::claim_file(path, self.destination.force)?;
-            output::write(path, |out| out.write_all(plan.to_json().as_bytes()))?;
+            output::write(path, &mut |out| out.write_all(plan.to_json().as_bytes()))?;
             match context.json {
                 true => {
                     console::print_json(&serde_json::json!({ "plan": path, "cases": plan.cases() }))
@@ -237,8 +240,6 @@ impl Phone {
         let runner = Runner::Probe(&probe);
         let plan = self.plan(&runner, matches)?;
         runner.check(&plan)?;
-        let mut journal = runner.journal(&self.destination, "phone", &plan.to_json())?;
-        runner.complete(&plan, &mut journal)?;
-        journal.publish(context.json)
+        runner.run(&plan, &self.destination, "phone", context.json)
     }
 }

@@ -10,7 +10,7 @@ use eddylab_solvers::registry::split_list;
 use super::{Context, flags};
 use crate::failure::Result;
 use crate::files::experiment::{Library, Methods};
-use crate::files::output::{Destination, Folder};
+use crate::files::output::{Destination, Part};
 use crate::report::{self, Evidence, Restyle};
 
 #[derive(Args)]
@@ -76,8 +76,8 @@ impl Report {
         let restyle =
             Restyle { plots: plots.map(|own| own.outline.figures), figure: self.figure, look };
         let publication = report::compose(&evidence, &restyle, context.json)?;
-        let folder = Folder::existing(&self.destination.path("report"))?;
-        report::clear(&folder, self.destination.force)?;
+        let folder = self.destination.open("report", Part::Report)?;
+        report::check(&folder)?;
         publication.write(&folder)
     }
 }

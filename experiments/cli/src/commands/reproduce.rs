@@ -8,7 +8,7 @@ use eddylab_lab::plan::{Batch, Plan, Scenery};
 use eddylab_lab::scene::{GridSize, Props};
 
 use super::Context;
-use super::flags::EffortFlags;
+use super::flags::{ClockFlags, EffortFlags};
 use crate::failure::Result;
 use crate::files::experiment::Library;
 use crate::files::output::Destination;
@@ -26,6 +26,8 @@ pub struct Reproduce {
     only: Option<String>,
     #[command(flatten)]
     effort: EffortFlags,
+    #[command(flatten)]
+    clock: ClockFlags,
     /// List the cases, and measure nothing
     #[arg(long)]
     dry_run: bool,
@@ -62,14 +64,13 @@ impl Reproduce {
         {
             batches.extend(section(name, self.effort.chosen(), &mut library)?);
         }
-        let plan = Plan::new(library.scenes.scenery, batches, 0);
+        let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+        self.clock.apply(&mut plan)?;
         runner.check(&plan)?;
         if self.dry_run {
             report::list_cases(&plan, context.json);
             return Ok(());
         }
-        let mut journal = runner.journal(&self.destination, "reproduce", &plan.to_json())?;
-        runner.complete(&plan, &mut journal)?;
-        journal.publish(context.json)
+        runner.run(&plan, &self.destination, "reproduce", context.json)
     }
 }

@@ -6,19 +6,19 @@ use std::time::Duration;
 use clap::Args;
 use eddylab_lab::experiment::{Block, Effort, Experiment};
 use eddylab_lab::plan::Plan;
-use eddylab_lab::record::{Code, Precision, Protocol};
+use eddylab_lab::record::{Code, Precision, Protocol, Shard};
 use eddylab_lab::scene::GridSize;
 use eddylab_solvers::registry::split_list;
 use serde_json::json;
 
 use super::Context;
-use super::flags::{self, EffortFlags, choice, count};
+use super::flags::{self, ClockFlags, EffortFlags, choice, count};
 use super::staging::Staging;
 use crate::failure::{Failure, Result};
 use crate::files::experiment::Library;
 use crate::files::output::Destination;
 use crate::files::records;
-use crate::run::{Runner, slurm};
+use crate::run::{Job, Journal, Runner, slurm};
 use crate::{console, report};
 
 /// The seconds after which a case fails, unless the user says otherwise or lifts the caps.
@@ -88,6 +88,8 @@ pub struct Sweep {
     timeout: Option<Duration>,
     #[command(flatten)]
     effort: EffortFlags,
+    #[command(flatten)]
+    clock: ClockFlags,
     /// List the cases, and measure nothing
     #[arg(long)]
     dry_run: bool,
@@ -231,7 +233,9 @@ impl Sweep {
         let batches =
             experiment.batches(&library.scenes.scenery).map_err(|cause| in_file(cause.into()))?;
         let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+        self.clock.apply(&mut plan)?;
         runner.check(&plan).map_err(in_file)?;
+        let mut job = runner.job("sweep", &plan.to_json(), Some(plan.cases()));
         if cluster.slurm && matches!(runner, Runner::Probe(_)) {
             return Err(Failure::flag("--slurm", "a phone is no cluster"));
         } else if let Some([own, all]) = cluster.shard {
@@ -243,18 +247,35 @@ impl Sweep {
                 ));
             }
             plan = plan.shard(own - 1, all);
+            job.manifest = job.manifest.with_work(&plan.to_json());
+            job.plan.cases = Some(plan.cases());
+            job.plan.shard = Some(Shard { number: own, of: all, filled: filled.min(all) });
         }
         if self.dry_run {
             report::list_cases(&plan, context.json);
             return Ok(());
         }
-        let mut journal = runner.journal(&self.destination, "sweep", &plan.to_json())?;
+        let (submits, methods) = (cluster.slurm && cluster.shard.is_none(), &context.methods);
+        let backends = || plan.batches.iter().flat_map(|own| own.cases()).map(|case| &case.backend);
+        let can_start = || {
+            if submits {
+                slurm::check(&cluster.sbatch)
+            } else {
+                methods.check_any_starts(backends())
+            }
+        };
+        let extra_files = if submits { slurm::FILES } else { &[] };
+        let mut journal =
+            Journal::open(&self.destination, Job { can_start: &can_start, extra_files, ..job })?;
         journal.outline = Some(experiment.outline);
-        match (cluster.shard, cluster.slurm) {
-            (None, true) => slurm::run(&plan, &mut journal, cluster.shards, &cluster.sbatch)?,
-            _ => runner.complete(&plan, &mut journal)?,
+        match submits {
+            true => slurm::run(&plan, &mut journal, cluster.shards, &cluster.sbatch)?,
+            false => runner.complete(&plan, &mut journal)?,
         }
-        let Some([own, all]) = cluster.shard else { return journal.publish(context.json) };
+        let Some([own, all]) = cluster.shard else {
+            return journal.publish(context.json).map(drop);
+        };
+        journal.finish()?;
         let (cases, path) =
             (plan.cases(), journal.folder().path(records::NAME).display().to_string());
         match context.json {

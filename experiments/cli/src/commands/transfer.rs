@@ -1,6 +1,7 @@
 //! `eddylab transfer`.
 
 use std::array::from_fn;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -14,7 +15,7 @@ use super::Context;
 use super::flags::{self, choice, count};
 use crate::failure::{Failure, Result};
 use crate::files::Array;
-use crate::files::output::Destination;
+use crate::files::output::{Destination, Part};
 use crate::files::particles::{self, Strays};
 use crate::{console, format, memory};
 
@@ -76,10 +77,24 @@ impl Transfer {
         )?;
         let nodes = grid.nodes().iter().map(|&n| n as u64).product::<u64>();
         let copies = if self.stencil == Stencil::Tuned { 1 } else { 3 };
-        memory::require(nodes, copies * 4 * size_of::<T>() as u64, "nodes")
+        let bytes_per_node = copies * 4 * size_of::<T>() as u64;
+        memory::require(nodes, bytes_per_node, "nodes")
             .map_err(|cause| Failure::flag("--nodes", cause))?;
         let (mut particles, kept) =
             particles::read::<T, D>(&self.particles, &grid, self.strays, None)?;
+        let blocks = || {
+            let block =
+                |at: &[T; D]| from_fn::<_, D, _>(|a| (at[a].wide() / grid.spacing()[a]) as u32 / 8);
+            HashSet::<_>::from_iter(particles.positions().iter().map(block)).len() as u64
+        };
+        // Particles that are bunched need few tiles, but that takes time to find out.
+        let room = |reached: u64| {
+            let tiles = memory::tile_bytes(reached, nodes) * size_of::<T>() as u64 / 8;
+            let each =
+                particles::BYTES_EACH + (tiles + nodes * bytes_per_node) / particles.len() as u64;
+            memory::require(particles.len() as u64, each, "particles on this grid")
+        };
+        room(nodes).or_else(|_| room(blocks())).map_err(Failure::Input)?;
         let mut settings = context.registry.transfer("pic")?;
         (settings.spline, settings.stencil) = (self.spline, self.stencil);
         let mut transfer = mpm::Transfer::new(
@@ -87,7 +102,8 @@ impl Transfer {
             settings,
             &Code::Tuned.cpu(flags::threads_or_all(self.threads))?,
         )?;
-        let folder = self.destination.claim("transfer", |name| OUTPUTS.contains(&name))?;
+        let folder = self.destination.open("transfer", Part::Transfer)?;
+        folder.check(OUTPUTS)?;
         let start = Instant::now();
         transfer.estimate_volumes(&mut particles);
         let seconds = start.elapsed().as_secs_f64();
@@ -105,18 +121,20 @@ impl Transfer {
             vec![kept.len()],
             vec![kept.len()],
         ];
+        folder.begin()?;
         for ((name, shape), values) in OUTPUTS.iter().zip(shapes).zip([
             &masses[..],
             momenta.as_flattened(),
             &densities,
             &volumes,
         ]) {
-            Array::write(&folder.path(name), &shape, values)?;
+            Array::write_in(&folder, name, &shape, values)?;
         }
+        folder.finish()?;
 
         let [given, rasterised] = [particles.masses(), &masses]
             .map(|masses| masses.iter().map(|mass| mass.wide()).sum::<f64>());
-        let (count, caveat) = (particles.len(), Provenance::here().caveat());
+        let (count, caveat) = (particles.len(), Provenance::unnamed().caveat());
         if context.json {
             let (dropped, nodes) = (kept.len() - count, grid.nodes().to_vec());
             console::print_json(&json!({

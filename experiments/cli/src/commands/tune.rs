@@ -18,7 +18,8 @@ use super::staging::Staging;
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::files::output::Destination;
-use crate::run::{Journal, Runner};
+use crate::format;
+use crate::run::{Job, Journal, Runner};
 
 /// Searches the method, the guess, the cap and the relaxation factor, in closed loop.
 #[derive(Args)]
@@ -112,11 +113,10 @@ impl Tune {
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
         let ((tuning, sample), known) = (self.tuning(runner)?, runner.description());
         runner.check(&sample)?;
-        let mut journal = runner.journal(
-            &self.destination,
-            "tune",
-            &format!("{tuning:?}{}", sample.to_json()),
-        )?;
+        let job = runner.job("tune", &format!("{tuning:?}{}", sample.to_json()), None);
+        let can_start =
+            || context.methods.check_any_starts(tuning.methods.iter().map(|own| &own.0));
+        let mut journal = Journal::open(&self.destination, Job { can_start: &can_start, ..job })?;
         journal.outline.insert(Outline::default()).budget = Some(tuning.budget);
         known.provenance.caveat().into_iter().for_each(console::warn);
         let (progress, mut next, mut timing) = (Progress::new(None), 0, Timing::default());
@@ -143,7 +143,13 @@ impl Tune {
             searched.map_err(|cause| failure.unwrap_or(cause.into()))?;
         }
         drop(progress);
-        journal.publish(context.json)
+        match journal.publish(context.json)?.has_winner() {
+            true => Ok(()),
+            false => Err(Failure::Work(format!(
+                "nothing fits the budget of {}",
+                format::seconds(tuning.budget)
+            ))),
+        }
     }
 }
 

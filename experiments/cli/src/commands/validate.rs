@@ -10,7 +10,7 @@ use super::Context;
 use super::flags::within;
 use crate::console::Progress;
 use crate::failure::{Failure, Result};
-use crate::files::output::{Destination, Folder};
+use crate::files::output::{Destination, Part};
 use crate::report;
 
 const SIDES: std::ops::RangeInclusive<usize> = 8..=2048;
@@ -68,8 +68,8 @@ impl Validate {
         if !self.reynolds.is_empty() && !names.contains(&"cavity") {
             return Err(Failure::flag("--reynolds", "it applies only to the cavity"));
         }
-        let folder = Folder::existing(&self.destination.path("validate"))?;
-        report::clear(&folder, self.destination.force)?;
+        let folder = self.destination.open("validate", Part::Report)?;
+        report::check(&folder)?;
         let (progress, mut findings) = (Progress::new(Some(names.len())), Vec::new());
         for name in names {
             progress.say(name);

@@ -55,6 +55,13 @@ fn font() -> FontDesc<'static> {
     FontDesc::new(FontFamily::Name(FONT), FONT_SIZE * DETAIL, FontStyle::Normal)
 }
 
+/// The letters of some text that the font does not have.
+pub fn missing_letters(text: &str) -> impl Iterator<Item = char> {
+    let face =
+        ttf_parser::Face::parse(dejavu::sans::regular(), 0).expect("the embedded font is valid");
+    text.chars().filter(move |&c| !c.is_ascii() && face.glyph_index(c).is_none())
+}
+
 /// The room that some text takes.
 pub fn text_width(text: &str) -> f64 {
     font().box_size(&printable(text)).map_or(0.0, |size| f64::from(size.0) / DETAIL)

@@ -14,6 +14,7 @@ use std::sync::LazyLock;
 pub use axis::{Axis, Scale};
 pub use bars::Bars;
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use canvas::missing_letters;
 use canvas::{Canvas, DETAIL, TEXT_HEIGHT};
 use eddylab_lab::record::Look;
 use image::RgbImage;
@@ -36,6 +37,8 @@ pub struct Figure {
     pub look: Look,
     /// Written across the top, so that it goes wherever the figure does.
     pub warning: Option<&'static str>,
+    /// It shows the user's own picture, so no page or table holds its pixels.
+    pub is_private: bool,
 }
 
 pub enum Body {
@@ -67,7 +70,13 @@ impl Figure {
             body,
             look: Look::default(),
             warning: None,
+            is_private: false,
         }
+    }
+
+    /// Its name, without what a file's cannot hold. Names come from records, which anyone may have edited.
+    pub fn file_name(&self) -> String {
+        self.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")
     }
 
     /// The names of its series.
@@ -194,6 +203,7 @@ impl Figure {
         match &self.body {
             Body::Lines(lines) => lines.data(),
             Body::Bars(bars) => bars.data(),
+            Body::Panels(panels) if self.is_private => panels.labels(),
             Body::Panels(panels) => panels.data(),
             Body::Map(map) => map.data(),
         }

@@ -110,6 +110,12 @@ impl Panels {
         }
     }
 
+    pub(super) fn labels(&self) -> Table {
+        let mut table = Table::new(&["panel"]);
+        self.panels.iter().flatten().for_each(|panel| table.add([panel.label.clone()]));
+        table
+    }
+
     pub(super) fn data(&self) -> Table {
         let values: &[&str] =
             if self.has_fields() { &["value"] } else { &["red", "green", "blue"] };

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use image::RgbImage;
 
+use super::output::Folder;
 use crate::failure::{Failure, Result};
 
 /// The most pixels along a side of a GIF.
@@ -19,9 +20,9 @@ pub struct Animation {
 
 impl Animation {
     /// For frames of `[width, height]` pixels, neither beyond [`LONGEST`].
-    pub fn create(path: &Path, size: [usize; 2]) -> Result<Self> {
+    pub fn create(folder: &Folder, name: &str, size: [usize; 2]) -> Result<Self> {
+        let (file, path) = (BufWriter::new(folder.create(name)?), &folder.path(name));
         let create = || -> Result<_, gif::EncodingError> {
-            let file = BufWriter::new(File::create(path)?);
             let mut encoder = gif::Encoder::new(file, size[0] as u16, size[1] as u16, &[])?;
             encoder.set_repeat(gif::Repeat::Infinite)?;
             Ok(encoder)

@@ -10,12 +10,12 @@ use eddylab_solvers::Real;
 use eddylab_solvers::grid::Shape;
 use sprs::{CsMat, TriMat};
 
+use super::Input;
 use super::text::{self, END_MARK, Lines, excerpt};
-use super::{Array, Input, output};
 use crate::failure::{Failure, Result};
 use crate::memory;
 
-struct Reader {
+pub(super) struct Reader {
     lines: Lines,
     is_dense: bool,
     is_symmetric: bool,
@@ -36,6 +36,9 @@ pub fn read_matrix(
         }
         let reader = Reader::new(input, "a Matrix Market file")?;
         check([reader.rows, reader.columns])?;
+        // An entry is held as a triplet, again by rows, and again in the solver's form.
+        let bytes = if reader.is_symmetric { 160 } else { 80 };
+        memory::require(reader.entries, bytes, "entries")?;
         let mut entries = TriMat::new((reader.rows, reader.columns));
         reader.for_entries(|i, j, value| entries.add_triplet(i, j, value))?;
         Ok(entries.to_csr())
@@ -43,7 +46,8 @@ pub fn read_matrix(
     read().map_err(|cause: String| Failure::file(path, cause))
 }
 
-pub(super) fn read_array(input: Input) -> Result<Array, String> {
+/// Reads the header, and gives the shape.
+pub(super) fn open_array(input: Input) -> Result<(Vec<usize>, Reader), String> {
     let reader = Reader::new(input, "a .npy file or a Matrix Market file")?;
     let (rows, columns) = (reader.rows, reader.columns);
     if rows.saturating_mul(columns) > Shape::MAX_CELLS {
@@ -52,14 +56,16 @@ pub(super) fn read_array(input: Input) -> Result<Array, String> {
             Shape::MAX_CELLS
         ));
     }
-    memory::require((rows * columns) as u64, 8, "values")?;
-    let mut values = vec![0.0; rows * columns];
-    reader.for_entries(|i, j, value| values[i * columns + j] += value)?;
-    Ok(Array { shape: vec![rows, columns], values })
+    Ok((vec![rows, columns], reader))
 }
 
-pub fn write_matrix(path: &Path, matrix: &CsMat<f64>) -> Result<()> {
-    output::write(path, |mut out| sprs::io::write_matrix_market_to_bufwrite(&mut out, matrix))
+pub(super) fn read_array(reader: Reader) -> Result<Vec<f64>, String> {
+    let (mut values, columns) = (vec![0.0; reader.rows * reader.columns], reader.columns);
+    reader.for_entries(|i, j, value| values[i * columns + j] += value).map(|()| values)
+}
+
+pub fn write_matrix(mut out: impl Write, matrix: &CsMat<f64>) -> io::Result<()> {
+    sprs::io::write_matrix_market_to_bufwrite(&mut out, matrix)
 }
 
 pub(super) fn write_column<T: Real>(mut out: impl Write, values: &[T]) -> io::Result<()> {
@@ -128,15 +134,6 @@ impl Reader {
                  it is truncated or damaged"
             )));
         }
-        // An entry is held as a triplet and again by rows.
-        let bytes = if is_symmetric {
-            80
-        } else if columns == 1 {
-            8
-        } else {
-            40
-        };
-        memory::require(entries, bytes, "entries").map_err(here)?;
         let (rows, columns) = (rows as usize, columns as usize);
         Ok(Self { lines, is_dense, is_symmetric, rows, columns, entries })
     }

@@ -2,10 +2,12 @@
 
 pub mod animation;
 mod array;
+pub mod attachments;
 mod decimals;
 pub mod experiment;
 pub mod fields;
 pub mod matrix_market;
+pub mod merging;
 mod npy;
 pub mod output;
 pub mod particles;
@@ -22,8 +24,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-pub use array::Array;
+pub use array::{Array, ArrayFile};
 use flate2::bufread::MultiGzDecoder;
+
+use crate::invocation::HISTORY;
 
 /// An open file, unzipped if it was gzip.
 struct Input {
@@ -43,6 +47,7 @@ impl Input {
         if about.is_dir() {
             return Err("it is a folder, not a file".to_owned());
         }
+        HISTORY.with_borrow_mut(|history| history.inputs.extend(path.canonicalize()));
         let at_most = if about.is_file() { about.len() } else { u64::MAX };
         let mut bytes = BufReader::with_capacity(1 << 16, file);
         match bytes.fill_buf().map_err(unreadable)? {

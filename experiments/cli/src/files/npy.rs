@@ -1,15 +1,17 @@
 //! NumPy's `.npy` format, in either order and byte order.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use eddylab_solvers::Real;
 use eddylab_solvers::grid::Shape;
 use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
 
-use super::{Array, Input};
-use crate::memory;
+use super::Input;
 
-pub(super) fn read(input: Input) -> Result<Array, String> {
+pub(super) type Reader = NpyFile<Box<dyn BufRead>>;
+
+/// Reads the header, and gives the shape.
+pub(super) fn open(input: Input) -> Result<(Vec<usize>, Reader), String> {
     let file = NpyFile::new(input.bytes).map_err(|cause| format!("bad .npy header: {cause}"))?;
     let shape = file.shape().to_vec();
     let count = shape.iter().fold(1, |count, &n| n.saturating_mul(count));
@@ -23,35 +25,43 @@ pub(super) fn read(input: Input) -> Result<Array, String> {
             "the header promises a shape of {shape:?}, which is more than the file holds: \
              it is truncated or damaged"
         ));
-    } else if count > 2 * Shape::MAX_CELLS as u64 {
+    } else if count > Shape::MAX_CELLS as u64 && !is_of_faces(&shape) {
         return Err(format!(
             "the shape {shape:?} is too large: the limit is {} cells",
             Shape::MAX_CELLS
         ));
     }
-    memory::require(count, 8, "values")?;
-    let shape: Vec<usize> = shape.iter().map(|&n| n as usize).collect();
-    let values = match (kind.type_char(), kind.size_field()) {
-        (TypeChar::Float, 8) => values(file, &shape, |value: f64| value),
-        (TypeChar::Float, 4) => values::<f32>(file, &shape, f64::from),
-        (TypeChar::Float, 2) => values::<npyz::half::f16>(file, &shape, f64::from),
-        (TypeChar::Int, 8) => values(file, &shape, |value: i64| value as f64),
-        (TypeChar::Int, 4) => values::<i32>(file, &shape, f64::from),
-        (TypeChar::Int, 2) => values::<i16>(file, &shape, f64::from),
-        (TypeChar::Int, 1) => values::<i8>(file, &shape, f64::from),
-        (TypeChar::Uint, 8) => values(file, &shape, |value: u64| value as f64),
-        (TypeChar::Uint, 4) => values::<u32>(file, &shape, f64::from),
-        (TypeChar::Uint, 2) => values::<u16>(file, &shape, f64::from),
-        (TypeChar::Uint, 1) => values::<u8>(file, &shape, f64::from),
-        (TypeChar::Bool, 1) => values::<bool>(file, &shape, f64::from),
+    Ok((shape.iter().map(|&n| n as usize).collect(), file))
+}
+
+/// Whether it could hold the faces of a grid within the limit, of which there is one more along an axis.
+fn is_of_faces(shape: &[u64]) -> bool {
+    let count = shape.iter().fold(1, |count: u64, &n| n.saturating_mul(count));
+    shape.iter().any(|&n| n > 1 && count - count / n <= Shape::MAX_CELLS as u64)
+}
+
+pub(super) fn read(file: Reader, shape: &[usize]) -> Result<Vec<f64>, String> {
+    let DType::Plain(kind) = file.dtype() else { unreachable!("records were refused") };
+    match (kind.type_char(), kind.size_field()) {
+        (TypeChar::Float, 8) => values(file, shape, |value: f64| value),
+        (TypeChar::Float, 4) => values::<f32>(file, shape, f64::from),
+        (TypeChar::Float, 2) => values::<npyz::half::f16>(file, shape, f64::from),
+        (TypeChar::Int, 8) => values(file, shape, |value: i64| value as f64),
+        (TypeChar::Int, 4) => values::<i32>(file, shape, f64::from),
+        (TypeChar::Int, 2) => values::<i16>(file, shape, f64::from),
+        (TypeChar::Int, 1) => values::<i8>(file, shape, f64::from),
+        (TypeChar::Uint, 8) => values(file, shape, |value: u64| value as f64),
+        (TypeChar::Uint, 4) => values::<u32>(file, shape, f64::from),
+        (TypeChar::Uint, 2) => values::<u16>(file, shape, f64::from),
+        (TypeChar::Uint, 1) => values::<u8>(file, shape, f64::from),
+        (TypeChar::Bool, 1) => values::<bool>(file, shape, f64::from),
         (TypeChar::Complex, _) => {
             Err("it holds complex numbers, but only real ones are solved for".into())
         }
         _ => Err(format!(
             "its dtype is `{kind}`: save it as float16, float32, float64, integers or bool"
         )),
-    }?;
-    Ok(Array { shape, values })
+    }
 }
 
 /// Reads the values into C order.

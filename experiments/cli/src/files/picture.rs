@@ -10,6 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, RgbImage};
 
 use super::Input;
 use crate::failure::{Failure, Result};
+use crate::memory;
 
 const MAX_PIXELS: u64 = 250_000_000;
 const MAX_BYTES: u64 = 1 << 30;
@@ -36,8 +37,10 @@ pub fn read_shrunk(path: &Path) -> Result<Picture> {
 
 fn decode(path: &Path) -> Result<DynamicImage, String> {
     let mut bytes = Vec::new();
-    let read = Input::open(path)?.bytes.take(MAX_BYTES + 1).read_to_end(&mut bytes);
-    if read.map_err(|cause| format!("cannot read it: {cause}"))? as u64 > MAX_BYTES {
+    let most = MAX_BYTES.min(memory::room_for(4) as u64);
+    let read = Input::open(path)?.bytes.take(most + 1).read_to_end(&mut bytes);
+    if read.map_err(|cause| format!("cannot read it: {cause}"))? as u64 > most {
+        memory::require(bytes.len() as u64, 4, "bytes or more")?;
         return Err("the file is too large: the limit is 1 GB".to_owned());
     }
     let unknown =
@@ -56,6 +59,10 @@ fn decode(path: &Path) -> Result<DynamicImage, String> {
             "{width} by {height} pixels is too large: the limit is {MAX_PIXELS} pixels"
         ));
     }
+    // It is held as it was decoded, and again turned or converted.
+    let (pixels, each) =
+        (u64::from(width) * u64::from(height), decoder.color_type().bytes_per_pixel());
+    memory::require(pixels, 2 * u64::from(each).max(5), "pixels")?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     image.apply_orientation(orientation);

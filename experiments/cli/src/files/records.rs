@@ -11,6 +11,10 @@ use crate::console;
 use crate::failure::{Failure, Result};
 
 pub const NAME: &str = "records.jsonl";
+/// How eddylab begins a record.
+const START: &str = "{\"schema\"";
+/// So many damaged lines get a warning each.
+const MOST_NAMED: usize = 10;
 
 fn within(folder: &Path) -> Option<PathBuf> {
     [folder.join(NAME), folder.join(NAME).with_added_extension("gz")]
@@ -36,35 +40,55 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
 /// Whether its parts agree with each other.
 fn is_whole(record: &Record) -> bool {
     record.measurement.case().shape().is_ok_and(|shape| match &record.measurement {
-        Measurement::Pressure(pressure) => shape.cells() == pressure.values.len(),
+        Measurement::Pressure(pressure) => [0, shape.cells()].contains(&pressure.values.len()),
         _ => true,
     })
 }
 
-/// Reads one record at a time. A last line that an interruption has torn is skipped.
+/// Reads one record at a time. A damaged line is left out, with a warning.
 pub fn for_each(path: &Path, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
     if path.metadata().is_ok_and(|about| about.is_file() && about.len() == 0) {
         return Ok(());
     }
     let wrong = |cause: String| Failure::file(path, cause);
-    let mut lines = Lines::new(Input::open(path).map_err(wrong)?);
+    let (mut lines, mut damaged) = (Lines::new(Input::open(path).map_err(wrong)?), Vec::new());
+    let mut is_records = false;
     while let Some(line) = lines.next().map_err(wrong)? {
-        let (parsed, is_cut) = (Record::parse(&line), line.starts_with('{'));
-        match parsed {
-            Ok(record) if is_whole(&record) => visit(record)?,
-            Ok(_) => {
-                return Err(wrong(format!(
-                    "line {}: the record is damaged: it does not fit its grid",
-                    lines.number
-                )));
+        let parsed = Record::parse(line);
+        // A power cut leaves zeros, and an interruption the start of a record.
+        is_records |= parsed.is_ok()
+            || line.starts_with('\0')
+            || START.starts_with(line)
+            || line.starts_with(START);
+        let cause = match parsed {
+            Ok(record) if is_whole(&record) => {
+                visit(record)?;
+                continue;
             }
-            Err(Error::Failed { .. }) if is_cut && lines.is_unended => console::warn(format!(
-                "{}: line {} is cut short, and is left out",
-                path.display(),
-                lines.number
-            )),
-            Err(cause) => return Err(wrong(format!("line {}: {cause}", lines.number))),
+            Ok(_) => "it does not fit its grid".to_owned(),
+            Err(Error::Failed { .. }) if lines.is_unended && is_records => {
+                "it is cut short".to_owned()
+            }
+            Err(Error::Failed { reason }) => reason,
+            Err(newer) => return Err(wrong(format!("line {}: {newer}", lines.number))),
+        };
+        damaged.push(format!("line {}: {cause}", lines.number));
+        if !is_records && damaged.len() == MOST_NAMED {
+            break;
         }
+    }
+    if let (false, Some(first)) = (is_records, damaged.first()) {
+        return Err(wrong(first.clone()));
+    }
+    for cause in damaged.iter().take(MOST_NAMED) {
+        console::warn(format!("{}: {cause}. That damaged line is left out", path.display()));
+    }
+    if damaged.len() > MOST_NAMED {
+        console::warn(format!(
+            "{}: {} damaged lines are left out in all",
+            path.display(),
+            damaged.len()
+        ));
     }
     Ok(())
 }

@@ -65,11 +65,19 @@ impl Scenes {
             return Ok(name.clone());
         }
         let (name, setting) = read(&path).map_err(|cause| Failure::file(&path, cause))?;
-        let stem = Path::new(typed.trim_end_matches("/trace.toml"))
-            .file_stem()
-            .map(|stem| stem.to_string_lossy().into_owned());
+        // Records hold the name, so it never has the folders on the way to the file.
+        let own = Path::new(typed);
+        let own = if own.ends_with(super::trace::MANIFEST) {
+            own.parent().filter(|own| own.file_name().is_some()).unwrap_or(own)
+        } else {
+            own
+        };
+        let [stem, whole] = [own.file_stem(), own.file_name()]
+            .map(|name| name.map_or("trace".into(), |name| name.to_string_lossy().into_owned()));
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
         let is_free = |name: &String| self.scenery.setting(name).is_err() && name != "cloud";
-        let name = [name, stem].into_iter().flatten().find(is_free).unwrap_or(typed.to_owned());
+        let name = name.into_iter().chain([stem.clone(), whole]).chain(numbered).find(is_free);
+        let name = name.expect("the numbers never end");
         self.scenery.named.insert(name.clone(), setting);
         self.names.insert(path, name.clone());
         Ok(name)

@@ -7,19 +7,17 @@ use eddylab_solvers::grid::{Cell, Domain, Shape};
 use eddylab_solvers::poisson::Operator;
 
 use super::output::Folder;
-use super::{Array, matrix_market};
+use super::{Array, ArrayFile, matrix_market};
 use crate::failure::{Failure, Result};
 
 /// The grid of a right-hand side.
-pub fn shape(path: &Path, rhs: &Array) -> Result<Shape> {
-    if !(2..=3).contains(&rhs.shape.len()) {
-        let cause = format!(
-            "its shape is {:?}, but a grid is 2D or 3D, and a vector needs --matrix",
-            rhs.shape
-        );
+pub fn shape(path: &Path, rhs: &[usize]) -> Result<Shape> {
+    if !(2..=3).contains(&rhs.len()) {
+        let cause =
+            format!("its shape is {rhs:?}, but a grid is 2D or 3D, and a vector needs --matrix");
         return Err(Failure::file(path, cause));
     }
-    let extents: Vec<usize> = rhs.shape.iter().rev().copied().collect();
+    let extents: Vec<usize> = rhs.iter().rev().copied().collect();
     Shape::new(&extents).map_err(|cause| Failure::file(path, cause))
 }
 
@@ -29,19 +27,12 @@ pub(super) fn array_shape(shape: Shape) -> Vec<usize> {
 }
 
 pub fn with_mask(domain: Domain, path: &Path) -> Result<Domain> {
-    with_mask_of(domain, path, &Array::read(path)?)
+    let mask = ArrayFile::open(path)?.read_as(&array_shape(domain.shape()))?;
+    with_mask_of(domain, path, &mask)
 }
 
-/// The same for a mask that has been read from `path`.
+/// The same for a mask of the right shape that has been read from `path`.
 pub(super) fn with_mask_of(domain: Domain, path: &Path, mask: &Array) -> Result<Domain> {
-    let expected = array_shape(domain.shape());
-    if mask.shape != expected {
-        let cause = format!(
-            "its shape is {:?}, but that of the right-hand side is {expected:?}",
-            mask.shape
-        );
-        return Err(Failure::file(path, cause));
-    }
     let cell = |(n, &value): (usize, &f64)| match value {
         0.0 => Ok(Cell::Fluid),
         1.0 => Ok(Cell::Solid),
@@ -66,11 +57,11 @@ pub fn with_weights(domain: Domain, paths: &[PathBuf]) -> Result<Domain> {
         array_shape(shape)
     );
     for path in paths {
-        let array = Array::read(path)?;
+        let array = ArrayFile::open(path)?;
         match faces.iter().position(|faces| *faces == array.shape) {
-            Some(axis) if weights[axis].is_empty() => weights[axis] = array.values,
+            Some(axis) if weights[axis].is_empty() => weights[axis] = array.read()?.values,
             None if paths.len() == 1 && array.shape == array_shape(shape) => {
-                let weighted = domain.with_cell_weights(&array.values);
+                let weighted = domain.with_cell_weights(&array.read()?.values);
                 return weighted.map_err(|cause| Failure::file(path, cause));
             }
             _ => {
@@ -88,8 +79,9 @@ pub fn with_weights(domain: Domain, paths: &[PathBuf]) -> Result<Domain> {
     domain.with_weights(weights).map_err(|cause| Failure::flag(&names, cause))
 }
 
-/// The operator of a Matrix Market file, for a right-hand side of so many values.
-pub fn read_operator(path: &Path, unknowns: usize) -> Result<Operator> {
+/// The operator of a Matrix Market file, for a right-hand side of so many values. Whether there is
+/// `room` for those matters only once the sizes agree.
+pub fn read_operator(path: &Path, unknowns: usize, room: Result<()>) -> Result<Operator> {
     let matrix = matrix_market::read_matrix(path, |[rows, columns]| match rows {
         _ if rows != columns => {
             Err(format!("the matrix is {rows} by {columns}, but must be square"))
@@ -97,22 +89,27 @@ pub fn read_operator(path: &Path, unknowns: usize) -> Result<Operator> {
         _ if rows != unknowns => Err(format!(
             "the matrix has {rows} rows, but the right-hand side has {unknowns} values"
         )),
-        _ => Ok(()),
+        _ => room.map_err(|cause| cause.to_string()),
     })?;
     Operator::matrix(matrix).map_err(|cause| Failure::file(path, cause))
 }
 
-pub fn is_export(name: &str) -> bool {
-    ["matrix.mtx", "rhs.npy", "mask.npy"].contains(&name)
+/// The files that [`export`] may write.
+pub fn export_names(has_mask: bool) -> Vec<String> {
+    ["matrix.mtx", "rhs.npy"]
+        .into_iter()
+        .chain(has_mask.then_some("mask.npy"))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Writes `matrix.mtx` and `rhs.npy`, and `mask.npy` for a grid with obstacles or air.
 pub fn export<T: Real>(folder: &Folder, operator: &Operator, rhs: &[T]) -> Result<()> {
-    matrix_market::write_matrix(&folder.path("matrix.mtx"), &operator.assemble())?;
+    folder.fill("matrix.mtx", &mut |out| matrix_market::write_matrix(out, &operator.assemble()))?;
     let shape = operator.domain().map_or(vec![rhs.len()], |domain| array_shape(domain.shape()));
     if let Some(cells) = operator.domain().and_then(Domain::cells) {
         let mask: Vec<f32> = cells.iter().map(|&cell| f32::from(cell as u8)).collect();
-        Array::write(&folder.path("mask.npy"), &shape, &mask)?;
+        Array::write_in(folder, "mask.npy", &shape, &mask)?;
     }
-    Array::write(&folder.path("rhs.npy"), &shape, rhs)
+    Array::write_in(folder, "rhs.npy", &shape, rhs)
 }

@@ -1,6 +1,6 @@
 //! Tables of named columns. `docs/formats.md` states the rules.
 
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Take};
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
@@ -10,11 +10,13 @@ use super::text::{self, END_MARK, excerpt, unreadable};
 const DELIMITERS: [u8; 5] = *b",;\t| ";
 /// The header and the first row must lie within so many bytes.
 const START: u64 = 1 << 20;
+/// A row may take so many bytes.
+const LONGEST_ROW: u64 = 8 << 20;
 /// This line follows the file, and only a quote that is left open hides it.
 const END: &str = "\u{3}";
 
 pub(super) struct Table {
-    reader: Reader<Box<dyn Read>>,
+    reader: Reader<Take<Box<dyn Read>>>,
     record: StringRecord,
     pub header: Header,
     /// The lines above the header.
@@ -155,7 +157,7 @@ impl Table {
         let above = header.record.position().map_or(0, |at| at.byte() as usize);
         let titles = String::from_utf8_lossy(&start[..above]).into_owned();
         let whole = Cursor::new(start).chain(text).chain(Cursor::new(format!("\n{END}\n")));
-        let reader = reader(header.delimiter, Box::new(whole) as _);
+        let reader = reader(header.delimiter, (Box::new(whole) as Box<dyn Read>).take(0));
         let mut table = Self { reader, record: StringRecord::new(), header, titles };
         while table.reader.position().byte() <= above as u64 && table.read()? {}
         Ok(table)
@@ -168,10 +170,16 @@ impl Table {
     }
 
     fn read(&mut self) -> Result<bool, String> {
-        let read = self.reader.read_record(&mut self.record);
-        read.map_err(|cause| {
-            format!("line {}: {}", self.reader.position().line(), unreadable(cause))
-        })?;
+        self.reader.get_mut().set_limit(LONGEST_ROW);
+        let (line, read) =
+            (self.reader.position().line(), self.reader.read_record(&mut self.record));
+        if self.reader.get_ref().limit() == 0 {
+            return Err(format!(
+                "line {line}: the row is too long: the limit is {} MB. Is a quote left open?",
+                LONGEST_ROW >> 20
+            ));
+        }
+        read.map_err(|cause| format!("line {line}: {}", unreadable(cause)))?;
         match self.record.as_slice() {
             END => Ok(false),
             text if text.trim_end().ends_with(END) => {

@@ -1,7 +1,9 @@
 //! A solver in another process, in any language, as a method. `docs/outside-solvers.md` gives the
 //! protocol. The harness checks its answers as it checks any other's.
 
+mod family;
 mod process;
+mod program;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -10,7 +12,13 @@ use eddylab_solvers::grid::Side;
 use eddylab_solvers::poisson::{Method, Operator, Poisson, Solver};
 use eddylab_solvers::registry::Entry;
 use eddylab_solvers::{Cpu, Error, Halt, Kernel, Pace, Progress, Real, Registry};
-use process::{Process, Reply};
+use process::{Fault, Process, Reply};
+pub use program::Program;
+
+/// A clock that ticks coarsely, as on Windows, may pass the wall clock by this many seconds.
+const COARSEST_TICK: f64 = 0.02;
+/// The most seconds that a request should spend on its way, and for each of its bytes.
+const TRANSPORT: (f64, f64) = (5e-3, 1e-7);
 
 /// Adds the program that `command` starts as the method `name`. Each backend has a process of its
 /// own, from its first set-up until it is dropped. One that takes longer than `timeout` over a
@@ -20,7 +28,7 @@ pub fn add(
     name: &str,
     command: &[String],
     timeout: Duration,
-) -> Result<(), Error> {
+) -> Result<Arc<Program>, Error> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_allowed) {
         return Err(Error::value(
@@ -38,60 +46,61 @@ pub fn add(
         ));
     }
     // Entries live as long as the program.
-    let (name, command) = (&*name.to_owned().leak(), command.to_vec());
-    let entry = Entry::new(name, "An outside solver").accepting("what it says it does");
+    let program = Arc::new(Program::new(name.to_owned().leak(), command, timeout));
+    let entry = Entry::new(program.name, "An outside solver").accepting("what it says it does");
+    let shared = program.clone();
     registry.add_method(entry, move |_| {
-        Ok(Outside(Arc::new(Link {
-            name,
-            command: command.clone(),
-            timeout,
-            process: Mutex::new(None),
-        })))
+        Ok(Outside(Arc::new(Link { program: shared.clone(), process: Mutex::new(None) })))
     });
-    Ok(())
-}
-
-/// What the program says of itself and its settings in its greeting.
-pub fn describe(command: &[String], timeout: Duration) -> Result<String, Error> {
-    let process = Process::start(command, 1, timeout).map_err(|reason| Error::Failed { reason })?;
-    Ok(process.description.clone())
+    Ok(program)
 }
 
 struct Outside(Arc<Link>);
 
 struct Link {
-    name: &'static str,
-    command: Vec<String>,
-    timeout: Duration,
+    program: Arc<Program>,
     process: Mutex<Option<Process>>,
 }
 
 impl Link {
-    /// Sends a request, and reads an `ok` line of `N` numbers followed by `bytes` bytes.
+    fn failure(&self, fault: impl Into<Fault>) -> Error {
+        Error::Failed { reason: self.program.explain(fault.into()) }
+    }
+
+    /// Sends a request, and reads an `ok` line of `N` numbers followed by `bytes` bytes. The first
+    /// number is the solver's own time.
     fn ask<const N: usize>(
         &self,
         threads: usize,
         request: Vec<u8>,
         bytes: usize,
-    ) -> Result<([f64; N], Vec<u8>), Error> {
-        let failed = |cause: String| Error::Failed { reason: format!("`{}` {cause}", self.name) };
+    ) -> Result<([f64; N], Reply), Error> {
         let mut slot = self.process.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut process = slot
-            .take()
-            .map_or_else(|| Process::start(&self.command, threads, self.timeout), Ok)
-            .map_err(failed)?;
-        let Reply { line, payload } = process.ask(request, bytes).map_err(failed)?;
-        let (word, rest) = line.split_once(' ').unwrap_or((&line, ""));
+        let started = slot.take().map_or_else(|| self.program.start(threads), Ok);
+        let mut process = started.map_err(|fault| self.failure(fault))?;
+        let reply = process.ask(request, bytes).map_err(|fault| self.failure(fault))?;
+        let (word, rest) = reply.line.split_once(' ').unwrap_or((&reply.line, ""));
         let number = |word: &str| word.parse::<f64>().ok().filter(|n| n.is_finite() && *n >= 0.0);
         let numbers = rest.split_whitespace().map(number).collect::<Option<Vec<f64>>>();
-        let answer = match (word, numbers.and_then(|numbers| numbers.try_into().ok())) {
-            ("ok", Some(numbers)) => Ok((numbers, payload)),
-            ("refuse", _) => Err(Error::not_applicable(self.name, rest)),
-            ("error", _) => Err(failed(format!("reports an error: {rest}"))),
-            _ => return Err(failed(format!("broke the protocol: it answered `{line}`"))),
+        let answer = match (word, numbers.and_then(|numbers| <[f64; N]>::try_from(numbers).ok())) {
+            ("ok", Some(numbers)) if numbers[0] > 1.05 * reply.seconds + COARSEST_TICK => {
+                let [own, wall] = [numbers[0], reply.seconds].map(crate::format::seconds);
+                Err(self.failure(format!(
+                    "reported a time of {own}, but the request took {wall} by the wall clock"
+                )))
+            }
+            ("ok", Some(numbers)) => Ok(numbers),
+            ("refuse", _) => Err(Error::not_applicable(self.program.name, rest)),
+            ("error", _) => Err(self.failure(format!("reports an error: {rest}"))),
+            _ => {
+                return Err(self.failure(Fault::protocol(
+                    &reply.line,
+                    "`ok` with its numbers, `refuse` or `error`",
+                )));
+            }
         };
         *slot = Some(process);
-        answer
+        answer.map(|numbers| (numbers, reply))
     }
 }
 
@@ -126,7 +135,8 @@ fn set_up_request(operator: &Operator) -> Vec<u8> {
 
 impl Method for Outside {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let ([seconds], _) = self.0.ask(cpu.threads(), set_up_request(operator), 0)?;
+        let ([seconds], reply) = self.0.ask(cpu.threads(), set_up_request(operator), 0)?;
+        let seconds = seconds.min(reply.seconds);
         let (link, threads) = (self.0.clone(), cpu.threads());
         Ok(Box::new(Remote::<T> { link, threads, seconds, scalar: std::marker::PhantomData }))
     }
@@ -152,11 +162,22 @@ impl<T: Real> Kernel for Remote<T> {
         let mut request = format!("solve {:e} {count}\n", problem.target()).into_bytes();
         let vectors = problem.rhs().iter().chain(problem.solution());
         request.extend(vectors.flat_map(|value| value.wide().to_le_bytes()));
+        let transport = TRANSPORT.0 + TRANSPORT.1 * request.len() as f64;
         match self.link.ask(self.threads, request, 8 * problem.rhs().len()) {
             Err(cause) => Progress::halted(0, Halt::Breakdown(cause)),
-            Ok(([seconds, iterations], answer)) => {
-                self.seconds += seconds;
-                for (x, bytes) in problem.solution_mut().iter_mut().zip(answer.as_chunks().0) {
+            Ok(([_, iterations], _)) if iterations > count as f64 => {
+                let cause = format!(
+                    "broke the protocol: it took {iterations} iterations, past its cap of {count}"
+                );
+                Progress::halted(0, Halt::Breakdown(self.link.failure(cause)))
+            }
+            Ok(([seconds, iterations], reply)) => {
+                self.seconds += match iterations {
+                    0.0 => seconds.min(reply.seconds),
+                    _ => self.link.program.believed(seconds, reply.seconds, transport),
+                };
+                for (x, bytes) in problem.solution_mut().iter_mut().zip(reply.payload.as_chunks().0)
+                {
                     *x = T::of(f64::from_le_bytes(*bytes));
                 }
                 match iterations as usize {

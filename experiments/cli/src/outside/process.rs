@@ -6,13 +6,38 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::family::Family;
+
 const GREETING: &str = "eddylab-solver 1";
 const LONGEST_LINE: u64 = 4096;
 
-/// A running solver. Its errors continue a sentence that starts with its name.
+/// What went wrong, as the rest of a sentence that starts with the solver's name.
+pub(super) struct Fault {
+    pub cause: String,
+    /// Its path, or what it wrote beside the protocol.
+    pub private: String,
+}
+
+impl From<String> for Fault {
+    fn from(cause: String) -> Self {
+        Self { cause, private: String::new() }
+    }
+}
+
+impl Fault {
+    pub fn protocol(line: &str, expected: &str) -> Self {
+        Self {
+            cause: format!("broke the protocol, which needs {expected}"),
+            private: format!("it wrote `{line}`"),
+        }
+    }
+}
+
+/// A running solver.
 pub(super) struct Process {
     pub description: String,
     child: Child,
+    family: Option<Family>,
     timeout: Duration,
     requests: Option<Sender<(Vec<u8>, usize)>>,
     replies: Receiver<io::Result<Reply>>,
@@ -22,22 +47,26 @@ pub(super) struct Process {
 pub(super) struct Reply {
     pub line: String,
     pub payload: Vec<u8>,
+    /// From the request to the line, by the wall clock.
+    pub seconds: f64,
 }
 
 impl Process {
     /// Starts the program, with no shell, and waits for its greeting.
-    pub fn start(command: &[String], threads: usize, timeout: Duration) -> Result<Self, String> {
-        let (program, arguments) = command.split_first().ok_or("has no command")?;
-        let mut child = Command::new(program)
-            .args(arguments)
+    pub fn start(command: &[String], threads: usize, timeout: Duration) -> Result<Self, Fault> {
+        let mut process = Command::new(&command[0]);
+        process
+            .args(&command[1..])
             .envs(
                 ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"].map(|name| (name, threads.to_string())),
             )
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|cause| format!("is missing: cannot start `{program}`: {cause}"))?;
+            .stderr(Stdio::piped());
+        let (family, mut child) = Family::spawn(&mut process).map_err(|cause| Fault {
+            cause: format!("is missing, or cannot start ({cause})"),
+            private: format!("its program is `{}`", command[0]),
+        })?;
         let (Some(mut input), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -52,52 +81,51 @@ impl Process {
                 .try_for_each(|request| answer.send(exchange(&mut input, &mut output, request)))
         });
         thread::spawn(move || say.send(last_line(errors)));
-        let (description, requests) = (String::new(), Some(requests));
-        let mut process = Self { description, child, timeout, requests, replies, last_words };
+        let (description, family, requests) = (String::new(), Some(family), Some(requests));
+        let mut process =
+            Self { description, child, family, timeout, requests, replies, last_words };
         let line = process.ask(Vec::new(), 0)?.line;
         let description =
             line.strip_prefix(GREETING).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        let wrong = || format!("broke the protocol: it greeted with `{line}`, not `{GREETING}`");
+        let wrong = || Fault::protocol(&line, &format!("the greeting `{GREETING}`"));
         process.description = description.ok_or_else(wrong)?.trim().to_owned();
         Ok(process)
     }
 
     /// Sends a request, and reads a line, with `bytes` more if it starts with `ok`.
-    pub fn ask(&mut self, request: Vec<u8>, bytes: usize) -> Result<Reply, String> {
+    pub fn ask(&mut self, request: Vec<u8>, bytes: usize) -> Result<Reply, Fault> {
         // If the thread has ended, receiving says so.
         let _ = self.requests.as_ref().map(|requests| requests.send((request, bytes)));
         match self.replies.recv_timeout(self.timeout) {
             Ok(Ok(reply)) => Ok(reply),
             Err(RecvTimeoutError::Timeout) => {
-                let _ = self.child.kill();
-                Err(format!("hung: it gave no answer in {} s", self.timeout.as_secs_f64()))
+                self.family = None;
+                Err(format!("hung: it gave no answer in {} s", self.timeout.as_secs_f64()).into())
             }
             _ => {
                 let status = self
                     .end()
                     .map_or("it closed its pipes".to_owned(), |status| status.to_string());
-                let words =
+                let private =
                     self.last_words.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
-                Err(format!(
-                    "crashed ({status}){}{words}",
-                    if words.is_empty() { "" } else { ": " }
-                ))
+                Err(Fault { cause: format!("crashed ({status})"), private })
             }
         }
     }
 
-    /// Closes its input, and gives it a second to leave by itself.
+    /// Closes its input, gives it a second to leave by itself, and kills what is left of it.
     fn end(&mut self) -> Option<std::process::ExitStatus> {
         self.requests = None;
         let start = Instant::now();
-        while start.elapsed() < Duration::from_secs(1) {
-            match self.child.try_wait() {
-                Ok(None) => thread::sleep(Duration::from_millis(2)),
-                ended => return ended.ok().flatten(),
-            }
+        while start.elapsed() < Duration::from_secs(1) && matches!(self.child.try_wait(), Ok(None))
+        {
+            thread::sleep(Duration::from_millis(2));
         }
+        let status = self.child.try_wait().ok().flatten();
+        self.family = None;
+        // It may have left its process group.
         let _ = self.child.kill().and_then(|()| self.child.wait());
-        None
+        status
     }
 }
 
@@ -112,12 +140,14 @@ fn exchange(
     output: &mut BufReader<ChildStdout>,
     (request, bytes): (Vec<u8>, usize),
 ) -> io::Result<Reply> {
+    let start = Instant::now();
     input.write_all(&request)?;
     drop(request);
     let line = read_line(output)?.ok_or(io::ErrorKind::UnexpectedEof)?;
+    let seconds = start.elapsed().as_secs_f64();
     let mut payload = vec![0; if line.starts_with("ok") { bytes } else { 0 }];
     output.read_exact(&mut payload)?;
-    Ok(Reply { line, payload })
+    Ok(Reply { line, payload, seconds })
 }
 
 /// One line, safe to print.

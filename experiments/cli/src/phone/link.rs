@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::str::FromStr;
@@ -11,6 +12,8 @@ use eddylab_lab::record::Provenance;
 use super::adb;
 use super::machine::Machine;
 use super::stream::stream;
+#[cfg(unix)]
+use crate::cleanup::Cleanup;
 use crate::failure::{Failure, Result};
 use crate::shell::quote;
 
@@ -49,12 +52,23 @@ pub struct Link {
     words: Vec<OsString>,
     /// The folder there, once it has been made.
     folder: Option<String>,
+    /// Removes that folder if this process is killed.
+    #[cfg(unix)]
+    cleanup: Option<Cleanup>,
 }
 
 impl Link {
     pub fn open(via: &Via, serial: Option<&str>) -> Result<(Self, Machine)> {
-        let (mut link, mut machine) =
-            (Self { via: via.clone(), words: Vec::new(), folder: None }, Machine::default());
+        let (mut link, mut machine) = (
+            Self {
+                via: via.clone(),
+                words: Vec::new(),
+                folder: None,
+                #[cfg(unix)]
+                cleanup: None,
+            },
+            Machine::default(),
+        );
         match via {
             Via::Adb => {
                 let serial = adb::find_device(serial)?;
@@ -107,6 +121,17 @@ impl Link {
         command
     }
 
+    /// The command that runs a script at the far end.
+    fn remote(&self, script: &str) -> Command {
+        let mut command = self.command();
+        match self.via {
+            Via::Adb => command.args(["shell", script]),
+            // The login shell need not be a POSIX one.
+            _ => command.arg(format!("sh -c {}", quote(script))),
+        };
+        command
+    }
+
     /// Runs a script at the far end. There is no status if the connection broke.
     fn shell(
         &self,
@@ -114,15 +139,9 @@ impl Link {
         input: Option<File>,
         take: &mut dyn FnMut(&str) -> Result<()>,
     ) -> Result<Option<i32>> {
-        let (mut command, script) =
-            (self.command(), format!("{script} 2>&1; status=$?; echo; echo {END}$status"));
-        match self.via {
-            Via::Adb => command.args(["shell", &script]),
-            // The login shell need not be a POSIX one.
-            _ => command
-                .arg(format!("sh -c {}", quote(&script)))
-                .stdin(input.map_or(Stdio::null(), Stdio::from)),
-        };
+        let mut command =
+            self.remote(&format!("{script} 2>&1; status=$?; echo; echo {END}$status"));
+        command.stdin(input.map_or(Stdio::null(), Stdio::from));
         let mut status = None;
         stream(command, &mut |line| match line.strip_prefix(END) {
             Some(code) => {
@@ -166,10 +185,9 @@ impl Link {
         })
     }
 
-    /// Makes a file available to the probe, and returns its path there.
-    pub fn send(&self, local: &Path, name: &str) -> Result<String> {
+    /// Copies a file into the `folder` there, and returns its path.
+    fn send(&self, local: &Path, folder: &str, name: &str) -> Result<String> {
         let local = std::path::absolute(local).map_err(|cause| Failure::file(local, cause))?;
-        let Some(folder) = &self.folder else { return Ok(local.display().to_string()) };
         let remote = format!("{folder}/{name}");
         match self.via {
             Via::Adb => adb::push(self.command(), &local, &remote)?,
@@ -201,31 +219,67 @@ impl Link {
         let parent = if self.via == Via::Adb { "/data/local/tmp" } else { "/tmp" };
         let folder = format!("{parent}/eddylab-{}", Provenance::here().machine);
         self.ask(&format!("rm -rf {0} && mkdir -m 700 {0}", quote(&folder)))?;
-        self.folder = Some(folder);
-        self.ask(&format!("chmod 700 {}", quote(&self.send(probe, "probe")?))).map(drop)
+        #[cfg(unix)]
+        {
+            let remove = self.remote(&format!("rm -rf {}", quote(&folder)));
+            let words = Vec::from_iter([remove.get_program()].into_iter().chain(remove.get_args()));
+            self.cleanup = Cleanup::new("\"$@\"", &words).ok();
+        }
+        self.folder = Some(folder.clone());
+        self.ask(&format!("chmod 700 {}", quote(&self.send(probe, &folder, "probe")?))).map(drop)
     }
 
+    /// Copies a plan to a phone, whose shell may not pass on standard input.
+    fn push_plan(&self, plan: &str, folder: &str) -> Result<String> {
+        let mut file = tempfile::NamedTempFile::new().map_err(unstaged)?;
+        #[cfg(unix)]
+        let _removal = Cleanup::new("rm -f -- \"$1\"", &[file.path()]);
+        file.write_all(plan.as_bytes()).map_err(unstaged)?;
+        self.send(&file.into_temp_path(), folder, "plan.json")
+    }
+
+    /// Runs the probe, with a plan as its input. A plan may hold the user's photo, so no file of it
+    /// has a name while the probe runs, here or there.
     pub fn probe(
         &self,
         arguments: &[String],
+        plan: Option<&str>,
         take: &mut dyn FnMut(&str) -> Result<()>,
     ) -> Result<Option<i32>> {
+        let unnamed = |plan: &str| {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(plan.as_bytes()).and_then(|()| file.rewind()).map(|()| file)
+        };
+        let input = || plan.map(unnamed).transpose().map_err(unstaged);
         let Some(folder) = &self.folder else {
             let mut command = self.command();
-            command.args(arguments);
+            command.args(arguments).stdin(input()?.map_or(Stdio::null(), Stdio::from));
             return stream(command, take);
         };
-        let words: Vec<String> = [&format!("{folder}/probe")]
+        let words = [&format!("{folder}/probe")]
             .into_iter()
             .chain(arguments)
             .map(|word| quote(word))
-            .collect();
-        self.shell(&words.join(" "), None, take)
+            .collect::<Vec<_>>()
+            .join(" ");
+        match plan.filter(|_| self.via == Via::Adb) {
+            Some(plan) => {
+                let path = quote(&self.push_plan(plan, folder)?);
+                self.shell(&format!("{{ rm {path}; {words}; }} < {path}"), None, take)
+            }
+            None => self.shell(&words, input()?, take),
+        }
     }
+}
+
+fn unstaged(cause: std::io::Error) -> Failure {
+    Failure::writing(&std::env::temp_dir(), cause)
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
+        #[cfg(unix)]
+        self.cleanup.take().into_iter().for_each(Cleanup::cancel);
         if let Some(Err(_)) =
             self.folder.as_ref().map(|folder| self.ask(&format!("rm -rf {}", quote(folder))))
         {

@@ -18,7 +18,7 @@ impl Machine {
         provenance.emulated |= self.is_emulated;
         // Every phone calls itself localhost.
         if let Some(serial) = &self.serial {
-            provenance.machine = Provenance::machine_of(serial);
+            provenance.machine = eddylab_lab::salt::hash(serial);
         }
     }
 }

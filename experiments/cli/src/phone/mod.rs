@@ -6,7 +6,6 @@ mod link;
 mod machine;
 mod stream;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use eddylab_lab::plan::{Plan, Setting};
@@ -57,7 +56,7 @@ impl Probe {
         let mut probe =
             Self { link, machine, connection, said: Default::default(), description, fingerprint };
         let mut answer = None;
-        probe.run(vec!["--describe".to_owned()], None, None, &mut |line| {
+        probe.run((vec!["--describe".to_owned()], None), None, None, &mut |line| {
             answer = serde_json::from_str::<Description>(line).ok();
             Ok(())
         })?;
@@ -92,21 +91,16 @@ impl Probe {
         journal: &mut Journal,
         progress: &Progress,
     ) -> Result<()> {
-        let local = journal.folder().path("plan.json");
-        crate::files::output::write(&local, |out| {
-            Write::write_all(out, plan.to_json().as_bytes())
-        })?;
         let mut keep = |line: &str| {
             // The end of a line is lost with the cable, and what follows says so.
             let Ok(mut record) = Record::parse(line) else { return Ok(()) };
             self.machine.sign(&mut record.provenance);
+            // A board with no home folder hashes its name anew in each process.
+            record.provenance.machine.clone_from(&self.description.provenance.machine);
             journal.add(record)
         };
-        let ran = self
-            .link
-            .send(&local, "plan.json")
-            .and_then(|plan| self.run(vec![plan], core, Some(progress), &mut keep));
-        let _ = std::fs::remove_file(local);
+        let arguments = ["-", "--pictures"].map(str::to_owned).into();
+        let ran = self.run((arguments, Some(&plan.to_json())), core, Some(progress), &mut keep);
         let cores = core.map_or(self.description.cores.len(), |_| 1);
         let left = journal.pending(plan, &self.description.provenance.machine, cores).cases();
         let kept = format!(
@@ -125,7 +119,7 @@ impl Probe {
     /// Runs the probe, and hands each line of JSON to `take`.
     fn run(
         &self,
-        mut arguments: Vec<String>,
+        (mut arguments, input): (Vec<String>, Option<&str>),
         core: Option<&str>,
         progress: Option<&Progress>,
         take: &mut dyn FnMut(&str) -> Result<()>,
@@ -139,7 +133,7 @@ impl Probe {
         arguments.extend((!is_pinned).then(|| "--unpinned".to_owned()));
         arguments.push(format!("--cool-down={cool_down}"));
         let mut last_words = String::new();
-        let status = self.link.probe(&arguments, &mut |line| {
+        let status = self.link.probe(&arguments, input, &mut |line| {
             match (line.strip_prefix(ADVANCED), line.strip_prefix(MEASURING), progress) {
                 _ if line.starts_with('{') => return take(line),
                 (Some(cases), _, Some(progress)) => progress.advance(cases.parse().unwrap_or(0)),

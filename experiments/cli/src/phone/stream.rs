@@ -12,12 +12,20 @@ pub(super) fn stream(
 ) -> Result<Option<i32>> {
     let name = command.get_program().display().to_string();
     let cannot = |cause: std::io::Error| {
-        let advice = match &*name {
-            "adb" => {
-                ": install Android's platform tools (on Debian, `apt install adb`), and put adb on the PATH"
+        let advice = match (&*name, std::env::consts::OS) {
+            ("adb", "linux") => ": install Android's platform tools (on Debian, `apt install adb`)",
+            ("adb", "macos") => {
+                ": install Android's platform tools (`brew install android-platform-tools`)"
             }
-            "qemu-aarch64" => ": install QEMU's user mode (on Debian, `apt install qemu-user`)",
-            "ssh" => ": install OpenSSH's client",
+            ("adb", "windows") => {
+                ": install Android's platform tools (`winget install Google.PlatformTools`)"
+            }
+            ("adb", _) => ": install Android's platform tools",
+            ("qemu-aarch64", "linux") => {
+                ": install QEMU's user mode (on Debian, `apt install qemu-user`)"
+            }
+            ("qemu-aarch64", _) => ": QEMU's user mode needs Linux, so try `--via local`",
+            ("ssh", _) => ": install OpenSSH's client",
             _ => "",
         };
         Failure::Work(format!("cannot run `{name}` ({cause}){advice}"))

@@ -1,6 +1,6 @@
 //! A frame's budget: simulation, upload and draw against the deadlines of 30 and 60 frames a second.
 
-use eddylab_lab::budget::{Frame, Largest, PARTS, RATES, frames, largest};
+use eddylab_lab::budget::{Frame, Largest, PARTS, RATES, RULE, drawing, frames, largest};
 use eddylab_lab::experiment::BUDGET_RENDERING;
 use eddylab_lab::record::{Records, Status};
 use eddylab_lab::statistics::mean;
@@ -8,7 +8,7 @@ use maud::html;
 use serde_json::{Value, json};
 
 use super::group::{gather, side};
-use super::{Report, Section, rendering};
+use super::{Report, Section, caveats};
 use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use crate::format;
 use crate::table::Table;
@@ -43,16 +43,8 @@ fn table(frames: &[Frame]) -> Table {
                 .rfind(|&rate| frame.fits(rate))
                 .map_or("no".to_owned(), |rate| format!("{rate} Hz")),
         );
-        let few =
-            (live.iterations.len() < 100).then(|| format!("{} frames", live.iterations.len()));
-        let notes = live
-            .status
-            .flaw()
-            .or(few)
-            .into_iter()
-            .chain(frame.is_throttled.then(|| "throttled".to_owned()));
         let left = format::number(mean(live.divergence.iter().map(|&own| f64::from(own))));
-        let last = [both(frame.total), holds, left, notes.collect::<Vec<_>>().join("; ")];
+        let last = [both(frame.total), holds, left, frame.notes().join("; ")];
         table.add(
             [frame.solver(), format::grid(&live.case.grid)]
                 .into_iter()
@@ -128,22 +120,8 @@ fn json(frame: &Frame) -> Value {
     json!({
         "scene": case.scene, "grid": case.grid, "backend": case.backend, "cap": case.cap, "frames": frame.live.iterations.len(),
         "stages": stages, "frame": both(frame.total), "holds_30_hz": frame.fits(30.0), "holds_60_hz": frame.fits(60.0),
-        "throttled": frame.is_throttled, "flaw": frame.live.status.flaw(),
+        "throttled": frame.is_throttled, "disturbed": frame.is_disturbed, "notes": frame.notes(), "flaw": frame.live.status.flaw(),
     })
-}
-
-/// What the budget says of drawing.
-pub(super) fn drawing(records: Records) -> String {
-    let draws = records.draws(BUDGET_RENDERING);
-    match (draws.first().and_then(|draw| draw.case.screen), rendering::describe(&draws)) {
-        (Some(screen), Ok(how)) => {
-            format!("Upload and draw fill {} pixels, on {how}.", format::grid(&screen))
-        }
-        (_, Err(reason)) if !draws.is_empty() => {
-            format!("Upload and draw are not counted: {reason}.")
-        }
-        _ => "Drawing is not counted.".to_owned(),
-    }
 }
 
 pub(super) fn add_to(report: &mut Report, records: Records) {
@@ -152,7 +130,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let (mut summary, table, drawing) = (Table::new(&LARGEST), table(&frames), drawing(records));
     largest(records).into_iter().for_each(|own| summary.add(largest_row(own)));
     let setting = format!(
-        "“{}” in {}, on one thread, frame after frame. A grid fits if its 99th percentile is within 33.3 ms at 30 Hz, or 16.7 ms at 60 Hz.",
+        "“{}” in {}, on one thread, frame after frame. A frame has 33.3 ms at 30 Hz, and 16.7 ms at 60 Hz. {RULE}",
         first.live.case.scene,
         first.live.case.precision.name()
     );
@@ -171,9 +149,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         .iter()
         .flat_map(|draw| &draw.graphics)
         .any(|own| own.software);
-    figures.iter_mut().for_each(|figure| {
-        figure.warning = super::page::warning(&records.0[0].provenance, is_software)
-    });
+    figures.iter_mut().for_each(|figure| figure.warning = is_software.then_some(caveats::SOFTWARE));
     report.entitle("The frame budget");
     report.text += &format!("{setting}\n{drawing}\n\n{summary}\n");
     report.list("budget", frames.iter().map(json));

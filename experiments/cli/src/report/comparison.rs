@@ -1,61 +1,141 @@
 //! Two runs of the same cases, side by side.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use eddylab_lab::record::Provenance;
+use eddylab_lab::record::{Measurement, Provenance};
 use indexmap::IndexSet;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::cases::{AXES, settings};
-use super::digest::{Digest, Measure};
+use super::digest::Digest;
+use super::gate::{Gate, MEASURES, Verdict, ratios};
 use super::group::{Group, gather, groups_by, setting, show};
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::files::records;
+use crate::files::merging::{self, Merged};
 use crate::table::Table;
 
-/// A divergence below this is rounding, and its ratio says nothing.
-const ROUNDING: f64 = 1e-9;
-
-/// Reads a run. A digest's `props` is the place in `contexts` of all else that two cases must share
-/// to be compared: the experiment, the kind of core and the props.
-fn read(
-    path: &Path,
-    contexts: &mut IndexSet<[String; 3]>,
-    machines: &mut IndexSet<Provenance>,
-) -> Result<Vec<Digest>> {
-    let mut digests = Vec::new();
-    for file in records::find(path)? {
-        records::for_each(&file, &mut |record| {
-            let core = record.core.as_ref().map(|core| core.name.clone()).unwrap_or_default();
-            let props =
-                contexts.insert_full([record.experiment.clone(), core, record.props.to_string()]).0;
-            let machine = machines.insert_full(record.provenance.clone()).0;
-            digests.extend(Digest::of(&record, &mut 0).into_iter().map(|own| Digest {
-                props,
-                machine,
-                ..own
-            }));
-            Ok(())
-        })?;
-    }
-    digests.sort_by_key(|digest| digest.place);
-    Ok(digests)
+/// What the digests of both runs refer to.
+#[derive(Default)]
+struct Runs {
+    /// By a digest's `props`, all else that two cases must share to be compared: the experiment,
+    /// the kind of core and the props.
+    contexts: IndexSet<[String; 3]>,
+    /// By its `machine`, with the repeat.
+    machines: IndexSet<(Provenance, usize)>,
+    /// What a run lacks by its own plan.
+    gaps: Vec<String>,
 }
 
-/// Prints B over A, and fails if a case has broken or one of the `measures` has surely grown by more
-/// than the threshold.
-pub fn compare(
-    paths: [&Path; 2],
-    measures: &[String],
-    threshold: f64,
-    as_json: bool,
-) -> Result<()> {
-    let (mut contexts, mut machines) = (IndexSet::new(), IndexSet::new());
-    let digests = [
-        read(paths[0], &mut contexts, &mut machines)?,
-        read(paths[1], &mut contexts, &mut machines)?,
-    ];
+type Pair<'a> = [&'a Group<'a, Digest>; 2];
+
+impl Runs {
+    fn read(&mut self, path: &Path) -> Result<Vec<Digest>> {
+        let (mut digests, mut others) = (Vec::new(), 0);
+        let gaps = merging::read(&[path.to_owned()], &mut |Merged { record, repeat, .. }| {
+            let core = record.core.as_ref().map(|core| core.name.clone()).unwrap_or_default();
+            let props = self
+                .contexts
+                .insert_full([record.experiment.clone(), core, record.props.to_string()])
+                .0;
+            let machine = self.machines.insert_full((record.provenance.clone(), repeat)).0;
+            let own = Digest::of(&record, &mut 0);
+            others +=
+                usize::from(own.is_empty() && !matches!(record.measurement, Measurement::Lost(_)));
+            digests.extend(own.into_iter().map(|own| Digest { props, machine, ..own }));
+            if record.trial {
+                console::warn(format!("{} is a trial, whose times mean nothing", path.display()));
+            }
+            Ok(())
+        })?;
+        if others > 0 {
+            console::warn(format!(
+                "{}: {others} curves, pictures, motions and paced loops are not compared",
+                path.display()
+            ));
+        }
+        self.gaps.extend(gaps);
+        digests.sort_by_key(|digest| digest.place);
+        Ok(digests)
+    }
+
+    /// A case's value along each of the [`names`].
+    fn words(&self, group: &Group<Digest>) -> Vec<String> {
+        let ([experiment, core, _], code) =
+            (self.contexts[group.runs[0].props].clone(), group.runs[0].code.name().to_owned());
+        Vec::from_iter([experiment, core].into_iter().chain(settings(group.case)).chain([code]))
+    }
+
+    fn warn(&self, pairs: &[Pair]) {
+        let host = |group: &Group<Digest>| {
+            let made = &self.machines[group.runs[0].machine].0;
+            (&made.machine, &made.cpu)
+        };
+        if pairs.iter().any(|[a, b]| host(a) != host(b)) {
+            console::warn(
+                "the runs are from different machines, so the ratios of time compare those too",
+            );
+        }
+        self.machines.iter().filter_map(|own| own.0.caveat()).for_each(console::warn);
+    }
+
+    fn table(&self, pairs: &[Pair], verdicts: &[Verdict]) -> Table {
+        let (names, first) = (names(), self.words(pairs[0][0]));
+        let varying = Vec::from_iter(
+            (0..names.len())
+                .filter(|&n| pairs.iter().any(|pair| self.words(pair[0])[n] != first[n])),
+        );
+        let head = varying
+            .iter()
+            .map(|&n| names[n])
+            .chain(["backend"])
+            .chain(MEASURES)
+            .chain(["verdict", "note"]);
+        let mut table = Table::new(&Vec::from_iter(head));
+        for (&pair, verdict) in pairs.iter().zip(verdicts) {
+            let (own, backend) = (self.words(pair[0]), pair[0].case.backend.clone());
+            let note = pair[1]
+                .flaw()
+                .into_iter()
+                .chain(is_disturbed(pair).then(|| "disturbed".to_owned()));
+            let last = [verdict.name().to_owned(), Vec::from_iter(note).join("; ")];
+            let figures = ratios(pair).map(|own| show(own, "×"));
+            table.add(
+                varying.iter().map(|&n| own[n].clone()).chain([backend]).chain(figures).chain(last),
+            );
+        }
+        table.without_empty_columns()
+    }
+
+    fn json(&self, pair: Pair, verdict: Verdict) -> Value {
+        let (own, mut row) = (self.words(pair[0]), json!(pair[0].case));
+        row.as_object_mut().map(|row| row.remove("seed"));
+        (row["experiment"], row["core"]) =
+            (json!(own[0]), json!(Some(&own[1]).filter(|core| !core.is_empty())));
+        (row["implementation"], row["verdict"]) =
+            (json!(pair[0].runs[0].code), json!(verdict.name().to_lowercase()));
+        (row["flaw"], row["disturbed"]) = (json!(pair[1].flaw()), json!(is_disturbed(pair)));
+        for (name, (value, interval)) in MEASURES.into_iter().zip(ratios(pair)) {
+            (row[format!("{name}_ratio")], row[format!("{name}_ratio_interval")]) =
+                (json!(value), json!(interval));
+        }
+        row
+    }
+}
+
+fn names() -> Vec<&'static str> {
+    [&["experiment", "core"][..], &AXES, &["implementation"]].concat()
+}
+
+fn is_disturbed(pair: Pair) -> bool {
+    pair.iter().flat_map(|own| &own.runs).any(|own| own.is_disturbed)
+}
+
+/// Prints B over A, and fails if a case does not pass the gate.
+pub fn compare(paths: [&Path; 2], gate: &Gate, as_json: bool) -> Result<()> {
+    let mut runs = Runs::default();
+    let digests = [runs.read(paths[0])?, runs.read(paths[1])?];
     let groups = digests
         .each_ref()
         .map(|digests| groups_by(digests, |own| (own.props, own.code, own.machine)));
@@ -66,126 +146,79 @@ pub fn compare(
     let cases = gather(sided, |&(_, group)| {
         (setting(group.case), &group.case.backend, group.runs[0].props, group.runs[0].code)
     });
-    let (mut pairs, mut unmatched): (Vec<[&Group<Digest>; 2]>, _) = (Vec::new(), 0);
+    let (mut pairs, mut alone): (Vec<Pair>, [Vec<&Group<Digest>>; 2]) = Default::default();
     for (_, found) in cases {
         match found[..] {
             [(0, a), (1, b)] => pairs.push([a, b]),
-            [_] => unmatched += 1,
+            [(side, own)] => alone[side].push(own),
             _ => {
-                return Err(Failure::file(
-                    paths[found[1].0],
-                    "it holds one case from several machines or builds: compare one run with one run",
-                ));
+                let cause = "it holds one case from several machines, builds or runs: compare one run with one run";
+                return Err(Failure::file(paths[found[1].0], cause));
             }
         }
     }
+    let [before, after] = paths.map(Path::display);
     if pairs.is_empty() {
-        return Err(Failure::Input(format!(
-            "{} and {} have no case in common",
-            paths[0].display(),
-            paths[1].display()
-        )));
+        return Err(Failure::Input(format!("{before} and {after} have no case in common")));
     }
-    let words = |group: &Group<Digest>| {
-        let ([experiment, core, _], code) =
-            (contexts[group.runs[0].props].clone(), group.runs[0].code.name().to_owned());
-        Vec::from_iter([experiment, core].into_iter().chain(settings(group.case)).chain([code]))
-    };
-    let (names, first) =
-        ([&["experiment", "core"][..], &AXES, &["implementation"]].concat(), words(pairs[0][0]));
-    let varying: Vec<usize> = (0..names.len())
-        .filter(|&n| pairs.iter().any(|pair| words(pair[0])[n] != first[n]))
-        .collect();
-    let shown = ["time", "iterations", "divergence", "memory"];
-    let mut table = Table::new(&Vec::from_iter(
-        varying.iter().map(|&n| names[n]).chain(["backend"]).chain(shown).chain(["verdict"]),
-    ));
-    let (mut rows, mut regressions) = (Vec::new(), 0);
-    for [a, b] in &pairs {
-        let ratios = shown.map(|name| {
-            let measure = Measure::named(name).expect("it is a measure");
-            let floor = if measure == Measure::Divergence { ROUNDING } else { 0.0 };
-            a.advantage(b, |own| if own.get(measure) < floor { floor } else { own.get(measure) })
-        });
-        // One seed gives no interval, so the noise of its repetitions stands in.
-        let noise = [a, b]
-            .map(|own| own.estimate(|own| own.get(Measure::Noise)).0.max(0.0))
-            .into_iter()
-            .sum::<f64>();
-        let ends = |n: usize| {
-            ratios[n].1.unwrap_or(
-                [-1.0, 1.0]
-                    .map(|side| ratios[n].0 * (1.0 + if n == 0 { side * noise } else { 0.0 })),
-            )
-        };
-        let beyond = |is: &dyn Fn([f64; 2]) -> bool| {
-            (0..shown.len()).any(|n| measures.iter().any(|own| own == shown[n]) && is(ends(n)))
-        };
-        let verdict = match () {
-            () if a.is_complete() != b.is_complete() => {
-                if a.is_complete() {
-                    "BROKEN"
-                } else {
-                    "mended"
-                }
-            }
-            () if beyond(&|[low, _]| low > 1.0 + threshold) => "REGRESSION",
-            () if beyond(&|[_, high]| high > 1.0 + threshold) => "unsure",
-            () if beyond(&|[_, high]| high < 1.0 / (1.0 + threshold)) => "better",
-            () => "same",
-        };
-        regressions += usize::from(verdict.starts_with(char::is_uppercase));
-        let (own, mut row) = (words(a), json!(a.case));
-        table.add(
-            varying
-                .iter()
-                .map(|&n| own[n].clone())
-                .chain([a.case.backend.clone()])
-                .chain(ratios.map(|own| show(own, "×")))
-                .chain([verdict.to_owned()]),
-        );
-        row.as_object_mut().map(|row| row.remove("seed"));
-        (row["experiment"], row["core"], row["implementation"]) = (
-            json!(own[0]),
-            json!(Some(&own[1]).filter(|core| !core.is_empty())),
-            json!(a.runs[0].code),
-        );
-        row["verdict"] = json!(verdict.to_lowercase());
-        for (name, (value, interval)) in shown.into_iter().zip(ratios) {
-            (row[format!("{name}_ratio")], row[format!("{name}_ratio_interval")]) =
-                (json!(value), json!(interval));
-        }
-        rows.push(row);
-    }
-    let host = |group: &Group<Digest>| {
-        (&machines[group.runs[0].machine].machine, &machines[group.runs[0].machine].cpu)
-    };
-    if pairs.iter().any(|[a, b]| host(a) != host(b)) {
-        console::warn(
-            "the runs are from different machines, so the ratios of time compare those too",
-        );
-    }
-    gather(machines.iter().filter_map(Provenance::caveat), |caveat| *caveat)
-        .into_iter()
-        .for_each(|own| console::warn(own.0));
-    if unmatched > 0 {
-        console::warn(format!("{unmatched} cases are in only one of the runs"));
-    }
+    runs.warn(&pairs);
+    let verdicts = Vec::from_iter(pairs.iter().map(|&pair| gate.judge(pair)));
+    let count = |verdict: Verdict| verdicts.iter().filter(|&&own| own == verdict).count();
+    let seeds =
+        |group: &Group<Digest>| BTreeSet::from_iter(group.runs.iter().map(|own| own.case.seed));
+    let uneven = pairs.iter().filter(|[a, b]| seeds(a) != seeds(b)).count();
     match as_json {
-        true => console::print_json(
-            &json!({ "threshold": threshold, "regressions": regressions, "unmatched": unmatched, "results": rows }),
-        ),
+        true => console::print_json(&json!({
+            "threshold": gate.threshold,
+            "regressions": count(Verdict::Regression) + count(Verdict::Broken),
+            "unmatched": alone[0].len() + alone[1].len(),
+            "results": pairs.iter().zip(&verdicts).map(|(&pair, &own)| runs.json(pair, own)).collect::<Value>(),
+        })),
         false => console::print(format!(
             "{}\nEach figure is B over A, with its 95% interval. `unsure` means that noise could hide a regression.",
-            table.without_empty_columns()
+            runs.table(&pairs, &verdicts)
         )),
     }
-    match regressions {
-        0 => Ok(()),
-        _ => Err(Failure::Work(format!(
-            "{regressions} of {} cases are worse by more than {}%",
-            pairs.len(),
-            (100.0 * threshold) as f32
-        ))),
+    let (all, percent) = (pairs.len(), (100.0 * gate.threshold) as f32);
+    let tell = |count: usize, what: String| (count > 0).then(|| format!("{count} {what}"));
+    let missing = |side: usize| {
+        let example = alone[side].first().map(|own| &*own.case.backend).unwrap_or_default();
+        tell(
+            alone[side].len(),
+            format!(
+                "cases are missing from {}, such as one of `{example}`",
+                paths[1 - side].display()
+            ),
+        )
+    };
+    let worse = [
+        tell(
+            count(Verdict::Regression),
+            format!("of {all} cases are worse by more than {percent}%"),
+        ),
+        tell(count(Verdict::Broken), format!("of {all} cases have broken, or no longer converge")),
+    ];
+    let skipped = [
+        missing(0),
+        missing(1),
+        tell(uneven, "cases have seeds that are missing from one of the runs".to_owned()),
+        tell(count(Verdict::Failed), format!("of {all} cases failed in both runs")),
+        tell(
+            count(Verdict::Unchecked),
+            format!("of {all} cases were not timed, or lack another of the --measures"),
+        ),
+    ];
+    let (mut causes, skipped) = (
+        Vec::from_iter(worse.into_iter().flatten()),
+        Vec::from_iter(skipped.into_iter().flatten().chain(runs.gaps)),
+    );
+    match (gate.allows_subset, count(Verdict::Failed) + count(Verdict::Unchecked) == all) {
+        _ if skipped.is_empty() => {}
+        (_, true) => causes.push(format!("nothing was compared: {}", skipped.join("; "))),
+        (true, false) => skipped.into_iter().for_each(console::warn),
+        (false, false) => {
+            causes.push(format!("{} (to compare only the rest, pass --subset)", skipped.join("; ")))
+        }
     }
+    if causes.is_empty() { Ok(()) } else { Err(Failure::Work(causes.join("; "))) }
 }

@@ -81,6 +81,7 @@ pub(super) fn section(records: Records) -> Section {
 
 /// A row for each cap, which ends with the exact pressure.
 pub(super) fn pressures(mut pressures: Vec<&Pressure>) -> Option<Figure> {
+    pressures.retain(|own| !own.values.is_empty());
     let first = &pressures.first()?.case;
     pressures.retain(|own| {
         (&own.case.scene, &own.case.grid, own.case.seed) == (&first.scene, &first.grid, first.seed)

@@ -1,7 +1,7 @@
 //! One measurement in a few numbers.
 
 use eddylab_lab::plan::Kind;
-use eddylab_lab::record::{Case, Code, Measurement, Record, Run, Stage, Status};
+use eddylab_lab::record::{Case, Code, Measurement, Origin, Record, Run, Stage, Status};
 use eddylab_lab::statistics::{mean, median, noise, quantile};
 use serde_json::{Value, json};
 
@@ -92,7 +92,13 @@ pub(super) struct Digest {
     pub delegate: Option<String>,
     /// Its timing needs one of these beside it.
     pub is_throttled: bool,
+    pub is_disturbed: bool,
     pub is_software: bool,
+    pub origins: Vec<Origin>,
+    /// The frames that stopped short of the tolerance.
+    pub missed: usize,
+    /// Those of a real-time loop, which may have run out of time.
+    pub frames: Option<usize>,
     /// The run without its timings, for the first few.
     pub run: Option<Box<Run>>,
     pub is_complete: bool,
@@ -137,7 +143,11 @@ impl Digest {
             props: 0,
             delegate: None,
             is_throttled: record.conditions.as_ref().is_some_and(|own| own.throttled),
+            is_disturbed: record.is_disturbed(),
             is_software: false,
+            origins: record.origins.clone(),
+            missed: 0,
+            frames: None,
             run: None,
             is_complete: *status == Status::Completed,
             flaw: status.flaw(),
@@ -149,6 +159,7 @@ impl Digest {
                 let mut counted = Self {
                     delegate: run.delegate.clone(),
                     flaw: run.flaw(),
+                    missed: run.missed(),
                     ..blank(Kind::Run, &run.status)
                 };
                 if *room > 0 && run.case.seed == 0 && run.case.tolerance.is_some() {
@@ -192,12 +203,14 @@ impl Digest {
             }
             Measurement::Live(live) if live.rate.is_none() => {
                 let frames = live.seconds(|_| true);
-                vec![blank(Kind::Live, &live.status).with(&[
-                    (Time, median(frames.clone())),
-                    (Slowest, quantile(frames, 0.99)),
-                    (Iterations, mean(live.iterations.iter().map(|&count| count as f64))),
-                    (Divergence, mean(live.divergence.iter().map(|&left| f64::from(left)))),
-                ])]
+                vec![Self { frames: Some(frames.len()), ..blank(Kind::Live, &live.status) }.with(
+                    &[
+                        (Time, median(frames.clone())),
+                        (Slowest, quantile(frames, 0.99)),
+                        (Iterations, mean(live.iterations.iter().map(|&count| count as f64))),
+                        (Divergence, mean(live.divergence.iter().map(|&left| f64::from(left)))),
+                    ],
+                )]
             }
             Measurement::Draw(draw) => {
                 let is_software = draw.graphics.as_ref().is_some_and(|graphics| graphics.software);

@@ -4,23 +4,34 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use eddylab_lab::record::{Core, Outline, Provenance, Record};
+use eddylab_lab::record::{Core, Outline, Provenance, Record, Records};
 use indexmap::{IndexMap, IndexSet};
 
+use super::caveats::Remarks;
 use super::digest::Digest;
 use crate::failure::{Failure, Result};
-use crate::files::records;
+use crate::files::attachments;
+use crate::files::merging::{self, Merged};
 
 /// Whose timings some records hold.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Machine {
     pub provenance: Provenance,
     pub core: Option<Core>,
+    pub is_trial: bool,
     /// How many earlier runs measured the same cases there.
     repeat: usize,
 }
 
+impl Machine {
+    fn is_same_run(&self, other: &Self) -> bool {
+        (&self.provenance, self.is_trial, self.repeat)
+            == (&other.provenance, other.is_trial, other.repeat)
+    }
+}
+
 /// One of the user's experiments.
+#[derive(Default)]
 pub(super) struct Sweep {
     pub outline: Outline,
     pub digests: Vec<Digest>,
@@ -41,6 +52,10 @@ pub struct Evidence {
     pub(super) sweeps: IndexMap<String, Sweep>,
     /// Each with its machine.
     whole: Vec<(usize, Record)>,
+    /// What each machine's records need beside them.
+    pub(super) remarks: HashMap<usize, Remarks>,
+    /// What the runs should have, and do not.
+    pub(super) gaps: Vec<String>,
 }
 
 /// So many runs keep their frames, for the figures that show them.
@@ -49,61 +64,19 @@ const KEPT_RUNS: usize = 500;
 impl Evidence {
     /// Reads runs. Records of a sweep are digested as they come, so any number fit in memory.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let (mut evidence, mut files, mut seen) =
-            (Self::default(), IndexMap::new(), HashMap::new());
-        for path in paths {
-            files.extend(
-                records::find(path)?
-                    .into_iter()
-                    .map(|file| (file.canonicalize().unwrap_or(file.clone()), file)),
-            );
-        }
-        let mut room = KEPT_RUNS;
-        for (source, file) in files.values().enumerate() {
-            records::for_each(file, &mut |mut record| {
-                // A file that repeats a case of an earlier one is another run.
-                let is_own =
-                    record.outline.as_ref().is_some_and(|outline| outline.budget.is_none());
-                let digests = if is_own { Digest::of(&record, &mut room) } else { Vec::new() };
-                let case = (!digests.is_empty())
-                    .then(|| format!("{:?}{}", record.measurement.case(), record.props));
-                let key = (
-                    &record.provenance,
-                    is_own.then_some(&record.experiment),
-                    case.map(|case| (case, &record.core)),
-                );
-                let sources: &mut Vec<usize> = seen.entry(hash_of(key)).or_default();
-                sources.extend((sources.last() != Some(&source)).then_some(source));
-                let machine = Machine {
-                    provenance: record.provenance.clone(),
-                    core: record.core.clone(),
-                    repeat: sources.len() - 1,
-                };
-                let machine = evidence.machines.insert_full(machine).0;
-                match record.outline.take_if(|_| !digests.is_empty()) {
-                    None => evidence.whole.push((machine, record)),
-                    Some(outline) => {
-                        let new = || Sweep {
-                            outline: Outline::default(),
-                            digests: Vec::new(),
-                            props: IndexSet::new(),
-                        };
-                        let sweep = evidence.sweeps.entry(record.experiment).or_insert_with(new);
-                        let props = sweep
-                            .props
-                            .insert_full((digests[0].case.scene.clone(), record.props.to_string()))
-                            .0;
-                        sweep.digests.extend(digests.into_iter().map(|digest| Digest {
-                            machine,
-                            props,
-                            ..digest
-                        }));
-                        sweep.outline = outline;
-                    }
-                }
-                Ok(())
-            })?;
-        }
+        let (mut evidence, mut room) = (Self::default(), KEPT_RUNS);
+        evidence.gaps = merging::read(paths, &mut |Merged { mut record, file, repeat }| {
+            let (provenance, core) = (record.provenance.clone(), record.core.clone());
+            let machine = Machine { provenance, core, is_trial: record.trial, repeat };
+            let machine = evidence.machines.insert_full(machine).0;
+            attachments::attach(&mut record, file)?;
+            evidence.remarks.entry(machine).or_default().add(&record);
+            match merging::is_row(&record) {
+                true => evidence.add_row(machine, Digest::of(&record, &mut room), record),
+                false => evidence.whole.push((machine, record)),
+            }
+            Ok(())
+        })?;
         if evidence.machines.is_empty() {
             return Err(Failure::file(&paths[0], "it holds no records"));
         }
@@ -115,13 +88,33 @@ impl Evidence {
         Ok(evidence)
     }
 
+    fn add_row(&mut self, machine: usize, digests: Vec<Digest>, record: Record) {
+        let sweep = self.sweeps.entry(record.experiment).or_default();
+        let scene = record.measurement.case().scene.clone();
+        let props = sweep.props.insert_full((scene, record.props.to_string())).0;
+        sweep.digests.extend(digests.into_iter().map(|digest| Digest { machine, props, ..digest }));
+        sweep.outline = record.outline.unwrap_or_default();
+    }
+
+    /// Whether a search confirmed any configuration, on any kind of core.
+    pub fn has_winner(&self) -> bool {
+        self.views().iter().any(|view| super::tuning::has_winner(Records(&view.records)))
+    }
+
+    /// The machines whose records a machine's page shows: itself, and its run's untimed work.
+    pub(super) fn shown_with(&self, machine: usize) -> impl Iterator<Item = usize> {
+        let is_shown = move |&other: &usize| {
+            let (own, theirs) = (&self.machines[machine], &self.machines[other]);
+            other == machine || theirs.core.is_none() && theirs.is_same_run(own)
+        };
+        (0..self.machines.len()).filter(is_shown)
+    }
+
     pub(super) fn views(&self) -> Vec<View<'_>> {
         let mut views = Vec::new();
         for (number, machine) in self.machines.iter().enumerate() {
-            let is_same_run = |other: &Machine| {
-                (&other.provenance, other.repeat) == (&machine.provenance, machine.repeat)
-            };
-            let of_run = || self.whole.iter().filter(|own| is_same_run(&self.machines[own.0]));
+            let of_run =
+                || self.whole.iter().filter(|own| machine.is_same_run(&self.machines[own.0]));
             let is_shown = of_run().any(|own| own.0 == number)
                 && (machine.core.is_some() || of_run().all(|own| own.0 == number));
             if is_shown {
@@ -136,7 +129,7 @@ impl Evidence {
 
     /// The fewest words that tell a machine from the others.
     pub(super) fn label(&self, machine: usize) -> String {
-        let parts = |Machine { provenance: made, core, repeat }: &Machine| {
+        let parts = |Machine { provenance: made, core, repeat, .. }: &Machine| {
             [
                 made.device.clone().unwrap_or(made.cpu.clone())
                     + if made.emulated { " (emulated)" } else { "" },
@@ -158,13 +151,8 @@ impl Evidence {
         };
         let words: Vec<&str> =
             own.iter().enumerate().filter(is_needed).map(|own| &**own.1).collect();
-        if words.is_empty() { own[0].clone() } else { words.join(", ") }
+        let is_mixed = self.machines.iter().any(|other| !other.is_trial);
+        let trial = if self.machines[machine].is_trial && is_mixed { " (trial)" } else { "" };
+        (if words.is_empty() { own[0].clone() } else { words.join(", ") }) + trial
     }
-}
-
-fn hash_of(key: impl std::hash::Hash) -> u64 {
-    std::hash::BuildHasher::hash_one(
-        &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(),
-        key,
-    )
 }

@@ -5,11 +5,13 @@
 
 mod budget;
 mod cases;
+mod caveats;
 mod comparison;
 mod convergence;
 mod cost;
 mod digest;
 mod evidence;
+mod gate;
 mod group;
 mod instead;
 mod overview;
@@ -29,8 +31,9 @@ pub use cases::list_cases;
 pub use comparison::compare;
 pub use digest::digests;
 pub use evidence::Evidence;
+pub use gate::Gate;
 use maud::Markup;
-pub use publication::{PAGE, Restyle, clear, compose, publish};
+pub use publication::{PAGE, Restyle, check, compose};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 pub use validation::publish_findings;

@@ -13,7 +13,7 @@ use super::{Report, Section, budget, pictures, reproduction, sustained, transfer
 use crate::table::Table;
 
 /// Adds whatever a view has.
-pub(super) fn add_view(report: &mut Report, view: &View) {
+pub(super) fn add_view(report: &mut Report, view: &View, caveats: &[String]) {
     let (own, built_in): (Vec<_>, Vec<_>) =
         view.records.iter().partition(|record| record.outline.is_some());
     let (own, built_in) = (Records(&own), Records(&built_in));
@@ -21,7 +21,7 @@ pub(super) fn add_view(report: &mut Report, view: &View) {
     sustained::add_to(report, Records(&view.records));
     tuning::add_to(report, own);
     if !built_in.runs(experiment::CLAIMS).is_empty() {
-        reproduction::add_to(report, built_in);
+        reproduction::add_to(report, built_in, caveats);
     }
     transfers::add_to(report, built_in);
     add_own(report, own);
@@ -94,12 +94,12 @@ pub(super) fn add_to(report: &mut Report, views: &[(&View, String, String, Repor
             largest.add([label.clone()].into_iter().chain(budget::largest_row(own)))
         });
         notes.extend(
-            (!records.draws(BUDGET_RENDERING).is_empty()).then(|| budget::drawing(records)),
+            (!records.draws(BUDGET_RENDERING).is_empty())
+                .then(|| format!("{label}: {}", eddylab_lab::budget::drawing(records))),
         );
     }
-    notes.dedup();
     if !largest.is_empty() {
-        let rule = format!("A grid fits if its 99th-percentile frame does. {}", notes.join(" "));
+        let rule = format!("{} {}", eddylab_lab::budget::RULE, notes.join(" "));
         report.text += &format!("{largest}\n{rule}\n\n");
         report.sections.push(
             Section::new("The frame budget", html! { p { (rule) } (largest) }, Vec::new())
@@ -118,10 +118,9 @@ pub(super) fn add_to(report: &mut Report, views: &[(&View, String, String, Repor
         ));
         for (id, statement) in CLAIMS {
             verdicts.add(
-                [statement]
+                [statement.to_owned()]
                     .into_iter()
-                    .chain(judged.iter().map(|own| paper::summary(&own.1, id)))
-                    .map(str::to_owned),
+                    .chain(judged.iter().map(|own| paper::summary(&own.1, id))),
             );
         }
         report.text += &format!("{verdicts}\n");

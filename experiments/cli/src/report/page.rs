@@ -1,28 +1,16 @@
 //! The self-contained HTML page, and what it says of where its figures come from.
 
-use eddylab_lab::record::{Provenance, Reading, Record};
+use eddylab_lab::record::{Origin, OriginKind, Reading, Record};
 use indexmap::IndexSet;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::evidence::Evidence;
-use super::{Report, Section};
+use super::group::gather;
+use super::{Report, Section, caveats};
 use crate::format;
 
 /// A page with this many sections links to them from its top.
 const SECTIONS_WITH_CONTENTS: usize = 5;
-
-/// A few words for a figure whose times are not to be taken at face value.
-pub(super) fn warning(made: &Provenance, is_software: bool) -> Option<&'static str> {
-    match (made.emulated, is_software) {
-        (true, _) => Some("Emulated: not a real processor's times"),
-        (_, true) => Some("Software-rendered: not a GPU's times"),
-        _ => made.caveat().map(|_| "Unoptimised build"),
-    }
-}
-
-pub(super) fn caveats(evidence: &Evidence, machines: &[usize]) -> IndexSet<&'static str> {
-    machines.iter().filter_map(|&n| evidence.machines[n].provenance.caveat()).collect()
-}
 
 /// The state of the core and the user's inputs, from the records of one view.
 pub(super) fn method(records: &[&Record]) -> Section {
@@ -63,6 +51,15 @@ fn given(props: &serde_json::Value) -> Vec<String> {
         .collect()
 }
 
+fn describe(Origin { kind, fingerprint, greeting, .. }: &Origin) -> String {
+    let kind = if *kind == OriginKind::Python { "written in Python" } else { "an outside solver" };
+    let said = greeting
+        .iter()
+        .filter(|text| !text.is_empty())
+        .map(|text| format!(" It calls itself “{text}”."));
+    format!("{kind}, whose code has the fingerprint {fingerprint}.{}", String::from_iter(said))
+}
+
 pub(super) fn render(
     report: &Report,
     svgs: &[String],
@@ -76,12 +73,18 @@ pub(super) fn render(
         .collect();
     let core = evidence.machines[machines[0]].core.as_ref().filter(|_| machines.len() == 1);
     let scenes = evidence.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
+    let origins = machines.iter().flat_map(|n| &evidence.remarks[n].origins);
+    let origins = Vec::from_iter(
+        gather(origins, |own| (&own.name, &own.fingerprint, &own.greeting))
+            .into_iter()
+            .map(|own| own.1[0]),
+    );
     let body = html! {
         p.quiet {
             "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
             @if let Some(core) = core { ". Kind of core: " (format::core(core)) } "."
         }
-        @for caveat in caveats(evidence, machines) { p.caveat { (caveat) } }
+        @for caveat in caveats::of(evidence, machines) { p.caveat { (caveat.replace('`', "")) } }
         (sections(report, svgs))
         h2 { "Provenance" }
         p { "Every figure comes from the records, and " code { "eddylab report" } " draws it again." }
@@ -95,6 +98,7 @@ pub(super) fn render(
                     @if let Some(core) = core { "; " (format::core(core)) } "."
                 }
             }
+            @for origin in origins { li { b { (origin.name) ": " } (describe(origin)) } }
             @for (scene, props) in scenes {
                 @let given = given(&serde_json::from_str(props).unwrap_or_default());
                 @if !given.is_empty() { li { b { (scene) ": " } (given.join("; ")) } }
@@ -122,7 +126,9 @@ pub(super) fn sections(report: &Report, svgs: &[String]) -> Markup {
                 @for (name, _) in &section.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } }
                 @for (figure, (svg, number)) in section.figures.iter().zip(&mut svgs) {
                     figure id=(figure.name) {
-                        (PreEscaped(svg))
+                        @if figure.is_private {
+                            img src={ "figures/" (figure.file_name()) ".svg" } alt={ (figure.title) ", from the user's own picture" };
+                        } @else { (PreEscaped(svg)) }
                         figcaption {
                             b { "Figure " (number) ". " (figure.title) "." } " " (figure.caption) " "
                             span.quiet { "figures/" (figure.name) ".svg, .pdf, .png, .csv" }

@@ -36,11 +36,15 @@ pub(super) fn section(records: Records) -> Section {
 
 /// The first few stills, side by side.
 pub(super) fn figure(stills: &[&Still], [name, title, caption]: [&str; 3]) -> Option<Figure> {
+    let stills = Vec::from_iter(stills.iter().copied().filter(|still| still.picture.is_some()));
     let (first, stills) = (&stills.first()?.case, &stills[..stills.len().min(12)]);
     let has_rivals = stills.iter().any(|still| still.case.backend != first.backend);
     let panel = |still: &&Still| {
         let backend = if has_rivals { format!("{}, ", still.case.backend) } else { String::new() };
-        Some(Panel::picture(format!("{backend}frame {}", still.case.frames), still.picture.clone()))
+        Some(Panel::picture(
+            format!("{backend}frame {}", still.case.frames),
+            still.picture.clone()?,
+        ))
     };
     let columns = if stills.len() > 4 { stills.len().div_ceil(2).min(4) } else { stills.len() };
     let body = Body::Panels(Panels { columns, panels: stills.iter().map(panel).collect() });

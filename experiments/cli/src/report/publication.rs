@@ -4,15 +4,16 @@ use std::sync::Mutex;
 
 use eddylab_lab::record::{Look, Plot};
 use eddylab_solvers::Error;
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::evidence::Evidence;
-use super::{Report, overview, page, reproduction, sweep};
+use super::{Report, caveats, overview, page, reproduction, sweep};
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::figures::{Body, Figure};
+use crate::figures::{self, Body, Figure};
 use crate::files::output::Folder;
 use crate::table;
 
@@ -37,21 +38,15 @@ pub struct Publication<'a> {
     json: bool,
 }
 
-/// Refuses a folder that holds a report, unless `force`, which removes the files that its page names.
-pub fn clear(folder: &Folder, force: bool) -> Result<()> {
-    let page = std::fs::read_to_string(folder.path(PAGE)).unwrap_or_default();
-    for within in ["figures", "tables"] {
-        folder.within(within).clear(force, |name| {
-            name.rsplit_once('.').is_some_and(|(stem, end)| {
-                ["svg", "png", "pdf", "csv", "md", "tex"].contains(&end)
-                    && (!force || page.contains(&format!("{within}/{stem}.")))
-            })
+/// Refuses a folder in which a report could replace something, unless that is allowed.
+pub fn check(folder: &Folder) -> Result<()> {
+    folder.check([PAGE, reproduction::CLAIMS, sweep::SUMMARY])?;
+    for (within, ends) in [("figures", ["svg", "png", "pdf"]), ("tables", ["csv", "md", "tex"])] {
+        folder.check_like(within, |name| {
+            ends.iter().chain(&["csv"]).any(|end| name.ends_with(end))
         })?;
     }
-    for own in std::fs::read_dir(folder.path(MACHINES)).into_iter().flatten().flatten() {
-        clear(&folder.within(MACHINES).within(&own.file_name().to_string_lossy()), force)?;
-    }
-    folder.clear(force, |name| [PAGE, reproduction::CLAIMS, sweep::SUMMARY].contains(&name))
+    folder.names_in(MACHINES).try_for_each(|name| check(&folder.within(MACHINES).within(&name)))
 }
 
 fn slug(label: &str) -> String {
@@ -66,12 +61,21 @@ pub fn compose<'a>(
 ) -> Result<Publication<'a>> {
     let (mut top, views, mut reports) = (Report::default(), evidence.views(), Vec::new());
     let of_view = |mut report: Report, view: &super::evidence::View| {
-        let (machine, before) = (&evidence.machines[view.machine], report.sections.len());
-        overview::add_view(&mut report, view);
+        let (before, is_private) =
+            (report.sections.len(), view.records.iter().any(|own| own.shows_users_picture()));
+        overview::add_view(&mut report, view, &caveats::of(evidence, &[view.machine]));
         for figure in report.sections[before..].iter_mut().flat_map(|section| &mut section.figures)
         {
-            figure.warning = figure.warning.or(page::warning(&machine.provenance, false)
-                .filter(|_| !matches!(figure.body, Body::Panels(_))));
+            match figure.body {
+                Body::Panels(_) => figure.is_private = is_private,
+                _ => {
+                    figure.warning = caveats::heading(
+                        evidence,
+                        view.machine,
+                        figure.warning == Some(caveats::SOFTWARE),
+                    )
+                }
+            }
         }
         report.sections.push(page::method(&view.records));
         report
@@ -131,8 +135,7 @@ pub fn compose<'a>(
         figures.retain(|figure| figure.name == *name);
         figures.first().ok_or_else(|| Failure::flag("--figure", unknown))?;
     }
-    let series: indexmap::IndexSet<&str> =
-        figures.iter().flat_map(|figure| figure.series()).collect();
+    let series: IndexSet<&str> = figures.iter().flat_map(|figure| figure.series()).collect();
     let mut named = restyle.look.only.iter().chain(restyle.look.labels.iter().map(|own| &own.0));
     if let Some(name) = named.find(|name| !series.contains(name.as_str())) {
         return Err(Error::unknown("series", name, series).into());
@@ -157,8 +160,7 @@ pub fn compose<'a>(
 
 /// Writes a figure's files, and returns its SVG.
 fn write_figure(figure: &Figure, folder: &Folder) -> Result<String> {
-    let (svg, name) =
-        (figure.svg(), |end: &str| format!("figures/{}.{end}", slug_of_file(&figure.name)));
+    let (svg, name) = (figure.svg(), |end: &str| format!("figures/{}.{end}", figure.file_name()));
     let pdf =
         figure.pdf(&svg).map_err(|cause| Failure::writing(&folder.path(&name("pdf")), cause))?;
     folder.write(&name("svg"), svg.as_bytes())?;
@@ -166,11 +168,6 @@ fn write_figure(figure: &Figure, folder: &Folder) -> Result<String> {
     folder.write(&name("png"), &figure.png())?;
     folder.write(&name("csv"), &figure.data().csv())?;
     Ok(svg)
-}
-
-/// Names come from records, which anyone may have edited.
-fn slug_of_file(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")
 }
 
 /// The same for many, on every core.
@@ -194,7 +191,19 @@ pub(super) fn write_parts(report: &Report, folder: &Folder) -> Result<Vec<String
         folder.write(&format!("tables/{name}.tex"), table.latex().as_bytes())?;
     }
     report.files.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
-    write_figures(&Vec::from_iter(report.sections.iter().flat_map(|own| &own.figures)), folder)
+    let svgs = write_figures(
+        &Vec::from_iter(report.sections.iter().flat_map(|own| &own.figures)),
+        folder,
+    )?;
+    let letters =
+        IndexSet::<char>::from_iter(svgs.iter().flat_map(|svg| figures::missing_letters(svg)));
+    if !letters.is_empty() {
+        console::warn(format!(
+            "the figures' font has no letters for “{}”, so PNG and PDF show boxes there: use the SVG, or another --label",
+            String::from_iter(letters.into_iter().take(40))
+        ));
+    }
+    Ok(svgs)
 }
 
 impl Publication<'_> {
@@ -208,13 +217,14 @@ impl Publication<'_> {
             results: Vec<Box<RawValue>>,
         }
         let mut within = Vec::new();
+        root.begin()?;
         for (name, machines, mut report) in self.reports {
             let folder = root.within(&name);
             let svgs = write_parts(&report, &folder)?;
             folder
                 .write(PAGE, page::render(&report, &svgs, self.evidence, &machines).as_bytes())?;
             let (caveats, page) =
-                (page::caveats(self.evidence, &machines), folder.path(PAGE).display().to_string());
+                (caveats::of(self.evidence, &machines), folder.path(PAGE).display().to_string());
             let about = |&n: &usize| {
                 let machine = &self.evidence.machines[n];
                 json!({ "machine": self.evidence.label(n), "provenance": machine.provenance, "core": machine.core })
@@ -223,7 +233,10 @@ impl Publication<'_> {
                 [one] => report.json.extend(about(one).as_object().cloned().unwrap_or_default()),
                 _ => report.list("machines", machines.iter().map(about)),
             }
-            report.json.entry("caveat").or_insert(json!(caveats.first()));
+            report
+                .json
+                .entry("caveat")
+                .or_insert(json!((!caveats.is_empty()).then(|| caveats.join(" "))));
             report.json.insert("report".to_owned(), json!(page));
             if !name.is_empty() {
                 within.push(Value::Object(report.json));
@@ -239,11 +252,6 @@ impl Publication<'_> {
                 console::print(format!("{}\n\nThe report is {page}", report.text.trim_end()));
             }
         }
-        Ok(())
+        root.finish()
     }
-}
-
-/// Writes the report of a run, and prints its summary.
-pub fn publish(evidence: &Evidence, restyle: &Restyle, folder: &Folder, json: bool) -> Result<()> {
-    compose(evidence, restyle, json)?.write(folder)
 }

@@ -6,9 +6,9 @@ use eddylab_lab::statistics::median;
 use maud::html;
 
 use super::Section;
+use super::caveats::SOFTWARE;
 use super::cost::lines;
 use super::group::gather;
-use super::page::warning;
 use crate::figures::{Mark, Scale, Series};
 use crate::format;
 use crate::table::Table;
@@ -23,14 +23,7 @@ pub(super) fn describe(draws: &[&Draw]) -> Result<String, String> {
             flaw.trim_start_matches("failed: ").to_owned()
         }));
     };
-    let clock = if graphics.timer_queries {
-        "timer queries"
-    } else {
-        "many frames and a readback, as there are no timer queries to trust"
-    };
-    let software =
-        if graphics.software { ". It is software-rendered, and says nothing of a GPU" } else { "" };
-    Ok(format!("{}, timed by {clock}{software}", graphics.renderer))
+    Ok(graphics.to_string())
 }
 
 fn seconds(times: &[u64]) -> f64 {
@@ -80,7 +73,7 @@ pub(super) fn section(records: Records) -> Section {
         });
         let mut figure =
             lines([name, title, "Medians."], ("layers", Scale::Doubling), y, series.collect());
-        figure.warning = warning(&records.0[0].provenance, is_software);
+        figure.warning = is_software.then_some(SOFTWARE);
         figure
     };
     let figures = vec![

@@ -15,7 +15,7 @@ const PAPERS_CELLS: usize = 64 * 64;
 const TRIAL: &str =
     "A trial, on grids far below the paper's: its verdicts say nothing of the paper.";
 
-pub(super) fn add_to(report: &mut Report, records: Records) {
+pub(super) fn add_to(report: &mut Report, records: Records, caveats: &[String]) {
     let (claims, provenance) = (paper::judge(records), &records.0[0].provenance);
     let runs = records.runs(experiment::CLAIMS);
     let seeds = runs.iter().map(|run| run.case.seed + 1).max().unwrap_or(0);
@@ -27,7 +27,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         )
     });
     let trial = runs.iter().any(|run| run.case.cells() < PAPERS_CELLS).then_some(TRIAL);
-    let caveats = Vec::from_iter(provenance.caveat().into_iter().chain(trial));
+    let caveats = Vec::from_iter(caveats.iter().map(String::as_str).chain(trial));
     let mut json = json!({ "schema": 1, "headline_tolerance": paper::HEADLINE, "claims": claims });
     json["summary"] =
         paper::CLAIMS.iter().map(|(id, _)| (id.to_owned(), paper::summary(&claims, id))).collect();
@@ -76,7 +76,7 @@ fn method() -> Section {
         p {
             "Iterations are counted once, with residual checks. Sampled frames are then run again against the clock, \
              without checks, on one thread: warmed up, repeated, and taking turns with their rivals in a random order. The fastest \
-             repetition counts. A long solve is \
+             repetition counts. Rounds that other programs disturb are timed again, and marked if that does not help. A long solve is \
              timed over its first iterations and scaled up. The time of a solve includes its guess. Plain code is the \
              scalar reference, and tuned code is vectorised."
         }

@@ -71,10 +71,17 @@ fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
     )
 }
 
+fn budget(records: Records) -> Option<f64> {
+    records.0.iter().find_map(|record| record.outline.as_ref()?.budget)
+}
+
+pub(super) fn has_winner(records: Records) -> bool {
+    budget(records)
+        .is_some_and(|budget| Score::all(records, CONFIRMATION).iter().any(|own| own.fits(budget)))
+}
+
 pub(super) fn add_to(report: &mut Report, records: Records) {
-    let Some(budget) = records.0.iter().find_map(|record| record.outline.as_ref()?.budget) else {
-        return;
-    };
+    let Some(budget) = budget(records) else { return };
     let (mut trials, confirmed) = (Score::all(records, SEARCH), Score::all(records, CONFIRMATION));
     let (tried, case) = (trials.len(), records.0[0].measurement.case());
     // The first trials are a few frames long, and only find what an iteration costs. A divergence of
@@ -107,6 +114,10 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             format::number(gain)
         )
     }));
+    let is_disturbed = records.0.iter().any(|record| record.is_disturbed());
+    verdict.extend(is_disturbed.then_some(
+        "\nOther programs disturbed some of its timings, so a quiet machine may do better.",
+    ));
     let role = |own: &Score| match () {
         () if Some(own) == winner => "winner",
         () if Some(own) == paper => "the paper's",
@@ -121,7 +132,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     report.text += &format!("{verdict}\n\n{confirmations}\n");
     let found = json!({
         "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
-        "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
+        "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
     });
     report.json.insert("tuning".to_owned(), found);
     let section = Section::new("Tuning", text, vec![figure(&trials, &frontier, budget)]);

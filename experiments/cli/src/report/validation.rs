@@ -136,6 +136,7 @@ pub fn publish_findings<'a>(
             }
         }
     }
+    folder.begin()?;
     let (svgs, path) = (write_parts(&report, folder)?, folder.path(PAGE).display().to_string());
     let summary = if failed.is_empty() {
         "Every figure is within its tolerance.".to_owned()
@@ -144,6 +145,7 @@ pub fn publish_findings<'a>(
     };
     let body = html! { p { "By eddylab " (env!("CARGO_PKG_VERSION")) ", in f64. " (summary) } (page::sections(&report, &svgs)) };
     folder.write(PAGE, page::document("Validation", body).as_bytes())?;
+    folder.finish()?;
     report.json.extend([
         ("holds".to_owned(), json!(failed.is_empty())),
         ("report".to_owned(), json!(path)),

@@ -30,6 +30,7 @@ fn paper(claim: &Claim) -> String {
 fn ours(claim: &Claim) -> String {
     format::estimate(claim.measured, claim.interval, &claim.unit)
         + if claim.software_rendered { ", software-rendered" } else { "" }
+        + if claim.disturbed { " [disturbed]" } else { "" }
 }
 
 fn baseline(claim: &Claim) -> String {
@@ -57,7 +58,7 @@ pub(super) fn headline(claims: &[Claim], setting: &str, caveat: Option<&str>) ->
                 tbody id=(id) { @for (n, row) in rows.iter().enumerate() { tr {
                     @if n == 0 {
                         th rowspan=(rows.len()) { (statement) }
-                        td rowspan=(rows.len()) { (badge(summary(claims, id))) }
+                        td rowspan=(rows.len()) { (badge(&summary(claims, id))) }
                     }
                     td {
                         span.figure { (baseline(row[0])) }

@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 
 use eddylab_lab::harness::{Harness, Painter};
-use eddylab_lab::plan::{Kind, Plan};
-use eddylab_lab::record::Case;
+use eddylab_lab::plan::{Kind, Plan, Setting};
+use eddylab_lab::record::{Case, Provenance};
+use eddylab_lab::scene::Scene;
+use eddylab_lab::solids::unit_grid;
 use eddylab_render::Screen;
 use eddylab_solvers::mpm::Stencil;
 use eddylab_solvers::{Error, Registry};
@@ -13,6 +15,7 @@ use super::Journal;
 use super::watchdog::{self, Watchdog};
 use crate::console::Progress;
 use crate::failure::{Failure, Result};
+use crate::files::particles::BYTES_EACH;
 use crate::{format, memory};
 
 /// What a case holds for each cell: its simulation, its twin, snapshots, and solvers.
@@ -20,6 +23,24 @@ const BYTES_PER_CELL: u64 = 1000;
 /// What each transfer holds in f64, for a particle and for a node of a dense grid.
 const BYTES_PER_PARTICLE: u64 = 250;
 const BYTES_PER_NODE: u64 = 64;
+
+/// What the particles of a liquid or a solid take in a case and its twin, for each cell.
+fn particle_bytes(plan: &Plan, case: &Case) -> Result<u64> {
+    let each = 2 * BYTES_EACH as usize;
+    let bytes = match plan.scenery.setting(&case.scene)? {
+        Setting::Flow(base, props) if Scene::props(&base, &props)?.is_liquid() => {
+            each << case.grid.len()
+        }
+        Setting::Solid(scene) if case.grid.len() == 2 => {
+            each * scene.most_particles(&unit_grid::<2>(case.shape()?)?) / case.cells()
+        }
+        Setting::Solid(scene) => {
+            each * scene.most_particles(&unit_grid::<3>(case.shape()?)?) / case.cells()
+        }
+        _ => 0,
+    };
+    Ok(bytes as u64)
+}
 
 pub fn check(registry: &Registry, plan: &Plan) -> Result<()> {
     let harness = Harness::new(registry, &plan.scenery);
@@ -32,10 +53,18 @@ pub fn check(registry: &Registry, plan: &Plan) -> Result<()> {
         let room = match first.particles {
             Some(particles) => {
                 let dense = batch.cases().filter(is_dense).count() as u64;
-                memory::require(particles as u64, (count + 1) * BYTES_PER_PARTICLE, "particles")
-                    .and(memory::require(first.cells() as u64, dense * BYTES_PER_NODE, "cells"))
+                let (particles, nodes) = (particles as u64, first.cells() as u64);
+                let grids = dense * nodes * BYTES_PER_NODE
+                    + (count - dense) * memory::tile_bytes(particles, nodes);
+                let each = (count + 1) * BYTES_PER_PARTICLE + grids / particles.max(1);
+                memory::require(particles, each, "particles on this grid")
             }
-            None => memory::require(first.cells() as u64, BYTES_PER_CELL, "cells"),
+            None => {
+                let each = BYTES_PER_CELL + particle_bytes(plan, first)?;
+                let solver =
+                    batch.cases().map(|case| memory::solver_bytes(&case.backend, &case.grid)).max();
+                memory::require(first.cells() as u64, each + solver.unwrap_or(0), "cells")
+            }
         };
         room.map_err(Failure::Input)?;
     }
@@ -52,6 +81,8 @@ pub fn measure(
     let (screen, watchdog) = (OnceCell::new(), Watchdog::start(journal.folder(), progress));
     let mut harness = Harness::new(registry, &plan.scenery);
     (harness.jobs, harness.observer) = (jobs, &watchdog);
+    harness.provenance = Provenance::here();
+    harness.snapshot_cells = harness.snapshot_cells.min(memory::room_for(BYTES_PER_CELL / 2));
     let hung = watchdog::hung_place();
     for batch in &plan.batches {
         let reason = format!("timed out after {} s", batch.timing.timeout.unwrap_or(0.0));
@@ -69,7 +100,7 @@ pub fn measure(
             case.seed
         ));
         if batch.kind == Kind::Draw {
-            let opened = screen.get_or_init(Screen::headless).as_ref();
+            let opened = screen.get_or_init(|| Screen::headless(plan.gpu_clock)).as_ref();
             harness.painter = opened.map(|screen| screen as &dyn Painter).map_err(String::clone);
         }
         harness.measure(batch, &mut |record| {

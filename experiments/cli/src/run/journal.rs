@@ -1,73 +1,87 @@
 //! The folder of a run: locked, tied to one plan and one binary, and only ever appended to.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use eddylab_lab::fingerprint;
 use eddylab_lab::plan::{Batch, Plan};
-use eddylab_lab::record::{Code, Measurement, Outline, Record};
-use serde::{Deserialize, Serialize};
+use eddylab_lab::record::{Code, Measurement, Outline, PlanId, Record};
 
-use super::watchdog;
+use super::manifest::{self, Manifest};
+use super::{UserMethods, slurm, watchdog, without_paths};
 use crate::failure::{Failure, Result};
-use crate::files::output::{self, Destination, Folder};
-use crate::files::records;
-use crate::invocation::Invocation;
+use crate::files::output::{Destination, Folder, Part};
+use crate::files::{attachments, records};
+use crate::report::Evidence;
 use crate::{console, report};
 
-pub const MANIFEST: &str = "run.json";
-
-/// What the folder's records are of.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Manifest {
-    version: u32,
-    plan: String,
-    binary: String,
+/// What a journal is to hold.
+pub struct Job<'a> {
+    /// Of a new folder.
+    pub name: &'a str,
+    pub manifest: Manifest,
+    pub plan: PlanId,
+    pub methods: UserMethods,
+    /// The files that it writes beside the records and the report.
+    pub extra_files: &'a [&'a str],
+    /// Fails if it cannot start. It is asked before earlier records are removed.
+    pub can_start: &'a dyn Fn() -> Result<()>,
 }
 
 pub struct Journal {
     folder: Folder,
-    /// The lock on it lasts as long as the process, however that ends.
-    _manifest: File,
     log: File,
+    plan: PlanId,
+    methods: UserMethods,
     /// For each machine and place, the core and the code of each record.
     held: HashMap<String, HashMap<usize, Vec<Variant>>>,
+    /// Why the first record failed, for as long as all have.
+    only_failures: Option<String>,
+    has_grown: bool,
+    pub manifest: Manifest,
+    /// It goes on with what an earlier command began.
+    pub is_resumed: bool,
     /// What to attach to new records.
     pub outline: Option<Outline>,
-    has_grown: bool,
 }
 
 type Variant = (Option<String>, Option<Code>);
 
-/// Tells this binary from any other.
-pub fn own_fingerprint() -> String {
-    let Invocation { binary, host, .. } = Invocation::current();
-    fingerprint(&std::fs::read(binary).unwrap_or_default())
-        + &host.map(|host| host.identity()).unwrap_or_default()
+fn holds_other(folder: &Folder, what: &str) -> Failure {
+    let fix = "pass --force to replace them, or choose another --out";
+    Failure::file(&folder.path(records::NAME), format!("it holds the records of {what}: {fix}"))
 }
 
-/// The locked manifest of a folder, or `None` if another run holds it.
-fn lock(folder: &Folder) -> Result<Option<File>> {
-    let path = folder.path(MANIFEST);
-    let opened = File::options().read(true).append(true).create(true).open(&path);
-    let file = opened.map_err(|cause| Failure::writing(&path, cause))?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => {
-            console::warn(format!(
-                "{} cannot be locked ({cause}): let no other run write there",
-                path.display()
-            ));
-            Ok(Some(file))
-        }
+/// Empties a folder for a new run, unless that would lose something that the user has not given up.
+fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
+    let (root, reports) = (folder.path(""), folder.part(Part::Report));
+    let has_records = folder.path(records::NAME).metadata().is_ok_and(|about| about.len() > 0);
+    match job.manifest.difference(&root) {
+        Some(what) if has_records && !force => return Err(holds_other(folder, what)),
+        _ => {}
     }
-}
-
-fn read_manifest(folder: &Path) -> Option<Manifest> {
-    serde_json::from_slice(&std::fs::read(folder.join(MANIFEST)).ok()?).ok()
+    let shards = slurm::shard_records(folder);
+    // A run that failed before it had anything to show is in nobody's way.
+    if has_records
+        || !shards.is_empty()
+        || folder.lists(slurm::JOB)
+        || !folder.lists(manifest::NAME)
+    {
+        let own = [records::NAME, manifest::NAME]
+            .iter()
+            .chain(job.extra_files)
+            .map(|name| name.to_string());
+        folder.check(own.chain(shards)).and_then(|()| attachments::check(folder))?;
+    }
+    report::check(&reports)?;
+    if has_records {
+        let kept = |cause| Failure::Work(format!("{cause}. The earlier results are kept"));
+        (job.can_start)().map_err(kept)?;
+    }
+    reports.begin().and_then(|()| folder.begin())?;
+    folder.create(records::NAME)?;
+    folder.write(manifest::NAME, format!("{}\n", serde_json::json!(job.manifest)).as_bytes())
 }
 
 /// Cuts off a last line that an interruption left without its end.
@@ -86,72 +100,47 @@ fn mend(log: &mut File) -> std::io::Result<()> {
 }
 
 impl Journal {
-    /// Takes the destination, and resumes what is there if it is the same `work` by the same
-    /// `binary`. With no destination, it is an unfinished run of that in `runs/`, or a new folder.
-    pub fn open(destination: &Destination, name: &str, work: &str, binary: &str) -> Result<Self> {
-        let own =
-            Manifest { version: 1, plan: fingerprint(work.as_bytes()), binary: binary.to_owned() };
-        let (given, force) = match watchdog::resumed_folder() {
-            Some(path) => (Some(path), false),
-            None => (destination.out.clone(), destination.force),
-        };
-        let is_open = |path: &Path| {
-            !path.exists()
-                || !force
-                    && read_manifest(path).as_ref() == Some(&own)
-                    && !path.join(report::PAGE).exists()
-        };
-        let mut candidates =
-            given.clone().into_iter().chain(output::numbered(name).filter(|path| is_open(path)));
-        let (folder, mut manifest) = loop {
-            let folder = Folder::existing(&candidates.next().expect("the numbers never end"))?;
-            match (lock(&folder)?, &given) {
-                (Some(manifest), _) => break (folder, manifest),
-                (None, Some(path)) => {
-                    return Err(Failure::file(
-                        path,
-                        "another run is writing there: wait for it, or choose another --out",
-                    ));
-                }
-                (None, None) => {}
+    /// Takes the destination, and resumes what is there if it is the same job. With no destination,
+    /// it is an unfinished run of that in `runs/`, or a new folder.
+    pub fn open(destination: &Destination, job: Job) -> Result<Self> {
+        let force = destination.force && destination.out.is_some();
+        let destination =
+            Destination { out: watchdog::resumed_folder().or(destination.out.clone()), force };
+        let is_same = |path: &Path| job.manifest.difference(path).is_none();
+        let folder = destination.open_or_resume(job.name, Part::Records, |path| {
+            is_same(path) && !path.join(report::PAGE).exists()
+        })?;
+        // The command that was interrupted may have had `--force` in it.
+        let mut is_resumed = is_same(&folder.path("")) && (!force || folder.is_unfinished());
+        if is_resumed && let Some(name) = job.methods.changed_since(&folder.path(records::NAME))? {
+            if !force {
+                let what = format!("another build of `{name}`, whose greeting has changed");
+                return Err(holds_other(&folder, &what));
             }
-        };
-        let (path, earlier) = (folder.path(records::NAME), read_manifest(&folder.path("")));
-        if force || earlier.as_ref() != Some(&own) {
-            if !force && path.metadata().is_ok_and(|about| about.len() > 0) {
-                let what = match earlier {
-                    Some(earlier) if earlier.plan == own.plan => {
-                        "another build of the program or the probe"
-                    }
-                    Some(_) => "another experiment, or of this one before it or its files changed",
-                    None => "another run",
-                };
-                let fix = "pass --force to replace them, or choose another --out";
-                return Err(Failure::file(&path, format!("it holds the records of {what}: {fix}")));
-            }
-            report::clear(&folder, force)?;
-            super::slurm::clear(&folder)?;
-            File::create(&path).map_err(|cause| Failure::writing(&path, cause))?;
-            let written = manifest.set_len(0).and_then(|()| {
-                manifest.write_all(format!("{}\n", serde_json::json!(own)).as_bytes())
-            });
-            written.map_err(|cause| Failure::writing(&folder.path(MANIFEST), cause))?;
+            is_resumed = false;
         }
+        if !is_resumed {
+            start(&folder, &job, force)?;
+        }
+        let path = folder.path(records::NAME);
         let opened =
             File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let log =
             opened.and_then(|mut log| mend(&mut log).and(log.seek(SeekFrom::End(0))).map(|_| log));
-        let log = log.map_err(|cause| Failure::writing(&path, cause))?;
         let mut journal = Self {
+            log: log.map_err(|cause| Failure::writing(&path, cause))?,
             folder,
-            _manifest: manifest,
-            log,
+            plan: job.plan,
+            methods: job.methods,
             held: HashMap::new(),
-            outline: None,
+            only_failures: None,
             has_grown: false,
+            manifest: job.manifest,
+            is_resumed,
+            outline: None,
         };
         let mut count = 0;
-        journal.for_each(|journal, record| count += usize::from(journal.note(&record)))?;
+        journal.for_each(|journal, mut record| count += usize::from(journal.note(&mut record)))?;
         if count > 0 && !journal.folder.path(report::PAGE).exists() {
             console::note(format!(
                 "Resuming {}, which holds {count} records.",
@@ -174,7 +163,12 @@ impl Journal {
     }
 
     /// Whether a record is new.
-    fn note(&mut self, record: &Record) -> bool {
+    fn note(&mut self, record: &mut Record) -> bool {
+        match record.measurement.failure_mut() {
+            Some(reason) if self.held.is_empty() => self.only_failures = Some(reason.clone()),
+            Some(_) => {}
+            None => self.only_failures = None,
+        }
         let code = match &record.measurement {
             Measurement::Curve(curve) => Some(curve.implementation),
             _ => None,
@@ -193,9 +187,19 @@ impl Journal {
 
     /// Appends a record, unless it has one of that case from that core.
     pub fn add(&mut self, mut record: Record) -> Result<()> {
-        if !self.note(&record) {
+        if !self.note(&mut record) {
             return Ok(());
         }
+        if record.origins.is_empty() {
+            let backend = &record.measurement.case().backend;
+            record.origins.extend(self.methods.origins().filter(|own| own.is_part_of(backend)));
+        }
+        let greetings = record.origins.iter_mut().flat_map(|own| &mut own.greeting);
+        greetings
+            .chain(record.measurement.failure_mut())
+            .for_each(|text| *text = without_paths(text));
+        attachments::detach(&mut record, &self.folder)?;
+        record.plan = Some(self.plan.clone());
         (record.outline, self.has_grown) = (self.outline.clone().or(record.outline), true);
         self.log.write_all(record.line().as_bytes()).map_err(|cause| {
             let _ = mend(&mut self.log);
@@ -229,14 +233,27 @@ impl Journal {
         plan.filtered(|batch, place| !settled.contains(&place) && !has(machine, batch, place))
     }
 
-    /// Draws the report, unless the run was over before this command began.
-    pub fn publish(&self, json: bool) -> Result<()> {
-        let page = self.folder.path(report::PAGE);
-        if !self.has_grown && page.exists() {
+    /// Marks the run as over. It fails if every case did.
+    pub fn finish(&self) -> Result<()> {
+        self.folder.finish()?;
+        let failed =
+            |reason| Failure::Work(format!("every case failed, the first because: {reason}"));
+        self.only_failures.as_ref().map_or(Ok(()), |reason| Err(failed(reason)))
+    }
+
+    /// Draws the report and [finishes](Self::finish), unless the run was over before this command began.
+    pub fn publish(&self, json: bool) -> Result<Evidence> {
+        let folder = self.folder.part(Part::Report);
+        if self.is_resumed && !self.has_grown && folder.path(report::PAGE).exists() {
             let fix = "pass --force to measure it again, or choose another --out; `eddylab report` redraws it";
-            return Err(Failure::file(&page, format!("this run is already complete: {fix}")));
+            self.folder.finish()?;
+            return Err(Failure::file(
+                &folder.path(report::PAGE),
+                format!("this run is already complete: {fix}"),
+            ));
         }
-        let evidence = report::Evidence::read(&[self.folder.path(records::NAME)])?;
-        report::publish(&evidence, &report::Restyle::default(), &self.folder, json)
+        let evidence = Evidence::read(&[self.folder.path(records::NAME)])?;
+        report::compose(&evidence, &report::Restyle::default(), json)?.write(&folder)?;
+        self.finish().map(|()| evidence)
     }
 }

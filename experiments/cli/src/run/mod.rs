@@ -3,23 +3,32 @@
 
 mod here;
 mod journal;
+mod manifest;
+mod paths;
 pub mod slurm;
+mod user_methods;
 mod watchdog;
 
+use eddylab_lab::fingerprint;
 use eddylab_lab::plan::Plan;
+use eddylab_lab::record::PlanId;
 use eddylab_probe::Description;
 use eddylab_solvers::Registry;
-pub use journal::Journal;
+pub use journal::{Job, Journal};
+use manifest::Manifest;
+use paths::without_paths;
+pub use user_methods::UserMethods;
 
 use crate::console::Progress;
 use crate::failure::Result;
 use crate::files::output::Destination;
+use crate::invocation::Invocation;
 use crate::phone::Probe;
 
 /// What measures.
 pub enum Runner<'a> {
     /// This process, with so many untimed cases at once.
-    Here(&'a Registry, usize),
+    Here(&'a Registry, usize, UserMethods),
     Probe(&'a Probe),
 }
 
@@ -27,7 +36,7 @@ impl Runner<'_> {
     /// Its machine and its methods.
     pub fn description(&self) -> Description {
         match self {
-            Self::Here(registry, _) => Description::new(registry, Vec::new()),
+            Self::Here(registry, ..) => Description::new(registry, Vec::new()),
             Self::Probe(probe) => probe.description.clone(),
         }
     }
@@ -36,18 +45,43 @@ impl Runner<'_> {
     pub fn check(&self, plan: &Plan) -> Result<()> {
         plan.check_props()?;
         match self {
-            Self::Here(registry, _) => here::check(registry, plan),
+            Self::Here(registry, ..) => here::check(registry, plan),
             Self::Probe(probe) => probe.check(plan),
         }
     }
 
-    /// The journal of the work that some text identifies.
-    pub fn journal(&self, destination: &Destination, name: &str, work: &str) -> Result<Journal> {
-        let binary = match self {
-            Self::Here(..) => journal::own_fingerprint(),
-            Self::Probe(probe) => probe.fingerprint.clone(),
+    /// The job for the work that some text identifies.
+    pub fn job<'b>(&self, name: &'b str, work: &str, cases: Option<usize>) -> Job<'b> {
+        let (binary, methods) = match self {
+            Self::Here(_, _, methods) => {
+                let bytes = std::fs::read(Invocation::current().binary).unwrap_or_default();
+                (fingerprint(&bytes), methods.clone())
+            }
+            Self::Probe(probe) => (probe.fingerprint.clone(), UserMethods::default()),
         };
-        Journal::open(destination, name, work, &binary)
+        let fingerprint = fingerprint(format!("{work}{}", methods.fingerprint()).as_bytes());
+        Job {
+            name,
+            manifest: Manifest::new(work, binary, methods.fingerprint()),
+            plan: PlanId { fingerprint, cases, shard: None },
+            methods,
+            extra_files: &[],
+            can_start: &|| Ok(()),
+        }
+    }
+
+    /// Measures a plan in a folder, and writes its report.
+    pub fn run(
+        &self,
+        plan: &Plan,
+        destination: &Destination,
+        name: &str,
+        json: bool,
+    ) -> Result<()> {
+        let job = self.job(name, &plan.to_json(), Some(plan.cases()));
+        let mut journal = Journal::open(destination, job)?;
+        self.complete(plan, &mut journal)?;
+        journal.publish(json).map(drop)
     }
 
     /// Measures what the journal lacks of a plan, on one kind of `core` or on all.
@@ -64,7 +98,7 @@ impl Runner<'_> {
         progress.advance(plan.cases() - pending.cases());
         match self {
             _ if pending.batches.is_empty() => Ok(()),
-            Self::Here(registry, jobs) => {
+            Self::Here(registry, jobs, _) => {
                 here::measure(registry, *jobs, &pending, journal, progress)
             }
             Self::Probe(probe) => probe.measure(&pending, core, journal, progress),

@@ -7,32 +7,30 @@ use std::time::Duration;
 
 use eddylab_lab::plan::Plan;
 
-use super::{Journal, journal};
+use super::Journal;
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
-use crate::files::output::Folder;
-use crate::files::records;
+use crate::files::output::{Folder, Part};
+use crate::files::{attachments, records};
 use crate::invocation::Invocation;
 use crate::shell::quote;
 
 const SCRIPT: &str = "job.sh";
-/// Holds the number of the job in the queue, so that a command that is run again waits for it.
-const JOB: &str = "job.id";
+/// Holds the number of the job in the queue, and any cluster after a semicolon, so that a command
+/// that is run again waits for it.
+pub(super) const JOB: &str = "job.id";
+/// What it writes beside the records.
+pub const FILES: &[&str] = &[SCRIPT, JOB];
 const SUBMISSIONS: usize = 3;
 
 fn shard_folder(folder: &Folder, number: usize, count: usize) -> std::path::PathBuf {
     folder.path(&format!("shards/{number}-of-{count}"))
 }
 
-/// Removes what the shards of an earlier sweep wrote.
-pub fn clear(folder: &Folder) -> Result<()> {
-    let shards = std::fs::read_dir(folder.path("shards")).into_iter().flatten().flatten();
-    let files = shards
-        .flat_map(|shard| [records::NAME, journal::MANIFEST].map(|name| shard.path().join(name)));
-    let mut files = files.chain([folder.path(JOB)]).filter(|path| path.exists());
-    files.try_for_each(|path| {
-        std::fs::remove_file(&path).map_err(|cause| Failure::writing(&path, cause))
-    })
+/// The names of the files of records that any shards have left in a folder.
+pub(super) fn shard_records(folder: &Folder) -> Vec<String> {
+    let names = folder.names_in("shards").map(|own| format!("shards/{own}/{}", records::NAME));
+    names.filter(|name| folder.path(name).metadata().is_ok_and(|about| about.len() > 0)).collect()
 }
 
 /// Each task runs this same command on its own shard.
@@ -46,16 +44,18 @@ fn script(folder: &Folder, count: usize) -> Result<String> {
     let unknown = |cause| Failure::Work(format!("cannot tell where eddylab is running: {cause}"));
     let (here, Invocation { program, arguments, .. }) =
         (std::env::current_dir().map_err(unknown)?, Invocation::current());
-    let command = program
-        .into_iter()
-        .chain(arguments.into_iter().filter(|argument| argument != "--force"))
-        .map(word)
-        .collect::<Result<Vec<_>>>()?
-        .join(" ");
+    let (flags, operands) =
+        arguments.split_at(arguments.iter().position(|own| own == "--").unwrap_or(arguments.len()));
+    let line = |words: Vec<OsString>| {
+        words.into_iter().map(word).collect::<Result<Vec<_>>>().map(|words| words.join(" "))
+    };
+    let flags = flags.iter().filter(|flag| *flag != "--force").cloned();
+    let (command, operands) =
+        (line(program.into_iter().chain(flags).collect())?, line(operands.to_vec())?);
     let (here, shards) = (word(here.into())?, word(folder.path("shards").into())?);
     Ok(format!(
         "#!/bin/sh\ncd {here} || exit\nshard={shards}/\"$SLURM_ARRAY_TASK_ID\"-of-{count}\nmkdir -p -- \"$shard\" || exit\n\
-         exec {command} --shard \"$SLURM_ARRAY_TASK_ID/{count}\" --out=\"$shard\" >> \"$shard/log.txt\" 2>&1\n"
+         exec {command} --shard \"$SLURM_ARRAY_TASK_ID/{count}\" --out=\"$shard\" {operands} >> \"$shard/log.txt\" 2>&1\n"
     ))
 }
 
@@ -76,6 +76,13 @@ fn ask(command: &mut Command) -> Result<Result<String, String>> {
     })
 }
 
+/// Fails if Slurm would not take a job with these options.
+pub fn check(options: &[String]) -> Result<()> {
+    let mut sbatch = Command::new("sbatch");
+    sbatch.args(["--test-only", "--exclusive"]).args(options).arg("--wrap=true");
+    ask(&mut sbatch)?.map(drop).map_err(Failure::Work)
+}
+
 fn submit(script: &Path, shards: &[usize], options: &[String]) -> Result<String> {
     let array = shards.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
     let mut sbatch = Command::new("sbatch");
@@ -90,7 +97,7 @@ fn submit(script: &Path, shards: &[usize], options: &[String]) -> Result<String>
     let printed =
         ask(sbatch.args(options).arg(std::path::absolute(script).unwrap_or(script.into())))?
             .map_err(Failure::Work)?;
-    let job = printed.lines().last().and_then(|line| line.split(';').next()).unwrap_or_default();
+    let job = printed.lines().last().unwrap_or_default();
     console::note(format!(
         "Submitted job {job}, with the shards {array}. If this command is interrupted, run it again to collect them."
     ));
@@ -99,15 +106,17 @@ fn submit(script: &Path, shards: &[usize], options: &[String]) -> Result<String>
 
 fn wait(job: &str) -> Result<()> {
     let (progress, mut pause) = (Progress::new(None), Duration::from_secs(1));
+    let (job, cluster) =
+        job.trim().split_once(';').map_or((job.trim(), None), |own| (own.0, Some(own.1)));
     loop {
-        match ask(Command::new("squeue").args([
-            "--noheader",
-            "--array",
-            "--format=%T",
-            &format!("--jobs={job}"),
-        ]))? {
-            Ok(tasks) if tasks.is_empty() => return Ok(()),
-            Ok(tasks) => progress.say(format!("job {job}: {} shards left", tasks.lines().count())),
+        let mut squeue = Command::new("squeue");
+        squeue.args(["--noheader", "--array", "--format=%T", &format!("--jobs={job}")]);
+        // For another cluster it prints that one's name first, even with no header.
+        let count =
+            |tasks: String| tasks.lines().filter(|line| !line.starts_with("CLUSTER:")).count();
+        match ask(squeue.args(cluster.map(|name| format!("--clusters={name}"))))?.map(count) {
+            Ok(0) => return Ok(()),
+            Ok(tasks) => progress.say(format!("job {job}: {tasks} shards left")),
             Err(complaint) if complaint.contains("Invalid job id") => return Ok(()),
             Err(complaint) => {
                 return Err(Failure::Work(format!(
@@ -120,26 +129,39 @@ fn wait(job: &str) -> Result<()> {
     }
 }
 
+/// Adds what a shard has measured, unless that is of anything but its `plan`.
+fn collect(shard: &Path, plan: &Plan, journal: &mut Journal) -> Result<()> {
+    let path = shard.join(records::NAME);
+    if !path.metadata().is_ok_and(|about| about.len() > 0) {
+        return Ok(());
+    } else if let Some(what) = journal.manifest.with_work(&plan.to_json()).difference(shard) {
+        let fix = "each job reads the files again when it starts. Remove that shard's folder, and run the same command";
+        return Err(Failure::file(&path, format!("it holds the records of {what}; {fix}")));
+    }
+    records::for_each(&path, &mut |mut record| {
+        attachments::attach(&mut record, &path).and_then(|()| journal.add(record))
+    })
+}
+
 /// Submits the shards that are not complete, until all are or they have had their chances.
 pub fn run(plan: &Plan, journal: &mut Journal, most: usize, options: &[String]) -> Result<()> {
     let (count, folder) = (most.min(plan.contests().len()), journal.folder().clone());
     let shards: Vec<Plan> = (0..count).map(|index| plan.shard(index, count)).collect();
     folder.write(SCRIPT, script(&folder, count)?.as_bytes())?;
-    let mut job = std::fs::read_to_string(folder.path(JOB)).ok();
+    let places = Vec::from_iter((1..=count).map(|number| shard_folder(&folder, number, count)));
+    for place in places.iter().filter(|place| !journal.is_resumed && place.exists()) {
+        Folder::open(place, Part::Records, true)?.begin()?;
+    }
+    let mut job = std::fs::read_to_string(folder.path(JOB)).ok().filter(|_| folder.lists(JOB));
     for submissions in 0.. {
         job.as_deref().map_or(Ok(()), wait)?;
-        for path in (1..=count)
-            .map(|number| shard_folder(&folder, number, count).join(records::NAME))
-            .filter(|path| path.exists())
-        {
-            records::for_each(&path, &mut |record| journal.add(record))?;
-        }
+        places.iter().zip(&shards).try_for_each(|(place, plan)| collect(place, plan, journal))?;
         let is_open = |number: &usize| journal.pending(&shards[number - 1], "", 1).cases() > 0;
         let open: Vec<usize> = (1..=count).filter(is_open).collect();
         match open.first() {
             None => break,
             Some(&first) if submissions == SUBMISSIONS => {
-                let log = shard_folder(&folder, first, count).join("log.txt");
+                let log = places[first - 1].join("log.txt");
                 return Err(Failure::Work(format!(
                     "the shards {open:?} are not complete after {SUBMISSIONS} submissions: see {}. Their records are kept, and the same command resumes",
                     log.display()

@@ -1,5 +1,7 @@
 //! A folder to work in.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some tests run only on Linux"))]
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::net::{TcpListener, TcpStream};
@@ -57,6 +59,17 @@ pub struct Ran {
 }
 
 impl Ran {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            status: output.status.code().unwrap_or_else(|| panic!("killed: {stderr}")),
+            stdout,
+            stderr,
+        }
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON: {}", self.stderr))
     }
@@ -103,6 +116,35 @@ impl Desk {
             text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         records.sort_by_key(|record| record["place"].as_u64());
         records
+    }
+
+    /// Writes the records of a run again, with each changed. One that becomes null is left out.
+    pub fn rewrite(&self, run: &str, to: &str, change: impl Fn(&mut Value)) {
+        let mut records = self.records(run);
+        records.iter_mut().for_each(change);
+        let kept = records.iter().filter(|record| !record.is_null());
+        self.write(to, kept.map(|record| format!("{record}\n")).collect::<String>());
+    }
+
+    /// Every file in a folder and those within it, by its name from the desk.
+    pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let mut files = BTreeMap::new();
+        for entry in fs::read_dir(self.path(folder)).unwrap().flatten() {
+            let name = format!("{folder}/{}", entry.file_name().display());
+            match entry.path().is_dir() {
+                true => files.extend(self.files(&name)),
+                false => drop(files.insert(name.clone(), self.read(&name))),
+            }
+        }
+        files
+    }
+
+    /// Runs a command from a shell script, which calls it as `"$@"`.
+    #[cfg(unix)]
+    pub fn run_within(&self, script: &str, line: &str) -> Ran {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, "sh"]).arg(&self.program).args(shlex::split(line).unwrap());
+        Ran::of(shell.current_dir(&self.folder).envs(self.environment.clone()))
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -171,10 +213,7 @@ impl Desk {
     }
 
     pub fn run(&self, line: &str) -> Ran {
-        let output = self.command(line).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { status: output.status.code().unwrap(), stdout, stderr }
+        Ran::of(&mut self.command(line))
     }
 
     #[track_caller]
@@ -215,4 +254,19 @@ pub fn assert_close(found: &[f64], expected: &[f64]) {
 /// Whole numbers from -5 to 5 with no pattern along a row.
 pub fn rough(count: usize) -> Vec<f64> {
     (0..count).map(|n| ((n * n * 7 + n * 3) % 11) as f64 - 5.0).collect()
+}
+
+/// Waits until something holds, for up to two minutes.
+#[cfg(unix)]
+#[track_caller]
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    let pause = |_: &usize| std::thread::sleep(std::time::Duration::from_millis(10));
+    assert!((0..12_000).inspect(pause).any(|_| holds()), "it never came about that {what}");
+}
+
+/// Sends a signal to a process.
+#[cfg(unix)]
+pub fn signal(name: &str, process: &Child) {
+    let script = format!("kill -{name} {}", process.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }

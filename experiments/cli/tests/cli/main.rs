@@ -3,14 +3,20 @@
 mod desk;
 mod experiments;
 mod flows;
+mod gates;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 mod matrices;
 mod merging;
+mod outputs;
 mod outside;
 mod particles;
 #[cfg(target_os = "linux")]
 mod phones;
 mod pictures;
+#[cfg(unix)]
+mod privacy;
 mod reports;
 #[cfg(unix)]
 mod resuming;

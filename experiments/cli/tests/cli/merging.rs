@@ -1,22 +1,13 @@
-//! Shards, several machines, `compare` and `tune`.
+//! Shards, copies and several machines: only like is pooled with like.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::desk::Desk;
 
-const SWEEP: &str = "sweep --methods jacobi,cg --guesses zero --caps 2 --frames 3 --seeds 3";
-
-/// Writes the records of a run again, with each changed.
-fn rewrite(desk: &Desk, from: &str, to: &str, change: impl Fn(&mut Value)) {
-    let lines = desk.records(from).into_iter().map(|mut record| {
-        change(&mut record);
-        format!("{record}\n")
-    });
-    desk.write(to, lines.collect::<String>());
-}
+pub const SWEEP: &str = "sweep --methods jacobi,cg --guesses zero --caps 2 --frames 3 --seeds 3";
 
 /// Multiplies the time of every stage.
-fn slow_down(record: &mut Value, factor: u64) {
+pub fn slow_down(record: &mut Value, factor: u64) {
     for sample in record["run"]["samples"].as_array_mut().unwrap() {
         for time in sample["nanoseconds"]
             .as_object_mut()
@@ -52,8 +43,8 @@ fn shards_keep_rivals_together_and_merge_to_the_whole_for_any_number_of_jobs() {
 fn timings_from_two_machines_or_two_runs_are_never_pooled() {
     let desk = Desk::new();
     let alone = desk.succeed(&format!("{SWEEP} --grids 8 --out a --json")).json();
-    rewrite(&desk, "a", "again.jsonl", |record| slow_down(record, 2));
-    rewrite(&desk, "a", "other.jsonl", |record| {
+    desk.rewrite("a", "again.jsonl", |record| slow_down(record, 2));
+    desk.rewrite("a", "other.jsonl", |record| {
         slow_down(record, 10);
         record["provenance"]["machine"] = "0badcafe".into();
     });
@@ -73,48 +64,12 @@ fn timings_from_two_machines_or_two_runs_are_never_pooled() {
 }
 
 #[test]
-fn compare_fails_only_on_what_is_surely_worse() {
-    let desk = Desk::new();
-    desk.succeed(&format!("{SWEEP} --grids 8 --out a"));
-    let seed = |record: &Value| record["run"]["case"]["seed"].as_u64().unwrap();
-    rewrite(&desk, "a", "slow.jsonl", |record| {
-        slow_down(record, if record["run"]["case"]["backend"] == "cg" { 2 } else { 1 })
-    });
-    rewrite(&desk, "a", "noisy.jsonl", |record| {
-        slow_down(record, [1, 5, 1][seed(record) as usize])
-    });
-    rewrite(&desk, "a", "broken.jsonl", |record| {
-        record["run"]["status"] = serde_json::json!({ "unstable": 2 })
-    });
-    let verdicts = |printed: Value| {
-        Vec::from_iter(
-            printed["results"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|row| row["verdict"].as_str().unwrap().to_owned()),
-        )
-    };
-
-    let printed = desk.fail("compare a slow.jsonl --json", 1, &["1 of 2", "10%"]).json();
-    assert!((printed["results"][1]["time_ratio_interval"][0].as_f64().unwrap() - 2.0).abs() < 1e-6);
-    assert_eq!(verdicts(printed), ["same", "regression"]);
-    assert_eq!(verdicts(desk.succeed("compare slow.jsonl a --json").json()), ["same", "better"]);
-    assert_eq!(verdicts(desk.succeed("compare a noisy.jsonl --json").json()), ["unsure", "unsure"]);
-    desk.succeed("compare a slow.jsonl --threshold 150%");
-    desk.succeed("compare a slow.jsonl --measures iterations,divergence");
-    desk.fail("compare a broken.jsonl", 1, &["2 of 2"]);
-    desk.succeed(&format!("{SWEEP} --grids 9 --out b"));
-    desk.fail("compare a b", 2, &["no case in common"]);
-}
-
-#[test]
 fn a_speed_up_that_noise_could_explain_is_marked() {
     let desk = Desk::new();
     desk.succeed(&format!("{SWEEP} --grids 8 --out a"));
     let first = desk.records("a")[0]["run"].clone();
     for (factors, is_drowned) in [([1, 4, 2], true), ([6, 6, 7], false)] {
-        rewrite(&desk, "a", "made.jsonl", |record| {
+        desk.rewrite("a", "made.jsonl", |record| {
             let (case, run) = (record["run"]["case"].clone(), &mut record["run"]);
             (run["samples"], run["frames"]) = (first["samples"].clone(), first["frames"].clone());
             slow_down(
@@ -131,21 +86,110 @@ fn a_speed_up_that_noise_could_explain_is_marked() {
 }
 
 #[test]
-fn tune_confirms_its_winner_on_seeds_that_the_search_did_not_see() {
+fn copies_count_once_and_other_runs_stay_apart_however_the_files_are_joined() {
     let desk = Desk::new();
-    // Any machine converges on this grid within this budget.
-    let line = "tune --budget 1s --grid 12 --frames 4 --methods mgpcg,spectral --guesses zero,previous --out run --json";
-    let found = desk.succeed(line).json()["tuning"].clone();
+    let alone = desk.succeed(&format!("{SWEEP} --grids 8 --out a --json")).json();
+    let records = desk.text("a/records.jsonl");
+    desk.write("twice.jsonl", records.repeat(2));
+    let twice = desk.succeed("report twice.jsonl a --json");
     assert!(
-        found["winner"]["divergence"].as_f64().unwrap() < 1e-9
-            && found["winner"]["p99_seconds"].as_f64().unwrap() <= 1.0,
-        "{found}"
+        twice.json()["results"] == alone["results"]
+            && twice.stderr.contains("6 records are duplicates")
     );
-    for record in desk.records("run") {
-        assert_eq!(record["live"]["case"]["seed"] == 0, record["experiment"] == "tune-search");
+
+    desk.succeed(&format!("{} --grids 8 --out b", SWEEP.replace("--seeds 3", "--seeds 4")));
+    desk.rewrite("a", "again.jsonl", |record| slow_down(record, 2));
+    desk.write("joined.jsonl", records + &desk.text("again.jsonl") + &desk.text("b/records.jsonl"));
+    for runs in ["joined.jsonl", "a again.jsonl b"] {
+        let printed = desk.succeed(&format!("report {runs} --json")).json();
+        let seeds =
+            printed["results"].as_array().unwrap().iter().map(|row| row["seeds"].as_u64().unwrap());
+        assert_eq!(Vec::from_iter(seeds), [3, 3, 3, 3, 4, 4]);
     }
-    assert_eq!(desk.succeed("report run --json").json()["tuning"], found);
-    assert!(desk.text("run/figures/frontier.svg").contains("budget"));
-    let printed = desk.succeed("tune --budget 0.001us --grid 12 --frames 2 --methods sor");
-    assert!(printed.stdout.contains("No configuration"));
+}
+
+#[test]
+fn a_missing_shard_a_trial_and_a_disturbance_are_named_wherever_their_records_go() {
+    let desk = Desk::new();
+    desk.succeed(&format!("{SWEEP} --grids 8,12 --shard 1/2 --out parts/1"));
+    desk.succeed(&format!("{SWEEP} --trial --out trial"));
+    desk.rewrite("trial", "quiet.jsonl", |record| record["load"]["disturbed"] = false.into());
+    desk.rewrite("parts/1", "busy.jsonl", |record| record["load"]["disturbed"] = true.into());
+    let printed = desk.succeed("report busy.jsonl quiet.jsonl --out all").stdout;
+    for words in ["shard 2 of 2 is missing", "(trial): A trial", "disturbed 6 of the 6"] {
+        assert!(
+            printed.contains(words) && desk.text("all/report.html").contains(words),
+            "{words}: {printed}"
+        );
+    }
+    let summary = desk.text("all/summary.csv");
+    assert!(
+        summary.lines().skip(1).all(|row| row.contains("disturbed") != row.contains("(trial)")),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_speed_up_over_a_baseline_that_hit_its_cap_is_a_bound() {
+    let (desk, flags) =
+        (Desk::new(), "--guesses zero --grids 16 --frames 2 --seeds 2 --tol 1e-6 --caps 20");
+    let rows = desk
+        .succeed(&format!("sweep --methods jacobi,mgpcg,red-black {flags} --out a --json"))
+        .json()["results"]
+        .clone();
+    assert!(rows[1]["speedup_bound"] == "lower" && rows[2]["speedup"].is_null());
+    assert!(desk.text("a/tables/results.md").contains("| ≥ "));
+    assert!(desk.succeed(&format!("sweep --methods mgpcg,jacobi {flags}")).stdout.contains("  ≤ "));
+}
+
+#[test]
+fn a_loop_that_runs_out_of_time_reports_the_frames_that_it_measured() {
+    let desk = Desk::new();
+    let experiment = "version = 1\n[axes]\nmethod = 'cg'\ngrid = 8\nseeds = 1\n[protocol]\nmeasure = 'live'\nframes = 500001\n";
+    desk.write("live.toml", format!("{experiment}seconds = 0.01\n"));
+    let printed = desk.succeed("sweep live.toml --out run").stdout;
+    let count = desk.records("run")[0]["live"]["iterations"].as_array().unwrap().len();
+    assert!(
+        printed.contains(&format!("frames {count}.")) && !printed.contains("500001"),
+        "{printed}"
+    );
+    desk.write("live.toml", format!("{experiment}rate = 60\n"));
+    desk.fail("sweep live.toml", 2, &["500000 frames"]);
+}
+
+#[test]
+fn a_budget_counts_no_grid_that_was_not_drawn_or_lies_above_one_that_does_not_fit() {
+    let desk = Desk::new();
+    desk.succeed(
+        "phone --via local --unpinned --only budget --grids 4,8,12 --solver cg --trial --out run",
+    );
+    let largest = |slow_side: u64, undrawn_from: u64| {
+        desk.rewrite("run", "made.jsonl", |record| {
+            match record["live"]["case"]["grid"][0].as_u64() {
+                Some(side) => {
+                    let time = if side == slow_side { 100_000_000 } else { 1000 };
+                    record["live"]["nanoseconds"] = json!({ "advection": vec![time; 4] });
+                }
+                None => {
+                    let (draw, graphics) = (
+                        &mut record["draw"],
+                        json!({ "renderer": "a GPU", "software": false, "timer_queries": false }),
+                    );
+                    let is_drawn = draw["case"]["grid"][0].as_u64().unwrap() < undrawn_from;
+                    let (status, times) = if is_drawn {
+                        (json!("completed"), json!([1000]))
+                    } else {
+                        (json!({ "failed": "lost" }), json!([]))
+                    };
+                    (draw["graphics"], draw["status"], draw["upload"], draw["draw"]) =
+                        (graphics, status, times.clone(), times);
+                }
+            }
+        });
+        desk.succeed("report made.jsonl --json").json()["largest_grids"][0]["at_60_hz"][0].as_u64()
+    };
+    assert_eq!(
+        [largest(0, 99), largest(8, 99), largest(0, 12), largest(0, 0)],
+        [Some(12), Some(4), Some(8), None]
+    );
 }

@@ -54,8 +54,9 @@ fn one_that_is_missing_crashes_or_hangs_is_recorded_as_such() {
     let flags = "--outside a=./absent --outside 'b=sh crashes.sh' --outside 'c=sh hangs.sh' --outside 'd=sh chatters.sh'";
     let sweep = "sweep --methods a,b,c,d,cg --guesses zero --grid 8 --frames 2 --seeds 1 --outside-timeout 2 --json";
     let printed = desk.succeed(&format!("{sweep} {flags}")).json();
-    for (n, words) in
-        ["is missing", "3): out of luck", "hung", "broke the protocol"].into_iter().enumerate()
+    for (n, words) in ["is missing", "crashed (exit status: 3)", "hung", "broke the protocol"]
+        .into_iter()
+        .enumerate()
     {
         assert!(
             printed["results"][n]["flaw"].as_str().unwrap().contains(words),
@@ -68,19 +69,84 @@ fn one_that_is_missing_crashes_or_hangs_is_recorded_as_such() {
 
 #[cfg(unix)]
 #[test]
-fn its_own_times_are_taken_but_not_its_word_for_the_answer() {
+fn its_own_time_is_held_against_the_wall_clock_and_its_word_for_the_answer_is_not_taken() {
     let desk = Desk::new();
     desk.write_array("b.npy", &[1, 2], &[1.0, -1.0]);
-    desk.write(
-        "lies.sh",
-        "printf 'eddylab-solver 1\\nok 7\\nok 9 1\\n'; head -c 16 /dev/zero; cat >/dev/null",
-    );
-    let printed = desk
-        .fail("solve --rhs b.npy --solver liar --outside 'liar=sh lies.sh' --json", 1, &[])
-        .json();
-    assert_eq!(
-        ["setup_seconds", "solve_seconds", "relative_residual"]
-            .map(|field| printed[field].as_f64().unwrap()),
-        [7.0, 9.0, 1.0]
-    );
+    let solve = |answer: &str| {
+        let script = format!(
+            "printf 'eddylab-solver 1\\nok 1e-7\\nok {answer}\\n'; head -c 16 /dev/zero; cat >/dev/null"
+        );
+        desk.write("lies.sh", script);
+        desk.fail(
+            "solve --rhs b.npy --solver liar --outside 'liar=sh lies.sh' --max-iters 2 --json",
+            1,
+            &[],
+        )
+    };
+    let printed = solve("2e-7 1").json();
+    let figures = ["setup_seconds", "solve_seconds", "relative_residual"]
+        .map(|field| printed[field].as_f64().unwrap());
+    assert_eq!(figures, [1e-7, 2e-7, 1.0]);
+    assert!(solve("0 1").json()["solve_seconds"].as_f64().unwrap() > 0.0);
+    assert!(solve("9000 1").stderr.contains("by the wall clock"));
+    assert!(solve("0.001 200").stderr.contains("past its cap of 2"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_is_labelled_with_its_solver_and_never_goes_on_with_another() {
+    let desk = Desk::new();
+    example(&desk);
+    // It greets as the file `greeting` says, and keeps a log.
+    let script =
+        "echo >> $1; echo eddylab-solver 1 $(cat greeting); './my solver' | { read own; cat; }";
+    let line = |arguments: &str| {
+        format!(
+            "sweep --methods mine --guesses zero --grids 8 --frames 2 --seeds 2 --caps 2 --outside 'mine=sh mine.sh {arguments}' --out run"
+        )
+    };
+    let restore = || {
+        [("mine.sh", script), ("greeting", "version A")].map(|(name, text)| desk.write(name, text))
+    };
+    restore();
+    assert!(desk.succeed(&line("log")).stdout.contains("self-reported"));
+    assert_eq!(desk.records("run")[0]["origins"][0]["greeting"], "version A");
+    desk.write("run/records.jsonl", format!("{}\n", desk.records("run")[0]));
+
+    desk.fail(&line("log --fast"), 2, &["your own methods"]);
+    desk.write("mine.sh", format!("{script} # edited"));
+    desk.fail(&line("log"), 2, &["your own methods"]);
+    restore();
+    desk.write("greeting", "version B");
+    desk.fail(&line("log"), 2, &["greeting has changed"]);
+    restore();
+    desk.succeed(&line("log"));
+    assert_eq!(desk.records("run").len(), 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_that_hangs_is_ended_with_its_children_on_every_way_out() {
+    use crate::desk::{signal, wait_until};
+    for (flags, sent) in
+        [("--timeout 0.2", ""), ("--outside-timeout 0.5", ""), ("", "TERM"), ("", "KILL")]
+    {
+        let desk = Desk::new();
+        desk.write("hangs.sh", "sleep 600 & echo $$ $! > pids; echo eddylab-solver 1; wait");
+        let line = format!(
+            "sweep --methods mine --outside 'mine=sh hangs.sh' --guesses zero --grids 8 --seeds 1 {flags}"
+        );
+        let quiet = std::process::Stdio::null;
+        let mut running = desk.command(&line).stdout(quiet()).stderr(quiet()).spawn().unwrap();
+        crate::resuming::wait_for_a_line(&desk.path("pids"));
+        if !sent.is_empty() {
+            signal(sent, &running);
+        }
+        assert!(!running.wait().unwrap().success());
+        let has_ended = |pid: &str| {
+            std::fs::read_to_string(format!("/proc/{pid}/stat"))
+                .map_or(true, |stat| stat.contains(") Z"))
+        };
+        wait_until("the solver ended", || desk.text("pids").split_whitespace().all(has_ended));
+    }
 }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::desk::{Desk, PROGRAM, Server};
+use crate::desk::{Desk, PROGRAM, Server, signal, wait_until};
 
 /// A serial that a shell would run.
 const SERIAL: &str = "a b;$(touch owned)'";
@@ -82,6 +82,7 @@ fn each_fault_of_the_connection_says_what_to_do() {
     old.fail("phone --probe arm", 1, &["aarch64", "armeabi-v7a", "64-bit"]);
     assert!(!old.path("runs").exists());
     desk().fail(&format!("{NATIVE} --cores bigg"), 2, &["did you mean `big`"]);
+    desk().fail(&format!("{NATIVE} --cores mid"), 1, &["refuses to pin", "mid"]);
 }
 
 #[test]
@@ -125,6 +126,34 @@ fn a_pulled_cable_keeps_what_was_measured_and_each_core_gets_its_budget() {
         (conditions["pinned"].as_array().unwrap().len(), &conditions["readings"][0]["khz"]),
         (1, &Value::Null)
     );
+}
+
+#[test]
+fn a_run_that_is_killed_leaves_the_photo_neither_here_nor_on_the_phone() {
+    let desk = desk();
+    image::RgbImage::new(32, 32).save(desk.path("photo.png")).unwrap();
+    fs::create_dir(desk.path("temporary")).unwrap();
+    let temporary = desk.path("temporary");
+    let desk = desk.with("TMPDIR", temporary);
+    let line = format!(
+        "{NATIVE} --cores big --only budget --grids 8,12,16,20,24,28 --image photo.png --out run"
+    );
+    let mut running =
+        desk.command(&line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    crate::resuming::wait_for_a_line(&desk.path("run/records.jsonl"));
+    signal("STOP", &running);
+    let files = ["phone", "run", "temporary"].map(|folder| desk.files(folder));
+    signal("KILL", &running);
+    running.wait().unwrap();
+    assert!(
+        files
+            .iter()
+            .flatten()
+            .all(|(_, bytes)| !String::from_utf8_lossy(bytes).contains("\"base64\""))
+    );
+    wait_until("the phone was cleared", || {
+        fs::read_dir(desk.path("phone")).unwrap().next().is_none()
+    });
 }
 
 #[test]
@@ -184,6 +213,11 @@ fn the_render_pass_says_which_clock_it_used_and_that_it_was_software() {
             desk.text("run/figures/budget-by-stage.svg").contains("not a GPU")
                 || printed.stdout.contains("Emulated")
         );
+        let forced =
+            desk.succeed(&format!("phone --via local --unpinned {BUDGET} --gpu-clock queries"));
+        let expected =
+            if hidden.is_empty() { "timed by timer queries" } else { "has no timer queries" };
+        assert!(forced.stdout.contains(expected), "{}", forced.stdout);
     }
 }
 

@@ -1,10 +1,9 @@
 //! Nothing is lost: interruptions, full disks, changed inputs, and cases that misbehave.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Stdio;
 
-use crate::desk::{Desk, PROGRAM};
+use crate::desk::{Desk, PROGRAM, signal, wait_until};
 
 const SWEEP: &str =
     "sweep --methods jacobi,cg --guesses zero --grids 8 --caps 1,2 --frames 3 --seeds 3";
@@ -18,11 +17,9 @@ pub fn unruly() -> PathBuf {
 
 /// Waits until a file holds a whole line.
 pub fn wait_for_a_line(path: &Path) {
-    let has_line = |_: &usize| {
-        std::thread::sleep(Duration::from_millis(10));
+    wait_until("a record was written", || {
         std::fs::read(path).is_ok_and(|bytes| bytes.contains(&b'\n'))
-    };
-    assert!((0..12_000).any(|n| has_line(&n)), "{} stays empty", path.display());
+    });
 }
 
 #[track_caller]
@@ -40,18 +37,9 @@ fn a_killed_run_resumes_in_its_own_folder_and_holds_it_while_it_lives() {
     let mut running =
         desk.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_for_a_line(&desk.path("runs/sweep-1/records.jsonl"));
-    let signal = |name: &str| {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", running.id())])
-                .status()
-                .unwrap()
-                .success()
-        )
-    };
-    signal("STOP");
+    signal("STOP", &running);
     desk.fail(&format!("{line} --out runs/sweep-1 --force"), 2, &["another run is writing"]);
-    signal("KILL");
+    signal("KILL", &running);
     running.wait().unwrap();
 
     let kept = desk.text("runs/sweep-1/records.jsonl");
@@ -66,16 +54,8 @@ fn a_killed_run_resumes_in_its_own_folder_and_holds_it_while_it_lives() {
 fn a_full_disk_keeps_whole_records_and_other_work_is_never_mixed_in() {
     let (desk, line) = (Desk::new(), format!("{SWEEP} --out run"));
     // A limit on the size of files fails a write as a full disk does.
-    let script = format!("trap '' XFSZ; ulimit -f 16; exec \"$0\" {line}");
-    let output = Command::new("sh")
-        .args(["-c", &script, PROGRAM])
-        .current_dir(desk.path(""))
-        .output()
-        .unwrap();
-    assert!(
-        output.status.code() == Some(1)
-            && String::from_utf8_lossy(&output.stderr).contains("same command resumes")
-    );
+    let ran = desk.run_within("trap '' XFSZ; ulimit -f 16; exec \"$@\"", &line);
+    assert!(ran.status == 1 && ran.stderr.contains("same command resumes"));
     let kept = desk.text("run/records.jsonl");
     assert!((1..12).contains(&desk.records("run").len()));
 
@@ -115,4 +95,46 @@ fn a_case_that_panics_diverges_or_times_out_is_recorded_and_the_sweep_goes_on() 
     assert_eq!(flaws, ["failed: panicked: out of luck", late, late, "unstable at frame 1", ""]);
     assert_each_case_once(&desk, "runs/sweep-1", 5);
     desk.fail("check panics cg", 1, &["1 of 2"]);
+}
+
+#[test]
+fn the_same_command_goes_on_after_an_interruption_even_with_force_in_it() {
+    let desk = Desk::new().with_program(unruly());
+    let interrupt = |line: &str, sign: &str| {
+        let mut running =
+            desk.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        wait_for_a_line(&desk.path(sign));
+        signal("KILL", &running);
+        running.wait().unwrap();
+    };
+    let line = "sweep --methods crawls --guesses zero --grids 8 --caps 1 --frames 3 --seeds 6 --untimed --jobs 1 --out run --force";
+    interrupt(line, "run/records.jsonl");
+    assert!(desk.succeed(line).stderr.contains("Resuming"));
+    assert_each_case_once(&desk, "run", 6);
+    assert!(!desk.succeed(line).stderr.contains("Resuming"));
+
+    let line = "simulate --grid 8 --scale 1 --frames 12 --solver crawls --max-iters 1 --out film";
+    interrupt(line, "film/frame-0001.png");
+    desk.fail(&format!("{line} --seed 1"), 2, &["already exists"]);
+    desk.succeed(line);
+    assert!(desk.path("film/frame-0011.png").exists());
+    desk.fail(line, 2, &["already exists"]);
+}
+
+#[test]
+fn a_damaged_line_costs_only_that_line() {
+    let (desk, line) = (Desk::new(), format!("{SWEEP} --untimed --out run"));
+    desk.succeed(&line);
+    let mut lines =
+        Vec::from_iter(desk.text("run/records.jsonl").lines().map(|line| format!("{line}\n")));
+    lines[0] = "\0".repeat(500) + "\n";
+    lines[4].truncate(70);
+    desk.write("run/records.jsonl", lines.concat());
+    let said = desk.succeed("report run").stderr;
+    assert!(
+        ["line 1:", "line 5:", "only 9 of its 12"].iter().all(|words| said.contains(words)),
+        "{said}"
+    );
+    let printed = desk.succeed(&format!("{line} --json")).json();
+    assert!(printed["results"].as_array().unwrap().iter().all(|row| row["seeds"] == 3));
 }

@@ -10,6 +10,41 @@ fn without_slurm_the_message_names_the_other_way() {
     Desk::new().with("PATH", "/nowhere").fail("sweep --slurm", 1, &["sbatch", "--shard"]);
 }
 
+/// Stands in for a second cluster. Its jobs run at once, after the commands in the file `meanwhile`.
+fn other_cluster() -> Desk {
+    let desk = Desk::new();
+    desk.write("meanwhile", "");
+    let sbatch = "#!/bin/sh\necho >> submissions; sh meanwhile\nfor word; do case $word in --array=*) tasks=${word#*=};; esac; done\n\
+        for task in $(echo $tasks | tr , ' '); do SLURM_ARRAY_TASK_ID=$task sh \"$word\"; done; echo '77;far'";
+    desk.write_script("bin/sbatch", sbatch);
+    desk.write_script("bin/squeue", "#!/bin/sh\necho \"$@\" >> asked; echo 'CLUSTER: far'");
+    let path = format!("{}:{}", desk.path("bin").display(), std::env::var("PATH").unwrap());
+    desk.write(
+        "mine.toml",
+        "version = 1\n[axes]\nmethod = 'cg'\ngrid = [8, 12]\nseeds = 1\n[protocol]\nframes = 2\n",
+    );
+    desk.with("PATH", path)
+}
+
+#[test]
+fn a_job_on_another_cluster_is_followed_there_and_submitted_once() {
+    let desk = other_cluster();
+    let ran =
+        desk.succeed("sweep --slurm --sbatch=--clusters=far --untimed --out run -- mine.toml");
+    assert!(
+        desk.text("asked").contains("--jobs=77 --clusters=far") && desk.text("submissions") == "\n"
+    );
+    assert!(desk.records("run").len() == 2 && !ran.stderr.contains("Incomplete"));
+}
+
+#[test]
+fn shards_of_an_experiment_that_was_edited_in_the_queue_are_refused() {
+    let desk = other_cluster();
+    desk.write("meanwhile", "sed -i s/cg/jacobi/ mine.toml");
+    desk.fail("sweep mine.toml --slurm --untimed --out run", 2, &["1-of-2", "another experiment"]);
+    assert!(desk.records("run").is_empty());
+}
+
 #[test]
 #[ignore = "needs Slurm; `cargo xtask test --full` installs it and runs this"]
 fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {

@@ -99,7 +99,7 @@ impl Block {
             (
                 "`frames` (--frames)",
                 self.frames.iter().any(|&frames| frames != 1),
-                has_frames || self.is_trial,
+                has_frames || self.timing.trial,
                 "a measure that runs over frames",
             ),
             ("`lead_in`", self.lead_in > 1, kind != Kind::Pass, "a measure that runs a scene"),

@@ -33,8 +33,6 @@ pub struct Block {
     pub scenes: Vec<String>,
     /// A trace has its own.
     pub grids: Vec<GridSize>,
-    /// With no grids, those of the scenes are shrunk for a trial.
-    pub(super) is_trial: bool,
     /// Iterations a frame, or the most under a tolerance.
     pub caps: Vec<usize>,
     /// Relative residuals. The default is 0.01, unless there are caps.
@@ -73,7 +71,6 @@ impl Default for Block {
             techniques: Vec::new(),
             scenes: Vec::new(),
             grids: Vec::new(),
-            is_trial: false,
             caps: Vec::new(),
             tolerances: Vec::new(),
             precisions: Vec::new(),
@@ -123,7 +120,7 @@ impl Block {
     /// Shrinks it to a trial.
     pub fn shrink(&mut self) {
         self.grids.iter_mut().for_each(|grid| *grid = grid.quartered());
-        self.is_trial = true;
+        self.timing.trial = true;
         self.screens.iter_mut().flatten().for_each(|pixels| *pixels = pixels.div_ceil(8));
         self.particles.iter_mut().for_each(|count| *count = count.div_ceil(64));
         if self.kind() != Kind::Still {
@@ -228,7 +225,7 @@ impl Block {
         let mut on_grids = Vec::new();
         for case in cases {
             let own = GridSize::Exact(Shape::new(&case.grid)?);
-            let own = [if self.is_trial { own.quartered() } else { own }];
+            let own = [if self.timing.trial { own.quartered() } else { own }];
             for grid in if self.grids.is_empty() { &own[..] } else { &self.grids } {
                 let grid = grid.shape(case.grid.len())?.extents().to_vec();
                 on_grids.push(Case { grid, ..case.clone() });

@@ -4,7 +4,7 @@ use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 
 use super::figure::plot;
-use super::{Block, Catalogue, Effort, Experiment};
+use super::{Block, Catalogue, Effort, Experiment, check_count};
 use crate::document::{Document, Node, Result};
 use crate::harness::Technique;
 use crate::plan::Kind;
@@ -70,29 +70,35 @@ impl Experiment {
             root.get(table).map_or(Ok(()), |node| read(node, keys, &mut base, catalogue))?;
         }
         let any = [AXES, PROTOCOL].concat();
-        let variant = |node| {
-            let mut block = base.clone();
-            read(node, &any, &mut block, catalogue).map(|()| block)
+        let in_full = |mut block: Block, catalogue: &mut dyn Catalogue| {
+            block.lift_caps();
+            let table = root.get("full");
+            table.map_or(Ok(()), |node| read(node, &any, &mut block, catalogue)).map(|()| block)
         };
-        experiment.blocks =
-            root.get("variant").map_or(Ok(vec![base.clone()]), |node| node.each(variant))?;
-        for block in &mut experiment.blocks {
-            let mut full = block.clone();
-            full.lift_caps();
-            root.get("full").map_or(Ok(()), |node| read(node, &any, &mut full, catalogue))?;
+        // A mistake in `[full]` is refused at any effort.
+        in_full(base.clone(), catalogue)?;
+        let variants = root.get("variant").map(|node| node.each(|own| Ok(Some(own))));
+        let mut cases = 0.0;
+        experiment.blocks.clear();
+        for variant in variants.unwrap_or(Ok(vec![None]))? {
+            let mut block = base.clone();
+            if let Some(node) = variant {
+                // Each variant is a copy of the axes, so the limit is checked as they are made.
+                check_count(cases).map_err(|cause| node.error(cause))?;
+                read(node, &any, &mut block, catalogue)?;
+            }
             match effort {
                 Effort::Trial => block.shrink(),
                 Effort::Standard => {}
-                Effort::Full => *block = full,
+                Effort::Full => block = in_full(block, catalogue)?,
             }
+            cases += block.most_cases();
+            experiment.blocks.push(block);
         }
-        let mut names = Vec::new();
+        let mut names = std::collections::HashSet::new();
         let figure = |node: Node| {
             let plot = plot(node)?;
-            names.push(plot.name.to_lowercase());
-            let is_new =
-                names.iter().filter(|name| name.eq_ignore_ascii_case(&plot.name)).count() == 1;
-            is_new.then_some(plot).ok_or_else(|| {
+            names.insert(plot.name.to_lowercase()).then_some(plot).ok_or_else(|| {
                 node.error("an earlier figure has this name: give it its own `name`")
             })
         };

@@ -17,6 +17,14 @@ use crate::record::Outline;
 /// The most cases in one plan, seeds included.
 const MAX_CASES: usize = 100_000;
 
+fn check_count(cases: f64) -> Result<(), Error> {
+    if cases > MAX_CASES as f64 {
+        let what = format!("a sweep of {cases} cases");
+        return Err(Error::TooLarge { what, limit: format!("{MAX_CASES} cases, seeds included") });
+    }
+    Ok(())
+}
+
 macro_rules! built_in {
     ($($section:literal: $($name:literal),*;)*) => {
         &[$($(($section, $name, include_str!(concat!("built-in/", $name, ".toml")))),*),*]
@@ -84,14 +92,7 @@ impl Experiment {
 
     /// Every case, in batches. Too many are refused before any is made.
     pub fn batches(&self, scenery: &Scenery) -> Result<Vec<Batch>, Error> {
-        let count: f64 = self.blocks.iter().map(Block::most_cases).sum();
-        if count > MAX_CASES as f64 {
-            let what = format!("a sweep of {count} cases");
-            return Err(Error::TooLarge {
-                what,
-                limit: format!("{MAX_CASES} cases, seeds included"),
-            });
-        }
+        check_count(self.blocks.iter().map(Block::most_cases).sum())?;
         self.check_applicable(scenery)?;
         // Blocks that are measured alike share batches, so that their cases take turns.
         let (mut batches, mut seen) = (Vec::new(), std::collections::HashSet::new());

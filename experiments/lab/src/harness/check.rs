@@ -4,7 +4,7 @@ use eddylab_solvers::Error;
 
 use super::{Harness, Technique, particles};
 use crate::plan::{Batch, Kind, Setting};
-use crate::record::{Code, Protocol};
+use crate::record::{Code, Live, Protocol};
 use crate::scene::Scene;
 
 impl Harness<'_> {
@@ -37,7 +37,15 @@ impl Harness<'_> {
                 return Err(Error::value(what, format!("`{}`", first.scene), expected));
             }
         };
+        let runs_every_frame = batch.timing.rate.is_some() || batch.timing.seconds == 0.0;
         for case in batch.cases() {
+            if batch.kind == Kind::Live && runs_every_frame && case.frames > Live::MAX_FRAMES {
+                let what = format!("a real-time loop of {} frames", case.frames);
+                return Err(Error::TooLarge {
+                    what,
+                    limit: format!("{} frames", Live::MAX_FRAMES),
+                });
+            }
             case.advection.iter().try_for_each(|name| self.registry.advection(name).map(drop))?;
             case.transfer.iter().try_for_each(|name| self.registry.transfer(name).map(drop))?;
         }

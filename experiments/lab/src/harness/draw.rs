@@ -3,7 +3,7 @@
 use eddylab_solvers::{Cpu, Error, Registry};
 
 use super::rounds::take_turns;
-use super::{Harness, Keep, Limits, Simulation, nanoseconds};
+use super::{Harness, Keep, Limits, Simulation, Visit, disturbance, nanoseconds};
 use crate::plan::Batch;
 use crate::record::{Case, Draw, Graphics, Measurement, Status};
 use crate::scene::Scene;
@@ -95,13 +95,17 @@ impl Harness<'_> {
                 own.draw.push(nanoseconds(draw));
             }
         };
-        take_turns(&mut rivals, &batch.timing, turn, |own| noise(own.1.seconds().collect()));
+        let load = disturbance::watch(true, &mut || {
+            rivals.iter_mut().for_each(|own| (own.1.upload, own.1.draw) = Default::default());
+            take_turns(&mut rivals, &batch.timing, turn, |own| noise(own.1.seconds().collect()));
+        });
+        let visit = Visit { load, ..Visit::default() };
         self.observer.advanced(rivals.len());
         rivals.into_iter().try_for_each(|(place, mut draw, _)| {
             if draw.status == Status::Completed && draw.draw.is_empty() {
                 draw.status = Status::Failed("the GPU's timer was disturbed in every round".into());
             }
-            keep(self.record(batch, (place, Measurement::Draw(draw)), None))
+            keep(self.record(batch, (place, Measurement::Draw(draw)), Some(&visit)))
         })
     }
 }

@@ -98,7 +98,7 @@ fn play(
         let Some(rate) = timing.rate else {
             let is_up =
                 timing.seconds > 0.0 && ended > timing.seconds && number + 1 >= FEWEST_FRAMES;
-            tick = if is_up { frames } else { tick + 1 };
+            tick = if is_up || number + 1 == Live::MAX_FRAMES { frames } else { tick + 1 };
             continue;
         };
         if live.readings.last().is_none_or(|last| (tick - last.0) as f64 >= rate) {

@@ -3,10 +3,12 @@
 //! Each case is first counted, untimed, on the tuned code, with every residual recomputed
 //! (`count`). Then some of its frames are run again from snapshots, against the clock and with no
 //! checks (`timing`). Cases that are compared with each other take turns in a random order, so that
-//! a change in the machine's speed falls on all of them (`rounds`).
+//! a change in the machine's speed falls on all of them (`rounds`). Work that other programs
+//! disturb is timed again (`disturbance`).
 
 mod check;
 mod count;
+mod disturbance;
 mod draw;
 mod frame;
 mod guard;
@@ -58,10 +60,13 @@ pub struct Harness<'a> {
     scenery: &'a Scenery,
     /// What each scene's records say of it.
     described: RefCell<HashMap<String, serde_json::Value>>,
-    /// What its records say of the build and the machine.
+    /// What its records say of the build and the machine. By default the machine has no name.
     pub provenance: Provenance,
     /// How many untimed cases run at once. The default is one, which starts no thread.
     pub jobs: usize,
+    /// The cells that the cases in flight and their snapshots may hold between them. The default
+    /// is about a gigabyte of snapshots.
+    pub snapshot_cells: usize,
     /// Where timed work runs. The default is wherever the system puts it.
     pub venue: &'a dyn Venue,
     /// What draws, or why nothing can.
@@ -87,8 +92,9 @@ impl<'a> Harness<'a> {
             registry,
             scenery,
             described: RefCell::default(),
-            provenance: Provenance::here(),
+            provenance: Provenance::unnamed(),
             jobs: 1,
+            snapshot_cells: 8 << 20,
             venue: &Anywhere,
             painter: Err("there is no renderer".to_owned()),
             observer: &(),
@@ -140,6 +146,11 @@ impl<'a> Harness<'a> {
             schema: SCHEMA,
             experiment: batch.experiment.clone(),
             place,
+            plan: None,
+            trial: batch.timing.trial,
+            origins: Vec::new(),
+            load: visit.and_then(|visit| visit.load),
+            file: None,
             provenance: self.provenance.clone(),
             core: visit.and_then(|visit| visit.core.clone()),
             conditions: visit.and_then(|visit| visit.conditions.clone()),
@@ -165,9 +176,12 @@ impl<'a> Harness<'a> {
     ) -> Result<(), Error> {
         let threads = batch.cases().map(|case| case.threads).fold(1, usize::max);
         for core in 0..self.venue.cores() {
-            let mut placed = Ok(Vec::new());
+            let (mut placed, mut load) = (Ok(Vec::new()), None);
             let is_sustained = batch.timing.rate.is_some();
-            let visit = self.venue.visit(core, threads, is_sustained, &mut |at| placed = work(at));
+            let visit = self.venue.visit(core, threads, is_sustained, &mut |at| {
+                load = disturbance::watch(!is_sustained, &mut || placed = work(at))
+            });
+            let visit = Visit { load, ..visit };
             placed?.into_iter().try_for_each(|own| keep(self.record(batch, own, Some(&visit))))?;
         }
         Ok(())

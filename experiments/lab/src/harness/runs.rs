@@ -13,9 +13,6 @@ use super::{Harness, Keep, Placed};
 use crate::plan::Batch;
 use crate::record::{Case, Measurement, Run, Status};
 
-/// The cells that the snapshots of a heat may hold between them: about a gigabyte.
-const SNAPSHOT_CELLS: usize = 8 << 20;
-
 /// Works through the first of some items, on `jobs` threads, and leaves the rest. Once every
 /// thread has had one, no item starts after `seconds`, or beyond the `most`.
 pub(super) fn heat<I: Sync, R: Send + Sync>(
@@ -69,8 +66,8 @@ impl Harness<'_> {
         let (timing, registry, guard, cells) =
             (&batch.timing, self.registry, self.guard(batch), batch.first().cells());
         // A case holds its simulation, its twin and a snapshot at least.
-        let together = (SNAPSHOT_CELLS / cells / 3).max(1);
-        let room = (SNAPSHOT_CELLS / cells / together.min(batch.cases.len())).max(1);
+        let together = (self.snapshot_cells / cells / 3).max(1);
+        let room = (self.snapshot_cells / cells / together.min(batch.cases.len())).max(1);
         let (order, wanted, wait) = match batch.times_a_core() {
             true => (shuffled(&batch.cases), timing.frames.min(room), timing.checkpoint),
             false => (batch.cases.iter().collect(), 0, timing.checkpoint.min(0.25)),

@@ -16,6 +16,6 @@ pub(super) fn still<T: Real>(
     for frame in 0..case.frames {
         simulation.advance(frame, Limits::of(case))?;
     }
-    let picture = Picture::of_flow(simulation.flow());
+    let picture = Some(Picture::of_flow(simulation.flow()));
     Ok(Measurement::Still(Still { case: case.clone(), picture }))
 }

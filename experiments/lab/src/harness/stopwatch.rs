@@ -31,7 +31,8 @@ impl<'a, T: Real> Stopwatch<'a, T> {
 
     /// [`Backend::predict`], timed.
     pub fn predict(&mut self, problem: &mut Poisson<T>) {
-        self.seconds += seconds_of(|| self.backend.predict(problem)).1;
+        let seconds = seconds_of(|| self.backend.predict(problem)).1;
+        self.seconds += self.backend.guess_mut().take_own_seconds().unwrap_or(seconds);
     }
 
     /// [`Backend::remember`], timed.

@@ -1,6 +1,6 @@
 //! Where timed work runs.
 
-use crate::record::{Conditions, Core, Reading};
+use crate::record::{Conditions, Core, Load, Reading};
 
 /// What timed work may ask of its core: a reading of the sensors.
 pub type Sensors<'a> = dyn Fn() -> Reading + 'a;
@@ -28,6 +28,7 @@ pub trait Venue {
 pub struct Visit {
     pub core: Option<Core>,
     pub conditions: Option<Conditions>,
+    pub load: Option<Load>,
 }
 
 /// Wherever the system puts it.

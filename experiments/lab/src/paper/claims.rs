@@ -6,7 +6,7 @@ use super::verdict::Rule;
 use super::{
     DAMPED_JACOBI, EARLY_SWEEPS, HEADLINE, METHOD, TOLERANCES, Verdict, experiment, rendering,
 };
-use crate::record::{Code, Curve, Records, Run, Stage};
+use crate::record::{Code, Curve, Record, Records, Run, Stage};
 use crate::statistics::{Estimate, median, quantile};
 
 /// The id of each claim, and what the paper says.
@@ -43,6 +43,9 @@ pub struct Claim {
     /// The time is a software renderer's, and says nothing of a GPU.
     #[serde(default)]
     pub software_rendered: bool,
+    /// Other programs disturbed some of the timings behind it.
+    #[serde(default)]
+    pub disturbed: bool,
     /// Of `paper`, `measured` and `interval`: `×`, `%` or `fps`.
     pub unit: String,
     /// The paper's figure, or the rule's line where the paper gives none.
@@ -85,14 +88,34 @@ pub fn judge(records: Records) -> Vec<Claim> {
         |&own: &f64| own == HEADLINE || runs.iter().any(|run| run.case.tolerance == Some(own));
     let mut claims: Vec<Claim> = TOLERANCES.into_iter().filter(was_run).flat_map(at).collect();
     claims.push(rendering::judge(records));
+    let disturbed = Vec::from_iter(records.0.iter().filter(|record| record.is_disturbed()));
+    for claim in claims.iter_mut().filter(|claim| claim.timed) {
+        claim.disturbed = disturbed.iter().any(|record| rests_on(claim, record));
+    }
     eddylab_solvers::sort_by_number(&mut claims, |claim| {
         CLAIMS.iter().position(|(id, _)| *id == claim.id).unwrap_or(0)
     });
     claims
 }
 
+/// Whether a record is among those that a claim's times were taken with.
+fn rests_on(claim: &Claim, record: &Record) -> bool {
+    match (&*record.experiment, &*claim.id) {
+        (name, rendering::ID) => name == experiment::RENDERING,
+        (experiment::EARLY, id) => id == "pcg-rougher",
+        (experiment::CLAIMS, _) => record.measurement.case().tolerance == Some(claim.tolerance),
+        _ => false,
+    }
+}
+
 /// What a claim's verdicts at the headline tolerance come to, in a few words.
-pub fn summary(claims: &[Claim], id: &str) -> &'static str {
+pub fn summary(claims: &[Claim], id: &str) -> String {
+    let is_disturbed =
+        claims.iter().any(|own| own.id == id && own.tolerance == HEADLINE && own.disturbed);
+    format!("{}{}", combined(claims, id), if is_disturbed { ", on disturbed timings" } else { "" })
+}
+
+fn combined(claims: &[Claim], id: &str) -> &'static str {
     let own = || claims.iter().filter(|claim| claim.id == id && claim.tolerance == HEADLINE);
     let fair = || own().filter(|claim| !claim.weak_baseline);
     let stands = |claim: &Claim| matches!(claim.verdict, Verdict::Holds | Verdict::Exceeded);
@@ -232,6 +255,7 @@ impl Evidence<'_> {
             implementation: timed.unwrap_or(Code::Tuned),
             timed: timed.is_some(),
             software_rendered: false,
+            disturbed: false,
             unit: unit.to_owned(),
             paper,
             measured: estimate.map(|estimate| estimate.value),

@@ -39,6 +39,7 @@ pub(super) fn judge(records: Records) -> Claim {
         implementation: Code::Tuned,
         timed: true,
         software_rendered: software,
+        disturbed: false,
         unit: "×".to_owned(),
         paper: 1.0,
         measured: estimate.map(|estimate| estimate.value),

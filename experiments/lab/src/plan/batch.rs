@@ -32,6 +32,8 @@ pub struct Timing {
     pub rate: Option<f64>,
     /// For a coarse clock: work is repeated until it has taken this many seconds.
     pub shortest: f64,
+    /// The cases have been shrunk, only to see that they run.
+    pub trial: bool,
 }
 
 impl Default for Timing {
@@ -47,6 +49,7 @@ impl Default for Timing {
             timeout: None,
             rate: None,
             shortest: 0.0,
+            trial: false,
         }
     }
 }

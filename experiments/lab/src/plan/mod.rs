@@ -10,6 +10,8 @@ use indexmap::IndexMap;
 pub use scenery::{Scenery, Setting, Trace, TraceFrame};
 use serde::{Deserialize, Serialize};
 
+use crate::record::GpuClock;
+
 const VERSION: u32 = 1;
 
 /// Everything that a run measures.
@@ -21,6 +23,9 @@ pub struct Plan {
     pub scenery: Scenery,
     /// In the order in which they run.
     pub batches: Vec<Batch>,
+    /// What times the render passes.
+    #[serde(default)]
+    pub gpu_clock: GpuClock,
 }
 
 impl Plan {
@@ -54,7 +59,7 @@ impl Plan {
         for same in batches.chunk_by_mut(|a, b| a.experiment == b.experiment) {
             eddylab_solvers::sort_by_number(same, |batch| batch.first().seed as usize);
         }
-        Self { version: VERSION, scenery, batches }
+        Self { version: VERSION, scenery, batches, gpu_clock: GpuClock::Auto }
     }
 
     /// Reads a plan that [`Plan::to_json`] wrote.
@@ -89,7 +94,7 @@ impl Plan {
             (!kept.cases.is_empty()).then_some(kept)
         };
         let batches = self.batches.iter().filter_map(filter).collect();
-        Self { version: self.version, scenery: self.scenery.clone(), batches }
+        Self { scenery: self.scenery.clone(), batches, ..*self }
     }
 
     /// The batches whose times are compared or averaged with each other: every seed of a scene on

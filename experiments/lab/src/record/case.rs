@@ -145,12 +145,15 @@ impl Code {
         Self::ALL[self as usize].0
     }
 
-    /// The processor that runs this code on up to `threads` threads.
+    /// The processor that runs this code on up to `threads` threads. It starts no more than there
+    /// are cores, as those would only wait for each other.
     pub fn cpu(self, threads: usize) -> Result<Cpu, Error> {
         let implementation = match self {
             Self::Plain => Implementation::Plain,
             Self::Tuned => Implementation::Tuned,
         };
+        let cores = || std::thread::available_parallelism().map_or(threads, usize::from);
+        let threads = if threads > 1 { threads.min(cores()) } else { threads };
         Cpu::new().with_implementation(implementation).with_threads(threads)
     }
 }

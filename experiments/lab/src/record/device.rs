@@ -42,3 +42,17 @@ pub struct Conditions {
     /// How many times the work was timed. The last one counts.
     pub attempts: usize,
 }
+
+/// How much of the processor some timed work had, beside other programs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Load {
+    /// By the wall clock, for the case and the rivals that it took turns with.
+    pub seconds: f32,
+    /// Those in which the timing thread ran, where the system tells.
+    pub cpu_seconds: Option<f32>,
+    /// How many times the work was timed. The last one counts.
+    pub attempts: usize,
+    /// Other programs kept it from running even then.
+    pub disturbed: bool,
+}

@@ -32,6 +32,35 @@ pub struct Graphics {
     pub timer_queries: bool,
 }
 
+impl std::fmt::Display for Graphics {
+    /// What drew, and how it was timed.
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let clock = if self.timer_queries { "timer queries" } else { "many frames and a readback" };
+        let software =
+            if self.software { ". It is software-rendered, and says nothing of a GPU" } else { "" };
+        write!(out, "{}, timed by {clock}{software}", self.renderer)
+    }
+}
+
+/// What times a render pass.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GpuClock {
+    /// Timer queries where they can be trusted, and otherwise readbacks.
+    #[default]
+    Auto,
+    /// Timer queries, on any driver that has them.
+    Queries,
+    /// Many frames that end with a readback.
+    Readback,
+}
+
+impl GpuClock {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 3] =
+        [("auto", Self::Auto), ("queries", Self::Queries), ("readback", Self::Readback)];
+}
+
 impl Draw {
     /// The seconds of each repetition, upload and draw together.
     pub fn seconds(&self) -> impl Iterator<Item = f64> {

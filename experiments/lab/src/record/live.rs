@@ -32,6 +32,9 @@ pub struct Live {
 }
 
 impl Live {
+    /// The most frames that a loop keeps.
+    pub const MAX_FRAMES: usize = 500_000;
+
     pub(crate) fn new(case: &Case, status: Status) -> Self {
         let (nanoseconds, iterations, divergence, ticks, missed, readings) = Default::default();
         let case = case.clone();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Curve, Draw, Live, Motion, Pass, Run};
+use super::{Case, Curve, Draw, Live, Motion, Pass, Run, Status};
 use crate::scene::Picture;
 
 /// The kinds of measurement. The kind is the name of the field that holds it.
@@ -38,6 +38,28 @@ impl Measurement {
             | Self::Lost(Lost { case, .. }) => case,
         }
     }
+
+    /// Why it gave no result, if it failed.
+    pub fn failure_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Run(Run { status: Status::Failed(reason), .. })
+            | Self::Curve(Curve { status: Status::Failed(reason), .. })
+            | Self::Motion(Motion { status: Status::Failed(reason), .. })
+            | Self::Live(Live { status: Status::Failed(reason), .. })
+            | Self::Draw(Draw { status: Status::Failed(reason), .. })
+            | Self::Lost(Lost { reason, .. }) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// Empties a still or a pressure.
+    pub fn remove_picture(&mut self) {
+        match self {
+            Self::Still(still) => still.picture = None,
+            Self::Pressure(pressure) => pressure.values.clear(),
+            _ => {}
+        }
+    }
 }
 
 /// A case that gave no result.
@@ -56,7 +78,8 @@ pub struct Lost {
 pub struct Pressure {
     /// What ran. With no cap, the pressure is exact.
     pub case: Case,
-    /// In C order, from the bottom row, with mean zero.
+    /// In C order, from the bottom row, with mean zero. Empty if it is kept apart.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<f32>,
 }
 
@@ -66,6 +89,7 @@ pub struct Pressure {
 pub struct Still {
     /// What ran, and for how many frames.
     pub case: Case,
-    /// The density.
-    pub picture: Picture,
+    /// The density, unless it is kept apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Picture>,
 }

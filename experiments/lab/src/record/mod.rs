@@ -6,21 +6,25 @@ mod device;
 mod draw;
 mod live;
 mod measurement;
+mod origin;
 mod outline;
 mod particles;
+mod plan_id;
 mod provenance;
 mod run;
 mod selection;
 
 pub use case::{Case, Code, Precision, Protocol};
 pub use curve::{Curve, Point};
-pub use device::{Conditions, Core, Reading};
-pub use draw::{Draw, Graphics};
+pub use device::{Conditions, Core, Load, Reading};
+pub use draw::{Draw, GpuClock, Graphics};
 use eddylab_solvers::Error;
 pub use live::Live;
 pub use measurement::{Lost, Measurement, Pressure, Still};
+pub use origin::{Origin, OriginKind};
 pub use outline::{Look, Outline, Plot};
 pub use particles::{Moment, Motion, Pass};
+pub use plan_id::{PlanId, Shard};
 pub use provenance::Provenance;
 pub use run::{Frame, Run, Sample, Stage, Status};
 pub use selection::Records;
@@ -39,6 +43,15 @@ pub struct Record {
     pub experiment: String,
     /// The place of its case in the plan. Cases run in a random order, and reports restore this one.
     pub place: usize,
+    /// That plan, unless a probe or a page wrote the record by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanId>,
+    /// It only tried out an experiment, at a small size.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub trial: bool,
+    /// The user's own method and guess, if its backend has any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Origin>,
     /// The build and the machine.
     pub provenance: Provenance,
     /// The kind of core that it was timed on, if the cores were measured apart.
@@ -47,11 +60,17 @@ pub struct Record {
     /// The state of that core.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conditions: Option<Conditions>,
+    /// Whether other programs disturbed the timing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load: Option<Load>,
     /// What the user brought to the scene.
     pub props: serde_json::Value,
     /// What to draw, if the experiment is the user's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outline: Option<Outline>,
+    /// The file beside the records that holds its picture, if that is made from the user's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// What was measured.
     #[serde(flatten)]
     pub measurement: Measurement,
@@ -64,9 +83,16 @@ struct Stored {
     experiment: String,
     #[serde(default)]
     place: usize,
+    plan: Option<PlanId>,
+    #[serde(default)]
+    trial: bool,
+    #[serde(default)]
+    origins: Vec<Origin>,
     provenance: Provenance,
     core: Option<Core>,
     conditions: Option<Conditions>,
+    load: Option<Load>,
+    file: Option<String>,
     props: serde_json::Value,
     outline: Option<Outline>,
     run: Option<Run>,
@@ -110,20 +136,33 @@ impl Record {
             .or(stored.draw.map(Measurement::Draw))
             .or(stored.lost.map(Measurement::Lost))
             .ok_or_else(|| malformed("it holds no measurement that this eddylab knows".into()))?;
-        let Stored {
-            schema, experiment, place, provenance, core, conditions, props, outline, ..
-        } = stored;
         Ok(Self {
-            schema,
-            experiment,
-            place,
-            provenance,
-            core,
-            conditions,
-            props,
-            outline,
+            schema: stored.schema,
+            experiment: stored.experiment,
+            place: stored.place,
+            plan: stored.plan,
+            trial: stored.trial,
+            origins: stored.origins,
+            provenance: stored.provenance,
+            core: stored.core,
+            conditions: stored.conditions,
+            load: stored.load,
+            props: stored.props,
+            outline: stored.outline,
+            file: stored.file,
             measurement,
         })
+    }
+
+    /// Whether other programs disturbed every attempt to time it.
+    pub fn is_disturbed(&self) -> bool {
+        self.load.is_some_and(|load| load.disturbed)
+    }
+
+    /// Whether it is a field from which the user's picture or mask could be seen.
+    pub fn shows_users_picture(&self) -> bool {
+        matches!(self.measurement, Measurement::Still(_) | Measurement::Pressure(_))
+            && ["picture", "mask"].iter().any(|key| !self.props[key].is_null())
     }
 
     /// One line, with its end.

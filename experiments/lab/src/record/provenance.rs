@@ -20,7 +20,7 @@ pub struct Provenance {
     pub optimisation: String,
     /// The target triple.
     pub target: String,
-    /// A hash of the host's name, which tells two machines of one make apart.
+    /// A salted hash of the host's name, which tells two machines of one make apart.
     #[serde(default)]
     pub machine: String,
     /// The model of the phone or the board, or the browser.
@@ -34,11 +34,23 @@ pub struct Provenance {
     pub threads: usize,
     /// The processor was emulated, so timings say nothing of a real one.
     pub emulated: bool,
+    /// The nanoseconds between two ticks of the clock, where that is coarse.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock_step: Option<u64>,
 }
 
 impl Provenance {
     /// This build on this machine. Set `EDDYLAB_EMULATED=1` under an emulator that hides itself.
     pub fn here() -> Self {
+        let host = match cfg!(any(target_os = "linux", target_os = "android")) {
+            true => read("/proc/sys/kernel/hostname"),
+            false => output_of("hostname", &[]),
+        };
+        Self { machine: crate::salt::hash(&host.unwrap_or_default()), ..Self::unnamed() }
+    }
+
+    /// The same with no [`machine`](Self::machine).
+    pub fn unnamed() -> Self {
         let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let field = |key: &str| {
             let mut fields = info.lines().filter_map(|line| line.split_once(':'));
@@ -46,13 +58,6 @@ impl Provenance {
         };
         let cpu = ["model name", "Hardware"].into_iter().find_map(field).or_else(name_elsewhere);
         let cpu = cpu.unwrap_or_else(|| std::env::consts::ARCH.to_owned());
-        let read = |path: &str| {
-            Some(std::fs::read_to_string(path).ok()?.trim_matches(['\0', '\n']).to_owned())
-        };
-        let host = match cfg!(any(target_os = "linux", target_os = "android")) {
-            true => read("/proc/sys/kernel/hostname"),
-            false => output_of("hostname", &[]),
-        };
         // User-mode emulators show the host's processor, which only x86 describes by `flags`.
         let is_x86 = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
         let foreign = !info.is_empty() && field("flags").is_some() != is_x86;
@@ -63,18 +68,14 @@ impl Provenance {
             compiler: env!("EDDYLAB_COMPILER").to_owned(),
             optimisation: env!("EDDYLAB_OPTIMISATION").to_owned(),
             target: env!("EDDYLAB_TARGET").to_owned(),
-            machine: Self::machine_of(&host.unwrap_or_default()),
+            machine: String::new(),
+            clock_step: None,
             device: read("/proc/device-tree/model"),
             emulated: foreign || declared || cpu.contains("TCG") || cpu.contains("VirtualApple"),
             cpu,
             simd: Cpu::new().simd().to_owned(),
             threads: std::thread::available_parallelism().map_or(1, usize::from),
         }
-    }
-
-    /// The [`machine`](Self::machine) of a host name or a serial number.
-    pub fn machine_of(name: &str) -> String {
-        crate::fingerprint(name.as_bytes())[8..].to_owned()
     }
 
     /// A warning to show beside timings, if they need one.
@@ -86,6 +87,10 @@ impl Provenance {
             (!fast).then_some("Unoptimised build: use `--release` for timings that mean anything.")
         }
     }
+}
+
+fn read(path: &str) -> Option<String> {
+    Some(std::fs::read_to_string(path).ok()?.trim_matches(['\0', '\n']).to_owned())
 }
 
 fn output_of(program: &str, arguments: &[&str]) -> Option<String> {

@@ -107,10 +107,10 @@ impl Barriers {
         let mut left = [0.0; 3];
         loop {
             let (mut share, mut crossed) = (1.0, None);
-            for axis in 0..3 {
-                let end = place.within[axis] + way[axis];
+            for (axis, along) in way.into_iter().enumerate() {
+                let end = place.within[axis] + along;
                 if !(0.0..=1.0).contains(&end) {
-                    let until = (f64::from(end > 1.0) - place.within[axis]) / way[axis];
+                    let until = (f64::from(end > 1.0) - place.within[axis]) / along;
                     if until <= share {
                         (share, crossed) = (until, Some(axis));
                     }

@@ -57,6 +57,11 @@ impl<T: Real, const D: usize> Solid<T, D> {
                 step,
                 format!("at most {:.2e} s to be stable now", stable * 0.995),
             )),
+            step if seconds > step * MOST_SUBSTEPS && seconds <= stable * MOST_SUBSTEPS => {
+                let least = 1.005 * seconds / MOST_SUBSTEPS;
+                let expected = format!("at least {least:.2e} s, or it takes too many substeps");
+                Err(Error::value("the time step", step, expected))
+            }
             step if seconds > step * MOST_SUBSTEPS => Err(Error::Failed {
                 reason: format!(
                     "{seconds:.3} s would take more than {MOST_SUBSTEPS} substeps of {step:.2e} s: \

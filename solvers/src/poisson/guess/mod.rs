@@ -32,4 +32,9 @@ pub trait Guess<T: Real>: Send + Sync {
 
     /// A copy with the same history, so that a frame can be timed more than once.
     fn fork(&self) -> Box<dyn Guess<T>>;
+
+    /// For a guess that runs elsewhere and times itself: the seconds of its last prediction.
+    fn take_own_seconds(&mut self) -> Option<f64> {
+        None
+    }
 }

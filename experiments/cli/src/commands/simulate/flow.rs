@@ -16,7 +16,7 @@ use crate::commands::Context;
 use crate::commands::flags::{self, count};
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
-use crate::files::output::{self, Folder};
+use crate::files::output::Folder;
 use crate::files::particles::BYTES_EACH;
 use crate::files::{fields, system, trace};
 use crate::{format, memory, render};
@@ -69,6 +69,7 @@ impl Simulate {
             return Err(Failure::flag("--formats", "a gas has no particles to write as PLY"));
         }
         let bytes = 500 + if known.is_liquid() { BYTES_EACH << shape.dimensions() } else { 0 };
+        let bytes = bytes + memory::solver_bytes(&self.flow.solver, shape.extents());
         memory::require(shape.cells() as u64, bytes, "cells").map_err(Failure::Input)?;
         let ([nx, ny, nz], viewable) = (shape.size(), if known.grid.is_some() { 512 } else { 384 });
         let size = self
@@ -94,8 +95,11 @@ impl Simulate {
             (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.flow.limits());
         let mut checked =
             CheckedSimulation::<T>::new(scene, &context.registry, (solver, limits), &cpu)?;
-        let (mut film, progress, mut solves) =
-            (self.film(frames, size)?, Progress::new(Some(frames)), Vec::new());
+        let (mut film, progress, mut solves) = (
+            self.film_of(checked.simulation.flow(), frames)?,
+            Progress::new(Some(frames)),
+            Vec::new(),
+        );
         progress.say("frames");
         let ran: Result<()> = (0..frames).try_for_each(|frame| {
             let solved = checked.advance(frame, &|| Ok(())).map_err(|cause| {
@@ -107,33 +111,46 @@ impl Simulate {
                 Failure::Work(format!("frame {frame}: {cause}{kept}"))
             })?;
             let flow = &*checked.simulation.flow();
-            if self.flow.trace {
-                trace::record(&film.folder, frame, flow.pressure())?;
-            }
             if let Some(number) = film.number(frame) {
                 film.add(&number, &render::flow::draw(flow, size, scene.tilt(frame)))?;
                 self.write_fields(&film, &number, flow)?;
+            }
+            if self.flow.trace {
+                trace::record(&film.folder, frame, flow.pressure())?;
             }
             solves.push(solved);
             progress.tick();
             Ok(())
         });
         drop(progress);
-        let folder = film.finish()?;
+        let folder = film.close()?;
         ran?;
         if self.flow.export {
             let problem = checked.simulation.flow().pressure();
             system::export(&folder, problem.operator(), problem.rhs())?;
         }
+        folder.finish()?;
         self.summarise(context, &mut checked.simulation, &solves, &folder);
         Ok(())
     }
 
+    fn film_of<T: Real>(&self, flow: &Flow<T>, frames: usize) -> Result<Film> {
+        let is_liquid = flow.field("fill").is_some();
+        let kinds = [("fields", "vtk"), ("particles", "vtk"), ("particles", "ply")].into_iter();
+        let kinds = kinds.filter(|(stem, end)| {
+            self.formats.iter().any(|own| own == end) && (is_liquid || *stem == "fields")
+        });
+        let traced = trace::recorded_names(frames, flow.domain().shape().dimensions())
+            .filter(|_| self.flow.trace);
+        let has_mask = is_liquid || flow.domain().cells().is_some();
+        let exported = system::export_names(has_mask).into_iter().filter(|_| self.flow.export);
+        self.film(frames, &Vec::from_iter(kinds), traced.chain(exported))
+    }
+
     fn write_fields<T: Real>(&self, film: &Film, number: &str, flow: &Flow<T>) -> Result<()> {
         if self.formats.iter().any(|format| format == "vtk") {
-            output::write(&film.folder.path(&format!("fields-{number}.vtk")), |out| {
-                fields::write_vtk(out, flow)
-            })?;
+            film.folder
+                .fill(&format!("fields-{number}.vtk"), &mut |out| fields::write_vtk(out, flow))?;
         }
         if self.formats.is_empty() || flow.field("fill").is_none() {
             return Ok(());

@@ -15,14 +15,16 @@ use super::flags::{self, count};
 use super::staging::Staging;
 use crate::failure::{Failure, Result};
 use crate::files::animation::{self, Animation};
-use crate::files::output::{self, Destination, Folder};
+use crate::files::output::{Destination, Folder, Part};
 use crate::files::particles::frames;
+use crate::files::picture;
 use crate::files::scenes::Scenes;
-use crate::files::{picture, system, trace};
-use crate::format;
+use crate::{console, format, memory};
 
 const ANIMATION: &str = "animation.gif";
 const MAX_PIXELS: usize = 1 << 26;
+/// For drawing a frame, and for its PNG and GIF.
+const BYTES_PER_PIXEL: u64 = 16;
 
 #[derive(Args)]
 pub struct Simulate {
@@ -76,20 +78,6 @@ pub struct Simulate {
     solid: solid::SolidFlags,
 }
 
-fn is_output(name: &str) -> bool {
-    let is_numbered = |(start, end): (&str, &str)| {
-        name.strip_prefix(start)
-            .and_then(|rest| rest.strip_suffix(end))
-            .is_some_and(|number| number.parse::<u32>().is_ok())
-    };
-    name == ANIMATION
-        || system::is_export(name)
-        || trace::is_recorded(name)
-        || [("frame-", ".png"), ("particles-", ".vtk"), ("particles-", ".ply"), ("fields-", ".vtk")]
-            .into_iter()
-            .any(is_numbered)
-}
-
 impl Simulate {
     pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
         let (mut scenes, why) =
@@ -128,28 +116,45 @@ impl Simulate {
                 format::grid(&size)
             )));
         }
+        memory::require((size[0] * size[1]) as u64, BYTES_PER_PIXEL, "pixels")
+            .map_err(Failure::Input)?;
         Ok(size)
     }
 
-    /// Takes the output folder. Call it once the input has been checked.
-    fn film(&self, frames: usize, size: [usize; 2]) -> Result<Film> {
+    /// Takes the output folder, for a picture of each frame that is written and a file for each of
+    /// the `kinds`, as stem and ending, and for some `others`. Call it once the input has been checked.
+    fn film(
+        &self,
+        frames: usize,
+        kinds: &[(&str, &str)],
+        others: impl Iterator<Item = String>,
+    ) -> Result<Film> {
         let name =
             std::path::Path::new(&self.scene).file_stem().unwrap_or_default().to_string_lossy();
-        let folder = self.destination.claim(&name, is_output)?;
-        let animation = Animation::create(&folder.path(ANIMATION), size)?;
-        Ok(Film {
-            folder,
-            animation,
-            every: self.every,
-            digits: (frames - 1).to_string().len().max(4),
-        })
+        let folder = self.destination.open(&name, Part::Simulation)?;
+        let digits = (frames - 1).to_string().len().max(4);
+        let film = Film { folder, animation: None, every: self.every, digits };
+        let of_frame = |number: String| {
+            [("frame", "png")]
+                .iter()
+                .chain(kinds)
+                .map(|(stem, end)| format!("{stem}-{number}.{end}"))
+                .collect::<Vec<_>>()
+        };
+        let numbered = (0..frames).filter_map(|frame| film.number(frame)).flat_map(of_frame);
+        film.folder.check([ANIMATION.to_owned()].into_iter().chain(numbered).chain(others))?;
+        if film.folder.is_unfinished() {
+            console::note("This run was interrupted, and starts again from its first frame.");
+        }
+        Ok(film)
     }
 }
 
 /// Numbered frames and their animation, at 30 frames a second.
 struct Film {
     folder: Folder,
-    animation: Animation,
+    /// From the first frame on. Until then, earlier output stays.
+    animation: Option<Animation>,
     every: usize,
     digits: usize,
 }
@@ -160,21 +165,32 @@ impl Film {
         frame.is_multiple_of(self.every).then(|| format!("{:01$}", frame / self.every, self.digits))
     }
 
+    /// The first picture comes before any other file.
     fn add(&mut self, number: &str, image: &RgbImage) -> Result<()> {
+        let animation = match &mut self.animation {
+            Some(animation) => animation,
+            none => {
+                self.folder.begin()?;
+                let size = [image.width(), image.height()].map(|side| side as usize);
+                none.insert(Animation::create(&self.folder, ANIMATION, size)?)
+            }
+        };
         self.folder.write(&format!("frame-{number}.png"), &picture::png(image))?;
-        self.animation.add(image, self.every as f64 / 30.0)
+        animation.add(image, self.every as f64 / 30.0)
     }
 
     fn add_particles(&self, number: &str, rows: &[frames::Row], formats: &[String]) -> Result<()> {
         formats.iter().filter(|format| *format != "none").try_for_each(|format| {
             let write = if format == "vtk" { frames::write_vtk } else { frames::write_ply };
-            output::write(&self.folder.path(&format!("particles-{number}.{format}")), |out| {
-                write(out, rows)
-            })
+            self.folder.fill(&format!("particles-{number}.{format}"), &mut |out| write(out, rows))
         })
     }
 
-    fn finish(self) -> Result<Folder> {
-        self.animation.finish().map(|()| self.folder)
+    /// Ends the animation.
+    fn close(self) -> Result<Folder> {
+        if let Some(animation) = self.animation {
+            animation.finish().and_then(|()| self.folder.close(ANIMATION))?;
+        }
+        Ok(self.folder)
     }
 }

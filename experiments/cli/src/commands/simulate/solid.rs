@@ -113,8 +113,11 @@ impl Simulate {
         )?;
         let (grid, settings, mut solid) = self.start::<T, D>(context, scene)?;
         let renderer = Renderer::new(&grid, &settings, solid.particles(), size);
+        let usual = ["vtk", "ply"].map(str::to_owned);
+        let formats = if self.formats.is_empty() { &usual } else { &self.formats[..] };
+        let kinds = Vec::from_iter(formats.iter().map(|end| ("particles", &**end)));
         let (mut film, progress, mut substeps) =
-            (self.film(count, size)?, Progress::new(Some(count)), 0);
+            (self.film(count, &kinds, std::iter::empty())?, Progress::new(Some(count)), 0);
         progress.say("frames");
         let ran = (0..count).try_for_each(|frame| {
             let failed = |cause: Error| Failure::Work(format!("frame {frame}: {cause}"));
@@ -123,17 +126,13 @@ impl Simulate {
             progress.tick();
             let Some(number) = film.number(frame) else { return Ok(()) };
             let rows = frames::rows(solid.particles());
-            let usual = ["vtk", "ply"].map(str::to_owned);
-            film.add_particles(
-                &number,
-                &rows,
-                if self.formats.is_empty() { &usual } else { &self.formats },
-            )?;
-            film.add(&number, &renderer.draw(&rows))
+            film.add(&number, &renderer.draw(&rows))?;
+            film.add_particles(&number, &rows, formats)
         });
         drop(progress);
-        let animation = film.finish()?.path(ANIMATION).display().to_string();
-        ran?;
+        let folder = film.close()?;
+        ran.and_then(|()| folder.finish())?;
+        let animation = folder.path(ANIMATION).display().to_string();
         let (particles, transfer) = (solid.particles().len(), self.solid_transfer());
         if context.json {
             console::print_json(&json!({

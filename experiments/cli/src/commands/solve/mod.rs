@@ -3,7 +3,7 @@
 mod summary;
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -20,8 +20,8 @@ use super::Context;
 use super::flags::{self, choice, count};
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
-use crate::files::output::{self, Folder};
-use crate::files::{Array, system};
+use crate::files::output::{self, Folder, Part};
+use crate::files::{Array, ArrayFile, system};
 use crate::memory;
 use crate::sides::Sides;
 
@@ -95,11 +95,9 @@ impl Solve {
 
     fn run_in<T: Real>(&self, context: &Context, cpu: &Cpu) -> Result<()> {
         let mut backend = context.registry.backend::<T>(&self.solver, cpu)?;
-        self.out.iter().try_for_each(|out| output::claim_file(out, self.force))?;
-        let array = Array::read(&self.rhs)?;
-        memory::require(array.values.len() as u64, 12 * size_of::<T>() as u64, "unknowns")
-            .map_err(|cause| Failure::file(&self.rhs, cause))?;
-        let (operator, shape) = (self.operator(&array)?, array.shape);
+        let file = ArrayFile::open(&self.rhs)?;
+        let (operator, shape) = (self.operator::<T>(&file)?, file.shape.clone());
+        let array = file.read()?;
         let given = Poisson::new(operator.clone(), array.values)
             .map_err(|cause| Failure::file(&self.rhs, cause))?;
         if let (false, Err(cause)) = (self.least_squares, given.check_solvable()) {
@@ -110,10 +108,25 @@ impl Solve {
         dropped.warning().into_iter().for_each(console::warn);
         let mut problem = self.in_precision::<T>(&given)?;
         self.load_x0(&mut problem, &shape)?;
+        self.out.iter().try_for_each(|out| output::claim_file(out, self.force))?;
         if let Some(path) = &self.export {
-            let folder = Folder::existing(path)?;
-            folder.clear(self.force, system::is_export)?;
-            system::export(&folder, &operator, given.rhs())?;
+            let folder = Folder::open(path, Part::Export, self.force)?;
+            let names = system::export_names(operator.domain().and_then(Domain::cells).is_some());
+            let place = |path: &Path| {
+                Some((path.parent()?.join(".").canonicalize().ok()?, path.file_name()?.to_owned()))
+            };
+            if let Some(out) = self
+                .out
+                .as_ref()
+                .filter(|out| names.iter().any(|name| place(&folder.path(name)) == place(out)))
+            {
+                return Err(Failure::file(
+                    out,
+                    "--export writes that file too: choose another --out",
+                ));
+            }
+            folder.check(names).and_then(|()| folder.begin())?;
+            system::export(&folder, &operator, given.rhs()).and_then(|()| folder.finish())?;
         }
         // In f32, the last check is against b as it was given.
         let given = Some(given).filter(|_| self.precision == Precision::F32);
@@ -132,6 +145,10 @@ impl Solve {
             ));
         }
         self.out.iter().try_for_each(|out| Array::write(out, &shape, problem.solution()))?;
+        let origin = context.methods.origins().find(|own| own.is_part_of(&self.solver));
+        if let Some(doubt) = origin.as_ref().and_then(|own| own.doubt.as_ref()) {
+            console::warn(format!("the solver's times are in doubt: {doubt}"));
+        }
         let summary = Summary {
             solver: self.solver.clone(),
             delegate,
@@ -146,7 +163,8 @@ impl Solve {
             stop: outcome.stop.name(),
             setup_seconds,
             solve_seconds,
-            caveat: Provenance::here().caveat(),
+            self_reported: origin.is_some(),
+            caveat: Provenance::unnamed().caveat(),
         };
         summary.print(context.json);
         if let Stop::Breakdown(cause) = outcome.stop {
@@ -164,11 +182,35 @@ impl Solve {
         Ok(Poisson::new(given.operator().clone(), given.rhs().iter().map(|&b| T::of(b)).collect())?)
     }
 
-    fn operator(&self, rhs: &Array) -> Result<Operator> {
+    /// From the peaks that were measured on grids of millions of cells.
+    fn bytes_per_unknown<T: Real>(&self, shape: &[usize]) -> u64 {
+        let (scalar, is_plain) = (size_of::<T>() as u64, self.implementation == Code::Plain);
+        let is_stretched = self.spacing.iter().any(|&own| own != self.spacing[0]);
+        let is_box = self.mask.is_none() && self.weights.is_empty() && self.matrix.is_none();
+        let vectors = match &*self.solver {
+            "auto" | "spectral" if is_box => 24 + 3 * scalar,
+            _ if is_stretched || is_plain || !self.weights.is_empty() => 160 + 16 * scalar,
+            _ => 32 + 12 * scalar,
+        };
+        // The tuned code pads each row of a grid, to 16 cells and a border.
+        let width =
+            shape.last().filter(|_| self.matrix.is_none()).map_or(32, |&width| width.min(32));
+        let assembled = if self.export.is_some() { 220 } else { 0 };
+        vectors * 32 / width as u64 + assembled + memory::solver_bytes(&self.solver, shape)
+    }
+
+    /// It first checks that the whole solve fits in memory.
+    fn operator<T: Real>(&self, rhs: &ArrayFile) -> Result<Operator> {
+        let room = || {
+            let bytes = self.bytes_per_unknown::<T>(&rhs.shape);
+            memory::require(rhs.count() as u64, bytes, "unknowns")
+                .map_err(|cause| Failure::file(&self.rhs, cause))
+        };
         if let Some(path) = &self.matrix {
-            return system::read_operator(path, rhs.values.len());
+            return system::read_operator(path, rhs.count(), room());
         }
-        let shape = system::shape(&self.rhs, rhs)?;
+        let shape = system::shape(&self.rhs, &rhs.shape)?;
+        room()?;
         let (mut domain, dimensions) = (Domain::closed(shape), shape.dimensions());
         if let Some(sides) = &self.sides {
             let sides =
@@ -191,18 +233,9 @@ impl Solve {
 
     fn load_x0<T: Real>(&self, problem: &mut Poisson<T>, shape: &[usize]) -> Result<()> {
         let Some(path) = &self.x0 else { return Ok(()) };
-        let initial = Array::read(path)?;
-        let is_column =
-            initial.shape == [problem.rhs().len(), 1] || initial.shape == [problem.rhs().len()];
-        if initial.shape != shape && !is_column {
-            return Err(Failure::file(
-                path,
-                format!(
-                    "its shape is {:?}, but that of the right-hand side is {shape:?}",
-                    initial.shape
-                ),
-            ));
-        }
+        let (file, count) = (ArrayFile::open(path)?, problem.rhs().len());
+        let is_column = file.shape == [count, 1] || file.shape == [count];
+        let initial = if is_column { file.read() } else { file.read_as(shape) }?;
         let pairs = problem.solution_mut().iter_mut().zip(initial.values);
         pairs.for_each(|(x, value)| *x = T::of(value));
         Ok(())

@@ -25,6 +25,8 @@ pub(super) struct Summary {
     pub stop: &'static str,
     pub setup_seconds: f64,
     pub solve_seconds: f64,
+    /// Those times are an outside solver's own.
+    pub self_reported: bool,
     /// What is wrong with the timings, if anything.
     pub caveat: Option<&'static str>,
 }
@@ -53,7 +55,9 @@ impl Summary {
         console::print(format!("iterations         {}", self.iterations));
         console::print(format!("relative residual  {:.2e}", self.relative_residual));
         console::print(format!("scaled residual    {:.2e}", self.scaled_residual));
-        console::print(format!("set-up             {}", format::seconds(self.setup_seconds)));
-        console::print(format!("solve              {}", format::seconds(self.solve_seconds)));
+        let label = if self.self_reported { " (self-reported)" } else { "" };
+        for (name, seconds) in [("set-up", self.setup_seconds), ("solve", self.solve_seconds)] {
+            console::print(format!("{name:19}{}{label}", format::seconds(seconds)));
+        }
     }
 }

@@ -45,8 +45,9 @@ pub fn read<T: Real, const D: usize>(
     let mut take = |columns: &Columns, values: &[f64]| {
         if let Some(n) = columns.used().find(|&n| !values[n].is_finite()) {
             return Err(format!("`{}` is {}, but must be finite", columns.names[n], values[n]));
-        } else if kept.len() % (1 << 20) == 0 {
-            memory::require(kept.len() as u64, BYTES_EACH, "particles")?;
+        } else if kept.len() % (1 << 16) == 0 {
+            let room = memory::require(kept.len() as u64, BYTES_EACH, "particles");
+            room.map_err(|cause| format!("the first {cause}"))?;
         }
         let position = from_fn(|a| values[columns.position[a]]);
         let velocity = from_fn(|a| columns.velocity.get(a).map_or(0.0, |&n| values[n]));
@@ -137,17 +138,18 @@ fn read_table(input: Input, dimensions: usize, take: &mut Sink) -> Result<Column
 
 fn read_array(input: Input, dimensions: usize, take: &mut Sink) -> Result<Columns, String> {
     let names = [&["x", "y", "z"][..dimensions], MASS, &["vx", "vy", "vz"][..dimensions]].concat();
-    let (array, widths) = (npy::read(input)?, [dimensions + 1, names.len()]);
-    let [_, width] = array.shape[..] else { return Err(wrong_shape(&array.shape, &names)) };
+    let ((shape, file), widths) = (npy::open(input)?, [dimensions + 1, names.len()]);
+    let [count, width] = shape[..] else { return Err(wrong_shape(&shape, &names)) };
     if !widths.contains(&width) {
-        return Err(wrong_shape(&array.shape, &names));
+        return Err(wrong_shape(&shape, &names));
     }
+    memory::require(count as u64, BYTES_EACH, "particles")?;
     let columns = Columns::new(
         names[..width].iter().map(|&name| name.to_owned()).collect(),
         dimensions,
         false,
     )?;
-    for (row, values) in array.values.chunks(width).enumerate() {
+    for (row, values) in npy::read(file, &shape)?.chunks(width).enumerate() {
         take(&columns, values).map_err(|cause| format!("the row at index {row}: {cause}"))?;
     }
     Ok(columns)

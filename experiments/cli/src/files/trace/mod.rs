@@ -12,12 +12,12 @@ use eddylab_solvers::Error;
 use eddylab_solvers::grid::{Cell, Domain, Shape, Velocity};
 use eddylab_solvers::poisson::{Dropped, Operator, Poisson};
 use pattern::Pattern;
-pub use recording::{is_recorded, record};
+pub use recording::{record, recorded_names};
 
-use super::{Array, system};
-use crate::console;
+use super::{Array, ArrayFile, system};
 use crate::failure::{Failure, Result};
 use crate::sides::Sides;
+use crate::{console, memory};
 
 pub const MANIFEST: &str = "trace.toml";
 const KEYS: &[&str] = &[
@@ -36,6 +36,8 @@ const KEYS: &[&str] = &[
     "least_squares",
 ];
 const MAX_FRAMES: usize = 1_000_000;
+/// What reading and checking a frame takes.
+const BYTES_PER_CELL: u64 = 100;
 
 #[derive(Debug)]
 pub struct TraceFiles {
@@ -76,9 +78,12 @@ impl TraceFiles {
             root.get("first_frame").map_or(Ok(0), |node| node.whole(0..=1_000_000_000))?,
         );
         let rhs = Pattern::new(named, folder)?;
-        let sample = Array::read(&rhs.path(first))
-            .and_then(|array| Ok((system::shape(&rhs.path(first), &array)?.dimensions(), array)));
-        let (dimensions, sample) = sample.map_err(|cause| named.error(cause))?;
+        let path = rhs.path(first);
+        let sample = ArrayFile::open(&path).map_err(|cause| named.error(cause))?;
+        let dimensions =
+            system::shape(&path, &sample.shape).map_err(|cause| named.error(cause))?.dimensions();
+        memory::require(sample.count() as u64, BYTES_PER_CELL, "cells")
+            .map_err(|cause| named.error(cause))?;
         let order = match root.get("axis_order") {
             None => (0..dimensions).rev().collect(),
             Some(node) => {
@@ -98,10 +103,9 @@ impl TraceFiles {
                 is_whole.then_some(order).ok_or_else(|| node.wrong(expected))?
             }
         };
-        let mut domain = Domain::closed(
-            system::shape(&rhs.path(first), &reordered(sample, &order))
-                .map_err(|cause| named.error(cause))?,
-        );
+        let mut extents = vec![1; dimensions];
+        order.iter().zip(&sample.shape).for_each(|(&axis, &extent)| extents[axis] = extent);
+        let mut domain = Domain::closed(Shape::new(&extents).map_err(|cause| named.error(cause))?);
         if let Some(node) = root.get("spacing") {
             let given = node.each(|node| node.number(0.0..=f64::MAX))?;
             let spacing = if given.len() == 1 { given.repeat(dimensions) } else { given };
@@ -206,7 +210,7 @@ impl TraceFiles {
 
     /// An array over one of some lattices, in C order, with the number of that lattice.
     fn array(&self, path: &Path, lattices: &[Shape]) -> Result<(usize, Array)> {
-        let array = Array::read(path)?;
+        let array = ArrayFile::open(path)?;
         let stored =
             |lattice: &Shape| Vec::from_iter(self.order.iter().map(|&axis| lattice.size()[axis]));
         let expected = lattices
@@ -215,7 +219,7 @@ impl TraceFiles {
             .collect::<Vec<_>>()
             .join(" or ");
         match lattices.iter().position(|lattice| stored(lattice) == array.shape) {
-            Some(number) => Ok((number, reordered(array, &self.order))),
+            Some(number) => Ok((number, reordered(array.read()?, &self.order))),
             None => Err(Failure::file(
                 path,
                 format!("its shape is {:?}, but must be {expected}", array.shape),

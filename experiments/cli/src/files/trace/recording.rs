@@ -12,12 +12,14 @@ use crate::sides;
 
 const STEMS: [&str; 5] = ["rhs", "mask", "u", "v", "w"];
 
-/// Whether [`record`] writes a file of this name.
-pub fn is_recorded(name: &str) -> bool {
-    let numbered = name.strip_suffix(".npy").and_then(|stem| stem.split_once('-'));
-    name == MANIFEST
-        || numbered
-            .is_some_and(|(stem, number)| STEMS.contains(&stem) && number.parse::<u32>().is_ok())
+fn name(stem: &str, frame: usize) -> String {
+    format!("{stem}-{frame:04}.npy")
+}
+
+/// The files that [`record`] writes.
+pub fn recorded_names(frames: usize, dimensions: usize) -> impl Iterator<Item = String> {
+    let of_frame = move |frame| STEMS[..2 + dimensions].iter().map(move |stem| name(stem, frame));
+    (0..frames).flat_map(of_frame).chain([MANIFEST.to_owned()])
 }
 
 /// Writes one frame of a simulation, and then the manifest of the frames so far.
@@ -25,18 +27,19 @@ pub fn record<T: Real>(folder: &Folder, frame: usize, problem: &Poisson<T>) -> R
     let (Some(domain), Some(motion)) = (problem.operator().domain(), problem.motion()) else {
         return Ok(());
     };
-    let (shape, path) =
-        (domain.shape(), |stem: &str| folder.path(&format!("{stem}-{frame:04}.npy")));
+    let shape = domain.shape();
     let (cells, dimensions) = (system::array_shape(shape), shape.dimensions());
-    Array::write(&path("rhs"), &cells, problem.rhs())?;
-    Array::write(
-        &path("mask"),
+    Array::write_in(folder, &name("rhs", frame), &cells, problem.rhs())?;
+    Array::write_in(
+        folder,
+        &name("mask", frame),
         &cells,
         &Vec::from_iter((0..shape.cells()).map(|cell| f32::from(domain.cell(cell) as u8))),
     )?;
     for (axis, stem) in STEMS[2..][..dimensions].iter().enumerate() {
-        Array::write(
-            &path(stem),
+        Array::write_in(
+            folder,
+            &name(stem, frame),
             &system::array_shape(shape.faces(axis)),
             motion.velocity.component(axis),
         )?;

@@ -32,6 +32,17 @@ struct Row<'a> {
     speedup: Figured,
     /// The speed-up cannot be told from noise.
     is_drowned: bool,
+    bound: Option<Bound>,
+}
+
+/// What a speed-up is where a solve stopped short of its tolerance, and would have taken longer.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Bound {
+    /// The baseline did.
+    Lower,
+    /// This backend did.
+    Upper,
 }
 
 struct Rows<'a> {
@@ -55,6 +66,16 @@ fn axis(name: &str) -> Option<usize> {
 impl Row<'_> {
     fn first(&self) -> &Digest {
         self.group.runs[0]
+    }
+
+    fn has(&self, is: impl Fn(&Digest) -> bool) -> bool {
+        self.group.runs.iter().any(|own| is(own))
+    }
+
+    /// The fewest frames that any seed of a real-time loop ran, if its time ran out.
+    fn fewer_frames(&self) -> Option<usize> {
+        let fewest = self.group.runs.iter().filter_map(|own| own.frames).min();
+        fewest.filter(|&frames| frames < self.group.case.frames && self.group.is_complete())
     }
 
     fn get(&self, measure: Measure) -> Figured {
@@ -82,7 +103,14 @@ impl<'a> Rows<'a> {
             let last = [first.code.name().to_owned(), first.case.backend.clone()];
             let settings =
                 [machines[first.machine].clone()].into_iter().chain(own).chain(last).collect();
-            Row { group, settings, baseline: 0, speedup: (f64::NAN, None), is_drowned: false }
+            Row {
+                group,
+                settings,
+                baseline: 0,
+                speedup: (f64::NAN, None),
+                is_drowned: false,
+                bound: None,
+            }
         };
         let all =
             groups_by(&sweep.digests, |own| (own.machine, own.props, own.code, own.kind.name()))
@@ -95,7 +123,16 @@ impl<'a> Rows<'a> {
             let baseline = rows.len();
             for mut row in rivals {
                 let first = rows.get(baseline).unwrap_or(&row);
-                let speedup = row.group.advantage(&first.group, |own| own.get(Measure::Time));
+                let mut speedup = row.group.advantage(&first.group, |own| own.get(Measure::Time));
+                match [first, &row].map(|own| own.has(|digest| digest.missed > 0)) {
+                    _ if rows.len() == baseline => {}
+                    _ if speedup.0.is_nan() => {}
+                    [true, true] => speedup = (f64::NAN, None),
+                    [true, false] => row.bound = Some(Bound::Lower),
+                    [false, true] => row.bound = Some(Bound::Upper),
+                    [false, false] => {}
+                }
+                let first = rows.get(baseline).unwrap_or(&row);
                 let noise = row.get(Measure::Noise).0 + first.get(Measure::Noise).0;
                 row.is_drowned = rows.len() > baseline
                     && speedup.1.map_or(speedup.0.ln().abs() < noise, |[low, high]| {
@@ -122,6 +159,7 @@ impl<'a> Rows<'a> {
             let is_usual = match name {
                 "machine" | "implementation" => !self.varying.contains(&n),
                 "cap" => !self.is_capped,
+                "frames" => self.rows.iter().any(|row| row.fewer_frames().is_some()),
                 _ => name == "backend",
             };
             !value.is_empty() && !except.contains(&n) && !is_usual
@@ -136,6 +174,7 @@ impl<'a> Rows<'a> {
         let drowned = count(&|row| row.is_drowned);
         let warnings = [
             (drowned > 0, format!("Noise drowns the effect in {drowned} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
+            (count(&|row| row.bound.is_some()) > 0, "A speed-up with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.".to_owned()),
             (self.is_trace.contains(&true), "Results on a trace are replay only: guesses see exact pressures, and nothing left unsolved comes back.".to_owned()),
             (count(&|row| row.first().is_software) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
         ];
@@ -165,7 +204,13 @@ pub(super) fn add_to(
                 format!("{} seed{}", most.unwrap_or(1), if most == Some(1) { "" } else { "s" })
             }
         };
-        let fixed = format!("Over {seeds}; {}.", rows.describe(first, &rows.varying));
+        let measured = || sweep.digests.iter().filter_map(|own| own.frames);
+        let frames = match (measured().min(), measured().max()) {
+            _ if rows.rows.iter().all(|row| row.fewer_frames().is_none()) => String::new(),
+            (Some(fewest), Some(most)) if fewest < most => format!(", frames {fewest} to {most}"),
+            (_, most) => format!(", frames {}", most.unwrap_or(0)),
+        };
+        let fixed = format!("Over {seeds}; {}{frames}.", rows.describe(first, &rows.varying));
         let mut legend = match first.first().kind {
             Kind::Pass => "Times are for each particle, with its sorting. Speed-up is to the grid,",
             Kind::Run => "Memory is the backend's peak. Speed-up is that of the solve,",

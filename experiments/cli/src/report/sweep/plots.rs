@@ -5,11 +5,11 @@ use eddylab_lab::record::Plot;
 
 use super::{Row, Rows, axes, axis};
 use crate::figures::{Figure, Mark, Scale, Series};
+use crate::report::caveats;
 use crate::report::cost::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
 use crate::report::digest::Measure;
 use crate::report::evidence::Evidence;
 use crate::report::group::{gather, side};
-use crate::report::page::warning;
 
 /// The panels of one plot, and the lines of one panel. The tables hold every case.
 const MAX_PANELS: usize = 8;
@@ -184,12 +184,10 @@ fn figures(rows: &Rows, evidence: &Evidence, plot: &Plot) -> Vec<Figure> {
                 lines,
             );
             let replay = rows.is_trace[first.first().props].then_some("Replay only");
-            figure.warning = warning(
-                &evidence.machines[first.first().machine].provenance,
-                first.first().is_software,
-            )
-            .filter(|_| is_timed)
-            .or(replay);
+            figure.warning =
+                caveats::heading(evidence, first.first().machine, first.first().is_software)
+                    .filter(|_| is_timed)
+                    .or(replay);
             figure.restyle(&plot.look);
             figures.push(figure);
         }

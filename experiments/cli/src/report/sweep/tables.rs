@@ -1,10 +1,11 @@
 //! The rows of a sweep for people, for spreadsheets and for programs.
 
 use eddylab_lab::plan::Kind;
+use eddylab_lab::record::OriginKind;
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{Row, Rows, axes};
+use super::{Bound, Row, Rows, axes};
 use crate::figures::datum;
 use crate::format;
 use crate::report::digest::FIGURES;
@@ -21,16 +22,37 @@ fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, Figured)> + 
     FIGURES.into_iter().map(figure).chain([("speedup", row.speedup)])
 }
 
+/// A real-time loop is timed by the wall clock.
+fn is_self_reported(row: &Row) -> bool {
+    let is_outside = row.first().origins.iter().any(|own| own.kind == OriginKind::Outside);
+    is_outside && row.first().kind == Kind::Run && row.get(Time).0.is_finite()
+}
+
 fn note(rows: &Rows, row: &Row) -> String {
     let flags = [
         (rows.is_trace[row.first().props], "replay only"),
         (row.is_drowned, "within noise"),
-        (row.group.runs.iter().any(|own| own.is_throttled), "throttled"),
+        (row.has(|own| own.is_throttled), "throttled"),
+        (row.has(|own| own.is_disturbed), "disturbed"),
+        (row.has(|own| own.origins.iter().any(|own| own.kind == OriginKind::Python)), "Python"),
+        (is_self_reported(row), "self-reported time"),
+        (matches!(row.bound, Some(Bound::Lower)), "the speed-up is a lower bound"),
+        (matches!(row.bound, Some(Bound::Upper)), "the speed-up is an upper bound"),
         (row.first().is_software, "software-rendered"),
     ];
     let delegate = row.first().delegate.as_ref().map(|method| format!("ran {method}"));
+    let doubt =
+        row.group.runs.iter().flat_map(|own| &own.origins).find_map(|own| own.doubt.clone());
+    let frames = row.fewer_frames().map(|frames| format!("time ran out after {frames} frames"));
     let flags = flags.into_iter().filter(|own| own.0).map(|own| own.1.to_owned());
-    delegate.into_iter().chain(row.group.flaw()).chain(flags).collect::<Vec<_>>().join("; ")
+    delegate
+        .into_iter()
+        .chain(row.group.flaw())
+        .chain(flags)
+        .chain(doubt)
+        .chain(frames)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 pub(super) fn readable(rows: &Rows) -> Table {
@@ -72,7 +94,12 @@ pub(super) fn readable(rows: &Rows) -> Table {
         let figures = columns.map(|(measure, write)| {
             write(if measure != Frame || has_schemes { row.get(measure).0 } else { f64::NAN })
         });
-        let speedup = if row.baseline == n { String::new() } else { show(row.speedup, "×") };
+        let speedup = match row.bound {
+            _ if row.baseline == n || row.speedup.0.is_nan() => String::new(),
+            Some(Bound::Lower) => format!("≥ {}", show(row.speedup, "×")),
+            Some(Bound::Upper) => format!("≤ {}", show(row.speedup, "×")),
+            None => show(row.speedup, "×"),
+        };
         let settings = rows.varying.iter().map(|&n| row.settings[n].clone()).chain([row
             .group
             .case
@@ -113,6 +140,12 @@ pub(super) fn json(rows: &Rows, row: &Row, experiment: &str) -> Box<RawValue> {
         (json!(rows.rows[row.baseline].group.case.backend), json!(row.group.flaw()));
     (json["replay_only"], json["within_noise"]) =
         (json!(rows.is_trace[first.props]), json!(row.is_drowned));
+    (json["speedup_bound"], json["disturbed"]) =
+        (json!(row.bound), json!(row.has(|own| own.is_disturbed)));
+    (json["origins"], json["self_reported"]) = (json!(first.origins), json!(is_self_reported(row)));
+    if let Some(frames) = row.fewer_frames() {
+        json["frames"] = json!(frames);
+    }
     if first.kind == Kind::Pass {
         json["transfer"] = json!(first.case.backend);
     }

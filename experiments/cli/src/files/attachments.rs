@@ -1,0 +1,64 @@
+//! Fields that show the user's picture. They are kept in files beside the records, which can then
+//! be shared without them.
+
+use std::path::{Component, Path};
+
+use eddylab_lab::record::{Measurement, Record, Still};
+
+use super::output::Folder;
+use super::{Array, ArrayFile, picture};
+use crate::failure::Result;
+
+const FOLDER: &str = "pictures";
+
+/// Refuses a folder in which they could replace something, unless that is allowed.
+pub fn check(folder: &Folder) -> Result<()> {
+    folder.check_like(FOLDER, |name| {
+        name.split_once('.').is_some_and(|(place, end)| {
+            place.parse::<usize>().is_ok() && ["png", "npy"].contains(&end)
+        })
+    })
+}
+
+/// Moves such a field out of its record, into `pictures/`.
+pub fn detach(record: &mut Record, folder: &Folder) -> Result<()> {
+    let name = |end: &str| format!("{FOLDER}/{}.{end}", record.place);
+    record.file = match &record.measurement {
+        _ if !record.shows_users_picture() => return Ok(()),
+        Measurement::Still(Still { picture: Some(own), .. }) => {
+            folder.write(&name("png"), &picture::png(&picture::to_image(own)))?;
+            Some(name("png"))
+        }
+        Measurement::Pressure(own) if !own.values.is_empty() => {
+            let shape = Vec::from_iter(own.case.grid.iter().rev().copied());
+            Array::write_in(folder, &name("npy"), &shape, &own.values)?;
+            Some(name("npy"))
+        }
+        _ => None,
+    };
+    record.measurement.remove_picture();
+    Ok(())
+}
+
+/// Puts it back, if the file is still beside the `records`.
+pub fn attach(record: &mut Record, records: &Path) -> Result<()> {
+    // Anyone may have edited the record.
+    let is_within = |name: &&Path| {
+        name.starts_with(FOLDER) && name.components().all(|own| matches!(own, Component::Normal(_)))
+    };
+    let name = record.file.as_deref().map(Path::new).filter(is_within);
+    let Some(path) = name.map(|name| records.with_file_name(name)).filter(|path| path.exists())
+    else {
+        return Ok(());
+    };
+    match &mut record.measurement {
+        Measurement::Still(still) => still.picture = Some(picture::read(&path)?),
+        Measurement::Pressure(own) => {
+            let shape = Vec::from_iter(own.case.grid.iter().rev().copied());
+            let values = ArrayFile::open(&path)?.read_as(&shape)?.values;
+            own.values = values.into_iter().map(|value| value as f32).collect();
+        }
+        _ => {}
+    }
+    Ok(())
+}

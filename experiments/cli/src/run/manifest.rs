@@ -1,0 +1,47 @@
+//! `run.json`: what the records of a folder are of.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub const NAME: &str = "run.json";
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    version: u32,
+    plan: String,
+    binary: String,
+    /// The user's own.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    methods: String,
+}
+
+impl Manifest {
+    /// For the work that some text identifies. The others are fingerprints.
+    pub fn new(work: &str, binary: String, methods: String) -> Self {
+        Self { version: 1, plan: eddylab_lab::fingerprint(work.as_bytes()), binary, methods }
+    }
+
+    /// The same for other work.
+    pub fn with_work(&self, work: &str) -> Self {
+        Self::new(work, self.binary.clone(), self.methods.clone())
+    }
+
+    pub fn read(folder: &Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(folder.join(NAME)).ok()?).ok()
+    }
+
+    /// What a folder holds the records of, unless it is this.
+    pub fn difference(&self, folder: &Path) -> Option<&'static str> {
+        match Self::read(folder) {
+            None => Some("another run"),
+            Some(other) if other.plan != self.plan => {
+                Some("another experiment, or of this one before it or its files changed")
+            }
+            Some(other) if other.methods != self.methods => {
+                Some("another build of your own methods, whose code or command has changed")
+            }
+            Some(other) => (other != *self).then_some("another build of the program or the probe"),
+        }
+    }
+}
