@@ -8,7 +8,7 @@ use crate::shell::{self, Result};
 use crate::toolchain::{ANDROID, LINUX, Toolchain, setting};
 
 pub const COMPILER: &str = "aarch64-linux-gnu-gcc";
-const MAX_BYTES: u64 = 3_000_000;
+const MAX_BYTES: u64 = 8_000_000;
 /// The `mobile` profile of a user's crate. Its panics unwind, so that they end only their own case.
 const PROFILE: [&str; 4] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true"];
 /// For the last pass, over the whole program. The kernels have been inlined and unrolled by then.

@@ -16,7 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask test [--full]         Lints and tests. --full adds the peers, Slurm, an outside crate and the installs
+cargo xtask test [--full]         Lints and tests. --full adds the peers, Slurm, Firefox, an outside crate and the installs
 cargo xtask installs              Only the installs: by cargo and by pip, from git and from packages
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
 cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead

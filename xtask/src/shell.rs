@@ -86,3 +86,11 @@ pub fn python(name: &str, requirements: &str) -> Result<PathBuf> {
     ))?;
     Ok(python)
 }
+
+/// Installs packages from conda-forge in a folder. `None` if there is nothing to do that with.
+pub fn from_conda(prefix: &Path, packages: &str) -> Option<Result> {
+    let program = ["micromamba", "mamba", "conda"].into_iter().find(|program| exists(program))?;
+    let arguments =
+        format!("create --yes --quiet --override-channels --channel conda-forge {packages}");
+    Some(run(command(program, &arguments).arg("--prefix").arg(prefix)))
+}

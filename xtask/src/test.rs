@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::shell::{self, Result, cargo, command, succeeds};
-use crate::toolchain::{ANDROID, LINUX, Toolchain};
+use crate::toolchain::{ANDROID, DESKTOPS, LINUX, Toolchain};
 use crate::{cross, peers, web};
 
 /// The program or the library that shows each set of Debian packages to be installed.
@@ -12,6 +12,7 @@ const TOOLS: [(&str, &str); 3] = [
     ("ssh-keygen", "openssh-client"),
     ("/usr/sbin/sshd", "openssh-server"),
 ];
+const WORKFLOW: &str = ".github/workflows/test.yml";
 const MESA: &str = "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri";
 /// What a Rust library needs of the system, in C.
 const SYSTEM_LIBRARIES: &str = "-lm -lpthread -ldl";
@@ -33,7 +34,29 @@ fn lint(python: &Path) -> Result {
     shell::run(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
     // Without an NDK, Android can be checked but not linked.
     let android = "clippy --locked --package eddylab-probe --package eddylab-c -- --deny warnings";
-    shell::run(&mut Toolchain::with(ANDROID)?.cargo(android, ANDROID, ""))
+    shell::run(&mut Toolchain::with(ANDROID)?.cargo(android, ANDROID, ""))?;
+    for target in DESKTOPS {
+        let check = "check --locked --package eddylab --package eddylab-c --all-targets";
+        let mut cargo = Toolchain::with(target)?.cargo(check, target, "--deny warnings");
+        let stand_in = shell::root().join("xtask/no-compiler.sh");
+        shell::run(cargo.envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), &stand_in))))?;
+    }
+    lint_workflows()
+}
+
+fn lint_workflows() -> Result {
+    let prefix = shell::root().join("target/actionlint");
+    let own = prefix.join("bin/actionlint");
+    if shell::exists("actionlint") {
+        return shell::run(&mut command("actionlint", WORKFLOW));
+    } else if !own.exists() {
+        let Some(installed) = shell::from_conda(&prefix, "actionlint") else {
+            eprintln!("warning: {WORKFLOW} is not linted: install actionlint or micromamba");
+            return Ok(());
+        };
+        installed?;
+    }
+    shell::run(&mut command(own, WORKFLOW))
 }
 
 /// Builds the example in C against the library, and runs it here and under qemu.
@@ -127,6 +150,7 @@ pub fn run(full: bool) -> Result {
                 "particles::",
             ]),
         )?;
+        web::test_in_firefox()?;
         outside_crate()?;
         crate::installs::run(&python)?;
         peers::run(&["adapters", "snow", "smoke"])?;

@@ -8,8 +8,10 @@ use crate::shell::{self, Result, command, succeeds};
 pub const LINUX: &str = "aarch64-unknown-linux-gnu";
 pub const ANDROID: &str = "aarch64-linux-android";
 pub const WASM: &str = "wasm32-unknown-unknown";
+/// The other desktops, which can be checked from Linux but not linked.
+pub const DESKTOPS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
-/// The newest Rust for which conda-forge has the standard libraries of all three targets.
+/// The newest Rust for which conda-forge has the standard libraries of all these targets.
 const CONDA_RUST: &str = "1.93.1";
 
 /// Where its programs are, unless they are the ones on the path.
@@ -27,18 +29,10 @@ impl Toolchain {
         } else if succeeds(&mut command("rustup", &format!("target add {target}"))) {
             return Ok(usual);
         }
+        let targets = [LINUX, ANDROID, WASM].into_iter().chain(DESKTOPS);
         let libraries =
-            [LINUX, ANDROID, WASM].map(|target| format!("rust-std-{target}={CONDA_RUST}"));
-        let create = |program: &str| {
-            let arguments = format!(
-                "create --yes --quiet --override-channels --channel conda-forge rust={CONDA_RUST}"
-            );
-            shell::run(command(program, &arguments).args(&libraries).arg("--prefix").arg(&prefix))
-        };
-        let installed = ["micromamba", "mamba", "conda"]
-            .into_iter()
-            .find(|program| shell::exists(program))
-            .map(create);
+            String::from_iter(targets.map(|target| format!(" rust-std-{target}={CONDA_RUST}")));
+        let installed = shell::from_conda(&prefix, &format!("rust={CONDA_RUST}{libraries}"));
         installed.unwrap_or_else(|| Err(format!("cannot get Rust for {target}: run `rustup target add {target}`, or install micromamba")))?;
         Ok(own)
     }

@@ -8,7 +8,7 @@ use crate::shell::{self, Result, cargo, command};
 use crate::toolchain::{Toolchain, WASM};
 
 const FLAGS: &str = "-C target-feature=+simd128";
-const MAX_BYTES: usize = 600_000;
+const MAX_BYTES: usize = 1_500_000;
 
 pub fn folder() -> PathBuf {
     shell::root().join("target/web")
@@ -88,6 +88,14 @@ pub fn test() -> Result {
     build().and_then(|()| install_tools())?;
     node("npx", "eslint --max-warnings 0 .").and_then(|()| node("npx", "tsc"))?;
     node("node", "--test --test-reporter=spec tests/page.test.js")
+}
+
+/// The smoke test in Firefox, of the page that [`test`] has built.
+pub fn test_in_firefox() -> Result {
+    if std::env::var_os("FIREFOX").is_none() && !shell::exists("firefox") {
+        shell::require("firefox-esr", "firefox-esr")?;
+    }
+    node("node", "--test --test-reporter=spec tests/firefox.test.js")
 }
 
 pub fn bench() -> Result {

@@ -1,0 +1,35 @@
+// The page in a real Firefox, whose clock is rounded to a millisecond.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { launch } from "puppeteer-core";
+
+import { find, serve, TARGET } from "./browser.js";
+
+test("it plays and measures, and no time reads zero", async (t) => {
+  const server = await serve();
+  t.after(server.close);
+  const browser = await launch({ browser: "firefox", executablePath: process.env.FIREFOX ?? find("firefox", "firefox-esr") });
+  t.after(() => browser.close());
+  const [page, faults] = [await browser.newPage(), []];
+  page.on("pageerror", (error) => faults.push(error));
+  await page.goto(`${server.address}?trial&grid=64`);
+  await page.waitForFunction(() => globalThis.eddylab);
+  await page.evaluate(() => Array.from({ length: 130 }, () => eddylab.advance()).length);
+  await page.click("#solver-tab");
+  await page.screenshot({ path: join(TARGET, "screenshots/firefox-solver.png") });
+  const text = (id) => page.$eval(id, (own) => own.textContent);
+  assert.match(await text("#statistics"), /advection <?\d.*ticks every/s);
+  assert.doesNotMatch(await text("#statistics"), / 0\.00/);
+
+  await page.click("#measure-tab");
+  await page.click("#start");
+  await page.waitForSelector("#save", { visible: true, timeout: 240_000 });
+  await page.screenshot({ path: join(TARGET, "screenshots/firefox-measured.png") });
+  assert.match(await text("#state"), /Firefox \d+/);
+  const times = await page.$$eval("#results details td:nth-child(3)", (cells) => cells.map((cell) => parseFloat(cell.textContent)));
+  assert(times.length > 0 && times.every((time) => time > 0), String(times));
+  assert.deepEqual(faults, []);
+});
