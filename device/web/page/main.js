@@ -112,7 +112,7 @@ class App {
   advance() {
     for (const finger of this.#fingers.take()) attempt(() => this.#use(finger));
     if (!this.isPaused && !attempt(() => this.playground.step())) attempt(() => this.playground.restart());
-    if (!this.isPaused && this.#frames++ % TALLY === 0) showStatistics(JSON.parse(this.playground.statistics()));
+    if (!this.isPaused && this.#frames++ % TALLY === 0) showStatistics(JSON.parse(this.playground.statistics()), this.#frames);
     attempt(() => this.#draw(this.settings.values.view, this.#fingers.panels));
   }
 

@@ -69,7 +69,7 @@ async function measure(worker) {
   }
   const { records, summary } = await ask(worker, {});
   const again = discarded > 0 ? ` ${discarded} of the batches ran while the tab was hidden, and were measured again.` : "";
-  state.textContent = `${isTrial ? "A trial, whose figures mean nothing, on" : "Measured on"} ${name}.${again}`;
+  state.textContent = `${isTrial ? "A trial on" : "Measured on"} ${name}.${again}`;
   showResults(JSON.parse(summary));
   save.onclick = () => download("records.jsonl", records);
   save.hidden = false;

@@ -10,12 +10,15 @@ const STEP = 1e3 * tick();
 /** The frames over which times are averaged. A coarse clock needs more, for its errors to cancel. */
 export const TALLY = STEP > 0.5 ? 60 : 15;
 
+/** The frames behind the times on show. The first are shown after only one. */
+let frames = 1;
+
 /**
  * A mean that no tick of the clock fell into is not zero, but unknown.
  * @param {number} time In milliseconds.
  */
 function milliseconds(time) {
-  const least = Math.max(STEP / TALLY, 0.01);
+  const least = Math.max(STEP / frames, 0.01);
   return time < least ? `<${(Math.ceil(100 * least) / 100).toFixed(2)}` : time.toFixed(2);
 }
 
@@ -35,10 +38,14 @@ function details(panel) {
   return make("div", make("b", panel.label), ` takes ${milliseconds(total(panel))} ms`, bar, key, ...left);
 }
 
-/** @param {Panel[]} panels */
-export function showStatistics(panels) {
+/**
+ * @param {Panel[]} panels
+ * @param {number} count The frames so far.
+ */
+export function showStatistics(panels, count) {
+  frames = Math.min(count, TALLY);
   const badge = (/** @type {Panel} */ panel) =>
     make("span", `${panel.label}\n${milliseconds(total(panel))} ms`, "divergence" in panel ? `, divergence ${digits(panel.divergence)}` : "");
   element("badges", HTMLElement).replaceChildren(...panels.map(badge));
-  element("statistics", HTMLElement).replaceChildren(...panels.map(details), make("p", `Means of ${TALLY} frames, by a clock that ticks every ${digits(STEP)} ms.`));
+  element("statistics", HTMLElement).replaceChildren(...panels.map(details), make("p", `Means of up to ${TALLY} frames, by a clock that ticks every ${digits(STEP)} ms.`));
 }
