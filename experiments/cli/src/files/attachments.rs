@@ -1,12 +1,12 @@
 //! Fields that show the user's picture. They are kept in files beside the records, which can then
 //! be shared without them.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use eddylab_lab::record::{Measurement, Record, Still};
 
 use super::output::Folder;
-use super::{Array, ArrayFile, picture};
+use super::{Array, ArrayFile, picture, stays_within, system};
 use crate::failure::Result;
 
 const FOLDER: &str = "pictures";
@@ -30,7 +30,7 @@ pub fn detach(record: &mut Record, folder: &Folder) -> Result<()> {
             Some(name("png"))
         }
         Measurement::Pressure(own) if !own.values.is_empty() => {
-            let shape = Vec::from_iter(own.case.grid.iter().rev().copied());
+            let shape = system::array_shape(own.case.shape()?);
             Array::write_in(folder, &name("npy"), &shape, &own.values)?;
             Some(name("npy"))
         }
@@ -43,9 +43,7 @@ pub fn detach(record: &mut Record, folder: &Folder) -> Result<()> {
 /// Puts it back, if the file is still beside the `records`.
 pub fn attach(record: &mut Record, records: &Path) -> Result<()> {
     // Anyone may have edited the record.
-    let is_within = |name: &&Path| {
-        name.starts_with(FOLDER) && name.components().all(|own| matches!(own, Component::Normal(_)))
-    };
+    let is_within = |name: &&Path| name.starts_with(FOLDER) && stays_within(name);
     let name = record.file.as_deref().map(Path::new).filter(is_within);
     let Some(path) = name.map(|name| records.with_file_name(name)).filter(|path| path.exists())
     else {
@@ -54,7 +52,7 @@ pub fn attach(record: &mut Record, records: &Path) -> Result<()> {
     match &mut record.measurement {
         Measurement::Still(still) => still.picture = Some(picture::read(&path)?),
         Measurement::Pressure(own) => {
-            let shape = Vec::from_iter(own.case.grid.iter().rev().copied());
+            let shape = system::array_shape(own.case.shape()?);
             let values = ArrayFile::open(&path)?.read_as(&shape)?.values;
             own.values = values.into_iter().map(|value| value as f32).collect();
         }

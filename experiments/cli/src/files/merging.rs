@@ -27,9 +27,14 @@ fn hash_of(key: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(key)
 }
 
+/// Whether it is of the user's own experiment, and not of a built-in report or a search.
+fn is_of_sweep(record: &Record) -> bool {
+    record.outline.as_ref().is_some_and(|outline| outline.budget.is_none())
+}
+
 /// Whether a report shows it as a row of a sweep, and not as part of one machine's page.
 pub fn is_row(record: &Record) -> bool {
-    record.outline.as_ref().is_some_and(|outline| outline.budget.is_none())
+    is_of_sweep(record)
         && match &record.measurement {
             Measurement::Run(_) | Measurement::Pass(_) | Measurement::Draw(_) => true,
             Measurement::Live(live) => live.rate.is_none(),
@@ -80,10 +85,9 @@ impl Merger {
             .entry(hash_of((file, plan, machine, subject, seed, place)))
             .or_default();
         *occurrence += 1;
-        let is_own = record.outline.as_ref().is_some_and(|outline| outline.budget.is_none());
         let pool = match is_row(record) {
             true => hash_of((machine, subject)),
-            false => hash_of((machine, is_own.then_some(&record.experiment))),
+            false => hash_of((machine, is_of_sweep(record).then_some(&record.experiment))),
         };
         let run = hash_of((file, plan, *occurrence));
         Some(self.pools.entry(pool).or_default().insert_full(run).0)

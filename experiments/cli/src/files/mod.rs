@@ -22,12 +22,17 @@ pub mod trace;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Component, Path};
 
 pub use array::{Array, ArrayFile};
 use flate2::bufread::MultiGzDecoder;
 
 use crate::invocation::HISTORY;
+
+/// Whether a name that was read from a file stays within the folder that it is joined to.
+fn stays_within(name: &Path) -> bool {
+    name.components().all(|part| matches!(part, Component::Normal(_)))
+}
 
 /// An open file, unzipped if it was gzip.
 struct Input {

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Part;
 use crate::console;
+use crate::files::stays_within;
 
 pub const NAME: &str = ".eddylab-files";
 const VERSION: u32 = 1;
@@ -71,13 +72,10 @@ impl Listing {
     }
 
     fn apply(&mut self, entry: Entry) -> io::Result<()> {
-        let is_within = |name: &str| {
-            Path::new(name).components().all(|own| matches!(own, Component::Normal(_)))
-        };
         match entry {
             Entry::Version(VERSION) => {}
             Entry::Version(_) => return Err(io::Error::other("a newer eddylab wrote it")),
-            Entry::File { name, .. } if !is_within(&name) => {}
+            Entry::File { name, .. } if !stays_within(Path::new(&name)) => {}
             Entry::File { part, name, fnv1a } => drop(self.files.insert(name, (part, fnv1a))),
             Entry::Begun { part, command } => {
                 self.files.retain(|_, own| own.0 != part);
