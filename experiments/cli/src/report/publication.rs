@@ -14,7 +14,7 @@ use super::{Report, caveats, overview, page, reproduction, sweep};
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::figures::{self, Body, Figure};
-use crate::files::output::Folder;
+use crate::files::output::{self, Folder};
 use crate::table;
 
 pub const PAGE: &str = "report.html";
@@ -172,6 +172,12 @@ fn write_figure(figure: &Figure, folder: &Folder) -> Result<String> {
 
 /// The same for many, on every core.
 fn write_figures(figures: &[&Figure], folder: &Folder) -> Result<Vec<String>> {
+    // Only this thread knows the command's inputs, which not even `--force` may replace.
+    for (figure, end) in
+        figures.iter().flat_map(|own| ["svg", "pdf", "png", "csv"].map(|end| (own, end)))
+    {
+        output::claim_file(&folder.path(&format!("figures/{}.{end}", figure.file_name())), true)?;
+    }
     let mut svgs: Vec<Result<String>> = figures.iter().map(|_| Ok(String::new())).collect();
     let queue = Mutex::new(figures.iter().zip(&mut svgs));
     let work = || {

@@ -80,6 +80,16 @@ fn an_output_that_is_an_input_is_refused() {
 }
 
 #[test]
+fn a_figure_that_is_an_input_is_not_drawn_over() {
+    let (desk, figure) = (Desk::new(), "run/figures/divergence-by-cap.png");
+    let line = format!("{SWEEP} --caps 3 --out run --force");
+    desk.succeed(&line);
+    let before = desk.read(figure);
+    desk.fail(&format!("{line} --image {figure}"), 2, &["is an input"]);
+    assert!(desk.read(figure) == before);
+}
+
+#[test]
 fn old_results_stay_until_the_new_run_can_start() {
     let desk = Desk::new();
     desk.succeed(&format!("{SWEEP} --out d"));
