@@ -2,7 +2,7 @@
 //!
 //! A generic function is otherwise compiled in each crate that calls it, at that crate's level of
 //! optimisation. One that is `#[inline(never)]` is taken from upstream if it exists there. So the
-//! crates above build faster, and can be optimised for size without slowing a kernel.
+//! crates above build faster, and can be optimised less without slowing a kernel.
 
 use crate::Real;
 use crate::flow::{Flow, Layers};

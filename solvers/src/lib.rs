@@ -39,7 +39,6 @@ pub mod mpm;
 pub mod poisson;
 mod real;
 pub mod registry;
-mod sorting;
 
 pub use cpu::{Cpu, Implementation};
 pub use error::Error;
@@ -47,4 +46,3 @@ pub use instances::instances;
 pub use kernel::{Halt, Kernel, Pace, Problem, Progress};
 pub use real::Real;
 pub use registry::Registry;
-pub use sorting::sort_by_number;

@@ -11,12 +11,6 @@ pub const COMPILER: &str = "aarch64-linux-gnu-gcc";
 const MAX_BYTES: u64 = 8_000_000;
 /// The `mobile` profile of a user's crate. Its panics unwind, so that they end only their own case.
 const PROFILE: [&str; 4] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true"];
-/// For the last pass, over the whole program. The kernels have been inlined and unrolled by then.
-pub const SMALLER: [&str; 3] = [
-    "-Cllvm-args=-inline-threshold=25",
-    "-Cllvm-args=-unroll-runtime=false",
-    "-Cllvm-args=-unroll-allow-partial=false",
-];
 /// Android 15 may use 16 KB pages.
 const ANDROID_FLAGS: &str = "-C link-arg=-Wl,-z,max-page-size=16384";
 
@@ -65,22 +59,7 @@ pub fn run(own: Option<&Path>) -> Result {
     let build = |mut cargo: Command, target: &str, system: &str| {
         let program = match &own {
             None => {
-                // The probe's library is optimised for size. Its program must not be, because
-                // that level also governs the last pass over the solvers.
-                let small = "--config=profile.mobile.package.eddylab-probe.opt-level='z'";
-                cargo.args([
-                    "--locked",
-                    "--package=eddylab-probe",
-                    "--bin=eddylab-probe",
-                    small,
-                    "--",
-                    "-Copt-level=3",
-                    "-Cstrip=symbols",
-                ]);
-                cargo.args(SMALLER);
-                cargo.args(
-                    (target == LINUX).then_some("-Clink-arg=-Wl,-T,device/probe/no-unwinding.ld"),
-                );
+                cargo.args(["--locked", "--package=eddylab-probe"]);
                 "eddylab-probe"
             }
             Some(folder) => {
@@ -103,7 +82,7 @@ pub fn run(own: Option<&Path>) -> Result {
             false => Ok(()),
         }
     };
-    let arguments = "rustc --profile mobile";
+    let arguments = "build --profile mobile";
     let linux = linux_cargo(arguments).and_then(|cargo| build(cargo, LINUX, "linux"));
     let Some(linker) = android_linker() else {
         eprintln!(

@@ -9,7 +9,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use crate::cross::{SMALLER, linux_cargo};
+use crate::cross::linux_cargo;
 use crate::shell::{self, Result, command};
 use crate::toolchain::LINUX;
 
@@ -44,8 +44,7 @@ struct Program {
 impl Program {
     fn build(name: &str, features: &str, flags: &str) -> Result<Self> {
         let arguments = format!(
-            "rustc --locked --profile mobile --package eddylab-probe --example kernels {features} -- -C strip=none {} {flags}",
-            SMALLER.join(" ")
+            "rustc --locked --profile mobile --package eddylab-probe --example kernels {features} -- -C strip=none {flags}"
         );
         shell::run(&mut linux_cargo(&arguments)?)?;
         let folder = shell::root().join(format!("target/cross/{LINUX}/mobile/examples"));

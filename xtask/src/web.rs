@@ -21,11 +21,10 @@ pub fn wasm_cargo(arguments: &str) -> Result<Command> {
 /// Builds the page into its folder, and says what it weighs.
 pub fn build() -> Result {
     // wasm-bindgen needs the sections that stripping would remove, and removes them itself.
-    shell::run(
-        wasm_cargo("rustc --locked --profile mobile --package eddylab-web --example module -- -Copt-level=3 -Cstrip=debuginfo")?
-            .args(crate::cross::SMALLER),
-    )?;
-    let module = format!("target/cross/{WASM}/mobile/examples/module.wasm");
+    shell::run(&mut wasm_cargo(
+        "rustc --locked --profile mobile --package eddylab-web -- -Cstrip=debuginfo",
+    )?)?;
+    let module = format!("target/cross/{WASM}/mobile/eddylab_web.wasm");
     shell::run(&mut cargo(&format!(
         "run --quiet --locked --package xtask --features bindgen --bin bindgen -- {module} target/web-bindings"
     )))?;

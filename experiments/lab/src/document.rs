@@ -104,7 +104,7 @@ impl<'a> Node<'a> {
             .iter()
             .map(|(key, value)| (&**key.get_ref(), Self { key: key.get_ref(), value, ..self }))
             .collect();
-        eddylab_solvers::sort_by_number(&mut entries, |entry| entry.1.value.span().start);
+        entries.sort_by_key(|entry| entry.1.value.span().start);
         Ok(entries)
     }
 

@@ -9,7 +9,6 @@ use fearless_simd::{Level, Simd};
 use team::Team;
 
 use crate::Error;
-use crate::grid::Shape;
 
 /// Every method exists twice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,9 +36,6 @@ const CELLS_TO_WAKE: usize = 128 * 1024;
 /// Once awake, a thread gains on this many.
 const CELLS_PER_THREAD: usize = 8 * 1024;
 const MAX_THREADS: usize = 1024;
-/// A page must be downloaded, and shows 2D. In wasm, the plain code iterates on 3D grids.
-pub(crate) const TUNES_3D: bool = !cfg!(target_family = "wasm");
-
 impl Default for Cpu {
     fn default() -> Self {
         Self::new()
@@ -114,11 +110,6 @@ impl Cpu {
 
     pub(crate) fn is_tuned(&self) -> bool {
         self.implementation == Implementation::Tuned
-    }
-
-    /// Whether the tuned iterations run on a grid.
-    pub(crate) fn tunes(&self, shape: Shape) -> bool {
-        self.is_tuned() && (TUNES_3D || shape.dimensions() == 2)
     }
 
     /// How many threads gain on a pass over `cells` cells. Outside [`Self::enter`] it is one.

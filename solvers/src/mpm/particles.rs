@@ -152,18 +152,22 @@ impl<T: Real, const D: usize> Particles<T, D> {
 
     /// Moves particle `order[n]` to place n, in place, and leaves `order` as 0, 1, 2, ….
     pub(super) fn permute(&mut self, order: &mut [u32]) {
-        let count = order.len();
-        let take = |place: usize| std::mem::replace(&mut order[place], place as u32) as usize;
-        crate::sorting::permute(count, take, |a, b| {
-            self.positions.swap(a, b);
-            self.velocities.swap(a, b);
-            self.masses.swap(a, b);
-            self.volumes.swap(a, b);
-            self.affines.swap(a, b);
-            self.deformations.swap(a, b);
-            self.compactions.swap(a, b);
-            self.numbers.swap(a, b);
-        });
+        for first in 0..order.len() {
+            // Each cycle is followed once.
+            let (mut a, mut b) =
+                (first, std::mem::replace(&mut order[first], first as u32) as usize);
+            while b != first {
+                self.positions.swap(a, b);
+                self.velocities.swap(a, b);
+                self.masses.swap(a, b);
+                self.volumes.swap(a, b);
+                self.affines.swap(a, b);
+                self.deformations.swap(a, b);
+                self.compactions.swap(a, b);
+                self.numbers.swap(a, b);
+                (a, b) = (b, std::mem::replace(&mut order[b], b as u32) as usize);
+            }
+        }
     }
 }
 

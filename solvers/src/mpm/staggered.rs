@@ -43,8 +43,6 @@ pub(crate) fn swarm<T: Real>(
 ) -> Result<Box<dyn Swarm<T>>, Error> {
     match shape.dimensions() {
         2 => Ok(Box::new(Staggered::<T, 2>::new(shape, settings)?)),
-        // The page shows 2D, and is spared the rest.
-        _ if cfg!(target_family = "wasm") => Err(Error::value("a liquid in wasm", "3D", "2D")),
         _ => Ok(Box::new(Staggered::<T, 3>::new(shape, settings)?)),
     }
 }

@@ -21,7 +21,7 @@ impl Cg {
 
 impl Method for Cg {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        Ok(match operator.domain().filter(|domain| cpu.tunes(domain.shape())) {
+        Ok(match operator.domain().filter(|_| cpu.is_tuned()) {
             Some(domain) => {
                 let stencil = Stencil::of_domain(domain, Order::RedBlack, cpu);
                 Iteration::conjugate(TunedSpace::new(Arc::new(stencil)), Identity)

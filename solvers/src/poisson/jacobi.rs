@@ -61,7 +61,7 @@ impl Method for Jacobi {
         let oscillates = operator.regions().any()
             && (self.true_diagonal || operator.domain().is_none_or(endless));
         let omega = T::of(self.omega.unwrap_or(if oscillates { 2.0 / 3.0 } else { 1.0 }));
-        let Some(domain) = operator.domain().filter(|domain| cpu.tunes(domain.shape())) else {
+        let Some(domain) = operator.domain().filter(|_| cpu.is_tuned()) else {
             let rows = AnyRows::new(operator);
             let (gains, mut old) =
                 (self.gains(operator, &rows, omega), vec![T::zero(); operator.unknowns()]);

@@ -36,28 +36,19 @@ impl Method for Pcg {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
         let factor = |modification| IncompleteCholesky::new(&AnyRows::new(operator), modification);
         let plain = || PlainSpace::new(AnyRows::new(operator));
-        Ok(
-            match (operator.domain().filter(|domain| cpu.tunes(domain.shape())), self.modification)
-            {
-                (None, None) => {
-                    Iteration::conjugate(plain(), Diagonal::new(&AnyRows::new(operator)))
-                }
-                (None, Some(tau)) => Iteration::conjugate(plain(), factor(tau)),
-                (Some(domain), None) => {
-                    let stencil = Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
-                    Iteration::conjugate(
-                        TunedSpace::new(stencil.clone()),
-                        TunedDiagonal::new(stencil),
-                    )
-                }
-                (Some(domain), Some(tau)) => {
-                    let stencil = Arc::new(Stencil::of_domain(domain, Order::Wavefront, cpu));
-                    let preconditioner =
-                        TunedIncompleteCholesky::new(stencil.clone(), &factor(tau));
-                    Iteration::conjugate(TunedSpace::new(stencil), preconditioner)
-                }
-            },
-        )
+        Ok(match (operator.domain().filter(|_| cpu.is_tuned()), self.modification) {
+            (None, None) => Iteration::conjugate(plain(), Diagonal::new(&AnyRows::new(operator))),
+            (None, Some(tau)) => Iteration::conjugate(plain(), factor(tau)),
+            (Some(domain), None) => {
+                let stencil = Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
+                Iteration::conjugate(TunedSpace::new(stencil.clone()), TunedDiagonal::new(stencil))
+            }
+            (Some(domain), Some(tau)) => {
+                let stencil = Arc::new(Stencil::of_domain(domain, Order::Wavefront, cpu));
+                let preconditioner = TunedIncompleteCholesky::new(stencil.clone(), &factor(tau));
+                Iteration::conjugate(TunedSpace::new(stencil), preconditioner)
+            }
+        })
     }
 }
 

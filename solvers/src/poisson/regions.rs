@@ -8,7 +8,6 @@ use super::sets::Sets;
 use crate::Real;
 use crate::grid::{Cell, Domain};
 use crate::real::sum_pairs;
-use crate::sorting::sort_by_number;
 
 /// The sealed regions, each as runs of consecutive unknowns.
 #[derive(Debug)]
@@ -99,7 +98,7 @@ impl Regions {
             .map(|(n, run)| (sets.root(n + 1), run))
             .filter(|run| run.0 != 0)
             .collect();
-        sort_by_number(&mut runs, |run| run.0);
+        runs.sort_by_key(|run| run.0);
         runs.dedup_by(|next, last| {
             let continues = next.0 == last.0 && next.1.start == last.1.end;
             if continues {

@@ -98,7 +98,7 @@ pub(super) fn in_place<T: Real>(
 ) -> Solver<T> {
     let omega = T::of(omega);
     match operator.domain() {
-        Some(domain) if cpu.tunes(domain.shape()) => {
+        Some(domain) if cpu.is_tuned() => {
             let stencil = Stencil::of_domain(domain, order, cpu);
             let gains: Gains<T> = stencil.gains(|diagonal| omega / diagonal);
             Tuned::solver(stencil, move |stencil, b, x, count| {

@@ -25,11 +25,6 @@ use crate::{Cpu, Error, Real};
 /// One thing for f32 and one for f64.
 type Pair = [Box<dyn Any>; 2];
 
-/// A page must be downloaded, and f64 would add a fifth to it. So in wasm, backends are in f32 only.
-fn pair(single: Box<dyn Any>, double: impl FnOnce() -> Box<dyn Any>) -> Pair {
-    [single, if cfg!(target_family = "wasm") { Box::new(()) } else { double() }]
-}
-
 type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Pair, Error> + Send + Sync>);
 
 /// The methods and guesses that can be chosen by name.
@@ -92,7 +87,7 @@ impl Registry {
     ) {
         let both = move |options: &Options| -> Result<Pair, Error> {
             let guess = make(options)?;
-            Ok(pair(Box::new(guess.begin::<f32>()), || Box::new(guess.begin::<f64>())))
+            Ok([Box::new(guess.begin::<f32>()), Box::new(guess.begin::<f64>())])
         };
         insert(&mut self.guesses, (entry, Arc::new(both)));
     }
@@ -168,7 +163,7 @@ fn method_row<M: Method>(
     }
     let both = move |options: &Options| {
         let method = Arc::new(make(options)?);
-        Ok(pair(set_up::<f32>(method.clone()), || set_up::<f64>(method)))
+        Ok([set_up::<f32>(method.clone()), set_up::<f64>(method)])
     };
     (entry, Arc::new(both))
 }
@@ -190,5 +185,5 @@ fn find<'a, V>(kind: &str, rows: &'a [(Entry, V)], text: &str) -> Result<(&'a V,
 fn build<B: 'static>(kind: &str, rows: &[Row], text: &str) -> Result<B, Error> {
     let (make, options) = find(kind, rows, text)?;
     let built = make(&options)?.into_iter().find_map(|built| built.downcast().ok());
-    built.map(|built| *built).ok_or_else(|| Error::not_applicable(text, "wasm has only f32"))
+    Ok(*built.expect("a row has both precisions"))
 }

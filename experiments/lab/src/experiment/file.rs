@@ -199,7 +199,7 @@ fn read(
             _ => timing.rate = Some(node.number(1.0..=1000.0)?),
         }
     }
-    eddylab_solvers::sort_by_number(&mut timing.implementations, |&code| code as usize);
+    timing.implementations.sort_by_key(|&code| code as usize);
     timing.implementations.dedup();
     Ok(())
 }

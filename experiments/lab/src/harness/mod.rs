@@ -108,9 +108,6 @@ impl<'a> Harness<'a> {
         let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
         match batch.first().precision {
             Precision::F32 => self.measure_in::<f32>(batch, keep),
-            Precision::F64 if cfg!(target_family = "wasm") => {
-                Err(Error::not_applicable(&batch.first().backend, "wasm has only f32"))
-            }
             Precision::F64 => self.measure_in::<f64>(batch, keep),
         }
     }
@@ -124,7 +121,7 @@ impl<'a> Harness<'a> {
                 records.push(record);
                 Ok(())
             })?;
-            eddylab_solvers::sort_by_number(&mut records[before..], |record| record.place);
+            records[before..].sort_by_key(|record| record.place);
         }
         Ok(records)
     }
@@ -212,10 +209,6 @@ impl<'a> Harness<'a> {
         let scene = &match self.scenery.setting(&first.scene) {
             Ok(Setting::Flow(base, props)) => {
                 Scene::new(&base, first.shape()?, first.seed, &props)?.varied(first)?
-            }
-            // Leaving these out takes an eighth off the page's download.
-            _ if cfg!(target_family = "wasm") => {
-                return Err(Error::not_applicable(&first.backend, "a browser measures only flows"));
             }
             Ok(Setting::Trace(trace)) => {
                 return self.runs::<T>(batch, count::Source::Trace(&*trace), keep);

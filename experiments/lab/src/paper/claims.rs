@@ -92,9 +92,7 @@ pub fn judge(records: Records) -> Vec<Claim> {
     for claim in claims.iter_mut().filter(|claim| claim.timed) {
         claim.disturbed = disturbed.iter().any(|record| rests_on(claim, record));
     }
-    eddylab_solvers::sort_by_number(&mut claims, |claim| {
-        CLAIMS.iter().position(|(id, _)| *id == claim.id).unwrap_or(0)
-    });
+    claims.sort_by_key(|claim| CLAIMS.iter().position(|(id, _)| *id == claim.id).unwrap_or(0));
     claims
 }
 
@@ -199,7 +197,7 @@ impl Evidence<'_> {
     /// A figure of each of a backend's runs, by seed.
     fn each(&self, backend: &str, figure: impl Fn(&Run) -> f64) -> Figures {
         let mut runs: Vec<_> = self.runs.iter().filter(|run| run.case.backend == backend).collect();
-        eddylab_solvers::sort_by_number(&mut runs, |run| run.case.seed as usize);
+        runs.sort_by_key(|run| run.case.seed);
         let of = |run: &&Run| {
             run.flaw().map_or(Ok(figure(run)), |flaw| Err(format!("{backend}: {flaw}")))
         };

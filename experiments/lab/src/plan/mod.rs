@@ -57,7 +57,7 @@ impl Plan {
         let places = batches.iter_mut().flat_map(|batch| &mut batch.cases);
         places.zip(first..).for_each(|(entry, place)| entry.0 = place);
         for same in batches.chunk_by_mut(|a, b| a.experiment == b.experiment) {
-            eddylab_solvers::sort_by_number(same, |batch| batch.first().seed as usize);
+            same.sort_by_key(|batch| batch.first().seed);
         }
         Self { version: VERSION, scenery, batches, gpu_clock: GpuClock::Auto }
     }

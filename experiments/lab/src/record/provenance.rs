@@ -15,8 +15,8 @@ pub struct Provenance {
     pub commit: String,
     /// As `rustc --version` names it.
     pub compiler: String,
-    /// The compiler's `opt-level`. Timings mean little below 3. A probe says `z`: its harness is
-    /// optimised for size, and its solvers for speed.
+    /// The compiler's `opt-level`. Timings mean little below 3. Earlier probes say `z`, and had
+    /// fully optimised solvers.
     pub optimisation: String,
     /// The target triple.
     pub target: String,

@@ -2,9 +2,6 @@
 
 use std::sync::LazyLock;
 
-// The system's brings 30 kB of tables into a static probe.
-use libm::asin;
-
 use super::Picture;
 
 type Colour = [f64; 3];
@@ -36,7 +33,7 @@ fn above_water(x: f64, y: f64) -> Colour {
     let from_sun = (x - 0.66).hypot(y - 0.52);
     let glow = if from_sun < 0.1 { 1.0 } else { 0.5 * (-14.0 * (from_sun - 0.1)).exp() };
     let ridge = |base: f64, phase: f64| {
-        let peak = |n: f64| asin((n * (5.0 * x + phase)).sin()) / n;
+        let peak = |n: f64| f64::asin((n * (5.0 * x + phase)).sin()) / n;
         HORIZON + base + 0.05 * (peak(1.0) + 0.7 * peak(2.7) + 0.5 * peak(6.1))
     };
     if y < ridge(0.04, 2.2) {
@@ -55,7 +52,7 @@ fn balloon(x: f64, y: f64, radius: f64, stripes: [Colour; 2]) -> Option<Colour> 
     let (x, y) = (x / radius, y / radius);
     let half_width = if y > -0.5 { (1.0 - y * y).sqrt() } else { 0.866 + 0.85 * (y + 0.5) };
     if y > -1.3 && x.abs() < half_width {
-        Some(stripes[((asin(x / half_width) + 1.6) * 2.2) as usize % 2])
+        Some(stripes[((f64::asin(x / half_width) + 1.6) * 2.2) as usize % 2])
     } else {
         ((-1.65..-1.42).contains(&y) && x.abs() < 0.14).then_some([0.2, 0.1, 0.05])
     }

@@ -3,7 +3,6 @@
 use crate::Real;
 use crate::grid::{Cell, Domain};
 use crate::poisson::{Operator, Poisson};
-use crate::sorting::sort_by_number;
 
 /// Up to `depth` earlier answers, newest first.
 ///
@@ -64,7 +63,7 @@ fn shore(domain: &Domain) -> Vec<(u32, u32)> {
             }
         });
     }
-    sort_by_number(&mut pairs, |pair| pair.0 as usize);
+    pairs.sort_by_key(|pair| pair.0);
     pairs
 }
 

@@ -10,7 +10,6 @@ use fearless_simd::dispatch;
 use super::graph::{Edge, Graph};
 use crate::Cpu;
 use crate::grid::Shape;
-use crate::sorting::sort_by_number;
 
 /// Two groups in a block merge across a link of at least this share of the smaller of their
 /// largest diagonals. So two good conductors stay apart if only a poor one, or a pinhole, joins
@@ -139,7 +138,7 @@ impl Coarsening {
             (a == b).then_some((a, *edge))
         };
         let mut edges: Vec<(usize, Edge)> = fine.edges.iter().filter_map(within).collect();
-        sort_by_number(&mut edges, |edge| edge.0);
+        edges.sort_by_key(|edge| edge.0);
         let (mut extras, mut edges) = (extras.into_iter().peekable(), edges.into_iter().peekable());
         let mut groups = Groups::default();
         for block in (0..is_doubtful.len()).filter(|&block| is_doubtful[block]) {
@@ -206,7 +205,7 @@ impl Coarsening {
     }
 
     fn rank_strays(&mut self, nodes: usize) {
-        sort_by_number(&mut self.strays, |stray| stray.0 as usize);
+        self.strays.sort_by_key(|stray| stray.0);
         self.ranks = vec![(0, 0); if self.strays.is_empty() { 0 } else { nodes.div_ceil(64) }];
         for (before, &(node, _)) in self.strays.iter().enumerate().rev() {
             let rank = &mut self.ranks[node as usize / 64];

@@ -3,7 +3,6 @@
 use super::graph::Graph;
 use crate::Real;
 use crate::real::dot;
-use crate::sorting::sort_by_number;
 
 /// A level with no more nodes than this is the last.
 const MOST_NODES: usize = 160;
@@ -34,7 +33,7 @@ impl Coarsest {
         // In the order of their cells, linked nodes are close together.
         let mut places: Vec<usize> = active.iter().map(|&node| node as usize).collect();
         let key = |node: usize| (graph.cell_of(node), node);
-        sort_by_number(&mut places, |&node| key(node).0);
+        places.sort_by_key(|&node| key(node).0);
         let mut shares = vec![Vec::new(); places.len()];
         for (a, b, weight) in graph.rows(active).links {
             let [a, b] =

@@ -5,7 +5,6 @@ use fearless_simd::dispatch;
 use super::Coarsening;
 use crate::grid::{Cell, Domain, Shape};
 use crate::poisson::tuned::{Buffer, Irregular, Source};
-use crate::sorting::sort_by_number;
 use crate::{Cpu, Real};
 
 /// A link that is not between the main nodes of adjacent cells.
@@ -138,7 +137,7 @@ impl Graph {
         let mut loose: Vec<(u32, u32, f32)> = (self.edges.iter())
             .flat_map(|&Edge { ends: [a, b], weight, .. }| [(a, b, weight), (b, a, weight)])
             .collect();
-        sort_by_number(&mut loose, |link| link.0 as usize);
+        loose.sort_by_key(|link| link.0);
         let (mut rows, mut loose) = (Irregular::default(), loose.into_iter().peekable());
         for node in nodes {
             let (cell, first) = (node as usize, rows.links.len());

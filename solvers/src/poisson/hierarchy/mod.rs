@@ -79,7 +79,7 @@ impl Settings {
         cpu: &Cpu,
         step: Step,
     ) -> Solver<T> {
-        if !cpu.tunes(domain.shape()) {
+        if !cpu.is_tuned() {
             let (levels, costs) = PlainLevels::new(domain, cpu);
             let cycles = self.over(levels, &costs, domain);
             Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step)

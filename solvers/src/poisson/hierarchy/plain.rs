@@ -3,7 +3,6 @@
 use super::{Coarsest, Levels, Stage, Top, descend};
 use crate::grid::Domain;
 use crate::real::dot;
-use crate::sorting::sort_by_number;
 use crate::{Cpu, Real};
 
 pub(super) struct PlainLevels<T> {
@@ -60,7 +59,7 @@ impl<T: Real> PlainLevels<T> {
                             .collect(),
                     })
                     .collect();
-                sort_by_number(&mut rows, |row| {
+                rows.sort_by_key(|row| {
                     let [i, j, k] = graph.shape.position(graph.cell_of(row.node));
                     (i + j + k) % 2 * graph.shape.cells() + graph.shape.index([0, j, k])
                 });

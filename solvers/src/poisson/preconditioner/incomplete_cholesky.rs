@@ -7,7 +7,6 @@ use crate::Real;
 use crate::poisson::rows::Rows;
 use crate::poisson::tuned::{Buffer, Gains, Stencil};
 use crate::real::dot;
-use crate::sorting::sort_by_number;
 
 /// A pivot below this share of its diagonal entry is replaced by the entry (Bridson's σ). Without
 /// that, the last cell of a sealed region would divide by zero.
@@ -37,7 +36,7 @@ impl<T: Real> IncompleteCholesky<T> {
                     None => upper.extend((j > i).then_some((j as u32, a))),
                 }
             });
-            sort_by_number(&mut upper[starts[i]..], |entry| entry.0 as usize);
+            upper[starts[i]..].sort_by_key(|entry| entry.0);
             starts.push(upper.len());
         }
         let mut pivots = diagonal.to_vec();

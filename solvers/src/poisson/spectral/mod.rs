@@ -1,6 +1,5 @@
 //! The direct solve for an empty box.
 
-mod fft;
 mod transform;
 mod tridiagonal;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 use rustfft::num_complex::Complex;
-use rustfft::{Fft, FftDirection};
+use rustfft::{Fft, FftPlanner};
 
 use crate::grid::Side;
 use crate::{Cpu, Real};
@@ -99,8 +99,8 @@ impl<T: Real> Transform<T> {
             })
         };
         let (analysis, synthesis) = (parts(&|_| 1.0), parts(&|k| 1.0 / basis.norm(n, k)));
-        let ffts =
-            [FftDirection::Forward, FftDirection::Inverse].map(|way| super::fft::plan(len, way));
+        let mut planner = FftPlanner::new();
+        let ffts = [planner.plan_fft_forward(len), planner.plan_fft_inverse(len)];
         Self { cpu: cpu.clone(), n, basis, folded, ffts, analysis, synthesis }
     }
 

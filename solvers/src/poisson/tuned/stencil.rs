@@ -9,7 +9,6 @@ use super::layout::{Layout, Order};
 use super::pipeline::Pipeline;
 use super::source::{Irregular, Source};
 use crate::grid::Domain;
-use crate::sorting::sort_by_number;
 use crate::{Cpu, Real};
 
 #[derive(Debug, Clone)]
@@ -142,7 +141,7 @@ impl<T: Real> Stencil<T> {
                 (self.locate(source, node), node, diagonal, first_link - links..first_link)
             })
             .collect();
-        sort_by_number(&mut by_line, |&((line, _), ..)| line);
+        by_line.sort_by_key(|&((line, _), ..)| line);
         let lines_per_band = self.layout.lines_per_slab * self.layout.slabs_per_band;
         let first_coefficient = self.diagonal.len() - by_line.len();
         for (n, ((line, slot), number, diagonal, links)) in by_line.into_iter().enumerate() {

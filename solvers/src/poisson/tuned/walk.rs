@@ -58,7 +58,6 @@ impl<T: Real> Stencil<T> {
             match (self.layout.shape.dimensions() == 3, !self.weights.is_empty()) {
                 (false, false) => self.visit_lines::<_, R, false, false>(simd, passes),
                 (false, true) => self.visit_lines::<_, R, false, true>(simd, passes),
-                (true, _) if !crate::cpu::TUNES_3D => unreachable!("`Cpu::tunes` refuses 3D"),
                 (true, false) => self.visit_lines::<_, R, true, false>(simd, passes),
                 (true, true) => self.visit_lines::<_, R, true, true>(simd, passes),
             }
