@@ -130,7 +130,7 @@ impl Layout {
     /// Gives each thread that gains a range of the rows.
     pub fn share_rows(&self, cpu: &Cpu, work: &(dyn Fn(Range<usize>) + Sync)) {
         cpu.enter(self.shape.cells(), || {
-            let (rows, parts) = (self.shape.rows(), cpu.threads_for(self.shape.cells()));
+            let (rows, parts) = (self.shape.rows(), cpu.parts_for(self.shape.cells()));
             cpu.fork(parts, &|part| work(rows * part / parts..rows * (part + 1) / parts));
         });
     }

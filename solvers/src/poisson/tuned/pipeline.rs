@@ -1,7 +1,7 @@
 //! Runs several passes over the bands of a grid in one trip through the cache.
 //!
 //! Stage s of a band may read what stage s − 1 left in that band and in the two beside it. So the
-//! stages follow one band behind each other. With threads, each takes a range of bands that
+//! stages follow one band behind each other. With threads, each part is a range of bands that
 //! narrows by one a stage, and the wedges left between the ranges are filled in afterwards. Every
 //! band sees the same inputs as if the stages ran one after another, whatever the thread count.
 
@@ -18,8 +18,11 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn threads(&self) -> usize {
-        self.cpu.threads_for(self.cells).min(self.bands)
+    /// The ranges of bands that run in parallel. There are more than threads only if each is long,
+    /// as every range adds a wedge.
+    pub fn parts(&self) -> usize {
+        let most = self.cpu.threads().max(self.bands / 16).min(self.bands);
+        self.cpu.parts_for(self.cells).min(most)
     }
 
     /// Calls `work(stage, band)` for every pair. On one thread, each stage takes its bands in
@@ -28,22 +31,22 @@ impl Pipeline {
         self.run_towards(false, stages, work);
     }
 
-    /// The same, or in descending order if `backward`. Each thread keeps its end of the grid.
+    /// The same, or in descending order if `backward`.
     pub fn run_towards(&self, backward: bool, stages: usize, work: &(dyn Fn(usize, usize) + Sync)) {
-        let threads = self.threads();
-        if stages > 1 && !(self.local && (threads == 1 || self.bands >= 2 * stages * threads)) {
+        let parts = self.parts();
+        if stages > 1 && !(self.local && (parts == 1 || self.bands >= 2 * stages * parts)) {
             return (0..stages)
                 .for_each(|stage| self.run_towards(backward, 1, &|_, band| work(stage, band)));
         }
         let work = |stage, band| work(stage, if backward { self.bands - 1 - band } else { band });
-        let edge = |part: usize| self.bands * part / threads;
-        self.cpu.fork(threads, &|part| {
-            let part = if backward { threads - 1 - part } else { part };
+        let edge = |part: usize| self.bands * part / parts;
+        self.cpu.fork(parts, &|part| {
+            let part = if backward { parts - 1 - part } else { part };
             let (low, high) = (edge(part), edge(part + 1));
             for front in low..high + stages.saturating_sub(1) {
                 for stage in 0..stages.min(front - low + 1) {
                     let from = if part == 0 { low } else { low + stage };
-                    let to = if part + 1 == threads { high } else { high - stage };
+                    let to = if part + 1 == parts { high } else { high - stage };
                     if (from..to).contains(&(front - stage)) {
                         work(stage, front - stage);
                     }
@@ -51,7 +54,7 @@ impl Pipeline {
             }
         });
         if stages > 1 {
-            self.cpu.fork(threads - 1, &|gap| {
+            self.cpu.fork(parts - 1, &|gap| {
                 for stage in 1..stages {
                     (edge(gap + 1) - stage..edge(gap + 1) + stage)
                         .for_each(|band| work(stage, band));

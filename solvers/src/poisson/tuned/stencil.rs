@@ -200,7 +200,7 @@ impl<T: Real> Stencil<T> {
     }
 
     /// Runs `work` with the threads awake.
-    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+    pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         self.pipeline.cpu.enter(self.pipeline.cells, work)
     }
 }

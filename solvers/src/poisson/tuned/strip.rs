@@ -51,14 +51,15 @@ impl<'a, T> Strip<'a, T> {
     }
 }
 
-/// Cuts rows of `width` values into one strip for each thread that gains.
+/// Cuts rows of `width` values into strips, and works on them in parallel.
 pub(crate) fn for_strips<T: Real>(
     cpu: &Cpu,
     values: &mut [T],
     width: usize,
     work: &(dyn Fn(Strip<T>) + Sync),
 ) {
-    let parts = cpu.threads_for(values.len());
+    // Narrow strips waste the cache lines that are prefetched beside them.
+    let parts = cpu.parts_for(values.len()).min(cpu.threads());
     let (whole, edge) = (Strip::whole(values, width), |part: usize| {
         (width * part / parts).next_multiple_of(LANES).min(width)
     });

@@ -170,7 +170,7 @@ impl<T: Real> Stencil<T> {
         self.enter(|| {
             if is_flat
                 && self.nodes.is_empty()
-                && pipeline.threads() == 1
+                && pipeline.parts() == 1
                 && (4 * ROWS..slabs).contains(&rows_in_first_cache)
             {
                 for trip in trips(rows_in_first_cache / ROWS - 1) {
@@ -185,8 +185,8 @@ impl<T: Real> Stencil<T> {
             }
             let bands_in_cache = SECOND_CACHE_BYTES / (self.len() / pipeline.bands * cell_bytes);
             // Wedges between threads grow with the square of the depth.
-            let shared = if pipeline.threads() > 1 {
-                pipeline.bands / (8 * pipeline.threads())
+            let shared = if pipeline.parts() > 1 {
+                pipeline.bands / (8 * pipeline.parts())
             } else {
                 usize::MAX
             };

@@ -1,12 +1,11 @@
 //! Which code runs, on which vector instructions and on how many threads.
 
-mod team;
-
 use std::mem::discriminant;
 use std::sync::{Arc, Mutex};
 
 use fearless_simd::{Level, Simd};
-use team::Team;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Error;
 
@@ -28,13 +27,18 @@ pub enum Implementation {
 pub struct Cpu {
     pub(crate) level: Level,
     implementation: Implementation,
-    team: Option<Arc<Team>>,
+    pool: Option<Arc<ThreadPool>>,
 }
 
 /// On fewer cells than this, threads cost more in waking up than they save.
 const CELLS_TO_WAKE: usize = 128 * 1024;
 /// Once awake, a thread gains on this many.
 const CELLS_PER_THREAD: usize = 8 * 1024;
+/// A pass is cut into up to this many parts for each thread, so that a fast core can take over
+/// work from a slow one.
+const PARTS_PER_THREAD: usize = 4;
+/// The fewest cells in such a part.
+const CELLS_PER_PART: usize = 32 * 1024;
 const MAX_THREADS: usize = 1024;
 impl Default for Cpu {
     fn default() -> Self {
@@ -49,7 +53,11 @@ impl Cpu {
         let level = Level::fallback();
         #[cfg(not(feature = "scalar"))]
         let level = Level::new();
-        Self { level, implementation: Implementation::Tuned, team: None }
+        Self {
+            level: instruction_sets(level)[0].1,
+            implementation: Implementation::Tuned,
+            pool: None,
+        }
     }
 
     /// Chooses the plain or the tuned code.
@@ -59,12 +67,14 @@ impl Cpu {
 
     /// Lets large problems use up to `threads` threads. Clones share them.
     pub fn with_threads(self, threads: usize) -> Result<Self, Error> {
-        let team = match threads {
+        let pool = match threads {
             1 => None,
             2..=MAX_THREADS => {
                 let failed =
                     |cause| Error::Failed { reason: format!("cannot start threads: {cause}") };
-                Some(Arc::new(Team::new(threads).map_err(failed)?))
+                Some(Arc::new(
+                    ThreadPoolBuilder::new().num_threads(threads).build().map_err(failed)?,
+                ))
             }
             _ => {
                 return Err(Error::value(
@@ -74,7 +84,7 @@ impl Cpu {
                 ));
             }
         };
-        Ok(Self { team, ..self })
+        Ok(Self { pool, ..self })
     }
 
     /// This processor once for each instruction set that it has, widest first.
@@ -97,13 +107,13 @@ impl Cpu {
 
     /// The most threads that a kernel may use.
     pub fn threads(&self) -> usize {
-        self.team.as_ref().map_or(1, |team| team.size())
+        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
     }
 
     /// Whether the other runs the same code on the same threads.
     pub(crate) fn is(&self, other: &Self) -> bool {
         let key = |cpu: &Self| {
-            (cpu.implementation, discriminant(&cpu.level), cpu.team.as_ref().map(Arc::as_ptr))
+            (cpu.implementation, discriminant(&cpu.level), cpu.pool.as_ref().map(Arc::as_ptr))
         };
         key(self) == key(other)
     }
@@ -112,36 +122,52 @@ impl Cpu {
         self.implementation == Implementation::Tuned
     }
 
-    /// How many threads gain on a pass over `cells` cells. Outside [`Self::enter`] it is one.
-    pub(crate) fn threads_for(&self, cells: usize) -> usize {
-        let awake = self.team.as_ref().filter(|team| team.is_led_here());
-        awake.map_or(1, |team| team.size().min(cells / CELLS_PER_THREAD).max(1))
+    /// Whether this is a thread of the pool, as it is within [`Self::enter`].
+    fn is_entered(&self) -> bool {
+        self.pool.as_ref().is_some_and(|pool| pool.current_thread_index().is_some())
+    }
+
+    /// How many parts to cut a pass over `cells` cells into. Outside [`Self::enter`] it is one.
+    pub(crate) fn parts_for(&self, cells: usize) -> usize {
+        match self.threads().min(cells / CELLS_PER_THREAD) {
+            threads if threads > 1 && self.is_entered() => {
+                (cells / CELLS_PER_PART).clamp(threads, PARTS_PER_THREAD * threads)
+            }
+            _ => 1,
+        }
     }
 
     /// Whether [`Self::enter`] wakes other threads for so many cells.
     pub(crate) fn wakes_for(&self, cells: usize) -> bool {
-        self.team.is_some() && cells >= CELLS_TO_WAKE
+        self.pool.is_some() && cells >= CELLS_TO_WAKE
     }
 
-    /// Runs `work` with the threads awake for all its passes, if that gains on `cells` cells.
-    pub(crate) fn enter<R>(&self, cells: usize, work: impl FnOnce() -> R) -> R {
-        match self.team.as_ref().filter(|_| self.wakes_for(cells)) {
-            Some(team) => team.lead(work),
+    /// Runs `work` in the pool, if that gains on `cells` cells. The threads then stay awake from one
+    /// of its passes to the next.
+    pub(crate) fn enter<R: Send>(&self, cells: usize, work: impl FnOnce() -> R + Send) -> R {
+        match self.pool.as_ref().filter(|_| self.wakes_for(cells)) {
+            Some(pool) => {
+                // Passed as a trait object, so that rayon's code is compiled once.
+                let (mut work, mut result) = (Some(work), None);
+                let call: &mut (dyn FnMut() + Send) =
+                    &mut || result = work.take().map(|work| work());
+                pool.install(call);
+                result.expect("the pool has run the work")
+            }
             None => work(),
         }
     }
 
-    /// Calls `work` for each of `0..parts`, side by side if the threads are awake.
+    /// Calls `work` for each of `0..parts`, in parallel within [`Self::enter`].
     pub(crate) fn fork(&self, parts: usize, work: &(dyn Fn(usize) + Sync)) {
-        match &self.team {
-            Some(team) if (2..=team.size()).contains(&parts) && team.is_led_here() => {
-                team.fork(parts, work)
-            }
-            _ => (0..parts).for_each(work),
+        if parts > 1 && self.is_entered() {
+            (0..parts).into_par_iter().with_max_len(1).for_each(work);
+        } else {
+            (0..parts).for_each(work);
         }
     }
 
-    /// Calls `work` on each item of a pass over `cells` cells, side by side where that gains.
+    /// Calls `work` on each item of a pass over `cells` cells, in parallel where that gains.
     pub(crate) fn for_each<I: Send>(
         &self,
         cells: usize,
@@ -151,13 +177,13 @@ impl Cpu {
         let (count, queue) = (items.len(), Mutex::new(items));
         let next = || queue.lock().ok()?.next();
         self.enter(cells, || {
-            self.fork(self.threads_for(cells).min(count), &|_| {
+            self.fork(self.parts_for(cells).min(count), &|_| {
                 std::iter::from_fn(next).for_each(&work)
             })
         });
     }
 
-    /// Calls `work` on each numbered chunk of `data`. Each thread that gains takes a run of them.
+    /// Calls `work` on each numbered chunk of `data`. Each part of the pass is a run of them.
     pub(crate) fn for_chunks<T: Send>(
         &self,
         data: &mut [T],
@@ -166,7 +192,7 @@ impl Cpu {
     ) {
         let cells = data.len();
         self.enter(cells, || {
-            let run = cells.div_ceil(size).div_ceil(self.threads_for(cells)).max(1);
+            let run = cells.div_ceil(size).div_ceil(self.parts_for(cells)).max(1);
             self.for_each(cells, data.chunks_mut(run * size).enumerate(), |(part, data)| {
                 (part * run..)
                     .zip(data.chunks_mut(size))
@@ -176,15 +202,14 @@ impl Cpu {
     }
 }
 
-/// The instruction sets up to `level`, widest first. Never empty.
+/// The instruction sets up to `level`, widest first. Never empty. A processor with SSE4.2 but no
+/// AVX2 runs the SSE2 code, so `.cargo/config.toml` leaves that level out of the build.
 fn instruction_sets(level: Level) -> Vec<(&'static str, Level)> {
     let sets = [
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         level.as_avx512().map(|simd| ("avx512", simd.level())),
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         level.as_avx2().map(|simd| ("avx2", simd.level())),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        level.as_sse4_2().map(|simd| ("sse4.2", simd.level())),
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         level.as_sse2().map(|simd| ("sse2", simd.level())),
         #[cfg(target_arch = "aarch64")]
@@ -194,4 +219,20 @@ fn instruction_sets(level: Level) -> Vec<(&'static str, Level)> {
         level.is_fallback().then_some(("scalar", level)),
     ];
     sets.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_pass_reaches_the_caller_and_the_threads_go_on_working() {
+        let (cpu, mut values) = (Cpu::new().with_threads(3).unwrap(), vec![0; CELLS_TO_WAKE]);
+        let failing = || cpu.for_chunks(&mut values, 64, |chunk, _| assert_ne!(chunk, 1500));
+        assert!(catch_unwind(AssertUnwindSafe(failing)).is_err());
+        cpu.for_chunks(&mut values, 64, |chunk, values| values.fill(chunk));
+        assert!(values.iter().enumerate().all(|(n, &chunk)| chunk == n / 64));
+    }
 }
