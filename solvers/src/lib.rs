@@ -29,13 +29,16 @@
 //! | [`mpm`] | Particle transfers, and snow |
 //! | [`grid`] | Shapes, masks, sides and staggered velocities |
 
+mod advection;
 mod cpu;
+mod entry;
 mod error;
 pub mod flow;
 pub mod grid;
 mod instances;
 mod kernel;
 pub mod mpm;
+mod obstacles;
 pub mod poisson;
 mod real;
 pub mod registry;

@@ -2,10 +2,10 @@
 
 use fearless_simd::dispatch;
 
-use super::advection::{Carrier, MOST_FIELDS};
-use super::barriers::Walled;
 use super::{FlowSettings, Matter};
-use crate::poisson::Motion;
+use crate::advection::{Advector, MOST_FIELDS};
+use crate::grid::Motion;
+use crate::obstacles::barriers::WalledDomain;
 use crate::{Cpu, Real};
 
 pub(super) const NAMES: [&str; MOST_FIELDS] =
@@ -38,8 +38,8 @@ impl<T: Real> Fields<T> {
     pub fn advect(
         &mut self,
         cpu: &Cpu,
-        carrier: &mut Carrier<T>,
-        space: Walled,
+        advector: &mut Advector<T>,
+        space: WalledDomain,
         motion: &Motion<T>,
     ) {
         dispatch!(cpu.level, _ => for field in &mut self.values {
@@ -49,6 +49,12 @@ impl<T: Real> Fields<T> {
         });
         std::mem::swap(&mut self.values, &mut self.spare);
         let (from, to) = (self.spare.each_ref(), self.values.each_mut());
-        carrier.carry_cells(cpu, space, motion, from.map(Vec::as_slice), to.map(Vec::as_mut_slice));
+        advector.advect_cells(
+            cpu,
+            space,
+            motion,
+            from.map(Vec::as_slice),
+            to.map(Vec::as_mut_slice),
+        );
     }
 }

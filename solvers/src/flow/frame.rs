@@ -2,8 +2,6 @@
 
 use fearless_simd::dispatch;
 
-use super::advection::Carrier;
-use super::barriers::Barriers;
 use super::confinement::Confinement;
 use super::fields::{Fields, NAMES, SOOT, TEMPERATURE};
 use super::liquid::Liquid;
@@ -11,7 +9,9 @@ use super::projection::{add_gradient, divergence};
 use super::viscosity::Viscosity;
 use super::walls::Walls;
 use super::{Droplet, FlowSettings, Matter, Obstacle, Touch, buoyancy, fire, inflow};
+use crate::advection::Advector;
 use crate::grid::{Cell, Domain, Shape, Velocity};
+use crate::obstacles::barriers::Barriers;
 use crate::poisson::{Motion, Operator, Poisson};
 use crate::real::dot;
 use crate::{Cpu, Error, Real};
@@ -54,9 +54,9 @@ pub struct Flow<T: Real> {
     expansion: Vec<T>,
     fields: Fields<T>,
     liquid: Option<Liquid<T>>,
-    carrier: Carrier<T>,
+    advector: Advector<T>,
     /// The velocity with half a step of the last pressure, where that is carried.
-    nudged: Option<Velocity<T>>,
+    half_kicked: Option<Velocity<T>>,
     confinement: Option<Confinement<T>>,
     viscosity: Option<Viscosity<T>>,
     scratch: Vec<T>,
@@ -88,8 +88,8 @@ impl<T: Real> Flow<T> {
                 Matter::Liquid(transfer) => Some(Liquid::new(&domain, transfer)?),
                 _ => None,
             },
-            carrier: Carrier::new(settings.advection),
-            nudged: settings.carry_pressure.then(|| Velocity::zero(shape)),
+            advector: Advector::new(settings.advection),
+            half_kicked: settings.carry_pressure.then(|| Velocity::zero(shape)),
             confinement: (settings.vorticity > 0.0).then(|| Confinement::new(&domain)),
             viscosity: (settings.viscosity > 0.0)
                 .then(|| Viscosity::new(&domain, &settings, &walls)),
@@ -149,7 +149,7 @@ impl<T: Real> Flow<T> {
         let refused = || Error::value("a flow that takes droplets", "a gas", "a liquid");
         let liquid = self.liquid.as_mut().ok_or_else(refused)?;
         if !self.has_begun {
-            self.barriers.settle(&self.domain, &self.obstacles);
+            self.barriers.end_step(&self.domain, &self.obstacles);
         }
         liquid.pour(&self.domain, droplets, &mut self.velocity)
     }
@@ -204,7 +204,7 @@ impl<T: Real> Flow<T> {
         let operator = (domain != self.domain).then(|| Operator::grid(domain.clone()));
         inflow::check(operator.as_ref().unwrap_or(self.pressure.operator()), &self.settings)?;
         if !self.has_begun {
-            self.barriers.settle(&self.domain, &self.obstacles);
+            self.barriers.end_step(&self.domain, &self.obstacles);
         }
         self.barriers.move_to(obstacles);
         let speed =
@@ -241,20 +241,20 @@ impl<T: Real> Flow<T> {
         if let Some(liquid) = &mut self.liquid {
             liquid.advect(cpu, space, &motion, &mut self.velocity);
         } else {
-            if let Some(nudged) = &mut self.nudged {
-                nudged.assign(&motion.velocity);
-                add_gradient(cpu, &self.pressure, -time_step / 2.0, nudged);
-                self.walls.impose(nudged);
+            if let Some(half_kicked) = &mut self.half_kicked {
+                half_kicked.assign(&motion.velocity);
+                add_gradient(cpu, &self.pressure, -time_step / 2.0, half_kicked);
+                self.walls.impose(half_kicked);
             }
-            let carried = self.nudged.as_ref().unwrap_or(&motion.velocity);
-            self.carrier.carry_faces(cpu, space, &motion, carried, &mut self.velocity);
-            if self.nudged.is_some() {
+            let carried = self.half_kicked.as_ref().unwrap_or(&motion.velocity);
+            self.advector.advect_faces(cpu, space, &motion, carried, &mut self.velocity);
+            if self.half_kicked.is_some() {
                 add_gradient(cpu, &self.pressure, time_step / 2.0, &mut self.velocity);
             }
-            self.fields.advect(cpu, &mut self.carrier, space, &motion);
+            self.fields.advect(cpu, &mut self.advector, space, &motion);
         }
         *self.pressure.motion_mut() = Some(motion);
-        self.barriers.settle(&self.domain, &self.obstacles);
+        self.barriers.end_step(&self.domain, &self.obstacles);
         self.has_begun = true;
     }
 

@@ -4,8 +4,6 @@
 //! Cells are square, and y points up. Settings give positions and speeds in *box units*, in which
 //! the grid's longest side is 1.
 
-pub(crate) mod advection;
-mod barriers;
 mod buoyancy;
 mod confinement;
 mod fields;
@@ -14,18 +12,19 @@ mod frame;
 mod inflow;
 mod layers;
 mod liquid;
-mod obstacle;
 mod projection;
 mod settings;
 mod touch;
 mod viscosity;
 mod walls;
 
-pub use advection::Advection;
 pub use fire::Combustion;
 pub use frame::Flow;
 pub use layers::Layers;
 pub use liquid::Droplet;
-pub use obstacle::{Body, Obstacle};
+
 pub use settings::{FlowSettings, Matter};
 pub use touch::Touch;
+
+pub use crate::advection::Advection;
+pub use crate::obstacles::{Body, Obstacle};

@@ -2,11 +2,11 @@
 
 use std::array::from_fn;
 
-use super::barriers::Walled;
 use super::fields::Fields;
 use super::{FlowSettings, Matter};
 use crate::Real;
 use crate::grid::{Cell, Velocity};
+use crate::obstacles::barriers::WalledDomain;
 
 /// One touch during one frame, in box units.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,7 +32,7 @@ impl Touch {
     #[inline(never)]
     pub(super) fn apply<T: Real>(
         &self,
-        (domain, barriers): Walled,
+        (domain, barriers): WalledDomain,
         settings: &FlowSettings,
         fields: &mut Fields<T>,
         velocity: &mut Velocity<T>,
@@ -73,7 +73,10 @@ impl Touch {
 
     /// The `[x, y, z]` of the fluid cells that it reaches. One whose centre is on an obstacle
     /// reaches all sides of that.
-    fn cells<'a>(&self, (domain, barriers): Walled<'a>) -> impl Iterator<Item = [usize; 3]> + 'a {
+    fn cells<'a>(
+        &self,
+        (domain, barriers): WalledDomain<'a>,
+    ) -> impl Iterator<Item = [usize; 3]> + 'a {
         let shape = domain.shape();
         let (scale, dimensions) = (shape.longest() as f64, shape.dimensions());
         let radius = (self.radius * scale).max(0.51 * (dimensions as f64).sqrt());

@@ -11,4 +11,4 @@ mod velocity;
 pub use domain::{Cell, Domain, Side};
 pub(crate) use faces::FaceRun;
 pub use shape::Shape;
-pub use velocity::Velocity;
+pub use velocity::{Motion, Velocity};

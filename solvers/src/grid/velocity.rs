@@ -67,3 +67,20 @@ impl<T: Real> Velocity<T> {
         self.components.iter().flatten().copied()
     }
 }
+
+/// How the fluid has moved in one step, for advection and for guesses that follow it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Motion<T> {
+    /// The velocity that carried it.
+    pub velocity: Velocity<T>,
+    /// For how long, in seconds.
+    pub time_step: f64,
+}
+
+impl<T> Motion<T> {
+    /// By a velocity, for so many seconds.
+    pub fn new(velocity: Velocity<T>, time_step: f64) -> Self {
+        Self { velocity, time_step }
+    }
+}

@@ -70,7 +70,7 @@ impl<const D: usize> Collider<D> {
 
 /// Stops a velocity from entering a surface, and slows its sliding. Returns whether it had to.
 #[inline]
-pub(super) fn rub<const D: usize>(
+pub(super) fn apply_friction<const D: usize>(
     velocity: &mut [f64; D],
     normal: [f64; D],
     friction: f64,

@@ -11,7 +11,7 @@ use crate::grid::{Shape, Velocity};
 use crate::{Cpu, Error, Real};
 
 /// Particles in 2D or 3D. A vector is a run of numbers, one for each axis.
-pub(crate) trait Swarm<T: Real>: Send + Sync {
+pub(crate) trait FlipParticles<T: Real>: Send + Sync {
     fn push(&mut self, position: [f64; 3], velocity: [f64; 3], mass: f64) -> Result<(), Error>;
     /// The positions, the velocities, and how many were pushed before each.
     fn state(&self) -> (&[T], &[T], &[u32]);
@@ -21,26 +21,26 @@ pub(crate) trait Swarm<T: Real>: Send + Sync {
     fn scatter(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>, masses: &mut Velocity<T>);
     /// Gives the particles the velocity that the last [`scatter`](Self::scatter)'s has become.
     fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>);
-    fn fork(&self) -> Box<dyn Swarm<T>>;
+    fn fork(&self) -> Box<dyn FlipParticles<T>>;
 }
 
-impl<T: Real> Clone for Box<dyn Swarm<T>> {
+impl<T: Real> Clone for Box<dyn FlipParticles<T>> {
     fn clone(&self) -> Self {
         self.fork()
     }
 }
 
-impl<T: Real> fmt::Debug for dyn Swarm<T> {
+impl<T: Real> fmt::Debug for dyn FlipParticles<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} particles", self.state().2.len())
     }
 }
 
 /// With no particles yet.
-pub(crate) fn swarm<T: Real>(
+pub(crate) fn flip_particles<T: Real>(
     shape: Shape,
     settings: TransferSettings,
-) -> Result<Box<dyn Swarm<T>>, Error> {
+) -> Result<Box<dyn FlipParticles<T>>, Error> {
     match shape.dimensions() {
         2 => Ok(Box::new(Staggered::<T, 2>::new(shape, settings)?)),
         _ => Ok(Box::new(Staggered::<T, 3>::new(shape, settings)?)),
@@ -122,7 +122,7 @@ impl<T: Real, const D: usize> Staggered<T, D> {
     }
 }
 
-impl<T: Real, const D: usize> Swarm<T> for Staggered<T, D> {
+impl<T: Real, const D: usize> FlipParticles<T> for Staggered<T, D> {
     fn push(&mut self, position: [f64; 3], velocity: [f64; 3], mass: f64) -> Result<(), Error> {
         self.is_located = false;
         self.particles.push(&self.grid, from_fn(|a| position[a]), from_fn(|a| velocity[a]), mass)
@@ -192,7 +192,7 @@ impl<T: Real, const D: usize> Swarm<T> for Staggered<T, D> {
         }
     }
 
-    fn fork(&self) -> Box<dyn Swarm<T>> {
+    fn fork(&self) -> Box<dyn FlipParticles<T>> {
         let (particles, made_for) = (self.particles.clone(), self.made_for.clone());
         Box::new(Self { particles, made_for, components: Vec::new(), is_located: false, ..*self })
     }

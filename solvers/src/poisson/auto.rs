@@ -6,7 +6,7 @@ use super::mgpcg::Mgpcg;
 use super::pcg::Pcg;
 use super::spectral::Spectral;
 use super::{Method, Operator, Poisson, Solver};
-use crate::registry::{Entry, Options};
+use crate::entry::{Entry, Options};
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
 /// `spectral` for an empty box, `mgpcg` for any other grid, and `pcg` with IC(0) for a matrix.

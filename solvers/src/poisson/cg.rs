@@ -8,7 +8,7 @@ use super::rows::AnyRows;
 use super::space::PlainSpace;
 use super::tuned::{Order, Stencil, TunedSpace};
 use super::{Method, Operator, Solver};
-use crate::registry::Entry;
+use crate::entry::Entry;
 use crate::{Cpu, Error, Real};
 
 /// Conjugate gradients (Hestenes and Stiefel 1952): the iteration of `pcg` with M = I.

@@ -7,7 +7,7 @@ use faer::{Conj, MatMut, Par, Side};
 
 use super::direct::Direct;
 use super::{Method, Operator, Solver};
-use crate::registry::Entry;
+use crate::entry::Entry;
 use crate::{Cpu, Error, Real};
 
 /// With the limit on entries, it keeps the factor within about 4 GB.

@@ -2,7 +2,7 @@
 
 use super::tuned::Order;
 use super::{Method, Operator, Solver, relaxation};
-use crate::registry::Entry;
+use crate::entry::Entry;
 use crate::{Cpu, Error, Real};
 
 /// Solves each row for its own unknown, in C order, using the newest values (Seidel 1874).

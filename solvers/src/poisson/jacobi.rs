@@ -4,8 +4,8 @@ use super::relaxation::{Plain, Tuned};
 use super::rows::{AnyRows, Rows};
 use super::tuned::{Order, Stencil};
 use super::{Method, Operator, Solver};
+use crate::entry::{Entry, Options};
 use crate::grid::Domain;
-use crate::registry::{Entry, Options};
 use crate::{Cpu, Error, Real};
 
 /// x ← x + ω D⁻¹ (b − A x), for all cells at once (Jacobi 1845).

@@ -7,7 +7,7 @@
 mod assembly;
 mod backend;
 mod checks;
-pub mod conformance;
+
 mod converge;
 mod correction;
 mod direct;
@@ -54,8 +54,12 @@ pub use matrix::Convention;
 pub use operator::Operator;
 pub(crate) use preconditioner::Preconditioned;
 pub use preconditioner::{Precondition, PreconditionerMethod};
-pub use problem::{Motion, Poisson};
+pub use problem::Poisson;
 pub use solve::{solve, solve_watched};
 pub use stop::{Outcome, Stop, StopRule};
 #[doc(hidden)]
 pub use tuned::mapped_bytes;
+
+// Only their public paths are here.
+pub use crate::grid::Motion;
+pub use crate::registry::conformance;

@@ -3,7 +3,7 @@
 use super::hierarchy::{Cycle, Settings};
 use super::pcg::Step;
 use super::{Method, Operator, Solver};
-use crate::registry::{Entry, Options};
+use crate::entry::{Entry, Options};
 use crate::{Cpu, Error, Real};
 
 /// One multigrid cycle an iteration (Brandt 1977); `hierarchy` describes the levels.

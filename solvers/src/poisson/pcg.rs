@@ -9,7 +9,7 @@ use super::rows::AnyRows;
 use super::space::{PlainSpace, Space};
 use super::tuned::{Buffer, Order, Stencil, TunedSpace};
 use super::{Method, Operator, Poisson, Solver};
-use crate::registry::{Entry, Options};
+use crate::entry::{Entry, Options};
 use crate::{Cpu, Error, Halt, Kernel, Pace, Progress, Real};
 
 /// Conjugate gradients on M⁻¹ A (Saad 2003, algorithm 9.1).
@@ -111,7 +111,7 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
         let (z, rho) = self.preconditioner.apply(&self.r, self.residual);
         let beta =
             if self.step == Step::Conjugate && self.rho > 0.0 { rho / self.rho } else { 0.0 };
-        let curvature = self.space.turn(z, beta, &mut self.p);
+        let curvature = self.space.update_direction(z, beta, &mut self.p);
         if !(curvature > 0.0 && rho > 0.0 && rho.is_finite()) {
             // A grid's operator has no negative direction, so there this is rounding.
             return Err(if curvature < 0.0 && problem.operator().domain().is_none() {

@@ -1,7 +1,7 @@
 //! One system A x = b, with its current answer.
 
 use super::{Dropped, Operator};
-use crate::grid::{Cell, Domain, Velocity};
+use crate::grid::{Cell, Domain, Motion};
 use crate::real::{norm_of, power_of_two, sum_pairs};
 use crate::{Error, Problem, Real};
 
@@ -38,23 +38,6 @@ impl Residuals {
         } else {
             self.scaled
         }
-    }
-}
-
-/// How the fluid has moved since the last system, for guesses that follow it.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Motion<T> {
-    /// The velocity that carried it.
-    pub velocity: Velocity<T>,
-    /// For how long, in seconds.
-    pub time_step: f64,
-}
-
-impl<T> Motion<T> {
-    /// By a velocity, for so many seconds.
-    pub fn new(velocity: Velocity<T>, time_step: f64) -> Self {
-        Self { velocity, time_step }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::tuned::Order;
 use super::{Method, Operator, Solver, relaxation};
-use crate::registry::Entry;
+use crate::entry::Entry;
 use crate::{Cpu, Error, Real};
 
 /// Gauss-Seidel over the cells whose indices sum to an even number, then over the rest (Young

@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 
 use super::tuned::Order;
 use super::{Method, Operator, Solver, relaxation};
+use crate::entry::{Entry, Options};
 use crate::grid::{Domain, Side};
-use crate::registry::{Entry, Options};
 use crate::{Cpu, Error, Real};
 
 /// Gauss-Seidel with each change multiplied by ω (Young 1950).

@@ -27,7 +27,7 @@ pub(crate) trait Space<T: Real>: Send + 'static {
     fn store(&self, x: &[T], solution: &mut [T]);
 
     /// p ← z + β p. Returns p · A p.
-    fn turn<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64;
+    fn update_direction<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64;
 
     /// x ← x + α p and r ← r − α A p.
     fn advance(&mut self, alpha: f64, p: &[T], x: &mut [T], r: &mut [T]) -> Norms;
@@ -35,7 +35,7 @@ pub(crate) trait Space<T: Real>: Send + 'static {
 
 /// p ← z + β p, where β = 0 forgets even a p that is not finite.
 #[inline(always)]
-pub(crate) fn turn<Z: Real, T: Real>(z: &[Z], beta: T, p: &mut [T]) {
+pub(crate) fn update_direction<Z: Real, T: Real>(z: &[Z], beta: T, p: &mut [T]) {
     let pairs = p.iter_mut().zip(z);
     if beta.is_zero() {
         pairs.for_each(|(p, z)| *p = T::of(z.wide()));
@@ -76,8 +76,8 @@ impl<T: Real> Space<T> for PlainSpace<T> {
         solution.copy_from_slice(x);
     }
 
-    fn turn<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64 {
-        turn(z, T::of(beta), p);
+    fn update_direction<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64 {
+        update_direction(z, T::of(beta), p);
         for (i, product) in self.product.iter_mut().enumerate() {
             *product = -self.rows.residual(i, T::zero(), p);
         }

@@ -3,20 +3,18 @@
 //! A backend is named `method[:option=value,…][+guess[:option=value,…]]`, as in
 //! `pcg:preconditioner=ic0+previous`. With no guess, it starts from zero.
 
-mod entry;
+pub mod conformance;
 mod name;
 
 use std::any::Any;
 use std::sync::Arc;
 
-pub use entry::Entry;
-pub use name::Options;
 #[doc(hidden)]
 pub use name::{split_backend, split_list};
 
-use crate::flow::{Advection, advection};
-use crate::mpm::TransferSettings;
-use crate::mpm::transfer::SCHEMES;
+use crate::advection::{self, Advection};
+pub use crate::entry::{Entry, Options};
+use crate::mpm::{Scheme, TransferSettings, transfer};
 use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
 use crate::poisson::pcg::Pcg;
 use crate::poisson::{self, Backend, Guess, GuessMethod, Method, PreconditionerMethod};
@@ -27,20 +25,27 @@ type Pair = [Box<dyn Any>; 2];
 
 type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Pair, Error> + Send + Sync>);
 
-/// The methods and guesses that can be chosen by name.
+/// Everything that can be chosen by name. A program makes one, and passes it to whatever reads names.
 #[derive(Clone)]
 pub struct Registry {
     methods: Vec<Row>,
     preconditioners: Vec<Row>,
     guesses: Vec<Row>,
+    transfers: Vec<(Entry, Scheme)>,
+    advections: Vec<(Entry, Advection)>,
 }
 
 impl Registry {
     /// Everything that this crate offers.
     pub fn standard() -> Self {
         use poisson::{auto, cg, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor, spectral};
-        let mut all =
-            Self { methods: Vec::new(), preconditioners: Vec::new(), guesses: Vec::new() };
+        let mut all = Self {
+            methods: Vec::new(),
+            preconditioners: Vec::new(),
+            guesses: Vec::new(),
+            transfers: transfer::SCHEMES.into(),
+            advections: advection::SCHEMES.into(),
+        };
         all.add_method(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new);
         all.add_method(gauss_seidel::GaussSeidel::ENTRY, |_| Ok(gauss_seidel::GaussSeidel));
         all.add_method(red_black::RedBlack::ENTRY, |_| Ok(red_black::RedBlack));
@@ -109,24 +114,24 @@ impl Registry {
 
     /// The schemes of particle transfers.
     pub fn transfers(&self) -> impl Iterator<Item = &Entry> {
-        SCHEMES.iter().map(|row| &row.0)
+        self.transfers.iter().map(|row| &row.0)
     }
 
     /// The transfer of a name such as `apic:spline=quadratic`.
     pub fn transfer(&self, name: &str) -> Result<TransferSettings, Error> {
-        let (&scheme, options) = find("transfer", &SCHEMES, name)?;
+        let (&scheme, options) = find("transfer", &self.transfers, name)?;
         TransferSettings::new(scheme, &options)
     }
 
     /// The schemes of advection.
     pub fn advections(&self) -> impl Iterator<Item = &Entry> {
-        advection::SCHEMES.iter().map(|row| &row.0)
+        self.advections.iter().map(|row| &row.0)
     }
 
     /// The advection of a name such as `maccormack:order=2`.
     pub fn advection(&self, name: &str) -> Result<Advection, Error> {
-        let (&is_corrected, options) = find("advection scheme", &advection::SCHEMES, name)?;
-        Advection::new(is_corrected, &options)
+        let (scheme, options) = find("advection scheme", &self.advections, name)?;
+        scheme.with_options(&options)
     }
 
     /// The backend of a name such as `gauss-seidel+advected`.
@@ -139,6 +144,16 @@ impl Registry {
         let guess =
             build::<Box<dyn Guess<T>>>("guess", &self.guesses, guess.unwrap_or(Zero::ENTRY.name))?;
         Ok(Backend::new(set_up, guess, cpu))
+    }
+
+    /// The built-in `auto+previous`, for the exactly solved runs that others are measured against. No
+    /// added method or guess can take its place.
+    #[doc(hidden)]
+    pub fn reference_backend<T: Real>(cpu: &Cpu) -> Backend<T> {
+        let set_up = Arc::new(|operator: &poisson::Operator, cpu: &Cpu| {
+            poisson::auto::Auto.set_up(operator, cpu)
+        });
+        Backend::new(set_up, Previous.begin(), cpu)
     }
 
     /// The preconditioner that a method's name chooses, if it is one that was added.

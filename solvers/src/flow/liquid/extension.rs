@@ -57,15 +57,15 @@ impl Extension {
         });
         let shape = domain.shape().faces(axis);
         self.front.clear();
-        self.enlist(|_, state| state == Face::Known);
+        self.find_front(|_, state| state == Face::Known);
         self.spread(shape, layers[0], speeds);
-        self.enlist(|face, state| {
+        self.find_front(|face, state| {
             state == Face::Spray || state == Face::Dry && spray(face).is_some()
         });
         self.spread(shape, layers[1], speeds);
     }
 
-    fn enlist(&mut self, is_source: impl Fn(usize, Face) -> bool) {
+    fn find_front(&mut self, is_source: impl Fn(usize, Face) -> bool) {
         for (face, state) in
             self.faces.iter_mut().enumerate().filter(|own| is_source(own.0, *own.1))
         {

@@ -9,12 +9,12 @@ use std::array::from_fn;
 use extension::Extension;
 use surface::Surface;
 
-use super::advection::move_points;
-use super::barriers::{Barriers, Place, Walled};
+use crate::advection::move_points;
+use crate::grid::Motion;
 use crate::grid::{Cell, Domain, Shape, Velocity};
-use crate::mpm::staggered::{Swarm, swarm};
+use crate::mpm::staggered::{FlipParticles, flip_particles};
 use crate::mpm::{TransferSettings, places};
-use crate::poisson::Motion;
+use crate::obstacles::barriers::{Barriers, Place, WalledDomain};
 use crate::{Cpu, Error, Real};
 
 /// One particle of a liquid, in box units. It stands for half a cell along each axis.
@@ -43,7 +43,7 @@ const CLEARANCE: f64 = 0.01;
 
 #[derive(Debug, Clone)]
 pub(super) struct Liquid<T: Real> {
-    swarm: Box<dyn Swarm<T>>,
+    particles: Box<dyn FlipParticles<T>>,
     /// The velocity and the mass that the particles last gave the faces.
     rasterised: Velocity<T>,
     masses: Velocity<T>,
@@ -54,9 +54,9 @@ pub(super) struct Liquid<T: Real> {
 impl<T: Real> Liquid<T> {
     pub fn new(domain: &Domain, transfer: TransferSettings) -> Result<Self, Error> {
         let [rasterised, masses] = [(); 2].map(|()| Velocity::zero(domain.shape()));
-        let (swarm, surface) =
-            (swarm(domain.shape(), transfer)?, Surface::new(domain, transfer.spline));
-        Ok(Self { swarm, rasterised, masses, surface, extension: Extension::default() })
+        let (particles, surface) =
+            (flip_particles(domain.shape(), transfer)?, Surface::new(domain, transfer.spline));
+        Ok(Self { particles, rasterised, masses, surface, extension: Extension::default() })
     }
 
     /// Those in solid cells are left out. The particles first take the velocity on the faces.
@@ -67,7 +67,7 @@ impl<T: Real> Liquid<T> {
         velocity: &mut Velocity<T>,
     ) -> Result<(), Error> {
         let (shape, scale, cpu) = (domain.shape(), domain.shape().longest() as f64, &Cpu::new());
-        self.swarm.gather(cpu, velocity, &self.rasterised);
+        self.particles.gather(cpu, velocity, &self.rasterised);
         for Droplet { position, velocity } in droplets {
             let at = position.map(|x| x * scale);
             if !shape.extents().iter().zip(at).all(|(&count, x)| (0.0..=count as f64).contains(&x))
@@ -80,7 +80,7 @@ impl<T: Real> Liquid<T> {
             } else if domain.cell(shape.index(cell_of(shape, &at[..shape.dimensions()])))
                 != Cell::Solid
             {
-                self.swarm.push(
+                self.particles.push(
                     at,
                     velocity.map(|v| v * scale),
                     0.5_f64.powi(shape.dimensions() as i32),
@@ -93,7 +93,8 @@ impl<T: Real> Liquid<T> {
 
     /// In the order in which they were poured.
     pub fn droplets(&self) -> Vec<Droplet> {
-        let ((positions, velocities, numbers), shape) = (self.swarm.state(), self.masses.shape());
+        let ((positions, velocities, numbers), shape) =
+            (self.particles.state(), self.masses.shape());
         let vector = |values: &[T], p: usize| {
             let own = &values[p * shape.dimensions()..][..shape.dimensions()];
             from_fn(|a| own.get(a).map_or(0.0, |value| value.wide() / shape.longest() as f64))
@@ -106,13 +107,13 @@ impl<T: Real> Liquid<T> {
     pub fn advect(
         &mut self,
         cpu: &Cpu,
-        (domain, barriers): Walled,
+        (domain, barriers): WalledDomain,
         motion: &Motion<T>,
         velocity: &mut Velocity<T>,
     ) {
-        self.swarm.gather(cpu, &motion.velocity, &self.rasterised);
+        self.particles.gather(cpu, &motion.velocity, &self.rasterised);
         let steps = (reach(&motion.velocity, motion.time_step) / STRIDE) as usize + 1;
-        let positions = self.swarm.positions_mut();
+        let positions = self.particles.positions_mut();
         let (shape, starts) = (domain.shape(), barriers.map(|_| positions.to_vec()));
         move_points(cpu, domain, motion, steps, positions);
         positions.chunks_mut(shape.dimensions()).for_each(|own| keep_in_box(shape, own));
@@ -125,7 +126,7 @@ impl<T: Real> Liquid<T> {
     }
 
     fn rasterise(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>) {
-        self.swarm.scatter(cpu, velocity, &mut self.masses);
+        self.particles.scatter(cpu, velocity, &mut self.masses);
         self.rasterised.assign(velocity);
         self.surface.measure(&self.masses);
     }

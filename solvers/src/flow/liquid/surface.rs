@@ -23,7 +23,7 @@ const MOST_EXCESS: f64 = 3.0;
 /// enters the pressure system as a divergence (Losasso et al. 2008). No other solve keeps the volume,
 /// so a poor solver shows.
 #[derive(Debug, Clone)]
-pub(in crate::flow) struct Surface<T> {
+pub(crate) struct Surface<T> {
     spline: Spline,
     /// The fill of a cell at even steps from a cell above a level surface to a cell below it.
     profile: [f64; 17],
@@ -131,14 +131,20 @@ impl<T: Real> Surface<T> {
             weights
         };
         let weights = (0..shape.dimensions()).map(weights).collect();
-        self.relieve(solids.shape(), &cells, time_step, divergence);
+        self.add_volume_correction(solids.shape(), &cells, time_step, divergence);
         let domain =
             Domain::closed(shape).with_cells(cells).and_then(|own| own.with_weights(weights));
         domain.expect("the arrays are the grid's, and the weights are bounded")
     }
 
     /// Near the air, cells are rightly less than full, so there only a true excess counts.
-    fn relieve(&self, shape: Shape, cells: &[Cell], time_step: f64, divergence: &mut [T]) {
+    fn add_volume_correction(
+        &self,
+        shape: Shape,
+        cells: &[Cell],
+        time_step: f64,
+        divergence: &mut [T],
+    ) {
         let mut is_shallow = Vec::from_iter(cells.iter().map(|&cell| cell == Cell::Air));
         for axis in (0..=self.radius()).flat_map(|_| 0..shape.dimensions()) {
             let (layer, before) = (shape.strides()[axis], is_shallow.clone());

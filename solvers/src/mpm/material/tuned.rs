@@ -23,7 +23,7 @@ type Decomposition<N, const D: usize> = (Matrix<N, D>, [N; D]);
 
 /// Applies plastic flow to some particles, and writes their Kirchhoff stresses.
 #[inline(always)]
-pub(in crate::mpm) fn respond<V: Simd, T: Real, const D: usize>(
+pub(in crate::mpm) fn update_stress<V: Simd, T: Real, const D: usize>(
     simd: V,
     material: &Material,
     deformations: &mut [Matrix<T, D>],
@@ -46,7 +46,7 @@ pub(in crate::mpm) fn respond<V: Simd, T: Real, const D: usize>(
         let compaction = T::Native::<V>::from_slice(simd, &compactions[..width]);
         let mut lanes =
             Lanes::<V, T, D> { simd, f: across(simd, &deformations[..width]), compaction };
-        let stress = lanes.respond(material, moduli);
+        let stress = lanes.update_stress(material, moduli);
         lanes.compaction.store_slice(&mut compactions[..width]);
         along::<V, T, D>(&lanes.f, &mut deformations[..width]);
         along::<V, T, D>(&stress, &mut stresses[..width]);
@@ -119,7 +119,11 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
     }
 
     #[inline(always)]
-    fn respond(&mut self, material: &Material, [mu, lambda]: [f64; 2]) -> Matrix<T::Native<V>, D> {
+    fn update_stress(
+        &mut self,
+        material: &Material,
+        [mu, lambda]: [f64; 2],
+    ) -> Matrix<T::Native<V>, D> {
         let ((axes, mut stretches), one) = (self.decompose(), self.all(1.0));
         let mut hardened = one;
         if let Some([low, high]) = material.stretches() {

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::Solid;
 use super::thin_walls::ThinWall;
 use crate::Real;
-use crate::mpm::collider::rub;
+use crate::mpm::collider::apply_friction;
 use crate::mpm::matrix::dot;
 use crate::mpm::transfer::exchange::MASS;
 use crate::mpm::transfer::{CHUNK, WORK, inverse_mass};
@@ -45,7 +45,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
                     });
                     let (index, mut touched) = (exchange.node(number), None);
                     let mut collide = |normal: [f64; D], friction: f64| {
-                        if rub(&mut velocity, normal, friction) {
+                        if apply_friction(&mut velocity, normal, friction) {
                             touched =
                                 Some((touched.is_none() && velocity != [0.0; D]).then_some(normal));
                         }
@@ -135,7 +135,8 @@ fn collide_particle<T: Real, const D: usize>(
             step = from_fn(|a| step[a] + excess * normal[a]);
         }
         let mut wide = velocity.map(T::wide);
-        if (excess > 0.0 || distance < 0.0) && rub(&mut wide, normal, collider.friction) {
+        if (excess > 0.0 || distance < 0.0) && apply_friction(&mut wide, normal, collider.friction)
+        {
             *velocity = wide.map(T::of);
         }
         is_stopped |= excess > 0.0;

@@ -31,6 +31,22 @@ pub struct Solid<T: Real, const D: usize> {
     starts: Vec<[T; D]>,
 }
 
+impl<T: Real, const D: usize> Clone for Solid<T, D> {
+    fn clone(&self) -> Self {
+        let Transfer { grid, settings, cpu, .. } = &self.transfer;
+        Self {
+            transfer: Transfer::new(*grid, *settings, cpu)
+                .expect("the same transfer was made before"),
+            settings: self.settings.clone(),
+            particles: self.particles.clone(),
+            loads: self.loads.clone(),
+            impulses: Vec::new(),
+            starts: Vec::new(),
+            ..*self
+        }
+    }
+}
+
 impl<T: Real, const D: usize> Solid<T, D> {
     /// Particles that have no volume get one from the density on the grid.
     #[inline(never)]

@@ -29,7 +29,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
             let parts = deformations.chunks_mut(size).zip(compactions.chunks_mut(size)).zip(loads.chunks_mut(size));
             dispatch!(transfer.cpu.level, simd => for (first, ((deformations, compactions), loads)) in (chunk * CHUNK..).step_by(size).zip(parts) {
                 if transfer.settings.stencil == Stencil::Tuned {
-                    tuned::respond(simd, material, deformations, compactions, loads);
+                    tuned::update_stress(simd, material, deformations, compactions, loads);
                 } else {
                     for ((deformation, compaction), load) in deformations.iter_mut().zip(compactions).zip(&mut *loads) {
                         *load = narrow(&Strain::after_flow(material, deformation, compaction).stress());

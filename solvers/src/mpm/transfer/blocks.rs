@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::tile::{Ruler, block_bits};
+use super::tile::{CellLocator, block_bits};
 use crate::mpm::{Grid, Particles};
 use crate::{Cpu, Real};
 
@@ -110,7 +110,7 @@ impl<const D: usize> Blocks<D> {
     pub fn sort<T: Real>(
         &mut self,
         particles: &mut Particles<T, D>,
-        ruler: &Ruler<T, D>,
+        locator: &CellLocator<T, D>,
         cpu: &Cpu,
     ) {
         let mut keys = std::mem::take(&mut self.keys);
@@ -120,7 +120,7 @@ impl<const D: usize> Blocks<D> {
             keys.chunks_mut(CHUNK).zip(particles.positions.chunks(CHUNK)),
             |(keys, positions)| {
                 dispatch!(cpu.level, _ => for (key, position) in keys.iter_mut().zip(positions) {
-                    *key = self.key(ruler.locate(position).0) as u32;
+                    *key = self.key(locator.locate(position).0) as u32;
                 });
             },
         );

@@ -1,8 +1,8 @@
 //! The three axes of a transfer, and their names in the registry.
 
 use crate::Error;
+use crate::entry::{Entry, Options};
 use crate::mpm::Spline;
-use crate::registry::{Entry, Options};
 
 /// What particles carry to the grid and take back.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,7 +61,7 @@ const fn entry(name: &'static str, summary: &'static str, citation: &'static str
         .with_options(&[SPLINE, STENCIL])
 }
 
-pub(crate) static SCHEMES: [(Entry, Scheme); 4] = [
+pub(crate) const SCHEMES: [(Entry, Scheme); 4] = [
     (entry("pic", "Particles take the grid's velocity", "Harlow 1964"), Scheme::Pic),
     (
         entry("flip", "Particles add the grid's change in velocity", "Brackbill and Ruppel 1986")
@@ -71,6 +71,13 @@ pub(crate) static SCHEMES: [(Entry, Scheme); 4] = [
     (entry("apic", "Particles carry a velocity gradient too", "Jiang et al. 2015"), Scheme::Apic),
     (entry("mls", "APIC whose gradient also serves for the stress", "Hu et al. 2018"), Scheme::Mls),
 ];
+
+impl Default for TransferSettings {
+    /// `pic`, with no options.
+    fn default() -> Self {
+        Self { scheme: Scheme::Pic, spline: Spline::Cubic, stencil: Stencil::Tuned }
+    }
+}
 
 impl TransferSettings {
     pub(crate) fn new(scheme: Scheme, options: &Options) -> Result<Self, Error> {

@@ -27,7 +27,7 @@ pub(super) const fn tile_side(dimensions: usize) -> usize {
 
 /// From positions to nodes.
 #[derive(Clone, Copy)]
-pub(super) struct Ruler<T, const D: usize> {
+pub(super) struct CellLocator<T, const D: usize> {
     spacing: [T; D],
     inverse_spacing: [T; D],
     /// Added to a position in cells, it gives the first node, counted from the ghost, and t.
@@ -35,7 +35,7 @@ pub(super) struct Ruler<T, const D: usize> {
     last: [T; D],
 }
 
-impl<T: Real, const D: usize> Ruler<T, D> {
+impl<T: Real, const D: usize> CellLocator<T, D> {
     pub fn new(grid: &Grid<D>, spline: Spline) -> Self {
         let shift = (4 - spline.support()) as f64 / 2.0;
         Self {
@@ -157,7 +157,7 @@ impl<V: Simd, T: Real> Row<V, T> {
 #[derive(Clone, Copy)]
 pub(super) struct Kernels<'a, V: Simd, T: Real, const D: usize, const S: usize> {
     pub simd: V,
-    pub ruler: &'a Ruler<T, D>,
+    pub locator: &'a CellLocator<T, D>,
 }
 
 /// A particle's factors along each axis. Those along x are spread over a row.
@@ -189,7 +189,7 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
             factors.w[a] = w.by_node(simd);
             factors.u[a] = match basis {
                 Some(Basis::Gradient) => {
-                    slope.times(Row::splat(simd, self.ruler.inverse_spacing[a]))
+                    slope.times(Row::splat(simd, self.locator.inverse_spacing[a]))
                 }
                 _ => {
                     let first = 1.0 - S as f64 / 2.0;
@@ -197,7 +197,7 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
                         Row::splat(simd, -T::one()),
                         Row::constants(simd, [first, first + 1.0, first + 2.0, first + 3.0]),
                     );
-                    w.times(away.times(Row::splat(simd, self.ruler.spacing[a])))
+                    w.times(away.times(Row::splat(simd, self.locator.spacing[a])))
                 }
             }
             .by_node(simd);
@@ -222,7 +222,7 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
     ) {
         let simd = self.simd;
         let Factors { offset, w, u } =
-            self.factors(self.ruler.locate(position), matrix.map(|matrix| matrix.1));
+            self.factors(self.locator.locate(position), matrix.map(|matrix| matrix.1));
         let (tile, [wy, wz, uy, uz]) = (
             &mut tile[Self::reach(offset)],
             [w[1].numbers(), w[2].numbers(), u[1].numbers(), u[2].numbers()],

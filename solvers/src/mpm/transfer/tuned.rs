@@ -8,14 +8,14 @@ use fearless_simd::{Simd, dispatch};
 
 use super::blocks::{Blocks, WORK};
 use super::exchange::{Basis, Exchange, Load, Node, Sample};
-use super::tile::{Kernels, Ruler, block_bits, momentum, tile_side};
+use super::tile::{CellLocator, Kernels, block_bits, momentum, tile_side};
 use crate::mpm::{Grid, Particles, Spline};
 use crate::{Cpu, Real};
 
 pub(super) struct Tiled<T, const D: usize> {
     cpu: Cpu,
     spline: Spline,
-    ruler: Ruler<T, D>,
+    locator: CellLocator<T, D>,
     blocks: Blocks<D>,
     tiles: Vec<Node<T>>,
     /// The work of a pass, for the choice of threads.
@@ -34,7 +34,7 @@ impl<T: Real, const D: usize> Tiled<T, D> {
         Self {
             cpu: cpu.clone(),
             spline,
-            ruler: Ruler::new(grid, spline),
+            locator: CellLocator::new(grid, spline),
             blocks: Blocks::new(grid),
             tiles: Vec::new(),
             work: 0,
@@ -99,9 +99,9 @@ impl<T: Real, const D: usize> Tiled<T, D> {
         out: &mut [Sample<T, D>],
     ) {
         let (kernels, mut key, mut tile) =
-            (Kernels::<V, T, D, S> { simd, ruler: &self.ruler }, usize::MAX, &[][..]);
+            (Kernels::<V, T, D, S> { simd, locator: &self.locator }, usize::MAX, &[][..]);
         for (position, out) in positions.iter().zip(out) {
-            let located = self.ruler.locate(position);
+            let located = self.locator.locate(position);
             if key != self.blocks.key(located.0) {
                 key = self.blocks.key(located.0);
                 let number = self.blocks.occupied.number(key).expect("the particle was located");
@@ -114,7 +114,7 @@ impl<T: Real, const D: usize> Tiled<T, D> {
 
 impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
     fn locate(&mut self, particles: &mut Particles<T, D>) {
-        self.blocks.sort(particles, &self.ruler, &self.cpu);
+        self.blocks.sort(particles, &self.locator, &self.cpu);
         self.tiles.resize(self.blocks.occupied.keys.len() * Self::TILE, [T::zero(); 4]);
         self.work = WORK * particles.len();
     }
@@ -131,14 +131,14 @@ impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
     }
 
     fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]) {
-        let Self { cpu, spline, ruler, blocks, tiles, work } = self;
+        let Self { cpu, spline, locator, blocks, tiles, work } = self;
         cpu.for_each(*work, tiles.chunks_mut(Self::TILE).enumerate(), |(number, tile)| {
             let (tile, members) = (tile.as_flattened_mut(), (particles, blocks.particles(number)));
             tile.fill(T::zero());
             dispatch!(cpu.level, simd => match spline {
-                Spline::Linear => scatter_block(Kernels::<_, T, D, 2> { simd, ruler }, tile, members, load),
-                Spline::Quadratic => scatter_block(Kernels::<_, T, D, 3> { simd, ruler }, tile, members, load),
-                Spline::Cubic => scatter_block(Kernels::<_, T, D, 4> { simd, ruler }, tile, members, load),
+                Spline::Linear => scatter_block(Kernels::<_, T, D, 2> { simd, locator }, tile, members, load),
+                Spline::Quadratic => scatter_block(Kernels::<_, T, D, 3> { simd, locator }, tile, members, load),
+                Spline::Cubic => scatter_block(Kernels::<_, T, D, 4> { simd, locator }, tile, members, load),
             });
         });
         cpu.for_each(*work, field.chunks_mut(GROUP * Self::BLOCK).zip(blocks.reached.keys.chunks(GROUP)), |(nodes, keys)| {

@@ -3,9 +3,8 @@
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::Real;
-use crate::flow::Advection;
-use crate::flow::advection::Carrier;
-use crate::registry::Entry;
+use crate::advection::{Advection, Advector};
+use crate::entry::Entry;
 
 /// x = pₙ carried along by the flow (Kim, Song and Ko, "Interactive Fluid Simulation Method for
 /// Mobile Device"). It keeps the paper's scheme, whichever the flow uses. Where the problem has no
@@ -24,8 +23,8 @@ impl GuessMethod for Advected {
             let (operator, motion, x) = problem.motion_and_solution();
             match operator.domain().zip(motion) {
                 Some((domain, motion)) if domain.shape() == motion.velocity.shape() => {
-                    let mut carrier = Carrier::new(Advection::default());
-                    carrier.carry_one(cpu, ((domain, None), None), motion, &pressures[0], x);
+                    let mut advector = Advector::new(Advection::default());
+                    advector.advect_field(cpu, ((domain, None), None), motion, &pressures[0], x);
                 }
                 _ => x.copy_from_slice(&pressures[0]),
             }

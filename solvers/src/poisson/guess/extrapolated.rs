@@ -3,7 +3,7 @@
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::Real;
-use crate::registry::Entry;
+use crate::entry::Entry;
 
 /// x = 2 pₙ − pₙ₋₁. It amplifies what an early stop left unsolved, and can make a simulation
 /// unstable.

@@ -13,13 +13,13 @@ pub(super) struct History<T> {
     depth: usize,
     pressures: Vec<Vec<T>>,
     /// `(solid cell, fluid neighbour)`, sorted, and the operator that they were found in.
-    shore: Vec<(u32, u32)>,
-    shore_of: Option<Operator>,
+    wall_cells: Vec<(u32, u32)>,
+    wall_cells_of: Option<Operator>,
 }
 
 impl<T: Real> History<T> {
     pub fn new(depth: usize) -> Self {
-        Self { depth, pressures: Vec::new(), shore: Vec::new(), shore_of: None }
+        Self { depth, pressures: Vec::new(), wall_cells: Vec::new(), wall_cells_of: None }
     }
 
     /// The answers, if they are of a problem of this size.
@@ -40,18 +40,18 @@ impl<T: Real> History<T> {
         let newest = &mut self.pressures[0];
         newest.clear();
         newest.extend_from_slice(problem.solution());
-        if !self.shore_of.as_ref().is_some_and(|operator| operator.is(problem.operator())) {
-            self.shore = problem.operator().domain().map(shore).unwrap_or_default();
-            self.shore_of = Some(problem.operator().clone());
+        if !self.wall_cells_of.as_ref().is_some_and(|operator| operator.is(problem.operator())) {
+            self.wall_cells = problem.operator().domain().map(wall_cells).unwrap_or_default();
+            self.wall_cells_of = Some(problem.operator().clone());
         }
-        for pairs in self.shore.chunk_by(|a, b| a.0 == b.0) {
+        for pairs in self.wall_cells.chunk_by(|a, b| a.0 == b.0) {
             let sum: T = pairs.iter().map(|pair| newest[pair.1 as usize]).sum();
             newest[pairs[0].0 as usize] = sum / T::of(pairs.len() as f64);
         }
     }
 }
 
-fn shore(domain: &Domain) -> Vec<(u32, u32)> {
+fn wall_cells(domain: &Domain) -> Vec<(u32, u32)> {
     let (mut pairs, Some(cells)) = (Vec::new(), domain.cells()) else { return Vec::new() };
     for row in 0..domain.shape().rows() {
         domain.for_face_runs(row, |run| {

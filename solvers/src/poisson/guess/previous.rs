@@ -3,7 +3,7 @@
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::Real;
-use crate::registry::Entry;
+use crate::entry::Entry;
 
 /// x = pₙ.
 pub(crate) struct Previous;

@@ -4,9 +4,9 @@ use fearless_simd::dispatch;
 
 use super::history::History;
 use super::{Guess, GuessMethod};
+use crate::entry::{Entry, Options};
 use crate::poisson::{Operator, Poisson};
 use crate::real::dot;
-use crate::registry::{Entry, Options};
 use crate::{Cpu, Error, Real};
 
 const DEEPEST: usize = 8;

@@ -1,8 +1,8 @@
 //! The cold start.
 
 use super::{Guess, GuessMethod};
+use crate::entry::Entry;
 use crate::poisson::Poisson;
-use crate::registry::Entry;
 use crate::{Cpu, Real};
 
 /// x = 0.

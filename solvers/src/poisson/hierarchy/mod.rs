@@ -29,8 +29,8 @@ use super::rows::AnyRows;
 use super::space::PlainSpace;
 use super::tuned::{Irregular, Order, Stencil, TunedLevels, TunedSpace};
 use super::{Operator, Solver};
+use crate::entry::Options;
 use crate::grid::Domain;
-use crate::registry::Options;
 use crate::{Cpu, Error, Real};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

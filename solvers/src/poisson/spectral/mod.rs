@@ -11,8 +11,8 @@ use tridiagonal::Tridiagonal;
 
 use super::direct::Direct;
 use super::{Method, Operator, Solver};
+use crate::entry::Entry;
 use crate::grid::Domain;
-use crate::registry::Entry;
 use crate::{Cpu, Error, Real};
 
 /// Fourier analysis (Hockney 1965): sine and cosine transforms diagonalise every axis but the

@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 
 use super::buffer::{Buffer, LANES, Shared};
 use super::layout::{deinterleave, interleave};
-use super::rules::{Prolong, Restrict, Settle};
+use super::rules::{GaussSeidelUpdate, Prolong, Restrict};
 use super::source::Source;
 use super::stencil::Stencil;
 use super::sweeps::Gains;
@@ -246,8 +246,8 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
             } else if stage < smoothing + 2 * sweeps {
                 // SAFETY: the lengths are checked; it writes one colour and reads the other.
                 unsafe {
-                    stencil.settle(
-                        Settle { x, b, gain },
+                    stencil.gauss_seidel(
+                        GaussSeidelUpdate { x, b, gain },
                         slabs,
                         Walk::FORWARD.only((stage - smoothing) % 2),
                     )
@@ -301,9 +301,11 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
                         )
                     }
                     (0, None, _) => {}
-                    _ if stage <= 2 * sweeps => {
-                        stencil.settle(Settle { x, b, gain }, slabs, Walk::BACKWARD.only(stage % 2))
-                    }
+                    _ if stage <= 2 * sweeps => stencil.gauss_seidel(
+                        GaussSeidelUpdate { x, b, gain },
+                        slabs,
+                        Walk::BACKWARD.only(stage % 2),
+                    ),
                     (_, _, Some(above)) => stencil.publish(band, x, above),
                     (_, _, None) => {
                         let slots = layout.slots_of(slabs);

@@ -106,7 +106,7 @@ impl<T: Real> Space<T> for TunedSpace<T> {
         self.stencil.unpack(x, solution);
     }
 
-    fn turn<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64 {
+    fn update_direction<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64 {
         let (stencil, beta) = (self.stencil.clone(), T::of(beta));
         let p = Shared::write(p, stencil.len());
         assert_eq!(stencil.len(), stencil.layout.len, "extra nodes exist on coarse levels only");
@@ -114,7 +114,7 @@ impl<T: Real> Space<T> for TunedSpace<T> {
             let slots = stencil.layout.slots_of(stencil.layout.slabs_of(band));
             // SAFETY: these slots are this band's, and its neighbours read them a stage later.
             let (z, p) = (&z[slots.clone()], unsafe { p.slice_mut(slots) });
-            dispatch!(stencil.pipeline.cpu.level, _ => crate::poisson::space::turn(z, beta, p));
+            dispatch!(stencil.pipeline.cpu.level, _ => crate::poisson::space::update_direction(z, beta, p));
         };
         // SAFETY: the length is checked, and the rule writes nothing.
         unsafe { self.total(Some(&update), Curvature { p, diagonal: stencil.share_diagonal() })[0] }

@@ -32,7 +32,7 @@ macro_rules! rule {
 
 rule! {
     /// x ← gain × (b + gather(x)): Gauss-Seidel, with gain = 1 / diagonal.
-    Settle { x, b, gain; } |at, _| {
+    GaussSeidelUpdate { x, b, gain; } |at, _| {
         let gain = at.coefficient(gain);
         at.store(x, at.choose(gain, gain * at.gather::<true, true>(x, at.load(b)), at.load(x)));
     }

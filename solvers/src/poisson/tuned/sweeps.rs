@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use super::buffer::{Buffer, Shared};
 use super::layout::Order;
 use super::pipeline::Pipeline;
-use super::rules::{Overwrite, Relax, RelaxEvenly, Settle};
+use super::rules::{GaussSeidelUpdate, Overwrite, Relax, RelaxEvenly};
 use super::site::Rule;
 use super::stencil::Stencil;
 use super::walk::Walk;
@@ -118,7 +118,7 @@ impl<T: Real> Stencil<T> {
                     self.fuse(&pipeline, passes, 2, |n| (Overwrite { x, b, gain }, walk(n)))
                 }
                 (true, false) => {
-                    self.fuse(&pipeline, passes, 2, |n| (Settle { x, b, gain }, walk(n)))
+                    self.fuse(&pipeline, passes, 2, |n| (GaussSeidelUpdate { x, b, gain }, walk(n)))
                 }
                 (false, _) => self.fuse(&pipeline, passes, 2, |n| {
                     (Relax { x, to: x, b, gain, diagonal }, walk(n))
@@ -132,8 +132,13 @@ impl<T: Real> Stencil<T> {
     /// # Safety
     /// As for `visit`.
     #[inline]
-    pub(super) unsafe fn settle(&self, rule: Settle<T>, slabs: Range<usize>, walk: Walk) {
-        let Settle { x, b, gain } = rule;
+    pub(super) unsafe fn gauss_seidel(
+        &self,
+        rule: GaussSeidelUpdate<T>,
+        slabs: Range<usize>,
+        walk: Walk,
+    ) {
+        let GaussSeidelUpdate { x, b, gain } = rule;
         // SAFETY: the caller's.
         unsafe {
             match self.nodes.is_empty() {
@@ -174,7 +179,7 @@ impl<T: Real> Stencil<T> {
                 && (4 * ROWS..slabs).contains(&rows_in_first_cache)
             {
                 for trip in trips(rows_in_first_cache / ROWS - 1) {
-                    let steps = Staircase::new(slabs, trip.len()).map(|(stage, rows)| {
+                    let steps = PipelineOrder::new(slabs, trip.len()).map(|(stage, rows)| {
                         let (rule, walk) = pass(trip.start + stage);
                         (rule, rows, walk)
                     });
@@ -202,20 +207,20 @@ impl<T: Real> Stencil<T> {
 }
 
 /// `(stage, rows)` in the order of a pipeline whose bands are a few [`ROWS`].
-struct Staircase {
+struct PipelineOrder {
     rows: usize,
     stages: usize,
     front: usize,
     stage: usize,
 }
 
-impl Staircase {
+impl PipelineOrder {
     fn new(rows: usize, stages: usize) -> Self {
         Self { rows, stages, front: 0, stage: 0 }
     }
 }
 
-impl Iterator for Staircase {
+impl Iterator for PipelineOrder {
     type Item = (usize, Range<usize>);
 
     #[inline(always)]

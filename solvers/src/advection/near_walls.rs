@@ -5,7 +5,7 @@ use std::array::from_fn;
 
 use super::{Pass, Targets};
 use crate::Real;
-use crate::flow::barriers::{At, Barriers, Place};
+use crate::obstacles::barriers::{At, Barriers, Place};
 
 impl<T: Real> Pass<'_, T> {
     /// What to add to the longest part of a point's way back. If that reaches the clearance of its

@@ -14,13 +14,13 @@ use lattice::Lattice;
 pub use scheme::Advection;
 pub(crate) use scheme::SCHEMES;
 
-use super::barriers::{Barriers, Walled};
+use crate::grid::Motion;
 use crate::grid::{Domain, Velocity};
-use crate::poisson::Motion;
+use crate::obstacles::barriers::{Barriers, WalledDomain};
 use crate::{Cpu, Real};
 
 /// So many fields share one trace. Those that are not needed are empty.
-pub(super) const MOST_FIELDS: usize = 6;
+pub(crate) const MOST_FIELDS: usize = 6;
 type Sources<'a, T> = [&'a [T]; MOST_FIELDS];
 type Targets<'a, T> = [&'a mut [T]; MOST_FIELDS];
 
@@ -46,17 +46,17 @@ impl<T: Real> Pass<'_, T> {
 
 /// A scheme, with room for its intermediate result.
 #[derive(Debug, Clone)]
-pub(crate) struct Carrier<T> {
+pub(crate) struct Advector<T> {
     scheme: Advection,
     forward: [Vec<T>; MOST_FIELDS],
 }
 
-impl<T: Real> Carrier<T> {
+impl<T: Real> Advector<T> {
     pub fn new(scheme: Advection) -> Self {
         Self { scheme, forward: Default::default() }
     }
 
-    fn carry(
+    fn advect(
         &mut self,
         cpu: &Cpu,
         (lattice, barriers, motion): (Lattice, Option<&Barriers>, &Motion<T>),
@@ -76,48 +76,48 @@ impl<T: Real> Carrier<T> {
     }
 
     /// Carries one field: in the cells, or on the faces `across` an axis.
-    pub fn carry_one(
+    pub fn advect_field(
         &mut self,
         cpu: &Cpu,
-        ((domain, barriers), across): (Walled, Option<usize>),
+        ((domain, barriers), across): (WalledDomain, Option<usize>),
         motion: &Motion<T>,
         from: &[T],
         to: &mut [T],
     ) {
         let (mut sources, mut targets) = (Sources::default(), Targets::default());
         (sources[0], targets[0]) = (from, to);
-        self.carry(cpu, (Lattice::new(domain, across), barriers, motion), sources, targets);
+        self.advect(cpu, (Lattice::new(domain, across), barriers, motion), sources, targets);
     }
 
-    pub(super) fn carry_cells(
+    pub(crate) fn advect_cells(
         &mut self,
         cpu: &Cpu,
-        (domain, barriers): Walled,
+        (domain, barriers): WalledDomain,
         motion: &Motion<T>,
         from: Sources<T>,
         to: Targets<T>,
     ) {
-        self.carry(cpu, (Lattice::new(domain, None), barriers, motion), from, to);
+        self.advect(cpu, (Lattice::new(domain, None), barriers, motion), from, to);
     }
 
-    pub(super) fn carry_faces(
+    pub(crate) fn advect_faces(
         &mut self,
         cpu: &Cpu,
-        space: Walled,
+        space: WalledDomain,
         motion: &Motion<T>,
         from: &Velocity<T>,
         to: &mut Velocity<T>,
     ) {
         for axis in 0..space.0.shape().dimensions() {
             let (from, to) = (from.component(axis), to.component_mut(axis));
-            self.carry_one(cpu, (space, Some(axis)), motion, from, to);
+            self.advect_field(cpu, (space, Some(axis)), motion, from, to);
         }
     }
 }
 
 /// Moves points along the flow, in so many steps of the midpoint rule. Each point is a run of
 /// coordinates, in cells from the grid's corner.
-pub(super) fn move_points<T: Real>(
+pub(crate) fn move_points<T: Real>(
     cpu: &Cpu,
     domain: &Domain,
     motion: &Motion<T>,

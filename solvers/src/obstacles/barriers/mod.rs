@@ -9,16 +9,16 @@ mod path;
 
 use std::array::from_fn;
 
-pub(super) use path::Place;
+pub(crate) use path::Place;
 
 use super::{Body, Obstacle};
 use crate::grid::{Cell, Domain};
 
 /// A cell by its indices.
-pub(super) type At = [usize; 3];
+pub(crate) type At = [usize; 3];
 
 /// A grid, with its barriers if it has any.
-pub(crate) type Walled<'a> = (&'a Domain, Option<&'a Barriers>);
+pub(crate) type WalledDomain<'a> = (&'a Domain, Option<&'a Barriers>);
 
 /// The solid cells at each stage of the next step. Stage 0 is the end of the last step. At stage 1
 /// obstacles have appeared and vanished, and from there on they move.
@@ -29,7 +29,7 @@ pub(crate) struct Barriers {
     obstacles_before: Vec<Obstacle>,
     /// The cells that are solid throughout the later stages. Empty if nothing has changed.
     still: Vec<bool>,
-    movers: Vec<Mover>,
+    movers: Vec<MovingBody>,
     /// The axes along which any moves. The stages take them in turn.
     axes: Vec<usize>,
     /// The stages along each of those.
@@ -40,7 +40,7 @@ pub(crate) struct Barriers {
 }
 
 #[derive(Debug, Clone)]
-struct Mover {
+struct MovingBody {
     body: Body,
     from: [f64; 3],
     to: [f64; 3],
@@ -48,7 +48,7 @@ struct Mover {
 
 impl Barriers {
     /// For a box with no obstacles.
-    pub(super) fn none(domain: &Domain) -> Self {
+    pub(crate) fn none(domain: &Domain) -> Self {
         Self {
             before: domain.clone(),
             obstacles_before: Vec::new(),
@@ -62,7 +62,7 @@ impl Barriers {
 
     /// Plans the way from stage 0 to some obstacles. One with the place in the list and the size of
     /// an earlier one has moved there in a straight line.
-    pub(super) fn move_to(&mut self, obstacles: &[Obstacle]) {
+    pub(crate) fn move_to(&mut self, obstacles: &[Obstacle]) {
         let (domain, shape) = (&self.before, self.before.shape());
         self.movers.clear();
         self.still.clear();
@@ -71,12 +71,12 @@ impl Barriers {
             let earlier = self.obstacles_before.get(n).and_then(|earlier| earlier.body.centre());
             let was = |from: &[f64; 3]| body.centred(*from) == self.obstacles_before[n].body;
             match earlier.filter(was).zip(body.centre()).filter(|(from, to)| from != to) {
-                Some((from, to)) => self.movers.push(Mover { body: body.clone(), from, to }),
+                Some((from, to)) => self.movers.push(MovingBody { body: body.clone(), from, to }),
                 None => body.for_cells(domain, |cell| self.still[cell] = true),
             }
         }
         // Across a periodic side, the way is the short one.
-        for Mover { from, to, .. } in &mut self.movers {
+        for MovingBody { from, to, .. } in &mut self.movers {
             for a in (0..3).filter(|&a| domain.is_periodic(a)) {
                 let period = shape.size()[a] as f64 / shape.longest() as f64;
                 from[a] += period * ((to[a] - from[a]) / period).round();
@@ -100,7 +100,7 @@ impl Barriers {
     }
 
     /// Makes the last stage the first of the next step.
-    pub(super) fn settle(&mut self, domain: &Domain, obstacles: &[Obstacle]) {
+    pub(crate) fn end_step(&mut self, domain: &Domain, obstacles: &[Obstacle]) {
         if self.last() > 0 {
             (self.before, self.obstacles_before) = (domain.clone(), obstacles.to_vec());
             self.still.clear();
@@ -109,12 +109,12 @@ impl Barriers {
     }
 
     /// `None` if there is no solid cell.
-    pub(super) fn any(&self) -> Option<&Self> {
+    pub(crate) fn any(&self) -> Option<&Self> {
         (!self.clearance.is_empty()).then_some(self)
     }
 
     /// No cell that is fewer than so many away from each cell along every axis is ever solid.
-    pub(super) fn clearance(&self) -> &[u8] {
+    pub(crate) fn clearance(&self) -> &[u8] {
         &self.clearance
     }
 
@@ -123,7 +123,7 @@ impl Barriers {
         if self.still.is_empty() { 0 } else { 1 + self.rounds * self.axes.len() }
     }
 
-    fn body_at(&self, Mover { body, from, to }: &Mover, stage: usize) -> Body {
+    fn body_at(&self, MovingBody { body, from, to }: &MovingBody, stage: usize) -> Body {
         body.centred(from_fn(|axis| {
             let turn = self.axes.iter().position(|&own| own == axis);
             match turn.map_or(self.rounds, |turn| {
@@ -145,19 +145,19 @@ impl Barriers {
         }
     }
 
-    fn mover_in(&self, stage: usize, at: At) -> Option<&Mover> {
+    fn mover_in(&self, stage: usize, at: At) -> Option<&MovingBody> {
         self.movers.iter().find(|mover| self.body_at(mover, stage).fills(&self.before, at))
     }
 
     /// Whether a cell is solid before the obstacles move, so that it has nothing to give.
     #[inline]
-    pub(super) fn is_solid_at_first(&self, at: At) -> bool {
+    pub(crate) fn is_solid_at_first(&self, at: At) -> bool {
         self.is_solid(0, at) || self.last() > 0 && self.is_solid(1, at)
     }
 
     /// The cell that shares a face with another, unless that face is a side of the box.
     #[inline]
-    pub(super) fn neighbour(&self, mut at: At, axis: usize, is_up: bool) -> Option<At> {
+    pub(crate) fn neighbour(&self, mut at: At, axis: usize, is_up: bool) -> Option<At> {
         let (last, wraps) = (self.before.shape().size()[axis] - 1, self.before.is_periodic(axis));
         at[axis] = match (is_up, at[axis]) {
             (true, n) if n == last => wraps.then_some(0)?,

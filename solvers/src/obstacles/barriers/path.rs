@@ -10,7 +10,7 @@ const SEARCHED: usize = 1024;
 
 /// A place, as a cell and the share of it along each axis.
 #[derive(Debug, Clone, Copy)]
-pub(in crate::flow) struct Place {
+pub(crate) struct Place {
     pub at: At,
     /// From 0 to 1.
     pub within: [f64; 3],
@@ -28,17 +28,17 @@ impl Place {
 
 impl Barriers {
     /// Where a point ends that sets out by `way` as the obstacles move, or `None` if it is in one.
-    pub(in crate::flow) fn forward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
+    pub(crate) fn forward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
         self.travel(from, way, [0, self.last()])
     }
 
     /// The same back in time, from the end of the step.
-    pub(in crate::flow) fn backward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
+    pub(crate) fn backward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
         self.travel(from, way, [self.last(), 0])
     }
 
     /// The same among the obstacles as they are before they move.
-    pub(in crate::flow) fn before_moving(&self, mut from: Place, way: [f64; 3]) -> Option<Place> {
+    pub(crate) fn before_moving(&self, mut from: Place, way: [f64; 3]) -> Option<Place> {
         let stage = self.last().min(1);
         (!self.is_solid(stage, from.at)).then(|| {
             self.slide(stage, &mut from, self.limited(way));
@@ -48,14 +48,14 @@ impl Barriers {
 
     /// Whether the way from the middle of one cell leads to another that is so many cells from it,
     /// at the end of the step.
-    pub(in crate::flow) fn leads_to(&self, from: At, way: [f64; 3], to: At) -> bool {
+    pub(crate) fn leads_to(&self, from: At, way: [f64; 3], to: At) -> bool {
         let mut place = Place::middle(from);
         self.slide(self.last(), &mut place, way);
         place.at == to
     }
 
     /// Moves a place `margin` away from each solid cell that it touches at the end of the step.
-    pub(in crate::flow) fn keep_off_walls(&self, mut place: Place, margin: f64) -> Place {
+    pub(crate) fn keep_off_walls(&self, mut place: Place, margin: f64) -> Place {
         for axis in 0..self.before.shape().dimensions() {
             let beside = self.neighbour(place.at, axis, place.within[axis] > 0.5);
             if beside.is_none_or(|at| self.is_solid(self.last(), at)) {

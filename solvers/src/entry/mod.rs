@@ -1,4 +1,8 @@
-//! What the registry says about each of its names.
+//! How a method, a guess or a scheme describes itself to the registry, and reads its options.
+
+mod options;
+
+pub use options::Options;
 
 /// What the registry says about a method or a guess.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -39,7 +39,7 @@ impl Obstacle {
 }
 
 impl Body {
-    pub(super) fn centre(&self) -> Option<[f64; 3]> {
+    pub(crate) fn centre(&self) -> Option<[f64; 3]> {
         match *self {
             Self::Ball { centre, .. }
             | Self::Cylinder { centre, .. }
@@ -49,7 +49,7 @@ impl Body {
     }
 
     /// The same body around another centre.
-    pub(super) fn centred(&self, centre: [f64; 3]) -> Self {
+    pub(crate) fn centred(&self, centre: [f64; 3]) -> Self {
         match *self {
             Self::Ball { radius, .. } => Self::Ball { centre, radius },
             Self::Cylinder { radius, .. } => Self::Cylinder { centre, radius },
@@ -76,7 +76,7 @@ impl Body {
     }
 
     /// Whether it fills the cell at `[x, y, z]`.
-    pub(super) fn fills(&self, domain: &Domain, at: [usize; 3]) -> bool {
+    pub(crate) fn fills(&self, domain: &Domain, at: [usize; 3]) -> bool {
         let shape = domain.shape();
         let (h, offset) = (1.0 / shape.longest() as f64, |a: usize| self.offset(domain, a, at[a]));
         let is_round = |axes: usize, radius: f64| {
@@ -94,7 +94,7 @@ impl Body {
     }
 
     /// Visits the place in an array of each cell that it fills.
-    pub(super) fn for_cells(&self, domain: &Domain, mut visit: impl FnMut(usize)) {
+    pub(crate) fn for_cells(&self, domain: &Domain, mut visit: impl FnMut(usize)) {
         let shape = domain.shape();
         let reach = match self {
             Self::Ball { radius, .. } => [*radius; 3],

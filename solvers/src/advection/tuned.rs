@@ -4,8 +4,8 @@ use fearless_simd::{Level, dispatch};
 
 use super::origins::{Origins, STRETCH, Stretch};
 use super::{Lattice, Pass, Targets};
-use crate::flow::barriers::Barriers;
 use crate::grid::Velocity;
+use crate::obstacles::barriers::Barriers;
 use crate::{Cpu, Real};
 
 /// The points that a thread takes at once.
@@ -156,14 +156,19 @@ impl<T: Real> Tracer<T> {
         }
         self.step_back(&at[..dimensions], time_step);
         if let Some(barriers) = pass.barriers {
-            self.heed_walls(pass, barriers, (at, len));
+            self.clip_at_walls(pass, barriers, (at, len));
         }
         self.origins.locate(lattice, &self.places, [0.0; 3]);
     }
 
     /// Stops the ways of faces at the walls, or marks the cells that are near them.
     #[inline(never)]
-    fn heed_walls(&mut self, pass: &Pass<T>, barriers: &Barriers, (at, len): ([usize; 3], usize)) {
+    fn clip_at_walls(
+        &mut self,
+        pass: &Pass<T>,
+        barriers: &Barriers,
+        (at, len): ([usize; 3], usize),
+    ) {
         let (lattice, margin) = (&pass.lattice, pass.margin());
         let [below, above] = lattice
             .cells_beside(at)

@@ -1,6 +1,6 @@
 //! The choices of an advection scheme, and their names in the registry.
 
-use crate::registry::{Entry, Options};
+use crate::entry::{Entry, Options};
 use crate::{Error, Real};
 
 /// How a gas is carried along by its velocity. [`Registry::advection`](crate::Registry::advection)
@@ -24,20 +24,23 @@ const fn entry(name: &'static str, summary: &'static str, citation: &'static str
     ])
 }
 
-pub(crate) static SCHEMES: [(Entry, bool); 2] = [
-    (entry("semi-lagrangian", "Fetches each value from a step back", "Stam 1999"), false),
+const SEMI_LAGRANGIAN: Advection =
+    Advection { is_cubic: false, is_midpoint: false, is_corrected: false };
+
+pub(crate) const SCHEMES: [(Entry, Advection); 2] = [
+    (entry("semi-lagrangian", "Fetches each value from a step back", "Stam 1999"), SEMI_LAGRANGIAN),
     (
         entry("maccormack", "The same with its error estimated and removed", "Selle et al. 2008"),
-        true,
+        Advection { is_corrected: true, ..SEMI_LAGRANGIAN },
     ),
 ];
 
 impl Advection {
-    pub(crate) fn new(is_corrected: bool, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn with_options(self, options: &Options) -> Result<Self, Error> {
         Ok(Self {
             is_cubic: options.choice("interpolation", &[("linear", false), ("cubic", true)])?,
             is_midpoint: options.choice("order", &[("1", false), ("2", true)])?,
-            is_corrected,
+            ..self
         })
     }
 

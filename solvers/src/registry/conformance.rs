@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Operator, Poisson, Stop, StopRule, converge};
 use crate::grid::{Cell, Domain, Shape, Side};
+use crate::poisson::{Operator, Poisson, Stop, StopRule, converge};
 use crate::{Cpu, Error, Implementation, Kernel, Real, Registry};
 
 /// Runs the backend of this name on small problems of every kind that it accepts, in both
