@@ -7,8 +7,16 @@ use std::process::Command;
 
 use crate::shell::{self, Result, cargo, command};
 
-const CRATES: [&str; 5] =
-    ["eddylab-solvers", "eddylab-lab", "eddylab-render", "eddylab-probe", "eddylab"];
+const CRATES: [&str; 8] = [
+    "eddylab-solvers",
+    "eddylab-simulation",
+    "eddylab-lab",
+    "eddylab-render",
+    "eddylab-probe",
+    "eddylab-formats",
+    "eddylab-report",
+    "eddylab",
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The most crates that the solver library may bring, without its default features.
 const MOST_DEPENDENCIES: usize = 40;

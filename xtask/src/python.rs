@@ -13,7 +13,7 @@ pub fn stage(profile: &str) -> Result<PathBuf> {
     let copy = || -> std::io::Result<()> {
         let _ = fs::remove_dir_all(&package);
         fs::create_dir_all(&package)?;
-        for entry in fs::read_dir(shell::root().join("notebooks/package/eddylab"))?.flatten() {
+        for entry in fs::read_dir(shell::root().join("python/eddylab"))?.flatten() {
             if entry.file_type()?.is_file() {
                 fs::copy(entry.path(), package.join(entry.file_name()))?;
             }
@@ -26,7 +26,7 @@ pub fn stage(profile: &str) -> Result<PathBuf> {
 /// Tests the package, and runs the notebooks.
 pub fn test(python: &Path) -> Result {
     shell::run(
-        command(python, "-m pytest -q -p no:cacheprovider notebooks/tests")
+        command(python, "-m pytest -q -p no:cacheprovider python/tests notebooks/tests")
             .env("PYTHONPATH", stage("debug")?),
     )
 }

@@ -27,7 +27,7 @@ fn lint(python: &Path) -> Result {
     for check in [
         "ruff check",
         "ruff format --check",
-        "mypy --strict --ignore-missing-imports benches/peers notebooks/package/eddylab",
+        "mypy --strict --ignore-missing-imports benches/peers python/eddylab",
     ] {
         shell::run(&mut command(python, &format!("-m {check}")))?;
     }

@@ -1,6 +1,5 @@
 //! The probe's command line.
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{Read, Write, stderr, stdin, stdout};
 use std::path::{Path, PathBuf};
@@ -13,8 +12,9 @@ use eddylab_solvers::poisson::conformance;
 use eddylab_solvers::{Error, Registry};
 use lexopt::prelude::*;
 
+use crate::description::Description;
 use crate::isolation::Isolation;
-use crate::{ADVANCED, Description, MEASURING};
+use crate::log::{ADVANCED, MEASURING, say};
 
 const USAGE: &str = "\
 Measures a plan on each kind of core, and writes its records to standard output.
@@ -36,10 +36,6 @@ const MAX_PLAN_BYTES: u64 = 1 << 28;
 
 /// The exit status, and the message.
 type Failure = (u8, String);
-
-pub fn say(text: impl Display) {
-    let _ = stderr().write_all(format!("{text}\n").as_bytes());
-}
 
 fn write(line: &str) -> Result<(), Error> {
     let mut out = stdout().lock();

@@ -5,7 +5,7 @@ use eddylab_solvers::Registry;
 use serde::{Deserialize, Serialize};
 
 /// The answer to `--describe`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Description {
     /// What its records will say.

@@ -12,9 +12,9 @@ use eddylab_lab::harness::{self, Venue, Visit};
 use eddylab_lab::record::{Conditions, Core};
 use eddylab_solvers::Error;
 
-use crate::command::say;
+use crate::log::{MEASURING, say};
 use crate::sensors::Sensors;
-use crate::{MEASURING, affinity, topology};
+use crate::{affinity, topology};
 
 /// A core is throttled once the workload takes this many times as long as at first.
 const THROTTLED: f64 = 1.1;

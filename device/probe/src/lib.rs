@@ -7,6 +7,7 @@ mod affinity;
 mod command;
 mod description;
 mod isolation;
+mod log;
 mod sensors;
 mod topology;
 
@@ -15,13 +16,8 @@ use std::process::ExitCode;
 #[doc(hidden)]
 pub use description::Description;
 use eddylab_solvers::Registry;
-
-/// How a line of standard error starts that counts more cases as done.
 #[doc(hidden)]
-pub const ADVANCED: &str = "done: ";
-/// How one starts that says what is being measured.
-#[doc(hidden)]
-pub const MEASURING: &str = "measuring: ";
+pub use log::{ADVANCED, MEASURING};
 
 /// Runs the probe with the arguments that the process was started with. The exit status is 0 when
 /// it is done, 1 when it failed, and 2 for wrong usage or input.
@@ -38,7 +34,7 @@ pub fn run_with(
     match command::run(registry, lexopt::Parser::from_args(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err((status, message)) => {
-            command::say(format_args!("error: {message}"));
+            log::say(format_args!("error: {message}"));
             ExitCode::from(status)
         }
     }

@@ -6,12 +6,12 @@ use eddylab_lab::plan::Setting;
 use eddylab_solvers::Registry;
 use serde_json::json;
 
-pub use crate::failure::Failure;
-use crate::failure::Result;
-use crate::files::merging::{self, Merged};
-use crate::files::scenes::Scenes;
-pub use crate::invocation::{Host, Invocation};
-pub use crate::sides::Sides;
+pub use eddylab_formats::failure::Failure;
+use eddylab_formats::failure::Result;
+pub use eddylab_formats::invocation::{Host, Invocation};
+use eddylab_formats::merging::{self, Merged};
+use eddylab_formats::scenes::Scenes;
+pub use eddylab_formats::sides::Sides;
 
 /// Runs a command as the program would, and gives its exit status.
 pub fn main(registry: Registry, invocation: Invocation) -> u8 {
@@ -38,7 +38,7 @@ pub fn for_records(
     visit: &mut dyn FnMut(String) -> Result<()>,
 ) -> Result<()> {
     let mut describe = |Merged { record, repeat, .. }: Merged| {
-        let digests = crate::report::digests(&record);
+        let digests = eddylab_report::digests(&record);
         visit(json!({ "digests": digests, "record": record, "repeat": repeat }).to_string())
     };
     invocation.enter(|| merging::read(runs, &mut describe)).map(drop)

@@ -1,31 +1,23 @@
-//! The command line of eddylab: files, figures, reports and commands.
+//! The command line of eddylab: its commands, and runs on this machine, a phone or a cluster.
 //!
 //! [`run`] takes a registry, so a crate that adds its own method has every command for it.
 
 #[cfg(unix)]
 mod cleanup;
 mod commands;
-mod console;
 #[doc(hidden)]
 pub mod embedding;
-mod failure;
-mod figures;
-mod files;
-mod format;
-mod invocation;
-mod memory;
+mod experiment_reader;
 #[doc(hidden)]
 pub mod outside;
 mod phone;
 mod render;
-mod report;
 mod run;
 mod shell;
-mod sides;
-mod table;
 
 use std::process::ExitCode;
 
+use eddylab_formats::{console, invocation};
 use eddylab_solvers::Registry;
 
 /// Runs the command that the process was started with. The exit status is 0 when it is done, 1

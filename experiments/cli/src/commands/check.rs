@@ -6,8 +6,8 @@ use eddylab_solvers::poisson::conformance;
 use serde_json::json;
 
 use super::Context;
-use crate::console;
-use crate::failure::{Failure, Result};
+use eddylab_formats::console;
+use eddylab_formats::failure::{Failure, Result};
 
 #[derive(Args)]
 pub struct Check {

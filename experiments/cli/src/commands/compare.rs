@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use crate::failure::Result;
-use crate::report;
+use eddylab_formats::failure::Result;
 
 /// Gives B over A for each case, and exits with 1 if any has got worse or cannot be compared.
 #[derive(Args)]
@@ -41,11 +40,11 @@ fn share(text: &str) -> Result<f64, String> {
 
 impl Compare {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let gate = report::Gate {
+        let gate = eddylab_report::Gate {
             measures: self.measures,
             threshold: self.threshold,
             allows_subset: self.subset,
         };
-        report::compare([&self.before, &self.after], &gate, context.json)
+        eddylab_report::compare([&self.before, &self.after], &gate, context.json)
     }
 }

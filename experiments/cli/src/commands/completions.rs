@@ -5,7 +5,7 @@ use clap_complete::Shell;
 use eddylab_solvers::Registry;
 use eddylab_solvers::registry::Entry;
 
-use crate::console;
+use eddylab_formats::console;
 
 #[derive(Args)]
 pub struct Completions {

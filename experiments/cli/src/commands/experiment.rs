@@ -6,9 +6,9 @@ use eddylab_solvers::Error;
 use serde_json::json;
 
 use super::Context;
-use crate::console;
-use crate::failure::Result;
-use crate::table::Table;
+use eddylab_formats::console;
+use eddylab_formats::failure::Result;
+use eddylab_formats::table::Table;
 
 #[derive(Args)]
 pub struct Experiment {

@@ -11,8 +11,8 @@ use eddylab_lab::experiment::Effort;
 use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::{GpuClock, Precision};
 
-use crate::failure::{Failure, Result};
-use crate::files::particles::Strays;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::particles::Strays;
 
 #[derive(Args)]
 pub struct EffortFlags {
@@ -56,7 +56,8 @@ pub fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String
     move |text| {
         let value = text.trim().parse().ok().filter(|value| range.contains(value));
         value.ok_or_else(|| {
-            let [low, high] = [range.start(), range.end()].map(|&end| crate::format::exact(end));
+            let [low, high] =
+                [range.start(), range.end()].map(|&end| eddylab_formats::format::exact(end));
             format!("it must be a number from {low} to {high}")
         })
     }

@@ -4,8 +4,8 @@ use eddylab_solvers::registry::Entry;
 use serde_json::{Value, json};
 
 use super::Context;
-use crate::console;
-use crate::table::Table;
+use eddylab_formats::console;
+use eddylab_formats::table::Table;
 
 pub fn run(Context { registry, json, .. }: &Context) {
     if *json {

@@ -22,9 +22,9 @@ use clap::{FromArgMatches, Parser, Subcommand};
 use eddylab_solvers::Registry;
 use parser::{JobFlags, OutsideFlags};
 
-use crate::failure::Result;
-use crate::files::experiment::{Library, Methods};
+use crate::experiment_reader::{Library, Methods};
 use crate::run::{Runner, UserMethods};
+use eddylab_formats::failure::Result;
 
 /// A solver laboratory for real-time fluids.
 #[derive(Parser)]

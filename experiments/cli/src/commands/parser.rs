@@ -9,9 +9,9 @@ use eddylab_solvers::Registry;
 use eddylab_solvers::registry::Entry;
 
 use super::{Arguments, flags};
-use crate::failure::{Failure, Result};
-use crate::invocation::Invocation;
 use crate::outside::{self, Program};
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::invocation::Invocation;
 
 /// Flags that only some commands take.
 pub trait Shared: Args {
@@ -108,7 +108,7 @@ pub fn parse(registry: &Registry) -> Result<Option<ArgMatches>> {
         }
         Err(error) if error.use_stderr() => error.exit(),
         Err(help) => {
-            crate::console::printed(help.print());
+            eddylab_formats::console::printed(help.print());
             Ok(None)
         }
     }

@@ -13,12 +13,12 @@ use eddylab_solvers::grid::Shape;
 use super::flags::{self, ClockFlags, EffortFlags, count};
 use super::staging::Staging;
 use super::{Context, reproduce, sweep, tune};
-use crate::console;
-use crate::failure::{Failure, Result};
-use crate::files::experiment::Library;
-use crate::files::output::{self, Destination};
+use crate::experiment_reader::Library;
 use crate::phone::{Connection, Probe, Via};
 use crate::run::Runner;
+use eddylab_formats::console;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::output::{self, Destination};
 
 /// With no further command, it measures the frame budget and then runs `reproduce`.
 #[derive(Args)]

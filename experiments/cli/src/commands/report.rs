@@ -8,10 +8,10 @@ use eddylab_lab::record::Look;
 use eddylab_solvers::registry::split_list;
 
 use super::{Context, flags};
-use crate::failure::Result;
-use crate::files::experiment::{Library, Methods};
-use crate::files::output::{Destination, Part};
-use crate::report::{self, Evidence, Restyle};
+use crate::experiment_reader::{Library, Methods};
+use eddylab_formats::failure::Result;
+use eddylab_formats::output::{Destination, Part};
+use eddylab_report::{Evidence, Restyle};
 
 #[derive(Args)]
 pub struct Report {
@@ -75,9 +75,9 @@ impl Report {
         look.labels = self.label.chunks(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
         let restyle =
             Restyle { plots: plots.map(|own| own.outline.figures), figure: self.figure, look };
-        let publication = report::compose(&evidence, &restyle, context.json)?;
+        let publication = eddylab_report::compose(&evidence, &restyle, context.json)?;
         let folder = self.destination.open("report", Part::Report)?;
-        report::check(&folder)?;
+        eddylab_report::check(&folder)?;
         publication.write(&folder)
     }
 }

@@ -9,11 +9,11 @@ use eddylab_lab::scene::{GridSize, Props};
 
 use super::Context;
 use super::flags::{ClockFlags, EffortFlags};
-use crate::failure::Result;
-use crate::files::experiment::Library;
-use crate::files::output::Destination;
-use crate::files::picture;
-use crate::report;
+use crate::experiment_reader::Library;
+use eddylab_formats::failure::Result;
+use eddylab_formats::output::Destination;
+use eddylab_formats::picture;
+
 use crate::run::Runner;
 
 #[derive(Args)]
@@ -68,7 +68,7 @@ impl Reproduce {
         self.clock.apply(&mut plan)?;
         runner.check(&plan)?;
         if self.dry_run {
-            report::list_cases(&plan, context.json);
+            eddylab_report::list_cases(&plan, context.json);
             return Ok(());
         }
         runner.run(&plan, &self.destination, "reproduce", context.json)

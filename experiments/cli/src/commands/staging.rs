@@ -6,9 +6,9 @@ use clap::Args;
 use eddylab_lab::scene::{Mover, Props, Written};
 
 use super::flags::within;
-use crate::failure::{Failure, Result};
-use crate::files::{picture, touches};
-use crate::sides::Sides;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::sides::Sides;
+use eddylab_formats::{picture, touches};
 
 /// What a user brings to a scene.
 #[derive(Args)]

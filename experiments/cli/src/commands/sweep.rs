@@ -14,12 +14,12 @@ use serde_json::json;
 use super::Context;
 use super::flags::{self, ClockFlags, EffortFlags, choice, count};
 use super::staging::Staging;
-use crate::failure::{Failure, Result};
-use crate::files::experiment::Library;
-use crate::files::output::Destination;
-use crate::files::records;
+use crate::experiment_reader::Library;
 use crate::run::{Job, Journal, Runner, slurm};
-use crate::{console, report};
+use eddylab_formats::console;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::output::Destination;
+use eddylab_formats::records;
 
 /// The seconds after which a case fails, unless the user says otherwise or lifts the caps.
 const TIMEOUT: f64 = 3600.0;
@@ -252,7 +252,7 @@ impl Sweep {
             job.plan.shard = Some(Shard { number: own, of: all, filled: filled.min(all) });
         }
         if self.dry_run {
-            report::list_cases(&plan, context.json);
+            eddylab_report::list_cases(&plan, context.json);
             return Ok(());
         }
         let (submits, methods) = (cluster.slurm && cluster.shard.is_none(), &context.methods);

@@ -13,11 +13,11 @@ use serde_json::json;
 
 use super::Context;
 use super::flags::{self, choice, count};
-use crate::failure::{Failure, Result};
-use crate::files::Array;
-use crate::files::output::{Destination, Part};
-use crate::files::particles::{self, Strays};
-use crate::{console, format, memory};
+use eddylab_formats::Array;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::output::{Destination, Part};
+use eddylab_formats::particles::{self, Strays};
+use eddylab_formats::{console, format, memory};
 
 const OUTPUTS: [&str; 4] = ["mass.npy", "momentum.npy", "density.npy", "volume.npy"];
 

@@ -15,11 +15,11 @@ use eddylab_solvers::registry::split_list;
 use super::Context;
 use super::flags::{self, count};
 use super::staging::Staging;
-use crate::console::{self, Progress};
-use crate::failure::{Failure, Result};
-use crate::files::output::Destination;
-use crate::format;
 use crate::run::{Job, Journal, Runner};
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::format;
+use eddylab_formats::output::Destination;
 
 /// Searches the method, the guess, the cap and the relaxation factor, in closed loop.
 #[derive(Args)]

@@ -8,10 +8,9 @@ use eddylab_solvers::grid::Shape;
 
 use super::Context;
 use super::flags::within;
-use crate::console::Progress;
-use crate::failure::{Failure, Result};
-use crate::files::output::{Destination, Part};
-use crate::report;
+use eddylab_formats::console::Progress;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::output::{Destination, Part};
 
 const SIDES: std::ops::RangeInclusive<usize> = 8..=2048;
 
@@ -69,7 +68,7 @@ impl Validate {
             return Err(Failure::flag("--reynolds", "it applies only to the cavity"));
         }
         let folder = self.destination.open("validate", Part::Report)?;
-        report::check(&folder)?;
+        eddylab_report::check(&folder)?;
         let (progress, mut findings) = (Progress::new(Some(names.len())), Vec::new());
         for name in names {
             progress.say(name);
@@ -77,7 +76,7 @@ impl Validate {
             progress.tick();
         }
         drop(progress);
-        match &report::publish_findings(&findings, &folder, context.json)?[..] {
+        match &eddylab_report::publish_findings(&findings, &folder, context.json)?[..] {
             [] => Ok(()),
             failed => Err(Failure::Work(format!("validation failed: {}", failed.join(", ")))),
         }

@@ -84,7 +84,7 @@ impl Link {
         let numbers = rest.split_whitespace().map(number).collect::<Option<Vec<f64>>>();
         let answer = match (word, numbers.and_then(|numbers| <[f64; N]>::try_from(numbers).ok())) {
             ("ok", Some(numbers)) if numbers[0] > 1.05 * reply.seconds + COARSEST_TICK => {
-                let [own, wall] = [numbers[0], reply.seconds].map(crate::format::seconds);
+                let [own, wall] = [numbers[0], reply.seconds].map(eddylab_formats::format::seconds);
                 Err(self.failure(format!(
                     "reported a time of {own}, but the request took {wall} by the wall clock"
                 )))

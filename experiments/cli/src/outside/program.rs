@@ -99,7 +99,7 @@ impl Program {
     pub(super) fn explain(&self, Fault { cause, private }: Fault) -> String {
         let message = format!("`{}` {cause}", self.name);
         if !private.is_empty() && !self.seen().private.contains(&private) {
-            crate::console::warn(format!("{message}: {private}"));
+            eddylab_formats::console::warn(format!("{message}: {private}"));
             self.seen().private.push(private);
         }
         message

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::stream::stream;
-use crate::failure::{Failure, Result};
+use eddylab_formats::failure::{Failure, Result};
 
 /// The serial of the one device that is attached, or of the one that is wanted.
 pub fn find_device(wanted: Option<&str>) -> Result<String> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::link::Via;
 use super::machine::Machine;
-use crate::failure::{Failure, Result};
+use eddylab_formats::failure::{Failure, Result};
 
 /// ELF's number for each architecture, with the names that machines give it.
 const ARCHITECTURES: [(u8, &[&str]); 2] =
@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 1 << 30;
 pub fn choose(given: Option<&Path>, via: &Via) -> Result<PathBuf> {
     let (here, program) = (
         std::env::current_dir().unwrap_or_default(),
-        crate::invocation::Invocation::current().binary,
+        eddylab_formats::invocation::Invocation::current().binary,
     );
     let systems: &[&str] = if *via == Via::Adb { &["android", "linux"] } else { &["linux"] };
     let within = |folder: &Path| {

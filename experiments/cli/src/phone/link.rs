@@ -14,8 +14,8 @@ use super::machine::Machine;
 use super::stream::stream;
 #[cfg(unix)]
 use crate::cleanup::Cleanup;
-use crate::failure::{Failure, Result};
 use crate::shell::quote;
+use eddylab_formats::failure::{Failure, Result};
 
 /// `adb shell` passes on exit codes only from Android 7, and none passes a broken connection. So
 /// the output ends with this, and the status.
@@ -203,7 +203,7 @@ impl Link {
     pub fn install(&mut self, probe: &Path, is_own: bool) -> Result<()> {
         if is_own && self.via == Via::Local {
             self.words.extend(
-                crate::invocation::Invocation::current()
+                eddylab_formats::invocation::Invocation::current()
                     .program
                     .into_iter()
                     .chain(["probe".into()]),
@@ -283,7 +283,7 @@ impl Drop for Link {
         if let Some(Err(_)) =
             self.folder.as_ref().map(|folder| self.ask(&format!("rm -rf {}", quote(folder))))
         {
-            crate::console::warn(format!(
+            eddylab_formats::console::warn(format!(
                 "{} is left on the device, until the next run",
                 self.folder.take().unwrap_or_default()
             ));

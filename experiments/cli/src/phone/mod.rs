@@ -15,9 +15,8 @@ use link::Link;
 pub use link::Via;
 use machine::Machine;
 
-use crate::console::{self, Progress};
-use crate::failure::{Failure, Result};
-use crate::run::Journal;
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::failure::{Failure, Result};
 
 /// How to reach a probe, and how it is to treat the cores.
 pub struct Connection {
@@ -52,7 +51,7 @@ impl Probe {
             connection.cores,
             connection.is_pinned
         );
-        let description = Description::new(&eddylab_solvers::Registry::standard(), Vec::new());
+        let description = Description::default();
         let mut probe =
             Self { link, machine, connection, said: Default::default(), description, fingerprint };
         let mut answer = None;
@@ -66,7 +65,7 @@ impl Probe {
         probe.machine.sign(&mut probe.description.provenance);
         let Description { provenance: Provenance { device, cpu, .. }, cores, .. } =
             &probe.description;
-        let cores: Vec<String> = cores.iter().map(crate::format::core).collect();
+        let cores: Vec<String> = cores.iter().map(eddylab_formats::format::core).collect();
         console::note(format!(
             "Measuring {}: {}.",
             device.as_ref().unwrap_or(cpu),
@@ -84,36 +83,24 @@ impl Probe {
         }
     }
 
+    /// Measures a plan on one kind of `core` or on all, and passes each record to `keep`.
     pub fn measure(
         &self,
         plan: &Plan,
         core: Option<&str>,
-        journal: &mut Journal,
         progress: &Progress,
+        keep: &mut dyn FnMut(Record) -> Result<()>,
     ) -> Result<()> {
-        let mut keep = |line: &str| {
-            // The end of a line is lost with the cable, and what follows says so.
+        let mut take = |line: &str| {
+            // If the cable is pulled, the last line is incomplete. The exit status reports that.
             let Ok(mut record) = Record::parse(line) else { return Ok(()) };
             self.machine.sign(&mut record.provenance);
             // A board with no home folder hashes its name anew in each process.
             record.provenance.machine.clone_from(&self.description.provenance.machine);
-            journal.add(record)
+            keep(record)
         };
         let arguments = ["-", "--pictures"].map(str::to_owned).into();
-        let ran = self.run((arguments, Some(&plan.to_json())), core, Some(progress), &mut keep);
-        let cores = core.map_or(self.description.cores.len(), |_| 1);
-        let left = journal.pending(plan, &self.description.provenance.machine, cores).cases();
-        let kept = format!(
-            "What was measured is kept in {}, and the same command resumes",
-            journal.folder().path("").display()
-        );
-        match ran {
-            Err(Failure::Work(cause)) => Err(Failure::Work(format!("{cause}. {kept}"))),
-            Ok(()) if left > 0 => {
-                Err(Failure::Work(format!("the records of {left} cases did not arrive. {kept}")))
-            }
-            other => other,
-        }
+        self.run((arguments, Some(&plan.to_json())), core, Some(progress), &mut take)
     }
 
     /// Runs the probe, and hands each line of JSON to `take`.

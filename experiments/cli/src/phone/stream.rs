@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Command;
 
-use crate::failure::{Failure, Result};
+use eddylab_formats::failure::{Failure, Result};
 
 /// Runs a command, and hands over each line that it writes to either stream.
 pub(super) fn stream(

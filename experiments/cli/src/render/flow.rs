@@ -7,7 +7,7 @@ use image::imageops::{FilterType, interpolate_bilinear, resize};
 use image::{Rgb, RgbImage};
 
 use super::volume::Volume;
-use crate::files::picture::to_image;
+use eddylab_formats::picture::to_image;
 
 /// How much smaller a box that tilts is drawn, so that its corners stay in view.
 const TILTED: f32 = 0.72;

@@ -8,7 +8,7 @@ use eddylab_solvers::Real;
 use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
 use image::RgbImage;
 
-use crate::files::particles::frames::Row;
+use eddylab_formats::particles::frames::Row;
 
 const SKY: Vector = [0.09, 0.11, 0.16];
 const FLOOR: Vector = [0.27, 0.30, 0.36];

@@ -13,10 +13,10 @@ use eddylab_solvers::{Error, Registry};
 
 use super::Journal;
 use super::watchdog::{self, Watchdog};
-use crate::console::Progress;
-use crate::failure::{Failure, Result};
-use crate::files::particles::BYTES_EACH;
-use crate::{format, memory};
+use eddylab_formats::console::Progress;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::particles::BYTES_EACH;
+use eddylab_formats::{format, memory};
 
 /// What a case holds for each cell: its simulation, its twin, snapshots, and solvers.
 const BYTES_PER_CELL: u64 = 1000;

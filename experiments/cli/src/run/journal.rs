@@ -10,11 +10,11 @@ use eddylab_lab::record::{Code, Measurement, Outline, PlanId, Record};
 
 use super::manifest::{self, Manifest};
 use super::{UserMethods, slurm, watchdog, without_paths};
-use crate::failure::{Failure, Result};
-use crate::files::output::{Destination, Folder, Part};
-use crate::files::{attachments, records};
-use crate::report::Evidence;
-use crate::{console, report};
+use eddylab_formats::console;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::output::{Destination, Folder, Part};
+use eddylab_formats::{attachments, records};
+use eddylab_report::Evidence;
 
 /// What a journal is to hold.
 pub struct Job<'a> {
@@ -74,7 +74,7 @@ fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
             .map(|name| name.to_string());
         folder.check(own.chain(shards)).and_then(|()| attachments::check(folder))?;
     }
-    report::check(&reports)?;
+    eddylab_report::check(&reports)?;
     if has_records {
         let kept = |cause| Failure::Work(format!("{cause}. The earlier results are kept"));
         (job.can_start)().map_err(kept)?;
@@ -108,7 +108,7 @@ impl Journal {
             Destination { out: watchdog::resumed_folder().or(destination.out.clone()), force };
         let is_same = |path: &Path| job.manifest.difference(path).is_none();
         let folder = destination.open_or_resume(job.name, Part::Records, |path| {
-            is_same(path) && !path.join(report::PAGE).exists()
+            is_same(path) && !path.join(eddylab_report::PAGE).exists()
         })?;
         // The command that was interrupted may have had `--force` in it.
         let mut is_resumed = is_same(&folder.path("")) && (!force || folder.is_unfinished());
@@ -141,7 +141,7 @@ impl Journal {
         };
         let mut count = 0;
         journal.for_each(|journal, mut record| count += usize::from(journal.note(&mut record)))?;
-        if count > 0 && !journal.folder.path(report::PAGE).exists() {
+        if count > 0 && !journal.folder.path(eddylab_report::PAGE).exists() {
             console::note(format!(
                 "Resuming {}, which holds {count} records.",
                 journal.folder.path("").display()
@@ -244,16 +244,17 @@ impl Journal {
     /// Draws the report and [finishes](Self::finish), unless the run was over before this command began.
     pub fn publish(&self, json: bool) -> Result<Evidence> {
         let folder = self.folder.part(Part::Report);
-        if self.is_resumed && !self.has_grown && folder.path(report::PAGE).exists() {
+        if self.is_resumed && !self.has_grown && folder.path(eddylab_report::PAGE).exists() {
             let fix = "pass --force to measure it again, or choose another --out; `eddylab report` redraws it";
             self.folder.finish()?;
             return Err(Failure::file(
-                &folder.path(report::PAGE),
+                &folder.path(eddylab_report::PAGE),
                 format!("this run is already complete: {fix}"),
             ));
         }
         let evidence = Evidence::read(&[self.folder.path(records::NAME)])?;
-        report::compose(&evidence, &report::Restyle::default(), json)?.write(&folder)?;
+        eddylab_report::compose(&evidence, &eddylab_report::Restyle::default(), json)?
+            .write(&folder)?;
         self.finish().map(|()| evidence)
     }
 }

@@ -5,6 +5,7 @@ mod here;
 mod journal;
 mod manifest;
 mod paths;
+mod probe;
 pub mod slurm;
 mod user_methods;
 mod watchdog;
@@ -19,11 +20,11 @@ use manifest::Manifest;
 use paths::without_paths;
 pub use user_methods::UserMethods;
 
-use crate::console::Progress;
-use crate::failure::Result;
-use crate::files::output::Destination;
-use crate::invocation::Invocation;
 use crate::phone::Probe;
+use eddylab_formats::console::Progress;
+use eddylab_formats::failure::Result;
+use eddylab_formats::invocation::Invocation;
+use eddylab_formats::output::Destination;
 
 /// What measures.
 pub enum Runner<'a> {
@@ -101,13 +102,13 @@ impl Runner<'_> {
             Self::Here(registry, jobs, _) => {
                 here::measure(registry, *jobs, &pending, journal, progress)
             }
-            Self::Probe(probe) => probe.measure(&pending, core, journal, progress),
+            Self::Probe(probe) => probe::measure(probe, &pending, core, journal, progress),
         }
     }
 
     /// Measures all that the journal lacks of a plan.
     pub fn complete(&self, plan: &Plan, journal: &mut Journal) -> Result<()> {
-        self.description().provenance.caveat().into_iter().for_each(crate::console::warn);
+        self.description().provenance.caveat().into_iter().for_each(eddylab_formats::console::warn);
         self.measure(plan, None, journal, &Progress::new(Some(plan.cases())))
     }
 }

@@ -8,12 +8,12 @@ use std::time::Duration;
 use eddylab_lab::plan::Plan;
 
 use super::Journal;
-use crate::console::{self, Progress};
-use crate::failure::{Failure, Result};
-use crate::files::output::{Folder, Part};
-use crate::files::{attachments, records};
-use crate::invocation::Invocation;
 use crate::shell::quote;
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::invocation::Invocation;
+use eddylab_formats::output::{Folder, Part};
+use eddylab_formats::{attachments, records};
 
 const SCRIPT: &str = "job.sh";
 /// Holds the number of the job in the queue, and any cluster after a semicolon, so that a command

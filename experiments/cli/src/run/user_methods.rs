@@ -8,10 +8,10 @@ use eddylab_lab::fingerprint;
 use eddylab_lab::record::Origin;
 use indexmap::IndexSet;
 
-use crate::failure::{Failure, Result};
-use crate::files::records;
-use crate::invocation::Invocation;
 use crate::outside::Program;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::invocation::Invocation;
+use eddylab_formats::records;
 
 #[derive(Clone, Default)]
 pub struct UserMethods {

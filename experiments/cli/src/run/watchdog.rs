@@ -12,9 +12,9 @@ use std::time::{Duration, Instant};
 
 use eddylab_lab::harness::Observer;
 
-use crate::console::{self, Progress};
-use crate::files::output::Folder;
-use crate::invocation::{Host, Invocation};
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::invocation::{Host, Invocation};
+use eddylab_formats::output::Folder;
 
 const FOLDER: &str = "EDDYLAB_RESUMED_FOLDER";
 const PLACE: &str = "EDDYLAB_HUNG_PLACE";

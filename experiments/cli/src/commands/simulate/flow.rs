@@ -14,12 +14,13 @@ use serde_json::json;
 use super::{ANIMATION, Film, Simulate};
 use crate::commands::Context;
 use crate::commands::flags::{self, count};
-use crate::console::{self, Progress};
-use crate::failure::{Failure, Result};
-use crate::files::output::Folder;
-use crate::files::particles::BYTES_EACH;
-use crate::files::{fields, system, trace};
-use crate::{format, memory, render};
+use crate::render;
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::output::Folder;
+use eddylab_formats::particles::BYTES_EACH;
+use eddylab_formats::{fields, system, trace};
+use eddylab_formats::{format, memory};
 
 #[derive(Args)]
 #[command(next_help_heading = "Flows")]

@@ -14,11 +14,11 @@ use serde_json::json;
 use super::{ANIMATION, Simulate};
 use crate::commands::Context;
 use crate::commands::flags;
-use crate::console::{self, Progress};
-use crate::failure::{Failure, Result};
-use crate::files::particles::{self, BYTES_EACH, Strays, frames};
-use crate::memory;
 use crate::render::Renderer;
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::memory;
+use eddylab_formats::particles::{self, BYTES_EACH, Strays, frames};
 
 #[derive(Args)]
 #[command(next_help_heading = "Solids")]

@@ -18,12 +18,12 @@ use summary::Summary;
 
 use super::Context;
 use super::flags::{self, choice, count};
-use crate::console::{self, Progress};
-use crate::failure::{Failure, Result};
-use crate::files::output::{self, Folder, Part};
-use crate::files::{Array, ArrayFile, system};
-use crate::memory;
-use crate::sides::Sides;
+use eddylab_formats::console::{self, Progress};
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::memory;
+use eddylab_formats::output::{self, Folder, Part};
+use eddylab_formats::sides::Sides;
+use eddylab_formats::{Array, ArrayFile, system};
 
 #[derive(Args)]
 pub struct Solve {

@@ -4,7 +4,7 @@ use eddylab_lab::record::Precision;
 use eddylab_solvers::poisson::{Convention, Dropped};
 use serde::{Serialize, Serializer};
 
-use crate::{console, format};
+use eddylab_formats::{console, format};
 
 #[derive(Serialize)]
 pub(super) struct Summary {

@@ -1,0 +1,37 @@
+//! Users' files, in and out, one format a file. Every error names the file, the place and the cause.
+//!
+//! What all formats share is here too: the running command (`invocation`), its messages (`console`,
+//! `failure`, `format`, `table`) and its limit on `memory`.
+//!
+//! The crate is a private part of `eddylab`, which depends on its exact version.
+#![doc(hidden)]
+
+pub mod animation;
+mod array;
+pub mod attachments;
+pub mod console;
+mod decimals;
+mod delimited;
+pub mod failure;
+pub mod fields;
+pub mod format;
+mod input;
+pub mod invocation;
+pub mod matrix_market;
+pub mod memory;
+pub mod merging;
+mod npy;
+pub mod output;
+pub mod particles;
+pub mod picture;
+pub mod records;
+pub mod scenes;
+pub mod sides;
+pub mod system;
+pub mod table;
+pub mod text;
+pub mod touches;
+pub mod trace;
+
+pub use array::{Array, ArrayFile};
+use input::{Input, stays_within};

@@ -1,0 +1,72 @@
+//! What a reader must know before trusting a report. All of it comes from the records, so it goes
+//! wherever they do.
+
+use eddylab_lab::record::{Origin, OriginKind};
+use indexmap::IndexSet;
+
+use super::evidence::Evidence;
+use eddylab_formats::format;
+
+pub(super) const SOFTWARE: &str = "Software-rendered: not a GPU's times";
+const TRIAL: &str = "A trial, on small grids and a few frames: its figures mean nothing.";
+const PICTURE: &str = "This report shows your own photo or mask. Only the files in figures/ and pictures/ hold it, \
+    and the page links to them: leave those out to share the rest.";
+const NO_PICTURE: &str =
+    "The pictures made from the user's photo or mask are not beside the records, and are left out.";
+
+fn of_origin(Origin { name, kind, doubt, .. }: &Origin) -> Option<String> {
+    let doubt = doubt.as_ref().map(|doubt| format!("The times of `{name}` are in doubt: {doubt}."));
+    let own = || {
+        format!(
+            "`{name}` is an outside solver, whose times are self-reported, except in real-time loops."
+        )
+    };
+    doubt.or((*kind == OriginKind::Outside).then(own))
+}
+
+/// Those of some machines. Where there are several, each that is not true of all names its own.
+pub(super) fn of(evidence: &Evidence, machines: &[usize]) -> Vec<String> {
+    let of_machine = |&n: &usize| {
+        let (machine, remarks) =
+            (&evidence.machines[n], || evidence.shown_with(n).map(|n| &evidence.remarks[&n]));
+        let (timed, disturbed) =
+            remarks().fold((0, 0), |sums, own| (sums.0 + own.timed, sums.1 + own.disturbed));
+        let all = [
+            machine.provenance.caveat().map(str::to_owned),
+            machine.is_trial.then(|| TRIAL.to_owned()),
+            (disturbed > 0).then(|| format!("Other programs disturbed {disturbed} of the {timed} timings, even when they were repeated: measure again on a quieter machine.")),
+            machine.provenance.clock_step.filter(|&step| step >= 50_000).map(|step| {
+                format!("The clock ticks every {}, so a budget gives the mean of stages that take only a few ticks.", format::seconds(step as f64 * 1e-9))
+            }),
+            remarks().any(|own| own.shows_picture).then(|| PICTURE.to_owned()),
+            remarks().any(|own| own.lacks_picture).then(|| NO_PICTURE.to_owned()),
+        ];
+        let origins = remarks().flat_map(|own| &own.origins).filter_map(of_origin);
+        IndexSet::<String>::from_iter(all.into_iter().flatten().chain(origins))
+    };
+    let each = Vec::from_iter(machines.iter().map(of_machine));
+    let named =
+        machines.iter().zip(&each).flat_map(|(&n, own)| own.iter().map(move |text| (n, text)));
+    let named = named.map(|(n, text)| match each.iter().all(|other| other.contains(text)) {
+        true => text.clone(),
+        false => format!("{}: {text}", evidence.label(n)),
+    });
+    IndexSet::<String>::from_iter(named.chain(evidence.gaps.iter().cloned())).into_iter().collect()
+}
+
+/// A few words for a figure of a machine's times, if they are not to be taken at face value.
+pub(super) fn heading(
+    evidence: &Evidence,
+    machine: usize,
+    is_software: bool,
+) -> Option<&'static str> {
+    let own = &evidence.machines[machine];
+    let headings = [
+        (own.provenance.emulated, "Emulated: not a real processor's times"),
+        (is_software, SOFTWARE),
+        (own.provenance.caveat().is_some(), "Unoptimised build"),
+        (own.is_trial, "A trial: not a measurement"),
+        (evidence.remarks[&machine].disturbed > 0, "Other programs disturbed some timings"),
+    ];
+    headings.into_iter().find(|own| own.0).map(|own| own.1)
+}

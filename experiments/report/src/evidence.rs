@@ -1,0 +1,158 @@
+//! Records, sorted by who measured them. Timings from two machines, two builds or two kinds of core
+//! never meet in one figure's line or one mean.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use eddylab_lab::record::{Core, Outline, Provenance, Record, Records};
+use indexmap::{IndexMap, IndexSet};
+
+use super::digest::Digest;
+use super::remarks::Remarks;
+use eddylab_formats::attachments;
+use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::merging::{self, Merged};
+
+/// Whose timings some records hold.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Machine {
+    pub provenance: Provenance,
+    pub core: Option<Core>,
+    pub is_trial: bool,
+    /// How many earlier runs measured the same cases there.
+    repeat: usize,
+}
+
+impl Machine {
+    fn is_same_run(&self, other: &Self) -> bool {
+        (&self.provenance, self.is_trial, self.repeat)
+            == (&other.provenance, other.is_trial, other.repeat)
+    }
+}
+
+/// One of the user's experiments.
+#[derive(Default)]
+pub(super) struct Sweep {
+    pub outline: Outline,
+    pub digests: Vec<Digest>,
+    /// What the user brought to each scene.
+    pub props: IndexSet<(String, String)>,
+}
+
+/// The whole records of one run on one kind of core, with those of the run that time no core.
+pub(super) struct View<'a> {
+    /// The place in [`Evidence::machines`].
+    pub machine: usize,
+    pub records: Vec<&'a Record>,
+}
+
+#[derive(Default)]
+pub struct Evidence {
+    pub(super) machines: IndexSet<Machine>,
+    pub(super) sweeps: IndexMap<String, Sweep>,
+    /// Each with its machine.
+    whole: Vec<(usize, Record)>,
+    /// What each machine's records need beside them.
+    pub(super) remarks: HashMap<usize, Remarks>,
+    /// What the runs should have, and do not.
+    pub(super) gaps: Vec<String>,
+}
+
+/// So many runs keep their frames, for the figures that show them.
+const KEPT_RUNS: usize = 500;
+
+impl Evidence {
+    /// Reads runs. Records of a sweep are digested as they come, so any number fit in memory.
+    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        let (mut evidence, mut room) = (Self::default(), KEPT_RUNS);
+        evidence.gaps = merging::read(paths, &mut |Merged { mut record, file, repeat }| {
+            let (provenance, core) = (record.provenance.clone(), record.core.clone());
+            let machine = Machine { provenance, core, is_trial: record.trial, repeat };
+            let machine = evidence.machines.insert_full(machine).0;
+            attachments::attach(&mut record, file)?;
+            evidence.remarks.entry(machine).or_default().add(&record);
+            match merging::is_row(&record) {
+                true => evidence.add_row(machine, Digest::of(&record, &mut room), record),
+                false => evidence.whole.push((machine, record)),
+            }
+            Ok(())
+        })?;
+        if evidence.machines.is_empty() {
+            return Err(Failure::file(&paths[0], "it holds no records"));
+        }
+        evidence.whole.sort_by_key(|own| own.1.place);
+        evidence
+            .sweeps
+            .values_mut()
+            .for_each(|sweep| sweep.digests.sort_by_key(|digest| digest.place));
+        Ok(evidence)
+    }
+
+    fn add_row(&mut self, machine: usize, digests: Vec<Digest>, record: Record) {
+        let sweep = self.sweeps.entry(record.experiment).or_default();
+        let scene = record.measurement.case().scene.clone();
+        let props = sweep.props.insert_full((scene, record.props.to_string())).0;
+        sweep.digests.extend(digests.into_iter().map(|digest| Digest { machine, props, ..digest }));
+        sweep.outline = record.outline.unwrap_or_default();
+    }
+
+    /// Whether a search confirmed any configuration, on any kind of core.
+    pub fn has_winner(&self) -> bool {
+        self.views().iter().any(|view| super::tuning::has_winner(Records(&view.records)))
+    }
+
+    /// The machines whose records a machine's page shows: itself, and its run's untimed work.
+    pub(super) fn shown_with(&self, machine: usize) -> impl Iterator<Item = usize> {
+        let is_shown = move |&other: &usize| {
+            let (own, theirs) = (&self.machines[machine], &self.machines[other]);
+            other == machine || theirs.core.is_none() && theirs.is_same_run(own)
+        };
+        (0..self.machines.len()).filter(is_shown)
+    }
+
+    pub(super) fn views(&self) -> Vec<View<'_>> {
+        let mut views = Vec::new();
+        for (number, machine) in self.machines.iter().enumerate() {
+            let of_run =
+                || self.whole.iter().filter(|own| machine.is_same_run(&self.machines[own.0]));
+            let is_shown = of_run().any(|own| own.0 == number)
+                && (machine.core.is_some() || of_run().all(|own| own.0 == number));
+            if is_shown {
+                let records = of_run()
+                    .filter(|own| own.0 == number || own.1.core.is_none())
+                    .map(|own| &own.1);
+                views.push(View { machine: number, records: records.collect() });
+            }
+        }
+        views
+    }
+
+    /// The fewest words that tell a machine from the others.
+    pub(super) fn label(&self, machine: usize) -> String {
+        let parts = |Machine { provenance: made, core, repeat, .. }: &Machine| {
+            [
+                made.device.clone().unwrap_or(made.cpu.clone())
+                    + if made.emulated { " (emulated)" } else { "" },
+                format!("host {}", made.machine),
+                format!("{} {}", made.target, made.simd),
+                format!("build {} {}", made.version, made.commit).trim().to_owned(),
+                format!("{} at level {}", made.compiler, made.optimisation),
+                format!("{} threads", made.threads),
+                format!("run {}", repeat + 1),
+                core.as_ref().map(|core| core.name.clone()).unwrap_or_default(),
+            ]
+        };
+        let (own, mut rivals) =
+            (parts(&self.machines[machine]), self.machines.iter().map(parts).collect::<Vec<_>>());
+        let is_needed = |&(n, word): &(usize, &String)| {
+            let before = rivals.len();
+            rivals.retain(|rival| rival[n] == *word);
+            !word.is_empty() && (rivals.len() < before || n + 1 == own.len())
+        };
+        let words: Vec<&str> =
+            own.iter().enumerate().filter(is_needed).map(|own| &**own.1).collect();
+        let is_mixed = self.machines.iter().any(|other| !other.is_trial);
+        let trial = if self.machines[machine].is_trial && is_mixed { " (trial)" } else { "" };
+        (if words.is_empty() { own[0].clone() } else { words.join(", ") }) + trial
+    }
+}

@@ -1,0 +1,167 @@
+//! The measurements of one case over its seeds.
+
+use std::hash::Hash;
+
+use eddylab_lab::record::{Case, Code, Pass, Run, Stage, Status};
+use eddylab_lab::statistics::{Estimate, mean};
+use indexmap::IndexMap;
+
+use crate::figures::{Mark, Series};
+use eddylab_formats::format;
+
+/// A measurement of one seed.
+pub(super) trait Seeded {
+    fn case(&self) -> &Case;
+
+    fn is_complete(&self) -> bool {
+        true
+    }
+
+    /// Why its figures do not describe the whole case.
+    fn flaw(&self) -> Option<String> {
+        None
+    }
+}
+
+impl Seeded for Run {
+    fn case(&self) -> &Case {
+        &self.case
+    }
+
+    fn is_complete(&self) -> bool {
+        self.status == Status::Completed
+    }
+
+    fn flaw(&self) -> Option<String> {
+        Run::flaw(self)
+    }
+}
+
+impl Seeded for Pass {
+    fn case(&self) -> &Case {
+        &self.case
+    }
+}
+
+pub(super) struct Group<'a, R = Run> {
+    /// That of the first seed.
+    pub case: &'a Case,
+    pub runs: Vec<&'a R>,
+}
+
+/// A figure, NaN if there is none, and its 95% interval.
+pub(super) type Figured = (f64, Option<[f64; 2]>);
+
+/// Sorts items by a key, keeping the order in which the keys first come.
+pub(super) fn gather<K: Hash + Eq, V>(
+    items: impl IntoIterator<Item = V>,
+    key: impl Fn(&V) -> K,
+) -> Vec<(K, Vec<V>)> {
+    let mut heaps: IndexMap<K, Vec<V>> = IndexMap::new();
+    items.into_iter().for_each(|item| heaps.entry(key(&item)).or_default().push(item));
+    heaps.into_iter().collect()
+}
+
+/// All of a case but its seed and its backend.
+pub(super) fn setting(case: &Case) -> impl Hash + Eq + use<'_> {
+    let limits = (case.tolerance.map(f64::to_bits), case.cap, case.lead_in, case.frames);
+    (
+        &case.scene,
+        &case.grid,
+        case.protocol,
+        case.precision,
+        case.threads,
+        limits,
+        case.particles,
+        case.screen,
+        (&case.advection, &case.transfer, case.time_step.map(f64::to_bits)),
+    )
+}
+
+/// Groups measurements by their case, and by anything else that must not be pooled.
+pub(super) fn groups_by<'a, R: Seeded, K: Hash + Eq>(
+    runs: impl IntoIterator<Item = &'a R>,
+    key: impl Fn(&R) -> K,
+) -> Vec<Group<'a, R>> {
+    let heaps = gather(runs, |&run| (setting(run.case()), &run.case().backend, key(run)));
+    heaps.into_iter().map(|(_, runs)| Group { case: runs[0].case(), runs }).collect()
+}
+
+pub(super) fn groups<R: Seeded>(runs: Vec<&R>) -> Vec<Group<'_, R>> {
+    groups_by(runs, |_| ())
+}
+
+/// One series for each backend, with a mark for each of its groups, from left to right.
+pub(super) fn by_backend<'a, R: 'a>(
+    groups: impl IntoIterator<Item = &'a Group<'a, R>>,
+    mark: impl Fn(&Group<R>) -> Mark,
+) -> Vec<Series> {
+    let series = |(backend, groups): (&String, Vec<&Group<R>>)| {
+        Series::sorted(backend, groups.into_iter().map(&mark).collect())
+    };
+    gather(groups, |group| &group.case.backend).into_iter().map(series).collect()
+}
+
+/// A grid counts by the side of the square or cube that has as many cells.
+pub(super) fn side(case: &Case) -> f64 {
+    ((case.cells() as f64).powf(1.0 / case.grid.len() as f64) * 1e3).round() / 1e3
+}
+
+/// The mean over a run's frames of the divergence that it left.
+pub(super) fn divergence(run: &Run) -> f64 {
+    run.mean(|frame| frame.divergence.into())
+}
+
+/// The same for its distance from the exactly solved run.
+pub(super) fn distance(run: &Run) -> f64 {
+    run.mean(|frame| frame.distance.into())
+}
+
+/// The mean time of a run's solves, in milliseconds.
+pub(super) fn solve_time(code: Code) -> impl Fn(&Run) -> f64 + Copy {
+    move |run| 1e3 * run.seconds(code, Stage::SOLVE)
+}
+
+impl<R: Seeded> Group<'_, R> {
+    pub fn is_complete(&self) -> bool {
+        self.runs.iter().all(|run| run.is_complete())
+    }
+
+    /// The worst flaw of any seed.
+    pub fn flaw(&self) -> Option<String> {
+        let broken = self.runs.iter().filter(|run| !run.is_complete());
+        broken.chain(&self.runs).find_map(|run| run.flaw())
+    }
+
+    /// The geometric mean of a figure with its interval, or the plain mean if some are zero.
+    /// NaN if any run broke off.
+    pub fn estimate(&self, figure: impl Fn(&R) -> f64) -> Figured {
+        estimate(self.runs.iter().filter(|_| self.is_complete()).map(|run| figure(run)).collect())
+    }
+
+    /// How many times larger a figure is in `other`, over the seeds that both have. Two zeros are
+    /// equal.
+    pub fn advantage(&self, other: &Self, figure: impl Fn(&R) -> f64) -> Figured {
+        let ratio = |own: &&R| {
+            let partner = other.runs.iter().find(|run| run.case().seed == own.case().seed)?;
+            Some(if figure(partner) == figure(own) { 1.0 } else { figure(partner) / figure(own) })
+        };
+        let is_whole = self.is_complete() && other.is_complete();
+        estimate(self.runs.iter().filter(|_| is_whole).filter_map(ratio).collect())
+    }
+
+    pub fn mark(&self, x: f64, figure: impl Fn(&R) -> f64) -> Mark {
+        let (y, interval) = self.estimate(figure);
+        Mark { x, y, interval, flaw: self.flaw() }
+    }
+}
+
+fn estimate(figures: Vec<f64>) -> Figured {
+    let geometric = Estimate::geometric(figures.iter().copied());
+    geometric.map_or_else(|| (mean(figures), None), |estimate| (estimate.value, estimate.interval))
+}
+
+/// An estimate in words.
+pub(super) fn show((value, interval): Figured, unit: &str) -> String {
+    format::estimate(value.is_finite().then_some(value), interval, unit)
+}

@@ -1,0 +1,29 @@
+//! What the caveats of a report are made from.
+
+use eddylab_lab::record::{Measurement, Origin, Record};
+use indexmap::IndexSet;
+
+/// What some records have in them that needs a caveat.
+#[derive(Default)]
+pub(super) struct Remarks {
+    pub origins: IndexSet<Origin>,
+    pub timed: usize,
+    pub disturbed: usize,
+    pub shows_picture: bool,
+    pub lacks_picture: bool,
+}
+
+impl Remarks {
+    pub fn add(&mut self, record: &Record) {
+        self.origins.extend(record.origins.iter().cloned());
+        self.timed += usize::from(record.load.is_some());
+        self.disturbed += usize::from(record.is_disturbed());
+        let is_empty = match &record.measurement {
+            Measurement::Still(still) => still.picture.is_none(),
+            Measurement::Pressure(pressure) => pressure.values.is_empty(),
+            _ => false,
+        };
+        self.shows_picture |= record.shows_users_picture() && !is_empty;
+        self.lacks_picture |= is_empty;
+    }
+}

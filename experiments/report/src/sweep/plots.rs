@@ -1,0 +1,255 @@
+//! The figures of a sweep: those that its file asks for, or one along each axis that varies.
+
+use eddylab_lab::plan::Kind;
+use eddylab_lab::record::Plot;
+
+use super::{Row, Rows, axes, axis};
+use crate::caveats;
+use crate::cost::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
+use crate::digest::Measure;
+use crate::evidence::Evidence;
+use crate::figures::{Figure, Mark, Scale, Series};
+use crate::group::{gather, side};
+
+/// The panels of one plot, and the lines of one panel. The tables hold every case.
+const MAX_PANELS: usize = 8;
+const MAX_SERIES: usize = 16;
+const MAX_MARKS: usize = 200;
+
+fn usual(rows: &Rows) -> Vec<Plot> {
+    let varies = |name: &str| axis(name).is_some_and(|n| rows.varying.contains(&n));
+    let has_tolerance = rows.rows.iter().any(|row| row.group.case.tolerance.is_some());
+    let plots = [
+        (true, "work-precision", "Work and precision", "time", "divergence"),
+        (
+            varies("cap"),
+            "divergence-by-cap",
+            "Error against the iteration cap",
+            "cap",
+            "divergence",
+        ),
+        (varies("grid"), "time-by-grid", "Time against grid size", "grid", "time"),
+        (
+            varies("grid") && has_tolerance,
+            "iterations-by-grid",
+            "Iterations against grid size",
+            "grid",
+            "iterations",
+        ),
+        (varies("grid"), "memory-by-grid", "Memory against grid size", "grid", "memory"),
+        (
+            varies("particles"),
+            "time-by-particles",
+            "Time a particle against their number",
+            "particles",
+            "time",
+        ),
+        (
+            varies("time_step") && has_tolerance,
+            "iterations-by-time-step",
+            "Iterations against the time step",
+            "time_step",
+            "iterations",
+        ),
+        (varies("threads"), "time-by-threads", "Time against threads", "threads", "time"),
+    ];
+    let plot = |(_, name, title, x, y): (bool, &str, &str, &str, &str)| {
+        let mut plot = Plot::default();
+        [plot.name, plot.title, plot.x, plot.y, plot.series] =
+            [name, title, x, y, "backend"].map(str::to_owned);
+        plot
+    };
+    plots.into_iter().filter(|own| own.0).map(plot).collect()
+}
+
+/// The label of a measure, and the factor to its unit.
+fn unit(measure: Measure, kind: Kind) -> (&'static str, f64) {
+    match (measure, kind) {
+        (Measure::Time, Kind::Run) => (SOLVE_TIME, 1e3),
+        (Measure::Time, Kind::Pass) => ("time to the grid (ns a particle)", 1e9),
+        (Measure::Time | Measure::Frame, _) => ("time of a frame (ms)", 1e3),
+        (Measure::Iterations, _) => (ITERATIONS, 1.0),
+        (Measure::Divergence, _) => (DIVERGENCE, 1.0),
+        (Measure::Distance, _) => ("velocity error", 1.0),
+        _ => ("peak memory (MB)", 1e-6),
+    }
+}
+
+/// The label and the scale of the x axis, and where a row lies along it.
+fn along(name: &str, row: &Row) -> ((&'static str, Scale), Option<f64>) {
+    let case = row.group.case;
+    match (name, Measure::named(name)) {
+        (_, Some(measure)) => {
+            let (label, factor) = unit(measure, row.first().kind);
+            ((label, Scale::Log), Some(factor * row.get(measure).0))
+        }
+        ("cap", _) => (("iteration cap", Scale::Doubling), case.cap.map(|cap| cap as f64)),
+        ("tolerance", _) => (("tolerance", Scale::Log), case.tolerance),
+        ("time_step", _) => (("time step (s)", Scale::Log), case.time_step),
+        ("threads", _) => (("threads", Scale::Doubling), Some(case.threads as f64)),
+        ("particles", _) => (("particles", Scale::Log), case.particles.map(|count| count as f64)),
+        _ => (("cells along a side", Scale::Doubling), Some(side(case))),
+    }
+}
+
+/// The rows in sets that differ only along some axes, each with its settings in words.
+fn panels<'a, 'b>(rows: &'a Rows<'b>, free: &[usize]) -> Vec<(String, Vec<&'a Row<'b>>)> {
+    let fixed: Vec<usize> =
+        rows.varying.iter().copied().chain(axis("backend")).filter(|n| !free.contains(n)).collect();
+    // A line never joins 2D and 3D.
+    let sets = gather(&rows.rows, |row| {
+        (Vec::from_iter(fixed.iter().map(|&n| &row.settings[n])), row.group.case.grid.len())
+    });
+    let (count, backend) = (sets.len(), axes().len() - 1);
+    let caption = |row: &Row| {
+        let own = if free.contains(&backend) {
+            String::new()
+        } else {
+            format!("{}, ", row.settings[backend])
+        };
+        let rest = if count > MAX_PANELS {
+            format!(" Only {MAX_PANELS} of {count} settings are drawn.")
+        } else {
+            String::new()
+        };
+        let replay = if rows.is_trace[row.first().props] { " Replay only." } else { "" };
+        format!("With {own}{}.{replay}{rest}", rows.describe(row, free))
+    };
+    sets.into_iter().take(MAX_PANELS).map(|(_, set)| (caption(set[0]), set)).collect()
+}
+
+fn numbered(name: &str, number: usize, count: usize) -> String {
+    if count > 1 { format!("{name}-{}", number + 1) } else { name.to_owned() }
+}
+
+fn figures(rows: &Rows, evidence: &Evidence, plot: &Plot) -> Vec<Figure> {
+    let (Some(y), Some(series)) = (Measure::named(&plot.y), axis(&plot.series)) else {
+        return Vec::new();
+    };
+    let is_timed =
+        [&plot.x, &plot.y].iter().any(|name| ["time", "memory", "frame"].contains(&name.as_str()));
+    let mut free = axis(&plot.x).map_or(vec!["cap", "tolerance"], |_| vec![&*plot.x]);
+    free.extend(if is_timed { &[][..] } else { &["machine", "implementation"] });
+    free.extend((plot.x == "time_step").then_some("frames"));
+    // A cloud may have as many particles as its grid has cells.
+    free.extend(
+        rows.rows
+            .iter()
+            .all(|row| row.group.case.particles == Some(row.group.case.cells()))
+            .then_some(["grid", "particles"])
+            .into_iter()
+            .flatten(),
+    );
+    let sets = panels(rows, &Vec::from_iter(free.into_iter().filter_map(axis).chain([series])));
+    let (count, mut figures) = (sets.len(), Vec::new());
+    for (number, (mut caption, set)) in sets.into_iter().enumerate() {
+        let (first, (label, factor)) = (set[0], unit(y, set[0].first().kind));
+        let mut lines = gather(set, |row| &row.settings[series]);
+        if lines.iter().any(|line| plot.look.only.contains(line.0)) {
+            lines.retain(|line| plot.look.only.contains(line.0));
+        }
+        if lines.len() > MAX_SERIES {
+            caption += &format!(
+                " Only {MAX_SERIES} of {} series are drawn: `only` in the experiment's figure chooses them.",
+                lines.len()
+            );
+        }
+        let line = |(name, rows): (&String, Vec<&Row>)| {
+            let mark = |row: &&Row| {
+                Some(row.group.mark(along(&plot.x, row).1?, |own| factor * own.get(y)))
+            };
+            let name = if plot.series == "backend" {
+                name.clone()
+            } else {
+                format!("{} {name}", plot.series)
+            };
+            let mut series = Series::sorted(
+                name,
+                rows.iter().step_by(rows.len().div_ceil(MAX_MARKS)).filter_map(mark).collect(),
+            );
+            // Counts are the same on every machine and code.
+            series.marks.dedup_by(|a, b| !is_timed && a.x == b.x);
+            series
+        };
+        let lines: Vec<Series> = lines.into_iter().take(MAX_SERIES).map(line).collect();
+        if lines
+            .iter()
+            .flat_map(|line| &line.marks)
+            .any(|mark: &Mark| (mark.x + mark.y).is_finite())
+        {
+            let mut figure = cost::lines(
+                [&numbered(&plot.name, number, count), &plot.title, &caption],
+                along(&plot.x, first).0,
+                label,
+                lines,
+            );
+            let replay = rows.is_trace[first.first().props].then_some("Replay only");
+            figure.warning =
+                caveats::heading(evidence, first.first().machine, first.first().is_software)
+                    .filter(|_| is_timed)
+                    .or(replay);
+            figure.restyle(&plot.look);
+            figures.push(figure);
+        }
+    }
+    figures
+}
+
+fn by_frame(rows: &Rows) -> Vec<Figure> {
+    let sets = panels(
+        rows,
+        &Vec::from_iter(["machine", "implementation", "backend"].into_iter().filter_map(axis)),
+    );
+    let count = sets.len();
+    let figure = |(number, (caption, set)): (usize, (String, Vec<&Row>))| {
+        let backends = gather(set, |row| &row.group.case.backend);
+        let runs: Vec<_> = backends
+            .iter()
+            .filter_map(|own| own.1[0].first().run.as_deref())
+            .take(MAX_SERIES)
+            .collect();
+        let words = [
+            &*numbered("iterations-by-frame", number, count),
+            "Iterations frame by frame, for the first seed",
+            &caption,
+        ];
+        (!runs.is_empty())
+            .then(|| cost::by_frame(words, runs, "iterations", cost::iterations_by_frame))
+    };
+    sets.into_iter().enumerate().filter_map(figure).collect()
+}
+
+/// Adds to `missing` whatever is asked for and cannot be drawn.
+pub(super) fn draw(
+    rows: &Rows,
+    evidence: &Evidence,
+    asked: &[Plot],
+    missing: &mut Vec<String>,
+) -> Vec<Figure> {
+    if asked.is_empty() {
+        let usual = usual(rows).into_iter().flat_map(|plot| figures(rows, evidence, &plot));
+        return usual.chain(by_frame(rows)).collect();
+    }
+    let draw = |plot: &Plot| {
+        let (drawn, Plot { name, x, y, series, look, .. }) = (figures(rows, evidence, plot), plot);
+        if drawn.is_empty() {
+            missing.push(format!(
+                "the figure `{name}` is not drawn: no case has both `{x}` and `{y}`"
+            ));
+        }
+        let is_series = |own: &String| {
+            let mut values = axis(series)
+                .into_iter()
+                .flat_map(|n| rows.rows.iter().map(move |row| &row.settings[n]));
+            values.any(|value| own == value || *own == format!("{series} {value}"))
+        };
+        let named = look.only.iter().chain(look.labels.iter().map(|own| &own.0));
+        missing.extend(
+            named.filter(|own| !is_series(own)).map(|own| {
+                format!("the figure `{name}` names the series `{own}`, which no case has")
+            }),
+        );
+        drawn
+    };
+    asked.iter().flat_map(draw).collect()
+}

@@ -1,0 +1,142 @@
+//! What `tune` found: the winner, the paper's method at the same budget, and the frontier.
+
+use eddylab_lab::paper::METHOD;
+use eddylab_lab::record::Records;
+use eddylab_lab::tune::{CONFIRMATION, SEARCH, Score};
+use maud::html;
+use serde_json::{Value, json};
+
+use super::cost::DIVERGENCE;
+use super::group::gather;
+use super::{Report, Section};
+use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
+use eddylab_formats::format;
+use eddylab_formats::table::Table;
+
+fn json(score: &Score) -> Value {
+    json!({
+        "backend": score.backend, "cap": score.cap, "median_seconds": score.median, "p99_seconds": score.slowest,
+        "divergence": score.divergence, "frames": score.frames,
+    })
+}
+
+fn table<'a>(scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
+    let mut table =
+        Table::new(&["", "backend", "cap", "median", "99th percentile", "divergence left (1/s)"]);
+    for (role, own) in scores {
+        let figures = [
+            own.cap.to_string(),
+            format::seconds(own.median),
+            format::seconds(own.slowest),
+            format::number(own.divergence),
+        ];
+        table.add([role.to_owned(), own.backend.clone()].into_iter().chain(figures));
+    }
+    table.without_empty_columns()
+}
+
+/// The trials that are more accurate than every faster one, from the fastest.
+fn frontier(trials: &[Score]) -> Vec<&Score> {
+    let (mut sorted, mut least) = (Vec::from_iter(trials), f64::INFINITY);
+    sorted.sort_by(|a, b| a.slowest.total_cmp(&b.slowest));
+    sorted.retain(|own| {
+        let is_better = own.divergence < least;
+        least = least.min(own.divergence);
+        is_better
+    });
+    sorted
+}
+
+fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
+    let mark = |own: &&Score| Mark::at(1e3 * own.slowest, own.divergence);
+    let methods = gather(trials, |own| {
+        if own.backend == METHOD {
+            METHOD
+        } else {
+            own.backend.split([':', '+']).next().unwrap_or_default()
+        }
+    });
+    let points = methods
+        .into_iter()
+        .map(|(name, own)| Series::sorted(name, own.iter().map(mark).collect()).scattered());
+    let series =
+        points.chain([Series::new("frontier", frontier.iter().map(mark).collect())]).collect();
+    let x = Axis::new("99th-percentile solve (ms)", Scale::Log).with_rule(1e3 * budget, "budget");
+    let caption = "Each point is one guess, cap and relaxation factor, in closed loop. Those that blew up are left out.";
+    Figure::new(
+        "frontier",
+        "Accuracy against time",
+        caption,
+        Body::Lines(Lines { x, y: Axis::new(DIVERGENCE, Scale::Log), series }),
+    )
+}
+
+fn budget(records: Records) -> Option<f64> {
+    records.0.iter().find_map(|record| record.outline.as_ref()?.budget)
+}
+
+pub(super) fn has_winner(records: Records) -> bool {
+    budget(records)
+        .is_some_and(|budget| Score::all(records, CONFIRMATION).iter().any(|own| own.fits(budget)))
+}
+
+pub(super) fn add_to(report: &mut Report, records: Records) {
+    let Some(budget) = budget(records) else { return };
+    let (mut trials, confirmed) = (Score::all(records, SEARCH), Score::all(records, CONFIRMATION));
+    let (tried, case) = (trials.len(), records.0[0].measurement.case());
+    // The first trials are a few frames long, and only find what an iteration costs. A divergence of
+    // ten a second is more than never projecting leaves.
+    let frames = records.lives(SEARCH).iter().map(|live| live.case.frames).max();
+    trials.retain(|own| Some(own.frames) >= frames && own.divergence < 10.0);
+    let fitting = || confirmed.iter().filter(|own| own.fits(budget));
+    let (winner, paper) = (
+        fitting().min_by(|a, b| a.divergence.total_cmp(&b.divergence)),
+        fitting().rfind(|own| own.backend == METHOD),
+    );
+    let (within, gain) = (
+        format::seconds(budget),
+        winner.zip(paper).map(|(own, paper)| paper.divergence / own.divergence),
+    );
+    let setting =
+        format!("“{}” at {} in {}", case.scene, format::grid(&case.grid), case.precision.name());
+    let mut verdict = match winner {
+        Some(own) => format!(
+            "Within {within}, on {setting}, use `--solver {} --max-iters {}`. It is the best of {tried} trials, confirmed on {} frames that the search did not see.",
+            own.backend, own.cap, own.frames
+        ),
+        None => format!(
+            "No configuration was confirmed within {within} on {setting}: raise the budget, choose a coarser grid, or use a quieter machine."
+        ),
+    };
+    verdict.extend(gain.map(|gain| {
+        format!(
+            "\nThe paper's method, given the same budget, leaves {}× the divergence.",
+            format::number(gain)
+        )
+    }));
+    let is_disturbed = records.0.iter().any(|record| record.is_disturbed());
+    verdict.extend(is_disturbed.then_some(
+        "\nOther programs disturbed some of its timings, so a quiet machine may do better.",
+    ));
+    let role = |own: &Score| match () {
+        () if Some(own) == winner => "winner",
+        () if Some(own) == paper => "the paper's",
+        () if own.divergence.is_finite() => "over budget",
+        () => "unstable",
+    };
+    let (frontier, confirmations) =
+        (frontier(&trials), table(confirmed.iter().map(|own| (role(own), own))));
+    let best = table(frontier.iter().map(|&own| ("", own)));
+    let text = html! { p { (verdict.replace('`', "")) } (confirmations) p { "The frontier of the search:" } (best) };
+    report.entitle(&format!("The best solver within {within}"));
+    report.text += &format!("{verdict}\n\n{confirmations}\n");
+    let found = json!({
+        "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
+        "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
+    });
+    report.json.insert("tuning".to_owned(), found);
+    let section = Section::new("Tuning", text, vec![figure(&trials, &frontier, budget)]);
+    report
+        .sections
+        .push(section.exporting("confirmation", confirmations).exporting("frontier", best));
+}
