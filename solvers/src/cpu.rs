@@ -9,7 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Error;
 
-/// Every method exists twice.
+/// Which of a method's two implementations runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Implementation {
@@ -32,7 +32,7 @@ pub struct Cpu {
 
 /// On fewer cells than this, threads cost more in waking up than they save.
 const CELLS_TO_WAKE: usize = 128 * 1024;
-/// Once awake, a thread gains on this many.
+/// Once the pool is awake, each thread needs this many cells to be worth using.
 const CELLS_PER_THREAD: usize = 8 * 1024;
 /// A pass is cut into up to this many parts for each thread, so that a fast core can take over
 /// work from a slow one.
@@ -65,7 +65,7 @@ impl Cpu {
         Self { implementation, ..self }
     }
 
-    /// Lets large problems use up to `threads` threads. Clones share them.
+    /// Lets large problems use a rayon pool of `threads` threads. Clones share the pool.
     pub fn with_threads(self, threads: usize) -> Result<Self, Error> {
         let pool = match threads {
             1 => None,
@@ -110,7 +110,7 @@ impl Cpu {
         self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
     }
 
-    /// Whether the other runs the same code on the same threads.
+    /// Whether `other` has the same implementation, instruction set and thread pool.
     pub(crate) fn is(&self, other: &Self) -> bool {
         let key = |cpu: &Self| {
             (cpu.implementation, discriminant(&cpu.level), cpu.pool.as_ref().map(Arc::as_ptr))
@@ -122,7 +122,7 @@ impl Cpu {
         self.implementation == Implementation::Tuned
     }
 
-    /// Whether this is a thread of the pool, as it is within [`Self::enter`].
+    /// Whether the calling thread belongs to the pool, as it does within [`Self::enter`].
     fn is_entered(&self) -> bool {
         self.pool.as_ref().is_some_and(|pool| pool.current_thread_index().is_some())
     }
@@ -137,13 +137,13 @@ impl Cpu {
         }
     }
 
-    /// Whether [`Self::enter`] wakes other threads for so many cells.
+    /// Whether [`Self::enter`] uses the pool for a problem of `cells` cells.
     pub(crate) fn wakes_for(&self, cells: usize) -> bool {
         self.pool.is_some() && cells >= CELLS_TO_WAKE
     }
 
-    /// Runs `work` in the pool, if that gains on `cells` cells. The threads then stay awake from one
-    /// of its passes to the next.
+    /// Runs `work` in the rayon pool, if `cells` cells are enough to pay for it. Passes within
+    /// `work` can then run in parallel, without entering the pool again for each.
     pub(crate) fn enter<R: Send>(&self, cells: usize, work: impl FnOnce() -> R + Send) -> R {
         match self.pool.as_ref().filter(|_| self.wakes_for(cells)) {
             Some(pool) => {
@@ -167,7 +167,7 @@ impl Cpu {
         }
     }
 
-    /// Calls `work` on each item of a pass over `cells` cells, in parallel where that gains.
+    /// Calls `work` on each item of a pass over `cells` cells, in parallel if the pass is large.
     pub(crate) fn for_each<I: Send>(
         &self,
         cells: usize,
@@ -183,7 +183,7 @@ impl Cpu {
         });
     }
 
-    /// Calls `work` on each numbered chunk of `data`. Each part of the pass is a run of them.
+    /// Calls `work(index, chunk)` on each chunk of `data`. A thread takes consecutive chunks.
     pub(crate) fn for_chunks<T: Send>(
         &self,
         data: &mut [T],

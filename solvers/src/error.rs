@@ -1,4 +1,4 @@
-//! Everything that this crate can refuse.
+//! The crate's error type.
 
 /// Why a grid, a problem or a backend could not be made or run.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

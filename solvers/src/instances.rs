@@ -37,7 +37,7 @@ fn of_particles<T: Real, const D: usize>() -> [*const (); 5] {
     ]
 }
 
-/// Nothing calls it, so a linker keeps only the entry points that a program uses.
+/// Forces the instantiations. Nothing calls it, so a linker keeps only those that a program uses.
 #[doc(hidden)]
 #[inline(never)]
 pub fn instances() -> impl Sized {

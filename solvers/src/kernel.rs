@@ -4,7 +4,7 @@ use crate::Error;
 
 /// Something that a [`Kernel`] works on.
 pub trait Problem {
-    /// How far the current answer is from right, measured without the help of any kernel.
+    /// The error of the current answer, measured without the help of any kernel.
     fn error(&self) -> f64;
 }
 
@@ -47,13 +47,13 @@ pub trait Kernel: Send {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pace {
-    /// Nothing: it takes every step that it is asked for, and is checked after each.
+    /// No error estimate: it takes every step that it is asked for, and is checked after each.
     Stepwise,
     /// Like `Stepwise`, but its convergence never speeds up, so checks may skip some steps.
     Unchecked,
     /// It keeps an estimate, and halts when that meets the problem's target.
     SelfChecked,
-    /// Like `SelfChecked`, but it cannot pause without losing ground: ask for all steps at once.
+    /// Like `SelfChecked`, but a pause loses progress: ask for all steps at once.
     Uninterrupted,
 }
 
@@ -83,10 +83,10 @@ impl Progress {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Halt {
-    /// By its own account it has met the target, or the limit of its precision. A new start
-    /// from its answer may improve on that.
+    /// By its own estimate it has met the target, or the limit of its precision. A restart from its
+    /// answer may improve on that.
     Done,
-    /// It has given the only answer that it can.
+    /// It has given its final answer, as a direct solver does after one step.
     Exact,
     /// It cannot continue, for this reason.
     Breakdown(Error),

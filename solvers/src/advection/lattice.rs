@@ -2,7 +2,7 @@
 
 use crate::grid::{Domain, Shape, Side};
 
-/// Cell centres, or the faces across one axis. A place on it counts its points from the first.
+/// Cell centres, or the faces across one axis. Positions on it are in cells from its first point.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Lattice {
     pub cells: Shape,
@@ -28,12 +28,12 @@ impl Lattice {
         self.sides[axis][0] == Side::Periodic
     }
 
-    /// The cells from the grid's corner to its first point.
+    /// The offset from the grid's corner to the first point, in cells.
     pub fn inset(&self) -> [f64; 3] {
         [0, 1, 2].map(|axis| if self.across == Some(axis) { 0.0 } else { 0.5 })
     }
 
-    /// The last point along an axis that repeats no other.
+    /// The index of the last point along an axis, not counting a periodic copy of the first.
     pub fn last(&self, axis: usize) -> usize {
         (if self.is_periodic(axis) { self.cells } else { self.points }).size()[axis] - 1
     }

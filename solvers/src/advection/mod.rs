@@ -1,7 +1,8 @@
-//! Advection: each value is fetched from where a step back along the flow ends.
+//! Semi-Lagrangian advection: each value is interpolated at the end of a backtrace along the flow.
+//! `scheme` holds the options, `plain` the reference code, and `tuned` the vectorised code.
 //!
-//! Samples stop at the outermost values, or wrap round a periodic axis. The faces of closed sides
-//! keep their values. Nothing is fetched through a wall: see `near_walls`.
+//! Samples are clamped to the outermost values, or wrap round a periodic axis. The faces of closed
+//! sides keep their values. Nothing is sampled through a wall: see `near_walls`.
 
 mod lattice;
 mod near_walls;
@@ -19,7 +20,7 @@ use crate::grid::{Domain, Velocity};
 use crate::obstacles::barriers::{Barriers, WalledDomain};
 use crate::{Cpu, Real};
 
-/// So many fields share one trace. Those that are not needed are empty.
+/// The most fields that share one backtrace. Unused ones are empty slices.
 pub(crate) const MOST_FIELDS: usize = 6;
 type Sources<'a, T> = [&'a [T]; MOST_FIELDS];
 type Targets<'a, T> = [&'a mut [T]; MOST_FIELDS];
@@ -32,7 +33,7 @@ struct Pass<'a, T> {
     barriers: Option<&'a Barriers>,
     motion: &'a Motion<T>,
     from: Sources<'a, T>,
-    /// What a first pass made of them. With it, this pass is MacCormack's correction.
+    /// The fields after a first pass. If given, this pass is MacCormack's correction.
     forward: Option<Sources<'a, T>>,
 }
 
@@ -44,7 +45,7 @@ impl<T: Real> Pass<'_, T> {
     }
 }
 
-/// A scheme, with room for its intermediate result.
+/// A scheme, with scratch for its intermediate result.
 #[derive(Debug, Clone)]
 pub(crate) struct Advector<T> {
     scheme: Advection,
@@ -75,7 +76,7 @@ impl<T: Real> Advector<T> {
         pass.run(cpu, to);
     }
 
-    /// Carries one field: in the cells, or on the faces `across` an axis.
+    /// Advects one field: in the cells, or on the faces `across` an axis.
     pub fn advect_field(
         &mut self,
         cpu: &Cpu,
@@ -115,8 +116,8 @@ impl<T: Real> Advector<T> {
     }
 }
 
-/// Moves points along the flow, in so many steps of the midpoint rule. Each point is a run of
-/// coordinates, in cells from the grid's corner.
+/// Moves points along the flow in `steps` steps of the midpoint rule. `points` holds the
+/// coordinates of one point after another, in cells from the grid's corner.
 pub(crate) fn move_points<T: Real>(
     cpu: &Cpu,
     domain: &Domain,

@@ -1,5 +1,5 @@
-//! Advection where a wall may be in the way. The plain and the tuned code both leave those points
-//! to this.
+//! Advection at the points whose backtrace may hit a wall. The plain and the tuned code both use it
+//! for those points.
 
 use std::array::from_fn;
 
@@ -8,17 +8,17 @@ use crate::Real;
 use crate::obstacles::barriers::{At, Barriers, Place};
 
 impl<T: Real> Pass<'_, T> {
-    /// What to add to the longest part of a point's way back. If that reaches the clearance of its
-    /// cell, a wall may be in the way.
+    /// What to add to the largest component of a backtrace, in cells. If the sum reaches the
+    /// clearance of the point's cell, the backtrace or its interpolation may touch a wall.
     pub(super) fn margin(&self) -> T {
         match self.lattice.across {
-            // Walls have a velocity of their own to interpolate, so only the way is checked.
+            // Walls have a velocity of their own to interpolate, so only the path is checked.
             Some(_) => T::of(0.5),
             None => T::of(if self.scheme.is_cubic { 2.0 } else { 1.0 }),
         }
     }
 
-    /// The place on the lattice that the point on a face comes from, if it stops at walls.
+    /// The departure point of a face on the lattice, with its backtrace stopped at walls.
     pub(super) fn face_origin(&self, barriers: &Barriers, at: At, origin: [T; 3]) -> [T; 3] {
         let (inset, [below, above]) = (self.lattice.inset(), self.lattice.cells_beside(at));
         let within = from_fn(|a| if below == above && at[a] > above[a] { 1.0 } else { inset[a] });
@@ -29,7 +29,7 @@ impl<T: Real> Pass<'_, T> {
     }
 
     /// Writes a cell's values at `index`. They are interpolated linearly, among the cells that can
-    /// be reached from where its way back ends. A solid cell holds nothing.
+    /// be reached from the end of its backtrace. A solid cell gets zero.
     pub(super) fn advect_cell(
         &self,
         barriers: &Barriers,
@@ -38,7 +38,7 @@ impl<T: Real> Pass<'_, T> {
         index: usize,
     ) {
         let targets = to.iter_mut().enumerate().filter(|own| !own.1.is_empty());
-        // MacCormack's round trip has no meaning through a wall, so the first pass stands.
+        // MacCormack's error estimate has no meaning through a wall, so keep the first pass.
         if let Some(forward) = &self.forward {
             let cell = self.lattice.cells.index(at);
             return targets.for_each(|(n, to)| to[index] = forward[n][cell]);

@@ -1,4 +1,4 @@
-//! Interpolation at a stretch of places at once, in loops that vectorise.
+//! Interpolation at a batch of `STRETCH` positions at once, in loops that vectorise.
 
 #![allow(unsafe_code, reason = "leaf kernel: unchecked gathers, and conversions that vectorise")]
 
@@ -11,13 +11,13 @@ use crate::Real;
 pub(super) const STRETCH: usize = 64;
 pub(super) type Stretch<T> = [T; STRETCH];
 
-/// Some places, by the points around them. Every index that it can form is within its lattice.
+/// The interpolation stencils of a batch of positions. All their indices are within the lattice.
 pub(super) struct Origins<T> {
     level: Level,
     lattice: Lattice,
     /// The index of the lowest corner.
     corners: Stretch<i32>,
-    /// For each axis, the point below along it.
+    /// For each axis, the index along it of the point below the position.
     belows: [Stretch<i32>; 3],
     /// For each axis, from a corner's index to that of the next corner along it.
     steps: [Stretch<i32>; 3],
@@ -25,13 +25,13 @@ pub(super) struct Origins<T> {
 }
 
 impl<T: Real> Origins<T> {
-    /// All at the first point.
+    /// Starts with every position at the lattice's first point.
     pub fn new(level: Level, lattice: Lattice) -> Self {
         let (zeros, shares) = ([0; STRETCH], [[T::zero(); STRETCH]; 3]);
         Self { level, lattice, corners: zeros, belows: [zeros; 3], steps: [zeros; 3], shares }
     }
 
-    /// Moves them to some places on a lattice, each plus a shift. The places may be any numbers.
+    /// Computes the stencils for `places` plus `shift` on a lattice. Any input is safe, even NaN.
     #[inline(never)]
     pub fn locate(&mut self, lattice: &Lattice, places: &[Stretch<T>; 3], shift: [f64; 3]) {
         (self.lattice, self.corners) = (*lattice, [0; STRETCH]);
@@ -55,10 +55,10 @@ impl<T: Real> Origins<T> {
         });
     }
 
-    /// What reads a field.
+    /// Returns a closure that reads `field` without bounds checks.
     ///
     /// # Safety
-    /// It may be given only a corner plus at most one of the offsets for each axis of the lattice.
+    /// Give the closure only a corner's index plus at most one offset for each axis of the lattice.
     #[inline(always)]
     unsafe fn reader<'a>(&self, field: &'a [T]) -> impl Fn(i32) -> T + Copy + 'a {
         assert_eq!(field.len(), self.lattice.points.cells(), "a field of another grid");
@@ -90,7 +90,7 @@ impl<T: Real> Origins<T> {
         });
     }
 
-    /// From a corner's index to those of the four points around each place, along an axis.
+    /// The offsets from a corner's index to the four points of the cubic stencil along an axis.
     #[inline(always)]
     fn offsets(&self, axis: usize, out: &mut [Stretch<i32>; 4]) {
         let (last, stride) =
@@ -132,7 +132,7 @@ impl<T: Real> Origins<T> {
         });
     }
 
-    /// Keeps each value within the range of a field's values next to its place.
+    /// MacCormack's limiter: clamps each value to the range of `field` at its stencil's corners.
     #[inline(never)]
     pub fn limit(&self, field: &[T], values: &mut [T]) {
         let (mut low, mut high) = ([T::infinity(); STRETCH], [T::neg_infinity(); STRETCH]);

@@ -66,7 +66,7 @@ pub(super) fn move_points<T: Real>(
     }
 }
 
-/// The place that a point comes from.
+/// The departure point: where the fluid at point `at` was `time_step` ago.
 #[inline(always)]
 fn trace<T: Real>(pass: &Pass<T>, at: [usize; 3], time_step: T) -> [T; 3] {
     let (lattice, velocity, mut speeds) = (&pass.lattice, &pass.motion.velocity, [T::zero(); 3]);
@@ -94,7 +94,7 @@ fn speed<T: Real>(lattice: &Lattice, velocity: &Velocity<T>, axis: usize, at: [u
     T::of(0.25) * (both_faces(below) + both_faces(above))
 }
 
-/// The velocity anywhere, at a place that is measured from `inset` cells beyond the grid's corner.
+/// The velocity at `place`, whose coordinates start `inset` cells from the grid's corner.
 #[inline(never)]
 fn velocity_at<T: Real>(
     lattice: &Lattice,
@@ -111,10 +111,10 @@ fn velocity_at<T: Real>(
     speeds
 }
 
-/// A place, by the points around it.
+/// The interpolation stencil of one position.
 struct Origin<'a, T> {
     lattice: &'a Lattice,
-    /// For each axis, the points below and above it, and the share of the second.
+    /// For each axis, the points below and above the position. `shares` weighs the second.
     pairs: [[usize; 2]; 3],
     shares: [T; 3],
 }
@@ -178,7 +178,7 @@ impl<'a, T: Real> Origin<'a, T> {
         monotone_cubic(values, self.shares[axis])
     }
 
-    /// The least and the greatest of the values next to it.
+    /// The least and the greatest value of `field` at the stencil's corners.
     #[inline(never)]
     fn range(&self, field: &[T]) -> [T; 2] {
         let corner = |bits: usize| from_fn(|a| self.pairs[a][bits >> a & 1]);

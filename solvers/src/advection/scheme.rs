@@ -3,17 +3,17 @@
 use crate::entry::{Entry, Options};
 use crate::{Error, Real};
 
-/// How a gas is carried along by its velocity. [`Registry::advection`](crate::Registry::advection)
-/// makes one from a name such as `semi-lagrangian:interpolation=cubic,order=2`. None makes a new
-/// extreme. The default is that of Stam 1999: one Euler step back, and linear interpolation.
+/// An advection scheme for a gas. [`Registry::advection`](crate::Registry::advection) makes one
+/// from a name such as `semi-lagrangian:interpolation=cubic,order=2`. No scheme creates a new
+/// extremum. The default is that of Stam 1999: one Euler step back, and linear interpolation.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Advection {
     /// Monotone cubic interpolation (Fedkiw, Stam and Jensen 2001).
     pub(super) is_cubic: bool,
     /// The step back uses the velocity at its midpoint.
     pub(super) is_midpoint: bool,
-    /// The result is carried back again, and half of the error of that round trip is removed,
-    /// within the range of the values that it came from (Selle et al. 2008).
+    /// MacCormack: the result is advected back again, half of the error of that round trip is
+    /// removed, and it is clamped to the values that it came from (Selle et al. 2008).
     pub(super) is_corrected: bool,
 }
 
@@ -44,7 +44,7 @@ impl Advection {
         })
     }
 
-    /// The power of h with which its error should fall, when h and Δt shrink together in a steady flow.
+    /// The expected order of convergence, when h and Δt shrink together in a steady flow.
     pub fn order(&self) -> usize {
         1 + usize::from(self.is_corrected || self.is_cubic && self.is_midpoint)
     }

@@ -1,4 +1,4 @@
-//! Advection a stretch of a row at a time: trace back, then gather. Threads share the rows.
+//! Vectorised advection in batches along a row: trace back, then gather. Threads share the rows.
 
 use fearless_simd::{Level, dispatch};
 
@@ -13,13 +13,13 @@ const CHUNK: usize = 8192;
 /// A point is as much work as this many cells of a Poisson sweep, for the choice of threads.
 const WORK: usize = 4;
 
-/// The places of a stretch. Loops take all of it, and what lies past its end is harmless.
+/// Scratch for one batch of points. Loops run over the whole batch, and unused lanes are harmless.
 struct Tracer<T> {
     level: Level,
     origins: Origins<T>,
     places: [Stretch<T>; 3],
     speeds: [Stretch<T>; 3],
-    /// A bit for each cell that a wall may be in the way of.
+    /// A bit for each cell whose backtrace may hit a wall.
     near_walls: u64,
 }
 
@@ -98,7 +98,7 @@ impl<T: Real> Tracer<T> {
         }
     }
 
-    /// Writes `len` points from `at` into the targets, from their place `start`.
+    /// Advects `len` points of a row from `at`, and writes them to the targets from index `start`.
     fn advect(
         &mut self,
         pass: &Pass<T>,
@@ -132,7 +132,7 @@ impl<T: Real> Tracer<T> {
         each(&mut |n, out| self.origins.limit(pass.from[n], out));
     }
 
-    /// Locates the places that some points come from.
+    /// Traces `len` points back, and computes the stencils at their departure points.
     #[inline(never)]
     fn trace(&mut self, pass: &Pass<T>, (at, len): ([usize; 3], usize), time_step: T) {
         let (lattice, velocity) = (&pass.lattice, &pass.motion.velocity);
@@ -161,7 +161,7 @@ impl<T: Real> Tracer<T> {
         self.origins.locate(lattice, &self.places, [0.0; 3]);
     }
 
-    /// Stops the ways of faces at the walls, or marks the cells that are near them.
+    /// On faces, stops the backtraces at walls. In cells, only sets `near_walls`.
     #[inline(never)]
     fn clip_at_walls(
         &mut self,
@@ -217,7 +217,7 @@ impl<T: Real> Tracer<T> {
         });
     }
 
-    /// Sets the speeds at the places, which are measured from `inset` cells beyond the corner.
+    /// Interpolates `speeds` at `places`, whose coordinates start `inset` cells from the corner.
     #[inline(never)]
     fn sample_velocity(&mut self, lattice: &Lattice, velocity: &Velocity<T>, inset: [f64; 3]) {
         for axis in 0..lattice.cells.dimensions() {

@@ -1,10 +1,11 @@
-//! How a method, a guess or a scheme describes itself to the registry, and reads its options.
+//! How a method, a guess or a scheme describes itself to the registry ([`Entry`]), and reads the
+//! options that follow its name ([`Options`]).
 
 mod options;
 
 pub use options::Options;
 
-/// What the registry says about a method or a guess.
+/// What the registry says about a method, a guess or a scheme.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Entry {
@@ -12,7 +13,7 @@ pub struct Entry {
     pub name: &'static str,
     /// What it does, in one line.
     pub summary: &'static str,
-    /// Where it comes from. May be empty.
+    /// The literature that it comes from. May be empty.
     pub citation: &'static str,
     /// The problems that it applies to.
     pub accepts: &'static str,

@@ -9,7 +9,8 @@ use crate::grid::{Cell, Domain, Velocity};
 use crate::real::sum_pairs;
 use crate::{Cpu, Real};
 
-/// Adds Δt (β T − α (ρ − mean ρ)) along `up`, with the mean taken over the fluid. `grey` is scratch, with a value for each cell.
+/// Adds Δt (β T − α (ρ − mean ρ)) along `up`, with the mean taken over the fluid. `grey` is
+/// scratch, with a value for each cell.
 pub(super) fn add<T: Real>(
     cpu: &Cpu,
     (domain, settings, up): (&Domain, &FlowSettings, [f64; 3]),
@@ -24,7 +25,7 @@ pub(super) fn add<T: Real>(
             *grey = (red + green + blue) * T::of(1.0 / 3.0);
         }
         let density = if red.is_empty() { &fields.values[SOOT] } else { &*grey };
-        // Summing differences makes the mean of a uniform picture exact, so nothing moves.
+        // Summing differences makes the mean of a uniform density exact, so nothing moves.
         let mean = match domain.cells() {
             None => {
                 let first = density[0].wide();

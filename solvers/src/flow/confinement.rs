@@ -74,7 +74,7 @@ fn length<T: Real>(cpu: &Cpu, components: &[Vec<T>; 3], out: &mut [T]) {
     });
 }
 
-/// Adds `scale` times the central difference along an axis. A side repeats its last value.
+/// Adds `scale` times the central difference along an axis. Indices clamp, or wrap if periodic.
 #[inline(never)]
 fn add_slope<T: Real>(
     cpu: &Cpu,
@@ -89,7 +89,7 @@ fn add_slope<T: Real>(
     if last == 0 {
         return;
     }
-    // For each run of layers: the first, their number, and the first below and above them.
+    // For each run of layers: its first layer, its length, and that layer's two neighbours.
     let runs = [[0, 1, before, 1], [1, last - 1, 0, 2], [last, 1, last - 1, after]];
     dispatch!(cpu.level, _ => for (out, field) in out.chunks_mut(layer * (last + 1)).zip(field.chunks(layer * (last + 1))) {
         for [first, count, below, above] in runs {

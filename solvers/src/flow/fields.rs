@@ -1,4 +1,4 @@
-//! What a gas carries.
+//! The scalar fields that are advected with a gas.
 
 use fearless_simd::dispatch;
 
@@ -13,8 +13,8 @@ pub(super) const NAMES: [&str; MOST_FIELDS] =
 pub(super) const TEMPERATURE: usize = 3;
 pub(super) const SOOT: usize = 5;
 
-/// Smaller values are dropped. They would decay to denormal numbers, which some cores take a
-/// hundred times as long over.
+/// Smaller values are flushed to zero. They would decay to denormal numbers, on which some cores
+/// are a hundred times slower.
 const THINNEST: f64 = 1e-12;
 
 /// A value in each cell for each of the [`NAMES`] that the matter has. The others are empty.

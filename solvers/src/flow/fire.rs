@@ -16,7 +16,7 @@ use crate::{Cpu, Real};
 pub struct Combustion {
     /// Fuel burns at its full rate from this temperature, and not at all below half of it.
     pub ignition: f64,
-    /// The share of its fuel that a cell burns a second.
+    /// The rate at which fuel burns, in 1 / s.
     pub rate: f64,
     /// The rise in temperature from a unit of fuel.
     pub heat: f64,
@@ -35,7 +35,7 @@ impl Default for Combustion {
 }
 
 impl Combustion {
-    /// Burns for a time step, and writes the divergence that this asks for.
+    /// Burns for a time step, and writes the divergence that the expansion requires.
     pub(super) fn burn<T: Real>(
         &self,
         cpu: &Cpu,
@@ -58,7 +58,7 @@ impl Combustion {
         let cells = temperature.iter_mut().zip(fuel).zip(soot).zip(divergence);
         dispatch!(cpu.level, _ => for (((temperature, fuel), soot), divergence) in cells {
             let burnt = share * *fuel * (steepness * *temperature - one).max(T::zero()).min(one);
-            // Advection keeps concentrations, so what expands is thinned here.
+            // Advection keeps concentrations, so the expanding gas is diluted here.
             let thinning = (one + expansion * burnt).recip();
             (*fuel, *soot) = ((*fuel - burnt) * thinning, (*soot + sootiness * burnt) * thinning);
             let hot = *temperature + heat * burnt;

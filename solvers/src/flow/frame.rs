@@ -43,19 +43,19 @@ pub struct Flow<T: Real> {
     obstacles: Vec<Obstacle>,
     walls: Walls<T>,
     barriers: Barriers,
-    /// Whether it has been advected. Until then, obstacles are put in place, and do not move there.
+    /// Whether `advect` has run. Until then, obstacles are placed at once, without motion.
     has_begun: bool,
-    /// Against gravity, in units of its usual strength.
+    /// The opposite of gravity, in units of its usual strength.
     up: [f64; 3],
     velocity: Velocity<T>,
-    /// Its motion holds the velocity that the frame began with.
+    /// The pressure system. Its `motion` holds the velocity that the frame began with.
     pressure: Poisson<T>,
     /// The divergence that a projection should leave. Empty for smoke.
     expansion: Vec<T>,
     fields: Fields<T>,
     liquid: Option<Liquid<T>>,
     advector: Advector<T>,
-    /// The velocity with half a step of the last pressure, where that is carried.
+    /// The velocity plus half a step of the last pressure gradient, under `carry_pressure`.
     half_kicked: Option<Velocity<T>>,
     confinement: Option<Confinement<T>>,
     viscosity: Option<Viscosity<T>>,
@@ -63,7 +63,7 @@ pub struct Flow<T: Real> {
 }
 
 impl<T: Real> Flow<T> {
-    /// An empty box at rest. It is an error if its sides blow in what cannot leave, or the reverse.
+    /// An empty box at rest. It is an error if its sides give a sealed region a net in- or outflow.
     #[inline(never)]
     pub fn new(shape: Shape, settings: FlowSettings) -> Result<Self, Error> {
         settings.check()?;
@@ -71,7 +71,7 @@ impl<T: Real> Flow<T> {
         let (walls, zeros) =
             (Walls::new(&domain, &settings, &|_, _| 0.0), || vec![T::zero(); shape.cells()]);
         let operator = Operator::grid(domain.clone());
-        // If some blow in and some out, obstacles may yet even that out.
+        // With both inflow and outflow, obstacles that are added later may still balance them.
         if !settings.blows_in_and_out(shape.dimensions()) {
             inflow::check(&operator, &settings)?;
         }
@@ -100,7 +100,7 @@ impl<T: Real> Flow<T> {
         })
     }
 
-    /// Its constants.
+    /// The settings that it was made with.
     pub fn settings(&self) -> &FlowSettings {
         &self.settings
     }
@@ -111,8 +111,8 @@ impl<T: Real> Flow<T> {
     }
 
     /// The name of each field that it has, with a value for each cell. Smoke has `red`, `green`,
-    /// `blue` and perhaps `temperature`; fire has `temperature`, `fuel` and `soot`; and a liquid has
-    /// `fill`, which is ½ at its surface.
+    /// `blue` and perhaps `temperature`; fire has `temperature`, `fuel` and `soot`; and a liquid
+    /// has `fill`, which is ½ at its surface.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, &[T])> {
         let fill = self.liquid.as_ref().map(|liquid| ("fill", &liquid.surface.fill[..]));
         let carried = NAMES.into_iter().zip(self.fields.values.each_ref().map(Vec::as_slice));
@@ -124,7 +124,7 @@ impl<T: Real> Flow<T> {
         self.fields().find(|own| own.0 == name).map(|own| own.1)
     }
 
-    /// Those of a gas, to change.
+    /// The [`fields`](Self::fields) of a gas, to change.
     pub fn fields_mut(&mut self) -> impl Iterator<Item = (&'static str, &mut [T])> {
         let carried = NAMES.into_iter().zip(self.fields.values.each_mut().map(Vec::as_mut_slice));
         carried.filter(|own| !own.1.is_empty())
@@ -174,16 +174,16 @@ impl<T: Real> Flow<T> {
         &self.pressure
     }
 
-    /// The same, to solve.
+    /// The latest pressure system, to solve.
     pub fn pressure_mut(&mut self) -> &mut Poisson<T> {
         &mut self.pressure
     }
 
-    /// Replaces the obstacles. One with the place in the list and the size of an earlier one moves
-    /// there during the next step, and pushes the matter in its way.
+    /// Replaces the obstacles. One with the same index and size as an earlier one moves from the
+    /// old position to the new during the next step, and pushes the matter in its path.
     ///
-    /// The operator changes, and backends set up again, only if other cells are now solid. It is an
-    /// error, which changes nothing, if what the sides blow in could then not leave.
+    /// The operator changes, and backends set up again, only if the solid cells change. It is an
+    /// error, which changes nothing, if the inflow through the sides could then not leave.
     #[inline(never)]
     pub fn set_obstacles(&mut self, obstacles: &[Obstacle]) -> Result<(), Error> {
         if obstacles == self.obstacles {
@@ -230,7 +230,7 @@ impl<T: Real> Flow<T> {
         Ok(())
     }
 
-    /// Stage 1: carries the velocity and the matter along the flow.
+    /// Stage 1: advects the velocity and the matter.
     #[inline(never)]
     pub fn advect(&mut self, cpu: &Cpu) {
         let (domain, time_step) = (&self.domain, self.settings.time_step);
@@ -264,7 +264,7 @@ impl<T: Real> Flow<T> {
         self.up.map(|up| -up * gravity * time_step * self.domain.shape().longest() as f64)
     }
 
-    /// Stage 2: adds the touches, burns, and applies the forces and the viscosity.
+    /// Stage 2: adds the touches, burns fuel, and applies the forces and the viscosity.
     #[inline(never)]
     pub fn add_forces(&mut self, cpu: &Cpu, touches: &[Touch]) {
         let (fall, domain, settings, velocity) =
@@ -296,7 +296,7 @@ impl<T: Real> Flow<T> {
         self.walls.impose(velocity);
     }
 
-    /// Stage 3: poses the pressure system, for the caller to solve.
+    /// Stage 3: builds the pressure system, for the caller to solve.
     #[inline(never)]
     pub fn pose(&mut self, cpu: &Cpu) -> &mut Poisson<T> {
         let time_step = self.settings.time_step;

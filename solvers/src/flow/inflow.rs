@@ -1,12 +1,12 @@
-//! Whether what blows in through the sides can leave.
+//! The compatibility condition: inflow through the sides must be able to leave.
 
 use super::FlowSettings;
 use crate::Error;
 use crate::grid::{Cell, Side};
 use crate::poisson::Operator;
 
-/// Refuses a sealed region whose sides blow more in than out, or less: no pressure can make that
-/// flow incompressible.
+/// Refuses a sealed region with a net inflow or outflow through its sides: no pressure can make
+/// that flow incompressible.
 pub(super) fn check(operator: &Operator, settings: &FlowSettings) -> Result<(), Error> {
     let Some(domain) = operator.domain() else { return Ok(()) };
     let shape = domain.shape();

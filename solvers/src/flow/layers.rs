@@ -54,7 +54,7 @@ impl Layers {
             .flat_map(move |plane| plane.chunks_mut(nx).rev())
     }
 
-    /// Gives each cell a colour from 0 to 1, by its place in the grid's arrays.
+    /// Gives each cell the colour `colour(cell index)`, with channels from 0 to 1.
     pub fn paint(&mut self, colour: &dyn Fn(usize) -> [f32; 3]) {
         self.rows().flatten().enumerate().for_each(|(cell, own)| *own = pixel(colour(cell)));
     }

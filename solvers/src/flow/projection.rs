@@ -1,4 +1,4 @@
-//! The two ends of a pressure projection.
+//! The divergence before a pressure solve, and the gradient after it.
 //!
 //! With velocities in cells a second, the system is A p = −div u* / Δt at unit spacing, and then
 //! u = u* − Δt grad p.

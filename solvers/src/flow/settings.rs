@@ -13,7 +13,7 @@ pub enum Matter {
     Smoke,
     /// Fuel, temperature and soot.
     Fire(Combustion),
-    /// Particles with a free surface, on this transfer. See [`Flow::pour`](super::Flow::pour).
+    /// Particles with a free surface, using this transfer. See [`Flow::pour`](super::Flow::pour).
     Liquid(TransferSettings),
 }
 
@@ -28,15 +28,15 @@ pub struct FlowSettings {
     pub time_step: f64,
     /// The lower and the upper side along x, y and z. The default is closed.
     pub sides: [[Side; 2]; 3],
-    /// The velocity of each closed side. It blows through the side, and a viscous gas follows it
-    /// along the side.
+    /// The velocity of each closed side. The normal part is an inflow or outflow, and the
+    /// tangential part drags a viscous gas along.
     pub side_velocities: [[[f64; 3]; 2]; 3],
-    /// How a gas is carried. A liquid rides on its particles.
+    /// The advection scheme of a gas. A liquid is advected by its particles.
     pub advection: Advection,
     /// Lets half of the last pressure gradient act before advection, and not after it. That removes
     /// the energy loss of first order in Δt that splitting a step into stages causes.
     pub carry_pressure: bool,
-    /// ν, of a gas. With any, it sticks to walls and obstacles.
+    /// The kinematic viscosity ν of a gas. Above zero, walls and obstacles are no-slip.
     pub viscosity: f64,
     /// ε of vorticity confinement in a gas, in 1 / s.
     pub vorticity: f64,
@@ -68,7 +68,7 @@ impl Default for FlowSettings {
 }
 
 impl FlowSettings {
-    /// Whether one side blows in and another out.
+    /// Whether one side has inflow and another outflow.
     pub(super) fn blows_in_and_out(&self, dimensions: usize) -> bool {
         let along = |axis: usize| self.side_velocities[axis].map(|velocity| velocity[axis]);
         let inward = || (0..dimensions).map(along).flat_map(|[lower, upper]| [lower, -upper]);

@@ -16,10 +16,10 @@ pub struct Touch {
     pub centre: [f64; 3],
     /// How far it reaches. It always reaches the nearest cell, and never through a wall.
     pub radius: f64,
-    /// The paper's S: red, green and blue density added a second. Smoke that has a temperature is
-    /// also warmed by their mean. Fire takes their mean as lit fuel, and a liquid takes nothing.
+    /// The source S of Kim, Song and Ko: red, green and blue density added a second. Their mean
+    /// also warms smoke that has a temperature. Fire takes it as lit fuel; a liquid takes nothing.
     pub source: [f64; 3],
-    /// A velocity to give the fluid under it. The paper's touches have none.
+    /// A velocity to give the fluid under it. The touches of Kim, Song and Ko have none.
     pub stir: Option<[f64; 3]>,
 }
 
@@ -71,8 +71,8 @@ impl Touch {
         }
     }
 
-    /// The `[x, y, z]` of the fluid cells that it reaches. One whose centre is on an obstacle
-    /// reaches all sides of that.
+    /// The `[x, y, z]` of the fluid cells that the touch reaches. If its centre is on an obstacle,
+    /// it reaches all sides of that obstacle.
     fn cells<'a>(
         &self,
         (domain, barriers): WalledDomain<'a>,
@@ -82,7 +82,7 @@ impl Touch {
         let radius = (self.radius * scale).max(0.51 * (dimensions as f64).sqrt());
         let centre: [f64; 3] =
             from_fn(|a| if a < dimensions { self.centre[a] * scale - 0.5 } else { 0.0 });
-        // Indices run on beyond a periodic side, until they would meet themselves.
+        // Indices continue past a periodic side, for one period in all, so no cell comes twice.
         let bounds = [0, 1, 2].map(|a| match (domain.is_periodic(a), shape.size()[a] as f64) {
             (true, count) => [0.0, count - 1.0].map(|n| n + (centre[a] - count / 2.0).ceil()),
             (false, count) => [0.0, count - 1.0],

@@ -8,7 +8,7 @@ use crate::grid::{Domain, Shape, Side, Velocity};
 use crate::real::dot;
 use crate::{Cpu, Real};
 
-/// The share of a step's viscous change that may be left unsolved.
+/// The relative residual at which conjugate gradients stop.
 const TOLERANCE: f64 = 1e-3;
 
 /// (I − ν Δt ∇²) u = u*, for each component by conjugate gradients: backward Euler, which is stable
@@ -20,13 +20,13 @@ pub(super) struct Viscosity<T> {
     vectors: [Vec<T>; 3],
 }
 
-/// That of one component.
+/// The linear system of one velocity component.
 #[derive(Debug, Clone)]
 struct System<T> {
     faces: Shape,
     /// ν Δt / h².
     coupling: T,
-    /// Zero on a face that is no unknown.
+    /// Zero on a face that is not an unknown.
     diagonal: Vec<T>,
     /// `(face, term)`: what the walls add to the right-hand side.
     drags: Vec<(u32, T)>,
@@ -43,7 +43,7 @@ impl<T: Real> Viscosity<T> {
         Self { systems, vectors: Default::default() }
     }
 
-    /// It leaves zero on the walls.
+    /// Diffuses the velocity for one step. Wall faces are left at zero.
     pub fn diffuse(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>) {
         for (axis, system) in self.systems.iter().enumerate() {
             self.vectors.iter_mut().for_each(|own| own.resize(system.faces.cells(), T::zero()));

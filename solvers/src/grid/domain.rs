@@ -9,9 +9,9 @@ use crate::Error;
 pub enum Cell {
     /// An unknown of the system.
     Fluid = 0,
-    /// A wall: nothing flows through its faces.
+    /// A wall: nothing flows through its faces (a Neumann boundary).
     Solid = 1,
-    /// Pressure zero.
+    /// Pressure zero: a Dirichlet boundary.
     Air = 2,
 }
 
@@ -97,8 +97,8 @@ impl Domain {
         Ok(self)
     }
 
-    /// Sets a weight on every face, one array of [`Shape::faces`] for each axis: the open share
-    /// of a cut face, or 1 / density. A weight is 0, which closes the face, or from 1e-100 to 1e100.
+    /// Sets a weight on every face, one array of [`Shape::faces`] for each axis: the open share of
+    /// a cut face, or 1 / density. A weight is 0, which closes the face, or from 1e-100 to 1e100.
     /// Along a periodic axis the first and the last face are one, and must agree.
     pub fn with_weights(self, weights: Vec<Vec<f64>>) -> Result<Self, Error> {
         Error::check_length("the list of weight arrays", self.shape.dimensions(), weights.len())?;

@@ -82,8 +82,8 @@ impl Domain {
         }
     }
 
-    /// Writes w / h² for each face of a run between a fluid cell and a cell that `counts`, and
-    /// 0 for the other faces. The outside of an open side counts as air.
+    /// Writes w / h² for each face of a run between a fluid cell and a cell that `counts` accepts,
+    /// and 0 for the other faces. The outside of an open side counts as air.
     #[inline(always)]
     pub(crate) fn conductances<W: Real>(
         &self,

@@ -94,7 +94,7 @@ impl Shape {
         self.size[1] * self.size[2]
     }
 
-    /// The cells along the last axis. Each cuts out one *slab*: a row in 2D, a plane in 3D.
+    /// The cells along the last axis, which is the number of *slabs*: rows in 2D, planes in 3D.
     pub(crate) fn slabs(&self) -> usize {
         self.size[self.dimensions - 1]
     }

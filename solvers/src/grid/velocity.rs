@@ -57,7 +57,7 @@ impl<T: Real> Velocity<T> {
         lanes.into_iter().fold(T::zero(), T::max).wide()
     }
 
-    /// Copies one of the same shape, without allocating.
+    /// Copies a velocity of the same shape, without allocating.
     pub(crate) fn assign(&mut self, other: &Self) {
         self.components.clone_from(&other.components);
     }
@@ -72,14 +72,14 @@ impl<T: Real> Velocity<T> {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Motion<T> {
-    /// The velocity that carried it.
+    /// The velocity that advected the fluid.
     pub velocity: Velocity<T>,
-    /// For how long, in seconds.
+    /// The length of the step, in seconds.
     pub time_step: f64,
 }
 
 impl<T> Motion<T> {
-    /// By a velocity, for so many seconds.
+    /// Motion with `velocity` for `time_step` seconds.
     pub fn new(velocity: Velocity<T>, time_step: f64) -> Self {
         Self { velocity, time_step }
     }

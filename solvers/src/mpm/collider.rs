@@ -1,4 +1,4 @@
-//! Still bodies that solids collide with.
+//! Static bodies that solids collide with.
 
 use std::array::from_fn;
 
@@ -13,7 +13,7 @@ pub enum Surface<const D: usize> {
     Plane { point: [f64; D], normal: [f64; D] },
     /// A ball, or a disc in 2D.
     Sphere { centre: [f64; D], radius: f64 },
-    /// With its sides along the axes.
+    /// An axis-aligned box.
     Box { centre: [f64; D], size: [f64; D] },
 }
 
@@ -68,7 +68,7 @@ impl<const D: usize> Collider<D> {
     }
 }
 
-/// Stops a velocity from entering a surface, and slows its sliding. Returns whether it had to.
+/// Stops a velocity from entering a surface, and applies friction. Returns true on contact.
 #[inline]
 pub(super) fn apply_friction<const D: usize>(
     velocity: &mut [f64; D],

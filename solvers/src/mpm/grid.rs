@@ -49,7 +49,7 @@ impl<const D: usize> Grid<D> {
         self.counts
     }
 
-    /// h.
+    /// The cell size h along each axis.
     pub fn spacing(&self) -> [f64; D] {
         std::array::from_fn(|axis| self.size[axis] / self.counts[axis] as f64)
     }

@@ -18,10 +18,10 @@ pub(super) struct System<'a, T: Real, const D: usize> {
     pub transfer: &'a mut Transfer<T, D>,
     pub particles: &'a Particles<T, D>,
     pub strains: &'a [Strain],
-    /// Scratch, with one for each particle.
+    /// Scratch, with one matrix for each particle.
     pub matrices: &'a mut [Matrix<T, D>],
-    /// The nodes that press on a collider, each with its normal or none if it is stuck. They keep
-    /// their velocity along it.
+    /// The nodes that press on a collider, each with its normal, or `None` if it is stuck. The
+    /// solve leaves the normal velocity unchanged, and all of the velocity of a stuck node.
     pub contacts: &'a [(usize, Option<[f64; D]>)],
     pub time_step: f64,
 }
@@ -62,7 +62,7 @@ impl<T: Real, const D: usize> System<'_, T, D> {
         a.iter().zip(b).zip(&self.transfer.field).map(term).sum()
     }
 
-    /// out ← Δt² M⁻¹ H v, without what the contacts forbid.
+    /// out ← Δt² M⁻¹ H v, with the directions that the contacts constrain projected out.
     fn stiffness(&mut self, v: &[Node<T>], out: &mut [Node<T>]) {
         let Self { transfer, particles, strains, matrices, contacts, time_step } = self;
         let (basis, scale) = transfer.gradient();

@@ -95,32 +95,32 @@ impl<T: Real, const D: usize> Particles<T, D> {
         self.len() == 0
     }
 
-    /// For each, how many were pushed before it.
+    /// Each particle's identifier: how many were pushed before it.
     pub fn numbers(&self) -> &[u32] {
         &self.numbers
     }
 
-    /// Where each is now, in the order in which they were pushed.
+    /// Each particle's current index, in the order in which they were pushed.
     pub fn places(&self) -> Vec<usize> {
         places(&self.numbers)
     }
 
-    /// From the grid's origin.
+    /// The positions, from the grid's origin.
     pub fn positions(&self) -> &[[T; D]] {
         &self.positions
     }
 
-    /// v.
+    /// The velocities v.
     pub fn velocities(&self) -> &[[T; D]] {
         &self.velocities
     }
 
-    /// m.
+    /// The masses m.
     pub fn masses(&self) -> &[T] {
         &self.masses
     }
 
-    /// Undeformed, and zero where not yet known.
+    /// The undeformed volumes, which are zero where not yet known.
     pub fn volumes(&self) -> &[T] {
         &self.volumes
     }
@@ -135,7 +135,7 @@ impl<T: Real, const D: usize> Particles<T, D> {
         &self.affines
     }
 
-    /// The same, to set.
+    /// The [`affines`](Self::affines), to set.
     pub fn affines_mut(&mut self) -> &mut [[[T; D]; D]] {
         &mut self.affines
     }
@@ -145,7 +145,7 @@ impl<T: Real, const D: usize> Particles<T, D> {
         &self.deformations
     }
 
-    /// The determinant of its plastic part: below 1 where packed, and above 1 where torn.
+    /// J_P, the determinant of the plastic part: below 1 where packed, and above 1 where torn.
     pub fn compactions(&self) -> &[T] {
         &self.compactions
     }
@@ -171,7 +171,7 @@ impl<T: Real, const D: usize> Particles<T, D> {
     }
 }
 
-/// For each number from 0, the place that has it.
+/// Inverts a permutation: entry n of the result is the index of n in `numbers`.
 pub(crate) fn places(numbers: &[u32]) -> Vec<usize> {
     let mut places = vec![0; numbers.len()];
     numbers.iter().enumerate().for_each(|(place, &number)| places[number as usize] = place);

@@ -1,5 +1,5 @@
-//! Transfers to and from a staggered grid: one [`Transfer`] for each axis, whose nodes are the faces
-//! across that axis. Lengths are in cells.
+//! Transfers to and from a staggered grid: one [`Transfer`] for each axis, whose nodes are the
+//! faces across that axis. Lengths are in cells.
 
 use std::array::from_fn;
 use std::fmt;
@@ -10,16 +10,16 @@ use super::{Grid, Particles, Scheme, Stencil, Transfer, TransferSettings};
 use crate::grid::{Shape, Velocity};
 use crate::{Cpu, Error, Real};
 
-/// Particles in 2D or 3D. A vector is a run of numbers, one for each axis.
+/// A liquid's particles in 2D or 3D. Slices of vectors are flat, with one number for each axis.
 pub(crate) trait FlipParticles<T: Real>: Send + Sync {
     fn push(&mut self, position: [f64; 3], velocity: [f64; 3], mass: f64) -> Result<(), Error>;
     /// The positions, the velocities, and how many were pushed before each.
     fn state(&self) -> (&[T], &[T], &[u32]);
-    /// They must stay within the grid.
+    /// The positions, to change. They must stay within the grid.
     fn positions_mut(&mut self) -> &mut [T];
     /// Writes the mean velocity and the mass on each face.
     fn scatter(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>, masses: &mut Velocity<T>);
-    /// Gives the particles the velocity that the last [`scatter`](Self::scatter)'s has become.
+    /// Grid to particles. `old` is from the last [`scatter`](Self::scatter), and `new` its update.
     fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>);
     fn fork(&self) -> Box<dyn FlipParticles<T>>;
 }
@@ -36,7 +36,7 @@ impl<T: Real> fmt::Debug for dyn FlipParticles<T> {
     }
 }
 
-/// With no particles yet.
+/// An empty set of particles, of the shape's dimension.
 pub(crate) fn flip_particles<T: Real>(
     shape: Shape,
     settings: TransferSettings,
@@ -53,7 +53,7 @@ struct Staggered<T: Real, const D: usize> {
     /// One more cell than the shape along each axis, which has room for the shifted particles.
     grid: Grid<D>,
     particles: Particles<T, D>,
-    /// Empty until they are needed, on the processor that they were made for.
+    /// One transfer for each axis. They are built on demand, for the `Cpu` in `made_for`.
     components: Vec<Component<T, D>>,
     made_for: Cpu,
     is_located: bool,
@@ -61,7 +61,7 @@ struct Staggered<T: Real, const D: usize> {
 
 struct Component<T: Real, const D: usize> {
     transfer: Transfer<T, D>,
-    /// From a particle's position to its place among the nodes.
+    /// The offset from a particle's position to its position in this component's grid.
     shift: [T; D],
     /// For each node, the nearest face, and whether it is that face.
     faces: Vec<(u32, bool)>,

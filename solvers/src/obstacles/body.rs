@@ -13,7 +13,7 @@ use crate::grid::Domain;
 pub enum Body {
     /// A disc in 2D.
     Ball { centre: [f64; 3], radius: f64 },
-    /// Along z, without end.
+    /// Infinitely long, along z.
     Cylinder { centre: [f64; 3], radius: f64 },
     /// Aligned with the axes. A rectangle in 2D.
     Block { centre: [f64; 3], size: [f64; 3] },
@@ -58,7 +58,7 @@ impl Body {
         }
     }
 
-    /// From its centre to the middle of cell `n` along an axis, by the shortest way.
+    /// The offset along an axis from the body's centre to cell `n`: the shortest, if periodic.
     fn offset(&self, domain: &Domain, axis: usize, n: usize) -> f64 {
         let (h, count) =
             (1.0 / domain.shape().longest() as f64, domain.shape().size()[axis] as f64);
@@ -93,7 +93,7 @@ impl Body {
         }
     }
 
-    /// Visits the place in an array of each cell that it fills.
+    /// Visits the array index of each cell that the body fills.
     pub(crate) fn for_cells(&self, domain: &Domain, mut visit: impl FnMut(usize)) {
         let shape = domain.shape();
         let reach = match self {

@@ -1,4 +1,5 @@
-//! Solid bodies in a flow, and the paths that they block. It uses only `grid`.
+//! Solid bodies in a flow (`body`), and the paths of points among them (`barriers`), for advection
+//! and for particles. It uses only `grid`.
 
 pub(crate) mod barriers;
 mod body;

@@ -11,8 +11,9 @@ use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
 /// `spectral` for an empty box, `mgpcg` for any other grid, and `pcg` with IC(0) for a matrix.
 ///
-/// A matrix with islands, on which IC(0) crawls, gets `cholesky` if its factor is small enough.
-/// Where f32 cannot hold the weak links, the corrections to an f32 x are found in f64.
+/// A matrix with islands (see `row_scaling`), on which IC(0) converges slowly, gets `cholesky` if
+/// its factor is small enough. Where f32 would round the weak links away, the corrections to an f32
+/// x are found in f64.
 pub(crate) struct Auto;
 
 impl Auto {
@@ -41,7 +42,7 @@ fn choose<T: Real>(operator: &Operator, cpu: &Cpu) -> Result<Chosen<T>, Error> {
     #[cfg(feature = "cholesky")]
     if operator.domain().is_none() && operator.row_scaling().is_some_and(|own| own.has_islands()) {
         use super::cholesky::Cholesky;
-        // About a gigabyte. If it is larger, or semi-definite in some other way, `pcg` may do.
+        // About a gigabyte. If the factor is larger or a pivot fails, fall back on `pcg`.
         if let Ok(solver) = (Cholesky { most_entries: 1 << 27 }).set_up(operator, cpu) {
             return Ok(Chosen { name: Cholesky::ENTRY.name, solver });
         }
@@ -53,7 +54,7 @@ fn choose<T: Real>(operator: &Operator, cpu: &Cpu) -> Result<Chosen<T>, Error> {
         Some(_) => {
             (Mgpcg::ENTRY.name, Mgpcg::new(&Options::none(&Mgpcg::ENTRY))?.set_up(operator, cpu)?)
         }
-        // MIC(0) gains on Laplacians only, and can do harm elsewhere.
+        // MIC(0) helps on Laplacians only, and can do harm elsewhere.
         None => ("pcg:preconditioner=ic0", Pcg { modification: Some(0.0) }.set_up(operator, cpu)?),
     };
     Ok(Chosen { name, solver })
@@ -88,7 +89,7 @@ impl<T: Real> Kernel for Chosen<T> {
     }
 }
 
-/// The choice in f64, under a problem in f32.
+/// Runs the chosen method in f64, on the corrections to a problem in f32.
 struct Widened<T> {
     chosen: Chosen<f64>,
     correction: Correction<T, f64>,

@@ -9,7 +9,7 @@ use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 /// A kernel that has been set up for one operator. It starts from the problem's current x.
 pub type Solver<T> = Box<dyn Kernel<Problem = Poisson<T>>>;
 
-/// A way to solve A x = b, with its options settled.
+/// A method for A x = b, with its options chosen.
 pub trait Method: Send + Sync + 'static {
     /// Does the work that depends on A alone, or says why the method does not apply to it.
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error>;
@@ -26,7 +26,7 @@ pub struct Backend<T: Real> {
     set_up: SetUp<T>,
     cpu: Cpu,
     solver: Option<(Operator, Solver<T>)>,
-    /// What the method works on in the problem's place, if anything.
+    /// The correction equation that the method solves instead of the problem, if one is needed.
     correction: Option<Correction<T, T>>,
     guess: Box<dyn Guess<T>>,
 }
@@ -60,7 +60,7 @@ impl<T: Real> Backend<T> {
         operator.clear_outside(x);
     }
 
-    /// Shows the guess the answer that this frame ended with.
+    /// Adds this frame's answer to the guess's history.
     pub fn remember(&mut self, problem: &Poisson<T>) {
         self.guess.remember(problem);
     }

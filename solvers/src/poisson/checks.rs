@@ -8,7 +8,7 @@ use crate::Real;
 pub(super) struct Check {
     pub iterations: usize,
     pub residuals: Residuals,
-    /// The larger of the two.
+    /// The larger of the relative and the scaled residual.
     pub residual: f64,
 }
 
@@ -75,15 +75,16 @@ impl<T: Real> Checks<T> {
         self.best.residuals
     }
 
-    /// No new best for half as long again as it took to reach the last one.
+    /// Whether the best residual is older than both `patience` iterations and half of the
+    /// iterations that it took to reach.
     pub fn has_stalled(&self) -> bool {
         self.last.residual >= self.best.residual
             && self.last.iterations - self.best.iterations
                 > self.patience.max(self.best.iterations / 2)
     }
 
-    /// Half of the iterations that the latest rate of convergence says are left, but never more
-    /// than have been taken.
+    /// The iterations until the next check: half of those that the latest rate of convergence says
+    /// are left, but never more than have been taken.
     pub fn stride(&self, tolerance: f64) -> usize {
         let (earlier, last) = (self.earlier, self.last);
         let rate =

@@ -10,12 +10,12 @@ use super::{Method, Operator, Solver};
 use crate::entry::Entry;
 use crate::{Cpu, Error, Real};
 
-/// With the limit on entries, it keeps the factor within about 4 GB.
+/// With the limit on entries, this keeps the factor within about 4 GB.
 const MOST_UNKNOWNS: usize = 1 << 23;
 
 /// A = L Lᵀ in a minimum-degree order, always in f64: the oracle for the other methods.
 ///
-/// It fixes one unknown in each sealed region, which removes the null space exactly.
+/// It pins one unknown in each sealed region, which removes the null space exactly.
 pub(crate) struct Cholesky {
     /// A larger factor is refused.
     pub most_entries: usize,
@@ -40,7 +40,7 @@ impl Method for Cholesky {
         let matrix = operator.assemble();
         let mut fixed: Vec<bool> =
             (0..n).map(|i| matrix.get(i, i).is_none_or(|&diagonal| diagonal == 0.0)).collect();
-        // Its best connected unknown, so that the rest is not left hanging by a weak link.
+        // Pin the unknown with the largest diagonal, so that no weak link alone anchors the rest.
         let size = |i: &usize| matrix.get(*i, *i).map_or(0, |diagonal| diagonal.to_bits());
         let anchors = operator.regions().each().filter_map(|region| region.max_by_key(size));
         anchors.for_each(|i| fixed[i] = true);
@@ -93,7 +93,7 @@ impl Method for Cholesky {
         let (mut wide, operator) = (vec![0.0; n], operator.clone());
         Ok(Direct::solver(move |b: &[T], x| {
             wide.iter_mut().zip(b).for_each(|(wide, b)| *wide = b.wide());
-            // What rounding left in the mean of b would all land on the fixed unknown.
+            // Any mean that rounding left in b would act as a point source at the pinned unknown.
             operator.project(&mut wide);
             wide.iter_mut()
                 .zip(&fixed)

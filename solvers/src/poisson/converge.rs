@@ -23,7 +23,7 @@ pub fn converge<T: Real>(
     converge_watched(kernel, problem, rule, &mut |_, _| ControlFlow::Continue(()))
 }
 
-/// [`converge`], with the watcher of [`solve_watched`](super::solve_watched).
+/// [`converge`], with the `watch` callback of [`solve_watched`](super::solve_watched).
 #[inline(never)]
 pub fn converge_watched<T: Real>(
     kernel: &mut dyn Kernel<Problem = Poisson<T>>,
@@ -37,7 +37,7 @@ pub fn converge_watched<T: Real>(
     problem.set_target(rule.tolerance);
     kernel.start(problem)?;
     let mut checks = Checks::new(problem);
-    // About a tenth of a second of sweeps, so that the watcher hears from a long solve.
+    // About a tenth of a second of sweeps, so that `watch` is called during a long solve.
     let longest_stride = (200_000_000 / problem.rhs().len()).max(8);
     let (mut iterations, mut restart, mut restarts) = (0, false, Restarts::default());
     let mut ended = None;
@@ -49,7 +49,7 @@ pub fn converge_watched<T: Real>(
         } else if iterations >= rule.max_iterations {
             break Stop::IterationCap;
         } else if std::mem::take(&mut restart) {
-            // A guess that was far too large leaves a level in x that takes up all of its digits.
+            // A guess that was far too large leaves a constant in x that takes up all its digits.
             if checks.first > 1.0 {
                 problem.project_solution();
             }
@@ -105,12 +105,12 @@ pub fn converge_watched<T: Real>(
 
 #[derive(Default)]
 struct Restarts {
-    /// Those that gained nothing.
+    /// The restarts that did not cut the residual by a tenth.
     fruitless: usize,
 }
 
 impl Restarts {
-    /// Whether another is worth taking, where the best residual was `before` the last.
+    /// Whether another restart is worth taking. `before` is the best residual before the last one.
     fn may_help<T: Real>(&mut self, problem: &Poisson<T>, now: Residuals, before: f64) -> bool {
         let has_gained = now.larger() <= 0.9 * before;
         if problem.operator().row_scaling().is_none() {
@@ -120,7 +120,7 @@ impl Restarts {
         let is_settled = |(residual, floor): (f64, f64)| {
             residual <= target || residual <= 1.5 * floor && target < floor / 1.5
         };
-        // Where rows differ in size, a method may so far have gained in the large ones alone.
+        // Where rows differ in size, a method may so far have reduced only the large ones.
         self.fruitless += usize::from(!has_gained);
         let is_patient = self.fruitless <= 3 && now.larger() > NEAR_FLOOR * floors.larger();
         !now.both().into_iter().zip(floors.both()).all(is_settled) && (has_gained || is_patient)

@@ -1,8 +1,8 @@
-//! Iterative refinement (Wilkinson 1963): a method solves A e = b − A x from zero, and e is added to x.
+//! Iterative refinement (Wilkinson 1963): solve A e = b − A x from zero, and add e to x.
 //!
 //! The method sees the operator's standard form and a residual of unit size, so neither the user's
-//! units nor a scaling of the rows reaches it. The residual is computed in f64 from the user's own
-//! system, so each restart also repairs what rounding did to the last.
+//! units nor a scaling of the rows affects it. The residual is computed in f64 from the user's own
+//! system, so each restart also repairs the rounding errors of the one before.
 
 use super::{Operator, Poisson};
 use crate::real::power_of_two;
@@ -14,7 +14,7 @@ pub(super) struct Correction<T, U> {
     /// The x that it corrects.
     base: Vec<T>,
     residual: Vec<f64>,
-    /// From the system's x to the correction.
+    /// The factor that turns the solution of `system` into the correction.
     unit: f64,
 }
 
@@ -40,7 +40,7 @@ impl<T: Real, U: Real> Correction<T, U> {
         }
     }
 
-    /// Poses the system for the problem's current x.
+    /// Sets up the correction equation for the problem's current x.
     pub fn pose(&mut self, problem: &mut Poisson<T>) {
         let (operator, b, x) = problem.parts_mut();
         operator.clear_outside(x);
@@ -68,7 +68,7 @@ impl<T: Real, U: Real> Correction<T, U> {
     }
 }
 
-/// Even an exact correction can be followed by another.
+/// Turns `Halt::Exact` into `Halt::Done`, because even a direct solve can be refined.
 pub(super) fn refinable(progress: Progress) -> Progress {
     match progress.halt {
         Some(Halt::Exact) => Progress::halted(progress.steps, Halt::Done),
@@ -76,7 +76,7 @@ pub(super) fn refinable(progress: Progress) -> Progress {
     }
 }
 
-/// The factor by which a method is asked to reduce its residual, or 0 for all that it can.
+/// The factor by which a method is asked to reduce its residual, or 0 for as far as it can.
 fn reduction<T: Real>(problem: &Poisson<T>) -> f64 {
     let target = problem.target();
     if target == 0.0 {
@@ -84,7 +84,7 @@ fn reduction<T: Real>(problem: &Poisson<T>) -> f64 {
     } else if problem.operator().row_scaling().is_none() {
         return (target / problem.relative_residual()).min(1.0);
     }
-    // Its own residual says little of the scaled one, so it is asked for more than seems needed.
+    // The method's own residual says little about the scaled one, so ask for a margin.
     let pairs = problem.residuals().both().into_iter().zip(problem.rounding_floors().both());
     pairs.map(|(residual, floor)| 0.3 * target.max(floor) / residual).fold(0.1, f64::min)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// What was taken from b to give it a solution, as shares of its norm before.
+/// What was removed from b to make the system solvable, as fractions of the original ‖b‖.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Dropped {
@@ -29,7 +29,7 @@ impl Dropped {
         self.outside.hypot(self.means)
     }
 
-    /// Whether it is more than what was kept.
+    /// Whether more of b was dropped than kept.
     pub fn is_most(self) -> bool {
         self.share() > std::f64::consts::FRAC_1_SQRT_2
     }

@@ -3,6 +3,9 @@
 //! Each method has a plain form, written against the rows of the operator (`rows`), and a tuned
 //! form, written against the vector kernels in `tuned`. Methods, preconditioners and guesses are
 //! independent axes; a method with a guess is a [`Backend`].
+//!
+//! A *sealed region* is a connected region of fluid that touches no air: a pure Neumann problem,
+//! whose solution is unique only up to a constant.
 
 mod assembly;
 mod backend;
@@ -60,6 +63,6 @@ pub use stop::{Outcome, Stop, StopRule};
 #[doc(hidden)]
 pub use tuned::mapped_bytes;
 
-// Only their public paths are here.
+// Re-exported to give them a public path in this module.
 pub use crate::grid::Motion;
 pub use crate::registry::conformance;

@@ -24,7 +24,7 @@ pub struct Operator(Arc<Shared>);
 struct Shared {
     form: Form,
     regions: Regions,
-    /// `None` if it is in standard form as it is.
+    /// `None` if the operator is already in standard form.
     standard: Option<Standard>,
     conventions: Vec<Convention>,
     row_scaling: OnceLock<Option<RowScaling>>,
@@ -81,7 +81,7 @@ impl Operator {
         let symmetric = symmetric.or_else(|| (gain != 1.0).then(|| (matrix.clone(), Vec::new())));
         let standard = symmetric.map(|(mut symmetric, factors)| {
             symmetric.scale(gain);
-            // The rows of the fixed unknowns are empty there, and so sealed.
+            // The rows of the fixed unknowns are empty in the standard form, and so sealed.
             let mut leaks =
                 Vec::from_iter((0..matrix.rows()).map(|i| factors.get(i) != Some(&0.0)));
             regions.each().flatten().for_each(|i| leaks[i] = false);
@@ -118,7 +118,7 @@ impl Operator {
         self.domain().ok_or_else(|| Error::not_applicable(method, reason))
     }
 
-    /// The operator as a sparse matrix, by rows. It shares no code with the solvers.
+    /// The operator as a sparse matrix, by rows. The assembly shares no code with the solvers.
     pub fn assemble(&self) -> CsMat<f64> {
         match self.form() {
             Form::Grid(domain) => assembly::assemble(domain),
@@ -154,7 +154,7 @@ impl Operator {
         self.regions().remove_means(values)
     }
 
-    /// [`project`](Self::project) for a right-hand side, whose means the row factors weigh.
+    /// [`project`](Self::project) for a right-hand side, with means weighted by the row factors.
     pub(super) fn project_rhs<T: Real>(&self, b: &mut [T]) -> f64 {
         match self.row_factors() {
             [] => self.project(b),
@@ -168,7 +168,7 @@ impl Operator {
         self.domain().and_then(Domain::cells).map_or(0.0, |cells| norm_of(values, cells, outside))
     }
 
-    /// The operator that methods are given in its place.
+    /// The operator that methods are given instead of this one: see [`Standard`].
     pub(super) fn standard_form(&self) -> &Self {
         self.0.standard.as_ref().map_or(self, |standard| &standard.operator)
     }
@@ -190,7 +190,7 @@ impl Operator {
         }
     }
 
-    /// `None` where the rows are of one size.
+    /// The scaling for the scaled residual, or `None` if all rows are of similar size.
     pub(super) fn row_scaling(&self) -> Option<&RowScaling> {
         self.0.row_scaling.get_or_init(|| RowScaling::of(self)).as_ref()
     }
@@ -206,8 +206,8 @@ impl Operator {
         }
     }
 
-    /// Calls `visit(i, j, −aᵢⱼ)` for each entry off the diagonal, and with no j for what a row
-    /// leaks to the air.
+    /// Calls `visit(i, Some(j), −aᵢⱼ)` for each entry off the diagonal, and `visit(i, None, sum)`
+    /// for a row's sum, which is its conductance to the air.
     pub(super) fn for_conductances(&self, visit: &mut dyn FnMut(usize, Option<usize>, f64)) {
         match self.form() {
             Form::Grid(domain) => domain.for_conductances(visit),

@@ -77,12 +77,12 @@ pub(super) struct Iteration<T, S, M> {
     floor: f64,
     /// r · z of the last step, or 0 before the first.
     rho: f64,
-    /// What each of the last few steps took off the square of the error's energy norm.
+    /// How much each of the last four steps reduced the squared energy norm of the error.
     gains: [f64; 4],
 }
 
-/// A solve is slow if a step gains this share of what the fourth before it did: a factor of 0.4
-/// in the error for each step.
+/// Convergence is slow if a step's reduction exceeds this share of that of four steps earlier. That
+/// is a factor of 0.4 in the error for each step.
 const SLOW: f64 = 6e-4;
 
 impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
@@ -113,7 +113,7 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
             if self.step == Step::Conjugate && self.rho > 0.0 { rho / self.rho } else { 0.0 };
         let curvature = self.space.update_direction(z, beta, &mut self.p);
         if !(curvature > 0.0 && rho > 0.0 && rho.is_finite()) {
-            // A grid's operator has no negative direction, so there this is rounding.
+            // A grid's operator is positive semi-definite, so on a grid this is rounding.
             return Err(if curvature < 0.0 && problem.operator().domain().is_none() {
                 let evidence =
                     format!("conjugate gradients found a direction p with p·Ap = {curvature:.3e}");
@@ -131,10 +131,10 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
         self.gains.rotate_left(1);
         let earlier = std::mem::replace(&mut self.gains[3], alpha * rho);
         if earlier > 0.0 && alpha * rho > SLOW * earlier && self.preconditioner.set_strong(true) {
-            // The directions so far are conjugate under the old M alone.
+            // Restart (β = 0): the directions so far are conjugate only under the old M.
             self.rho = f64::INFINITY;
         }
-        // Past this, r no longer describes x, and the part of it in the null space takes over.
+        // Below this floor, r no longer tracks b − A x, and its null-space part takes over.
         self.floor =
             (0.5 * T::epsilon().wide()).powi(2) * (norms.scaled_x + problem.rhs_norm().powi(2));
         if is_lost {
@@ -165,7 +165,7 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Kernel for Iteration<T, S, M> {
         let (cpu, cells) = self.space.threads();
         cpu.enter(cells, || {
             for steps in 0..count {
-                // A restart is asked to do better, so it takes a step whatever it believes.
+                // The first step after a start is always taken, so that a restart can improve x.
                 let result = if self.rho != 0.0 && self.is_done(problem) {
                     Err(Halt::Done)
                 } else {

@@ -14,7 +14,7 @@ pub struct Poisson<T> {
     dropped: Dropped,
     solution: Vec<T>,
     target: f64,
-    /// Methods are to solve for a correction to x, whatever the operator.
+    /// Forces iterative refinement: methods solve for a correction to x, whatever the operator.
     pub(super) is_refining: bool,
     motion: Option<Motion<T>>,
 }
@@ -31,7 +31,7 @@ impl Residuals {
         [self.relative, self.scaled]
     }
 
-    /// The one that a tolerance applies to. It is NaN if either is.
+    /// The larger of the two, which a tolerance applies to. It is NaN if either is.
     pub fn larger(self) -> f64 {
         if self.relative > self.scaled || self.relative.is_nan() {
             self.relative
@@ -103,13 +103,13 @@ impl<T: Real> Poisson<T> {
         self.dropped.means
     }
 
-    /// All that was taken from b: those means, and its values outside the fluid.
+    /// Everything removed from b: its means in sealed regions, and its values outside the fluid.
     pub fn dropped(&self) -> Dropped {
         self.dropped
     }
 
-    /// Refuses a system whose x would answer another question than the one asked: one with no
-    /// fluid, or most of whose b was dropped.
+    /// Refuses a system whose solution would be meaningless: one with no fluid, or one where most
+    /// of b was dropped.
     pub fn check_solvable(&self) -> Result<(), Error> {
         let cells = self.operator.domain().and_then(Domain::cells);
         let reason = if cells.is_some_and(|cells| !cells.contains(&Cell::Fluid)) {
@@ -130,14 +130,14 @@ impl<T: Real> Poisson<T> {
         self.dropped = Dropped::new(outside, means, self.rhs_norm);
     }
 
-    /// The same for a b whose writer means it to be projected, so that nothing counts as dropped.
+    /// Like [`Self::update_rhs`], for a caller that expects projection: nothing counts as dropped.
     pub(crate) fn update_projected_rhs(&mut self, write: impl FnOnce(&mut [T])) {
         write(&mut self.rhs);
         self.project_rhs();
         self.dropped = Dropped::default();
     }
 
-    /// Returns the norm of the means.
+    /// Projects b, and returns the norm of the means that were removed.
     fn project_rhs(&mut self) -> f64 {
         let means = self.operator.project_rhs(&mut self.rhs);
         self.rhs_norm = norm_of(&self.rhs, &self.rhs, |b, _| b.wide());
@@ -200,9 +200,9 @@ impl<T: Real> Poisson<T> {
         ratio(squares.sqrt(), self.rhs_norm * gain)
     }
 
-    /// The same ratio with each row divided by its diagonal, which no scaling of the rows changes.
-    /// A good conductor inside a poor one also counts as one row. Where the coefficients are
-    /// within a factor of 32 of each other, it is the relative residual itself.
+    /// The relative residual with each row divided by its diagonal, which no scaling of the rows
+    /// changes. The summed rows of a good conductor inside a poor one count as one more row. If the
+    /// coefficients are within a factor of 32 of each other, it equals the relative residual.
     pub fn scaled_residual(&self) -> f64 {
         self.residuals().scaled
     }
@@ -232,7 +232,7 @@ impl<T: Real> Poisson<T> {
         });
     }
 
-    /// About the residuals that rounding x to its precision leaves, however exact it was.
+    /// An estimate of the residuals that the exact x would have, once rounded to its precision.
     pub(super) fn rounding_floors(&self) -> Residuals {
         let (x, operator) = (&self.solution, &self.operator);
         let relative = ratio(norm_of(x, &operator.diagonal(), |x, d| x.wide() * d), self.rhs_norm);
@@ -244,14 +244,14 @@ impl<T: Real> Poisson<T> {
         Residuals { relative: error * relative, scaled: error * scaled }
     }
 
-    /// About how large x must be at least, from b and the diagonal.
+    /// A rough lower bound on the size of x: the largest |bᵢ / aᵢᵢ|.
     pub(super) fn solution_size(&self) -> f64 {
         let size = |(b, d): (&T, f64)| if d == 0.0 { d } else { (b.wide() / d).abs() };
         self.rhs.iter().zip(self.operator.diagonal()).map(size).fold(0.0, f64::max)
     }
 }
 
-/// With 0 / 0 = 0.
+/// part / whole, with 0 / 0 = 0.
 fn ratio(part: f64, whole: f64) -> f64 {
     if part == 0.0 { 0.0 } else { part / whole }
 }

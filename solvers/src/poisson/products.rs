@@ -1,5 +1,5 @@
 //! A x in f64, piece by piece. It is summed from the differences between neighbours, so a large
-//! level in x costs no digits.
+//! constant in x costs no digits.
 
 use fearless_simd::{Level, dispatch};
 use sprs::CsMat;

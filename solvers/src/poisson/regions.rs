@@ -1,4 +1,4 @@
-//! The null space of an operator: the connected regions in which a constant costs nothing.
+//! The null space of an operator: a constant in each *sealed* (pure Neumann) region.
 
 use std::ops::Range;
 
@@ -80,7 +80,7 @@ impl Regions {
         Self::sealed(runs.into_iter(), sets)
     }
 
-    /// A connected part of a matrix is sealed if none of its rows leaks.
+    /// A connected part is sealed if none of its rows `leaks`, that is, has a non-zero sum.
     pub fn of_matrix(matrix: &CsMat<f64>, leaks: impl Fn(usize) -> bool) -> Self {
         let mut sets = Sets::new(matrix.rows() + 1);
         for (i, row) in matrix.outer_iterator().enumerate() {

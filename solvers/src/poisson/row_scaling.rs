@@ -1,9 +1,9 @@
 //! The scaled residual, for operators whose rows differ greatly in size.
 //!
-//! There, ‖r‖ hears only the largest rows. Dividing each row by its diagonal cures that. It leaves
-//! one blind spot: a good conductor inside a poor one can sit at any level, and hardly disturb a
-//! single row (Vuik, Segal and Meijerink 1999). So the rows of each such *island* are also added up,
-//! and divided by what conducts out of it.
+//! For those, ‖r‖ is dominated by the largest rows. Dividing each row by its diagonal cures that,
+//! with one exception: x in a good conductor inside a poor one can be off by a constant, and hardly
+//! change any row (Vuik, Segal and Meijerink 1999). So the rows of each such *island* are also
+//! added up, and divided by the conductance out of it.
 
 use super::Operator;
 use super::sets::Sets;
@@ -28,7 +28,7 @@ pub(super) struct RowScaling {
 #[derive(Debug, Default)]
 struct Island {
     unknowns: Vec<u32>,
-    /// The sum of its block of the standard form.
+    /// The conductance out of the island: the sum of its block of the standard form.
     outflow: f64,
 }
 
@@ -86,7 +86,7 @@ fn islands(operator: &Operator) -> Vec<Island> {
             sets.join(i + 1, beyond.map_or(0, |j| j + 1));
         }
     });
-    // An unknown on its own has its row already.
+    // A single unknown is no island: its own scaled row already covers it.
     let (mut islands, mut numbers) = (Vec::<Island>::new(), vec![u32::MAX; count + 1]);
     for i in 0..count {
         let root = sets.root(i + 1);
@@ -105,7 +105,7 @@ fn islands(operator: &Operator) -> Vec<Island> {
             island.outflow += conductance;
         }
     });
-    // One that nothing leaves is sealed, and has no level to find.
+    // An island with no conductance out of it is sealed, so its constant is arbitrary.
     islands.retain(|island| island.outflow > 1e-14 * diagonal[island.unknowns[0] as usize]);
     islands
 }

@@ -131,7 +131,7 @@ impl<T: Real> Rows<T> for GridRows<T> {
                 }
             }
         }
-        // The cell before comes last: a sweep has only just computed it.
+        // The neighbour at −x comes last, because a sweep has only just computed it.
         for axis in [2, 1, 0] {
             if links & (2 << (2 * axis)) != 0 {
                 visit(i + self.strides[axis], entry(axis, i));

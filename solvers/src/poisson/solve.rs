@@ -7,8 +7,8 @@ use super::converge::{NEAR_FLOOR, converge_watched};
 use super::{Outcome, Poisson, Stop, StopRule};
 use crate::{Error, Kernel, Real};
 
-/// Under a cap, the steps from a given x may be the very thing that is studied. So there, a guess
-/// is kept unless its residual is this many times that of zero.
+/// Under an iteration cap, the caller may be studying the steps from a given x. So there, a guess
+/// is kept unless its residual is this many times that of x = 0.
 const WORST_CAPPED_GUESS: f64 = 1e3;
 
 /// Solves from the problem's current x until `rule` is met, and leaves the unique solution: see
@@ -79,7 +79,7 @@ fn refine<T: Real>(
         let outcome = converge_watched(kernel, problem, rest, &mut |taken, residual| {
             watch(iterations + taken, residual)
         })?;
-        // Removing the mean rounds x again, which can undo a narrow success.
+        // Removing the mean rounds x again, which can lift the residual above the tolerance.
         problem.project_solution();
         let residuals = problem.residuals();
         (iterations, attempts) = (iterations + outcome.iterations, attempts + 1);

@@ -14,7 +14,7 @@ pub(crate) struct Norms {
 
 /// An operator, with vectors in the layout that suits it.
 pub(crate) trait Space<T: Real>: Send + 'static {
-    /// Values in a vector.
+    /// The number of values in a vector.
     fn len(&self) -> usize;
 
     /// The processor that the operations use, and the cells that they pass over.
@@ -33,7 +33,7 @@ pub(crate) trait Space<T: Real>: Send + 'static {
     fn advance(&mut self, alpha: f64, p: &[T], x: &mut [T], r: &mut [T]) -> Norms;
 }
 
-/// p ← z + β p, where β = 0 forgets even a p that is not finite.
+/// p ← z + β p. With β = 0 it overwrites p, even a p that is not finite.
 #[inline(always)]
 pub(crate) fn update_direction<Z: Real, T: Real>(z: &[Z], beta: T, p: &mut [T]) {
     let pairs = p.iter_mut().zip(z);

@@ -7,7 +7,7 @@ use super::Operator;
 use crate::Real;
 use crate::real::power_of_two;
 
-/// Entries from the inverse of this up to this need no other unit.
+/// Entries from 1 / `REACH` to `REACH` need no rescaling.
 const REACH: f64 = (1 << 24) as f64;
 
 /// The operator `gain` × diag(`factors`) × A, without the rows and columns of the fixed unknowns.
@@ -22,7 +22,7 @@ pub(super) struct Standard {
     pub fixed: Vec<usize>,
 }
 
-/// 1 if values of this size need no other unit, and otherwise the unit.
+/// The power of two to divide values of this size by, or 1 if they need no rescaling.
 pub(super) fn unit_for(size: f64) -> f64 {
     if (1.0 / REACH..=REACH).contains(&size) { 1.0 } else { power_of_two(size) }
 }

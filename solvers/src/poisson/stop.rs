@@ -18,7 +18,7 @@ pub struct StopRule {
 }
 
 impl StopRule {
-    /// Iterate to a relative residual, for as long as that takes.
+    /// SAFETY: both ranges are in bounds and in this strip's own columns, and the rows differ.
     pub fn tolerance(tolerance: f64) -> Self {
         Self { tolerance, max_iterations: usize::MAX, least_squares: false }
     }
@@ -37,7 +37,7 @@ pub enum Stop {
     Converged,
     /// The iterations are used up.
     IterationCap,
-    /// The watcher ended it.
+    /// The `watch` callback ended the solve.
     TimeBudget,
     /// The residual no longer falls, as at the limit of the precision. x is the best one checked.
     Stagnated,
@@ -64,11 +64,11 @@ impl Stop {
 pub struct Outcome {
     /// Iterations taken.
     pub iterations: usize,
-    /// Of the x that is left in the problem.
+    /// The relative residual of the x that is left in the problem.
     pub relative_residual: f64,
-    /// Of the same x: see [`Poisson::scaled_residual`](super::Poisson::scaled_residual).
+    /// That x's [scaled residual](super::Poisson::scaled_residual).
     pub scaled_residual: f64,
-    /// Why.
+    /// Why the solve ended.
     pub stop: Stop,
     /// If [`solve`](super::solve) stagnated at the residual that rounding x to its precision
     /// leaves: about how large that is.

@@ -20,12 +20,12 @@ use crate::poisson::pcg::Pcg;
 use crate::poisson::{self, Backend, Guess, GuessMethod, Method, PreconditionerMethod};
 use crate::{Cpu, Error, Real};
 
-/// One thing for f32 and one for f64.
+/// One value built for f32, and one for f64.
 type Pair = [Box<dyn Any>; 2];
 
 type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Pair, Error> + Send + Sync>);
 
-/// Everything that can be chosen by name. A program makes one, and passes it to whatever reads names.
+/// Everything that can be chosen by name. A program makes one, and passes it wherever it is needed.
 #[derive(Clone)]
 pub struct Registry {
     methods: Vec<Row>,
@@ -146,8 +146,8 @@ impl Registry {
         Ok(Backend::new(set_up, guess, cpu))
     }
 
-    /// The built-in `auto+previous`, for the exactly solved runs that others are measured against. No
-    /// added method or guess can take its place.
+    /// The built-in `auto+previous`, for the exactly solved runs that others are measured against.
+    /// No added method or guess can take its place.
     #[doc(hidden)]
     pub fn reference_backend<T: Real>(cpu: &Cpu) -> Backend<T> {
         let set_up = Arc::new(|operator: &poisson::Operator, cpu: &Cpu| {
@@ -188,7 +188,7 @@ fn insert(rows: &mut Vec<Row>, row: Row) {
     rows.push(row);
 }
 
-/// What the row of `name:options` holds, with those options.
+/// Looks up `name:options`, and returns its row's value with the parsed options.
 fn find<'a, V>(kind: &str, rows: &'a [(Entry, V)], text: &str) -> Result<(&'a V, Options), Error> {
     let (name, options) = text.split_once(':').unwrap_or((text, ""));
     match rows.iter().find(|(entry, _)| entry.name.eq_ignore_ascii_case(name.trim())) {

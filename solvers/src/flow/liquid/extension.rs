@@ -1,4 +1,4 @@
-//! Continues a liquid's velocity into the air and the solids, where its particles also sample it.
+//! Extrapolates a liquid's velocity into the air and the solids, where particles also sample it.
 
 use super::for_faces;
 use crate::Real;
@@ -7,7 +7,7 @@ use crate::grid::{Cell, Domain, Shape};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Face {
     Known,
-    /// In the air, with particles near it. Away from the liquid, they fly freely.
+    /// A face in the air with particles near it. Away from the liquid, those are in free fall.
     Spray,
     /// Between a wall and the air. Spray may leave the wall, but not enter it.
     Dry,
@@ -24,8 +24,8 @@ pub(super) struct Extension {
 }
 
 impl Extension {
-    /// The first `layers` around the liquid follow it even where there is spray. So many more then
-    /// follow both. `spray(face)` is the speed in free flight of the particles near a face, if any.
+    /// Extrapolates `layers[0]` layers of faces from the liquid, overwriting any spray, and then
+    /// `layers[1]` from both. `spray(face)` is the free-fall speed of any particles near a face.
     pub fn extend<T: Real>(
         &mut self,
         (domain, axis): (&Domain, usize),
@@ -100,7 +100,7 @@ impl Extension {
     }
 }
 
-/// The face itself stands in for those beyond the sides.
+/// A face's six neighbours. One that would lie outside the grid is replaced by the face itself.
 #[inline(always)]
 fn neighbours(shape: Shape, face: usize) -> [usize; 6] {
     let (at, size, strides) = (shape.position(face), shape.size(), shape.strides());

@@ -1,5 +1,6 @@
-//! A liquid: particles that carry the velocity, over a grid that keeps it incompressible (Zhu and
-//! Bridson 2005, "Animating sand as a fluid"; Jiang et al. 2015).
+//! A FLIP or APIC liquid: particles carry the velocity, and a grid keeps it incompressible (Zhu and
+//! Bridson 2005, "Animating sand as a fluid"; Jiang et al. 2015). `surface` finds the free surface,
+//! and `extension` extrapolates the velocity beyond it.
 
 mod extension;
 mod surface;
@@ -59,7 +60,7 @@ impl<T: Real> Liquid<T> {
         Ok(Self { particles, rasterised, masses, surface, extension: Extension::default() })
     }
 
-    /// Those in solid cells are left out. The particles first take the velocity on the faces.
+    /// Adds the droplets that are not in solid cells. Existing particles first gather `velocity`.
     pub fn pour(
         &mut self,
         domain: &Domain,
@@ -91,7 +92,7 @@ impl<T: Real> Liquid<T> {
         Ok(())
     }
 
-    /// In the order in which they were poured.
+    /// The particles, in the order in which they were poured.
     pub fn droplets(&self) -> Vec<Droplet> {
         let ((positions, velocities, numbers), shape) =
             (self.particles.state(), self.masses.shape());
@@ -103,7 +104,7 @@ impl<T: Real> Liquid<T> {
         places(numbers).into_iter().map(droplet).collect()
     }
 
-    /// Moves the particles with the motion's velocity, and writes the one that they carry there.
+    /// Moves the particles along the motion, then rasterises their velocities into `velocity`.
     pub fn advect(
         &mut self,
         cpu: &Cpu,
@@ -131,7 +132,7 @@ impl<T: Real> Liquid<T> {
         self.surface.measure(&self.masses);
     }
 
-    /// Continues a projected velocity into the air. `fall` is what gravity has added to it.
+    /// Extrapolates a projected velocity into the air. `fall` is what gravity has added to it.
     pub fn extend(
         &mut self,
         cells: &Domain,
@@ -163,8 +164,8 @@ fn keep_in_box<T: Real>(shape: Shape, position: &mut [T]) {
     }
 }
 
-/// Moves the `end` of a particle's step to where the walls let it go. One that an obstacle has
-/// caught with no way out stays where it is.
+/// Moves the `end` of a particle's step so that its path crosses no wall. A particle that an
+/// obstacle has trapped stays at `start`.
 fn stop_at_walls<T: Real>(barriers: &Barriers, shape: Shape, start: &[T], end: &mut [T]) {
     let at = cell_of(shape, start);
     let way: [f64; 3] = from_fn(|a| start.get(a).map_or(0.0, |&start| (end[a] - start).wide()));
@@ -176,7 +177,7 @@ fn stop_at_walls<T: Real>(barriers: &Barriers, shape: Shape, start: &[T], end: &
     let Some(place) = barriers.forward(Place { at, within }, way) else {
         return end.copy_from_slice(start);
     };
-    // Off the very edge of its cell too, which rounding could take it across.
+    // Also keep it off its cell's faces, or rounding could put it in the next cell.
     let (place, edge) = (barriers.keep_off_walls(place, CLEARANCE), 4.0 * T::epsilon().wide());
     for ((x, n), within) in end.iter_mut().zip(place.at).zip(place.within) {
         let edge = edge * (n + 1) as f64;

@@ -5,23 +5,23 @@ use crate::Real;
 use crate::grid::{Cell, Domain, Shape, Velocity};
 use crate::mpm::Spline;
 
-/// The least share of the way to an air cell at which the surface may lie. It bounds the weights.
+/// The least θ, the liquid fraction of the distance to an air cell. It bounds the weights 1 / θ.
 const NEAREST: f64 = 0.05;
-/// The share of a cell's excess that one projection is asked to expel. It is small, because some
-/// excess is only the noise of a few particles.
+/// The fraction of a cell's excess fill (above 1) that one projection is asked to expel. It is
+/// small, because some excess is only the noise of a few particles.
 const RELIEF: f64 = 0.1;
-/// An excess beyond the noise, and the further share of what lies above it.
+/// Excess above this is more than noise, and a further `URGENT_RELIEF` of that part is expelled.
 const NOISE: f64 = 0.2;
 const URGENT_RELIEF: f64 = 0.6;
-/// More counts as this much.
+/// The excess is clamped to this.
 const MOST_EXCESS: f64 = 3.0;
 
 /// The surface is where cells are half full. The pressure is zero there, not in the middle of the
 /// air cell beyond: the ghost fluid method (Gibou et al. 2002), as a weight on the face between.
 ///
-/// A velocity without divergence still lets particles bunch, and so lose volume. So their excess
-/// enters the pressure system as a divergence (Losasso et al. 2008). No other solve keeps the volume,
-/// so a poor solver shows.
+/// A divergence-free velocity still lets particles bunch, and so lose volume. So their excess
+/// enters the pressure system as a divergence (Losasso et al. 2008). No second solve corrects the
+/// volume, so a poor pressure solver shows as lost volume.
 #[derive(Debug, Clone)]
 pub(crate) struct Surface<T> {
     spline: Spline,
@@ -29,7 +29,7 @@ pub(crate) struct Surface<T> {
     profile: [f64; 17],
     /// The mass around each cell, as a share of `room`.
     pub fill: Vec<T>,
-    /// What a full box would put there. Walls and obstacles take some away.
+    /// The mass around each cell if the box were full. It is less near walls and obstacles.
     room: Vec<T>,
 }
 
@@ -50,8 +50,8 @@ impl<T: Real> Surface<T> {
         new
     }
 
-    /// How far below the surface a cell is, up to a cell either way. The fill itself is no line
-    /// between two cells, and taking it as one would slow small waves.
+    /// How far below the surface a cell is, from −1 to 1 cells, by inverting `profile`. The fill is
+    /// not linear between two cells, and treating it as linear would slow small waves.
     fn depth(&self, cell: usize) -> f64 {
         let fill = self.fill[cell].wide();
         let above = self.profile.partition_point(|&own| own <= fill).clamp(1, 16);
@@ -64,7 +64,7 @@ impl<T: Real> Surface<T> {
         self.spline.support().div_ceil(2)
     }
 
-    /// Rasterises two particles along each axis of every cell that is not solid, an axis at a time.
+    /// Computes `room`, by rasterising two particles along each axis of every non-solid cell.
     pub fn set_solids(&mut self, domain: &Domain) {
         let shape = domain.shape();
         let weight = |x: f64| (self.spline.value(x - 0.25) + self.spline.value(x + 0.25)) / 2.0;
@@ -107,7 +107,7 @@ impl<T: Real> Surface<T> {
             .for_each(|(fill, room)| *fill /= room.max(T::of(0.05)));
     }
 
-    /// The domain of the pressure system. It also writes the divergence that the system asks for.
+    /// The domain of the pressure system. Also writes the divergence that corrects the volume.
     pub fn domain(&self, solids: &Domain, time_step: f64, divergence: &mut [T]) -> Domain {
         let (shape, half) = (solids.shape(), T::of(0.5));
         let kind = |(cell, &fill): (usize, &T)| match solids.cell(cell) {
@@ -137,7 +137,7 @@ impl<T: Real> Surface<T> {
         domain.expect("the arrays are the grid's, and the weights are bounded")
     }
 
-    /// Near the air, cells are rightly less than full, so there only a true excess counts.
+    /// Cells near the air are rightly less than full, so there only a fill above 1 is corrected.
     fn add_volume_correction(
         &self,
         shape: Shape,

@@ -13,20 +13,20 @@ use crate::Error;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
-    /// E, in pascals.
+    /// Young's modulus E, in pascals.
     pub youngs_modulus: f64,
-    /// ν.
+    /// Poisson's ratio ν.
     pub poissons_ratio: f64,
-    /// `[θ_c, θ_s]`, or `None` for a material that never yields.
+    /// The critical compression and stretch `[θ_c, θ_s]`, or `None` for no plasticity.
     pub yield_strains: Option<[f64; 2]>,
-    /// ξ.
+    /// The hardening coefficient ξ.
     pub hardening: f64,
 }
 
-/// The exponent of the hardening stays within this of zero, so that one crushed particle cannot
-/// stop the clock. It allows 400 times the stiffness.
+/// The upper limit of the hardening exponent, so that one crushed particle cannot shrink the time
+/// step to nothing. It allows 400 times the stiffness.
 const MOST_HARDENING: f64 = 6.0;
-/// Torn snow is soft beyond any effect long before its exponent is this far below zero.
+/// The exponent is at least minus this. Torn snow's stiffness is negligible long before that.
 const MOST_SOFTENING: f64 = 16.0;
 
 impl Material {
@@ -37,7 +37,7 @@ impl Material {
         yield_strains: Some([2.5e-2, 7.5e-3]),
         hardening: 10.0,
     };
-    /// As stiff, and purely elastic.
+    /// As stiff as [`SNOW`](Self::SNOW), but purely elastic.
     pub const ELASTIC: Self = Self { yield_strains: None, hardening: 0.0, ..Self::SNOW };
 
     pub(super) fn check(&self) -> Result<(), Error> {
@@ -57,7 +57,7 @@ impl Material {
         }
     }
 
-    /// `[μ, λ]` at a J_P.
+    /// The Lamé parameters `[μ, λ]`, hardened for a plastic volume ratio J_P of `compaction`.
     pub(super) fn moduli(&self, compaction: f64) -> [f64; 2] {
         let (e, nu) = (self.youngs_modulus, self.poissons_ratio);
         let hardened =

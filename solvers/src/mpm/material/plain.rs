@@ -1,5 +1,5 @@
-//! The material in the axes of its stretch, by a singular value decomposition in f64. A 2D matrix
-//! is a 3D one in plane strain.
+//! The reference material, in principal stretches from a singular value decomposition in f64. A 2D
+//! matrix is treated as a 3D one in plane strain.
 
 use nalgebra::{Matrix3, Vector3};
 
@@ -30,13 +30,13 @@ pub(in crate::mpm) fn narrow<T: Real, const D: usize>(matrix: &Matrix3<f64>) -> 
 #[derive(Debug, Clone)]
 pub(in crate::mpm) struct Strain {
     axes: Matrix3<f64>,
-    /// The smallest is negative if the particle is inside out.
+    /// The singular values. The smallest is negative if the particle is inverted.
     stretches: Vector3<f64>,
     moduli: [f64; 2],
 }
 
 impl Strain {
-    /// Moves what exceeds the yield strains from `deformation` to `compaction`.
+    /// Return mapping: moves strain beyond the yield limits from `deformation` to `compaction`.
     pub fn after_flow<T: Real, const D: usize>(
         material: &Material,
         deformation: &mut Matrix<T, D>,
@@ -72,7 +72,7 @@ impl Strain {
         Self { axes, stretches, moduli: material.moduli(compaction.wide()) }
     }
 
-    /// Ψ, for each unit of undeformed volume.
+    /// The energy density Ψ, for each unit of undeformed volume.
     pub fn energy(&self) -> f64 {
         let [mu, lambda] = self.moduli;
         mu * self.stretches.add_scalar(-1.0).norm_squared()

@@ -11,7 +11,7 @@ use super::{MOST_HARDENING, MOST_SOFTENING, Material};
 use crate::Real;
 use crate::mpm::matrix::{Matrix, identity};
 
-/// Each number of some particles, side by side.
+/// F_E and J_P of several particles, one particle in each SIMD lane.
 struct Lanes<V: Simd, T: Real, const D: usize> {
     simd: V,
     f: Matrix<T::Native<V>, D>,
@@ -32,7 +32,7 @@ pub(in crate::mpm) fn update_stress<V: Simd, T: Real, const D: usize>(
 ) {
     let (width, moduli) = (T::Native::<V>::LEN, material.moduli(1.0));
     let whole = deformations.len() / width * width;
-    // The last few are filled up to a whole vector, so that one loop of a fixed width serves all.
+    // The remainder is padded to a whole vector, so that one loop of a fixed width serves all.
     let (mut rest, mut rest_compactions, mut rest_stresses) =
         ([identity(); 16], [T::one(); 16], [identity(); 16]);
     let left = deformations.len() - whole;
@@ -56,7 +56,7 @@ pub(in crate::mpm) fn update_stress<V: Simd, T: Real, const D: usize>(
     stresses[whole..].copy_from_slice(&rest_stresses[..left]);
 }
 
-/// From one matrix a particle to one vector an entry.
+/// Transposes an array of matrices to a matrix of vectors, with one particle in each lane.
 #[inline(always)]
 fn across<V: Simd, T: Real, const D: usize>(
     simd: V,
@@ -210,7 +210,7 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
         (axes, stretches)
     }
 
-    /// Zeroes b[P][Q].
+    /// One Jacobi rotation, which zeroes `b[P][Q]`.
     #[inline(always)]
     fn rotate<const P: usize, const Q: usize>(
         &self,
@@ -219,7 +219,7 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
     ) {
         let (zero, one, tiny, [p, q]) =
             (self.all(0.0), self.all(1.0), self.all(T::epsilon().wide().powi(2)), [P % D, Q % D]);
-        // What is this small would go on to denormal numbers, which are slow.
+        // Flush tiny entries to zero, or they would shrink to denormal numbers, which are slow.
         let (off, gap) = (b[p][q].abs().simd_lt(tiny).select(zero, b[p][q]), b[q][q] - b[p][p]);
         let twice = off + off;
         let tan = twice / (gap + (gap.mul_add(gap, twice * twice).sqrt() + tiny).copysign(gap));

@@ -88,8 +88,8 @@ impl<T: Real, const D: usize> Solid<T, D> {
         contacts.into_inner().unwrap_or_default()
     }
 
-    /// The grid's velocity is too smooth to stop a particle at a surface, so each is checked on its
-    /// way from where it `starts`.
+    /// The grid's velocity is too smooth to stop a particle at a surface, so each particle's path
+    /// from its position in `starts` is checked.
     pub(super) fn collide_particles(&mut self) {
         let (colliders, grid) = (&self.settings.colliders, &self.transfer.grid);
         let work = WORK * self.starts.len();
@@ -108,8 +108,8 @@ impl<T: Real, const D: usize> Solid<T, D> {
     }
 }
 
-/// Every collider is convex, so it lies behind the plane that touches it nearest to the start. A
-/// step that stays before each such plane passes through none, however thin. `limits` is scratch.
+/// Every collider is convex, so it lies behind its tangent plane nearest to the start. A step that
+/// stays in front of each such plane crosses no collider, however thin. `limits` is scratch.
 #[inline]
 fn collide_particle<T: Real, const D: usize>(
     colliders: &[Collider<D>],
@@ -127,7 +127,7 @@ fn collide_particle<T: Real, const D: usize>(
         if distance > reach + 2.0 * skin {
             continue;
         }
-        // One that was put inside a collider only keeps from going deeper.
+        // A particle that starts inside a collider is only kept from going deeper.
         let room = if distance > 0.0 { distance - skin } else { 0.0 };
         limits.push((normal, room.max(0.0)));
         let excess = -dot(&step, &normal) - room;
@@ -142,7 +142,7 @@ fn collide_particle<T: Real, const D: usize>(
         is_stopped |= excess > 0.0;
     }
     if is_stopped {
-        // Sliding along one may have led into another, or out of the box.
+        // Sliding along one collider may have led into another, or out of the box.
         step = from_fn(|a| (from[a] + step[a]).clamp(0.0, grid.size()[a]) - from[a]);
         let allowed = |&(normal, room): &([f64; D], f64)| match -dot(&step, &normal) {
             inward if inward > room + 1e-6 * skin => room / inward,

@@ -1,4 +1,5 @@
-//! A whole step of the material point method.
+//! A whole step of the material point method: the stress (`stress`), the transfers, the collisions
+//! (`collisions`, `thin_walls`) and the step size (`substep`).
 
 mod collisions;
 mod settings;
@@ -22,7 +23,7 @@ pub struct Solid<T: Real, const D: usize> {
     transfer: Transfer<T, D>,
     settings: SolidSettings<D>,
     particles: Particles<T, D>,
-    /// The largest volume of a unit of mass.
+    /// The largest volume / mass of any particle, which sets the fastest wave speed.
     lightest: f64,
     /// What each particle scatters for its stress, for each unit of its mass.
     loads: Vec<Matrix<T, D>>,
@@ -90,7 +91,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
             let (mut left, mut substeps) = (seconds, 0);
             while left > 0.0 {
                 let longest = self.longest_step(seconds)?;
-                // Equal steps, so that the last is not a sliver.
+                // Equal steps, so that the last is not tiny.
                 let step = left / (left / longest * (1.0 - 1e-9)).ceil().max(1.0);
                 self.step(step);
                 (left, substeps) = (left - step, substeps + 1);

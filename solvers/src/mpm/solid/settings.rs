@@ -19,7 +19,7 @@ pub struct SolidSettings<const D: usize> {
     pub colliders: Vec<Collider<D>>,
     /// Solve for the elastic forces at the end of each step, which allows longer ones.
     pub semi_implicit: bool,
-    /// The longest substep, in place of the automatic choice. If it is not stable, that is an error.
+    /// The longest substep, in place of the automatic choice. It is an error if it is not stable.
     pub time_step: Option<f64>,
 }
 

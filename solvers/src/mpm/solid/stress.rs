@@ -19,7 +19,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
         let Particles { deformations, compactions, masses, volumes, affines, .. } =
             &mut self.particles;
         let scale = transfer.gradient().1.map(|scale| scale * T::of(-time_step));
-        // Small chunks stay in the first cache between the two loops.
+        // Small chunks stay in the L1 cache between the two loops.
         let size = CHUNK / 8;
         let chunks = deformations
             .chunks_mut(CHUNK)

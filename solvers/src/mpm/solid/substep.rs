@@ -10,7 +10,7 @@ use crate::mpm::matrix::dot;
 use crate::mpm::transfer::{CHUNK, WORK};
 use crate::{Error, Real};
 
-/// The share of a cell that a wave or a particle may cross in one explicit step.
+/// The CFL number: the share of a cell that a wave or a particle may cross in one explicit step.
 const COURANT: f64 = 0.5;
 /// A semi-implicit step lets waves go this many times as far. Longer steps lose accuracy.
 const IMPLICIT_REACH: f64 = 8.0;
@@ -18,11 +18,11 @@ const MOST_SUBSTEPS: f64 = 1e6;
 
 impl<T: Real, const D: usize> Solid<T, D> {
     /// The longest substep that is stable now, from the speeds of the fastest particle and of
-    /// waves in the hardest. It is an error if the simulation has blown up.
+    /// elastic waves in the stiffest one. It is an error if the simulation has blown up.
     pub fn stable_step(&self) -> Result<f64, Error> {
         let (Particles { velocities, compactions, .. }, cpu) =
             (&self.particles, &self.transfer.cpu);
-        // The bits of numbers that are not negative sort as they do, with NaN last.
+        // Non-negative floats sort in the order of their bit patterns, with NaN last.
         let extremes = Mutex::new((0, T::one()));
         cpu.for_each(WORK * velocities.len(), velocities.chunks(8 * CHUNK).zip(compactions.chunks(8 * CHUNK)), |(velocities, compactions)| {
             let (fastest, hardest) = dispatch!(cpu.level, _ => (

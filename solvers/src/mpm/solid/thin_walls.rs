@@ -1,7 +1,7 @@
-//! Blocks that are too thin for the grid.
+//! Box colliders that are too thin for the grid.
 //!
-//! A particle reaches nodes beyond such a block, or none inside it, so the normal of the nearest
-//! surface would let it through. Instead, each line of nodes across the block takes its normal from
+//! A particle reaches nodes beyond such a box, or none inside it, so the normal of the nearest
+//! surface would let it through. Instead, each line of nodes across the box takes its normal from
 //! the side that has particles.
 
 use std::array::from_fn;
@@ -9,7 +9,7 @@ use std::array::from_fn;
 use crate::Real;
 use crate::mpm::{Grid, Surface};
 
-/// A block is thin below this many cells.
+/// A box is thin below this many cells.
 const THIN: f64 = 3.0;
 /// How far the widest spline reaches, in cells.
 const SUPPORT: f64 = 2.0;
@@ -17,9 +17,9 @@ const SUPPORT: f64 = 2.0;
 const BELOW: u8 = 1;
 const ABOVE: u8 = 2;
 
-/// Lengths are in cells, from the grid's origin.
+/// One thin box collider. Lengths are in cells, from the grid's origin.
 pub(super) struct ThinWall<const D: usize> {
-    /// The one that it is thin along.
+    /// The axis along which the box is thin.
     axis: usize,
     middle: f64,
     half_thickness: f64,
@@ -31,7 +31,7 @@ pub(super) struct ThinWall<const D: usize> {
 }
 
 impl<const D: usize> ThinWall<D> {
-    /// `None` unless the surface is a thin block.
+    /// `None` unless the surface is a thin box.
     pub fn new<T: Real>(
         surface: &Surface<D>,
         grid: &Grid<D>,
@@ -43,7 +43,7 @@ impl<const D: usize> ThinWall<D> {
         let axis = (0..D)
             .min_by(|&a, &b| half[a].total_cmp(&half[b]))
             .filter(|&a| half[a] < THIN / 2.0)?;
-        // Where it meets a side of the box, it takes in the ghost nodes.
+        // Where the collider meets a side of the grid, it includes the ghost nodes.
         let ends = [-1.0, 1.0].map(|sign: f64| -> [isize; D] {
             from_fn(|a| match (centre[a] + sign * (half[a] + 1e-6), grid.counts()[a] as f64) {
                 (end, _) if end <= 0.0 && sign < 0.0 => -1,
@@ -98,8 +98,8 @@ impl<const D: usize> ThinWall<D> {
         let sides = self.line(node).map(|line| self.sides[line]).filter(|&sides| sides != 0)?;
         let (axis, offset, half) =
             (self.axis, node[self.axis] as f64 - self.middle, self.half_thickness);
-        // With particles on one side, the nodes on the other are as if inside. With particles on
-        // both, the nodes in the middle stop both.
+        // With particles on one side, the nodes on the other count as inside. With particles on
+        // both, the nodes in the middle block motion from both sides.
         let [front, back] = match sides {
             BELOW | ABOVE => [half, half + SUPPORT],
             _ => [half.max(0.5); 2],

@@ -10,9 +10,9 @@ use crate::mpm::matrix::dot;
 pub struct Totals {
     /// Σ m v.
     pub momentum: [f64; 3],
-    /// About the middle of the grid, with the affine part.
+    /// The angular momentum about the middle of the grid, including the affine part.
     pub angular_momentum: [f64; 3],
-    /// With the affine part.
+    /// The kinetic energy, including the affine part.
     pub kinetic_energy: f64,
     /// Σ V Ψ.
     pub elastic_energy: f64,

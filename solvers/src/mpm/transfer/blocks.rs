@@ -11,11 +11,11 @@ pub(in crate::mpm) const CHUNK: usize = 2048;
 /// A particle is as much work as this many cells of a Poisson sweep, for the choice of threads.
 pub(in crate::mpm) const WORK: usize = 16;
 
-/// Some blocks, numbered in the order of their keys.
+/// A sparse set of blocks, numbered in the order of their keys.
 pub(super) struct BlockSet {
     pub keys: Vec<u32>,
-    /// For every block of the grid: its number plus one, or zero. Only the pages around the blocks
-    /// of the set are ever touched.
+    /// For every block of the grid: its number plus one, or zero. Only the memory pages around the
+    /// blocks of the set are ever touched.
     table: Vec<u32>,
 }
 
@@ -51,9 +51,9 @@ impl BlockSet {
 pub(super) struct Blocks<const D: usize> {
     /// A block's key is the sum of its indices times these.
     pub strides: [usize; D],
-    /// Those that hold particles. Each has a tile.
+    /// The blocks that hold particles. Each has a tile.
     pub occupied: BlockSet,
-    /// Those and the next along every axis. Each owns the nodes of its cells.
+    /// The occupied blocks and their upper neighbours. Each owns the nodes of its cells.
     pub reached: BlockSet,
     /// The particles by block, and by their own order within one.
     order: Vec<u32>,
@@ -65,7 +65,7 @@ pub(super) struct Blocks<const D: usize> {
 impl<const D: usize> Blocks<D> {
     pub fn new(grid: &Grid<D>) -> Self {
         let mut all = 1;
-        // The last along each axis is never occupied, so a step back never wraps onto one that is.
+        // The last block of each axis is never occupied, so a step back that wraps finds nothing.
         let strides = grid.counts().map(|count| {
             let stride = all;
             all *= (count >> block_bits(D)) + 2;
@@ -105,8 +105,8 @@ impl<const D: usize> Blocks<D> {
             ..self.ends[number] as usize]
     }
 
-    /// A stable counting sort. The particles themselves move only once their order has become so
-    /// broken that following it would miss the cache.
+    /// A stable counting sort into `order`. The particles themselves are permuted only once they
+    /// are so scattered that following `order` would miss the cache.
     pub fn sort<T: Real>(
         &mut self,
         particles: &mut Particles<T, D>,

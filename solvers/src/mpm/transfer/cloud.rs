@@ -23,7 +23,7 @@ fn momentum<T: Real, const D: usize>(particles: &Particles<T, D>) -> ([f64; D], 
 }
 
 impl<T: Real, const D: usize> Cloud<T, D> {
-    /// Notes the particles' momentum.
+    /// Records the particles' momentum, for `error` to compare with.
     pub fn new(particles: Particles<T, D>) -> Self {
         Self { first: momentum(&particles), particles }
     }

@@ -4,11 +4,11 @@ use crate::Real;
 use crate::mpm::Particles;
 use crate::mpm::matrix::Matrix;
 
-/// A vector in the first `D` places, and a mass in the last.
+/// A vector in the first `D` entries, and a mass in the last.
 pub(in crate::mpm) type Node<T> = [T; 4];
 pub(in crate::mpm) const MASS: usize = 3;
 
-/// The vector u between a particle p and a node i that a matrix multiplies.
+/// Which vector u, between a particle p and a node i, a particle's matrix multiplies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::mpm) enum Basis {
     /// w_ip (x_i − x_p).
@@ -20,7 +20,7 @@ pub(in crate::mpm) enum Basis {
 /// What a scatter adds to a node: m (w [v, 1] + M u).
 #[derive(Clone, Copy)]
 pub(in crate::mpm) struct Load<'a, T, const D: usize> {
-    /// Whether it has the term with v and 1.
+    /// Whether to include the term w [v, 1], for momentum and mass.
     pub momentum: bool,
     /// M for each particle.
     pub matrices: Option<(&'a [Matrix<T, D>], Basis)>,
@@ -42,7 +42,7 @@ impl<T: Real, const D: usize> Sample<T, D> {
     }
 }
 
-/// An implementation. A *field* has a [`Node`] for each node that it keeps, in its own order.
+/// A plain or tuned scatter and gather. A *field* has a [`Node`] for each node that it stores.
 pub(in crate::mpm) trait Exchange<T: Real, const D: usize>: Send + Sync {
     /// Prepares for the particles where they are now. It may reorder them.
     fn locate(&mut self, particles: &mut Particles<T, D>);
@@ -59,6 +59,6 @@ pub(in crate::mpm) trait Exchange<T: Real, const D: usize>: Send + Sync {
     /// Makes `field` the one that gathers read.
     fn expose(&mut self, field: &[Node<T>]);
 
-    /// Samples it at some of the located positions.
+    /// Interpolates the exposed field at positions of particles that have been located.
     fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]);
 }

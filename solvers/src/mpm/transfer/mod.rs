@@ -1,5 +1,5 @@
-//! Transfers between particles and the grid. The schemes are written once, here, over the scatter
-//! and the gather of an `exchange`, which is `plain` or `tuned`.
+//! Transfers between particles and the grid (P2G and G2P). The schemes are written once, here, over
+//! the scatter and the gather of an `exchange`, which is `plain` or `tuned`.
 
 mod blocks;
 mod cloud;
@@ -66,8 +66,8 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         });
     }
 
-    /// Calls `visit(index from the ghost, mass, momentum)` for each node that has mass, after
-    /// [`to_grid`](Self::to_grid).
+    /// Calls `visit(index, mass, momentum)` for each node that has mass, after
+    /// [`to_grid`](Self::to_grid). Index 0 along an axis is the lower ghost node.
     pub fn for_nodes(&self, mut visit: impl FnMut([usize; D], T, [T; D])) {
         for (number, node) in
             self.field.iter().enumerate().filter(|(_, node)| !node[MASS].is_zero())
@@ -140,7 +140,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         }
     }
 
-    /// The same for C, which is B D⁻¹. The linear spline's D is singular on faces.
+    /// The basis and factors of APIC's C = B D⁻¹. The linear spline's D is singular on faces.
     pub(super) fn affine(&self) -> (Basis, [T; D]) {
         match self.settings.spline.inertia() {
             Some(inertia) => {
@@ -150,8 +150,8 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         }
     }
 
-    /// Turns momentum into velocity. Under FLIP, each particle then keeps only its share of what
-    /// the grid has missed of its velocity, for [`Self::update_particles`] to add to.
+    /// Turns momentum into velocity. Under FLIP, each particle's velocity then becomes the FLIP
+    /// share of (its velocity − the grid's), for [`Self::update_particles`] to add to.
     pub(super) fn normalise(&mut self, particles: &mut Particles<T, D>) {
         let cpu = &self.cpu;
         cpu.for_each(WORK * particles.len(), self.field.chunks_mut(CHUNK), |nodes| {
@@ -230,7 +230,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
 type Batch<'a, T, const D: usize> =
     ((&'a mut [[T; D]], &'a mut [[T; D]]), (&'a mut [Matrix<T, D>], &'a mut [Matrix<T, D>]));
 
-/// Zero for a node that has no mass to speak of.
+/// 1 / mass, or zero for a node whose mass is zero or about to underflow.
 #[inline(always)]
 pub(super) fn inverse_mass<T: Real>(node: &Node<T>) -> T {
     if node[MASS] > T::min_positive_value() { node[MASS].recip() } else { T::zero() }

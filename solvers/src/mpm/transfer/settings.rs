@@ -1,4 +1,4 @@
-//! The three axes of a transfer, and their names in the registry.
+//! The settings of a transfer (scheme, spline and stencil), and their names in the registry.
 
 use crate::Error;
 use crate::entry::{Entry, Options};
@@ -38,8 +38,8 @@ impl Stencil {
         [("tuned", Self::Tuned), ("support", Self::Support), ("window", Self::Window)];
 }
 
-/// A transfer, by its three independent axes. [`Registry::transfer`](crate::Registry::transfer)
-/// makes one from a name such as `apic:spline=quadratic,stencil=support`.
+/// A transfer's three independent settings. [`Registry::transfer`](crate::Registry::transfer) makes
+/// one from a name such as `apic:spline=quadratic,stencil=support`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each field is described on its type")]

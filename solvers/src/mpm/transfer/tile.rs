@@ -15,7 +15,7 @@ use crate::mpm::matrix::Matrix;
 use crate::mpm::spline::polynomials;
 use crate::mpm::{Grid, Spline};
 
-/// A block has 2 to this power of cells along each axis.
+/// log₂ of the cells along each axis of a block.
 pub(super) const fn block_bits(dimensions: usize) -> usize {
     if dimensions == 2 { 4 } else { 3 }
 }
@@ -25,7 +25,7 @@ pub(super) const fn tile_side(dimensions: usize) -> usize {
     (1 << block_bits(dimensions)) + 3
 }
 
-/// From positions to nodes.
+/// Finds the first node of a particle's stencil, and the spline parameter t.
 #[derive(Clone, Copy)]
 pub(super) struct CellLocator<T, const D: usize> {
     spacing: [T; D],
@@ -61,7 +61,7 @@ impl<T: Real, const D: usize> CellLocator<T, D> {
     }
 }
 
-/// Four nodes, in as many of these vectors as that takes. The rest are never touched.
+/// Four nodes (16 numbers) in the first `PARTS` vectors. The other vectors are never touched.
 #[derive(Clone, Copy)]
 struct Row<V: Simd, T: Real>([T::Native<V>; 8]);
 
@@ -160,7 +160,7 @@ pub(super) struct Kernels<'a, V: Simd, T: Real, const D: usize, const S: usize> 
     pub locator: &'a CellLocator<T, D>,
 }
 
-/// A particle's factors along each axis. Those along x are spread over a row.
+/// A particle's weights w and basis factors u along each axis. Those along x are spread over a row.
 struct Factors<V: Simd, T: Real> {
     /// The first node in the tile.
     offset: usize,

@@ -41,8 +41,8 @@ impl<T: Real, const D: usize> Tiled<T, D> {
         }
     }
 
-    /// Visits `(place in the tile, place in the block, nodes)` for each row that a tile shares with
-    /// the block of nodes at one of its corners.
+    /// Visits `(index in the tile, index in the block, length)` for each row that a tile shares
+    /// with the block of nodes at one of its corners.
     #[inline(always)]
     fn for_shared_rows(corner: usize, mut visit: impl FnMut(usize, usize, usize)) {
         let [first, count] = [[0, Self::SIDE], [Self::SIDE, 3]]

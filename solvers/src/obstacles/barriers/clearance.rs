@@ -2,8 +2,8 @@
 
 use crate::grid::Domain;
 
-/// For each cell, a lower bound on the largest difference in any index from a solid cell. It is
-/// exact up to 4, and within a factor of 1.5 up to 255. Empty if no cell is solid.
+/// For each cell, a lower bound on its Chebyshev distance to a solid cell, in cells. It is exact up
+/// to 4, and within a factor of 1.5 up to 255. Empty if no cell is solid.
 pub(super) fn of(domain: &Domain, mut is_near: Vec<bool>) -> Vec<u8> {
     if !is_near.contains(&true) {
         return Vec::new();

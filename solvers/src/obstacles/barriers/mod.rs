@@ -1,4 +1,4 @@
-//! What stops matter at a wall, however thin, slanted or fast.
+//! Keeps backtraces and particles from passing through a wall, however thin, slanted or fast.
 //!
 //! A path may only pass from a cell to one that shares a face with it, as the pressure does. While
 //! obstacles move, a step is cut into *stages*, in each of which no obstacle moves by more than one
@@ -25,17 +25,17 @@ pub(crate) type WalledDomain<'a> = (&'a Domain, Option<&'a Barriers>);
 #[derive(Debug, Clone)]
 pub(crate) struct Barriers {
     before: Domain,
-    /// Those of stage 0.
+    /// The obstacles at stage 0.
     obstacles_before: Vec<Obstacle>,
     /// The cells that are solid throughout the later stages. Empty if nothing has changed.
     still: Vec<bool>,
     movers: Vec<MovingBody>,
-    /// The axes along which any moves. The stages take them in turn.
+    /// The axes along which any obstacle moves. The stages take them in turn.
     axes: Vec<usize>,
-    /// The stages along each of those.
+    /// The number of stages along each of those axes.
     rounds: usize,
-    /// For each cell, a lower bound on the cells along some axis to one that is ever solid. Empty
-    /// if none is.
+    /// For each cell, a lower bound on its Chebyshev distance to a cell that is solid at any stage.
+    /// Empty if there is no such cell.
     clearance: Vec<u8>,
 }
 
@@ -60,8 +60,8 @@ impl Barriers {
         }
     }
 
-    /// Plans the way from stage 0 to some obstacles. One with the place in the list and the size of
-    /// an earlier one has moved there in a straight line.
+    /// Plans the motion from stage 0 to `obstacles`. One with the same index and size as an earlier
+    /// one moves in a straight line from the old position.
     pub(crate) fn move_to(&mut self, obstacles: &[Obstacle]) {
         let (domain, shape) = (&self.before, self.before.shape());
         self.movers.clear();
@@ -75,7 +75,7 @@ impl Barriers {
                 None => body.for_cells(domain, |cell| self.still[cell] = true),
             }
         }
-        // Across a periodic side, the way is the short one.
+        // Along a periodic axis, take the shorter path.
         for MovingBody { from, to, .. } in &mut self.movers {
             for a in (0..3).filter(|&a| domain.is_periodic(a)) {
                 let period = shape.size()[a] as f64 / shape.longest() as f64;
@@ -113,7 +113,7 @@ impl Barriers {
         (!self.clearance.is_empty()).then_some(self)
     }
 
-    /// No cell that is fewer than so many away from each cell along every axis is ever solid.
+    /// For each cell, a lower bound on its Chebyshev distance to a cell that is solid at any stage.
     pub(crate) fn clearance(&self) -> &[u8] {
         &self.clearance
     }
@@ -149,13 +149,13 @@ impl Barriers {
         self.movers.iter().find(|mover| self.body_at(mover, stage).fills(&self.before, at))
     }
 
-    /// Whether a cell is solid before the obstacles move, so that it has nothing to give.
+    /// Whether a cell is solid before the obstacles move, so that it has no value to interpolate.
     #[inline]
     pub(crate) fn is_solid_at_first(&self, at: At) -> bool {
         self.is_solid(0, at) || self.last() > 0 && self.is_solid(1, at)
     }
 
-    /// The cell that shares a face with another, unless that face is a side of the box.
+    /// The next cell up or down an axis, or `None` at a side of the box that is not periodic.
     #[inline]
     pub(crate) fn neighbour(&self, mut at: At, axis: usize, is_up: bool) -> Option<At> {
         let (last, wraps) = (self.before.shape().size()[axis] - 1, self.before.is_periodic(axis));
@@ -169,5 +169,5 @@ impl Barriers {
     }
 }
 
-/// Nothing is followed for more than this many lengths of the box in one step.
+/// Displacements in one step are limited to this many lengths of the box.
 const FARTHEST: f64 = 32.0;

@@ -1,14 +1,14 @@
-//! The way of one point among the walls. Places are in cells from the grid's corner.
+//! The path of one point among the walls. Positions and displacements (`way`) are in cells.
 
 use std::array::from_fn;
 use std::collections::{BTreeSet, VecDeque};
 
 use super::{At, Barriers, FARTHEST};
 
-/// The most cells that are searched for a way out from under an obstacle.
+/// The most cells that are searched for a free one, when an obstacle covers a point.
 const SEARCHED: usize = 1024;
 
-/// A place, as a cell and the share of it along each axis.
+/// A position, as a cell and the fractional coordinates within it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Place {
     pub at: At,
@@ -27,17 +27,17 @@ impl Place {
 }
 
 impl Barriers {
-    /// Where a point ends that sets out by `way` as the obstacles move, or `None` if it is in one.
+    /// Moves a point by `way` while the obstacles move. `None` if it starts or is trapped in one.
     pub(crate) fn forward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
         self.travel(from, way, [0, self.last()])
     }
 
-    /// The same back in time, from the end of the step.
+    /// Like [`Self::forward`], but back in time from the end of the step.
     pub(crate) fn backward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
         self.travel(from, way, [self.last(), 0])
     }
 
-    /// The same among the obstacles as they are before they move.
+    /// Like [`Self::forward`], but with the obstacles held where they are before they move.
     pub(crate) fn before_moving(&self, mut from: Place, way: [f64; 3]) -> Option<Place> {
         let stage = self.last().min(1);
         (!self.is_solid(stage, from.at)).then(|| {
@@ -46,15 +46,15 @@ impl Barriers {
         })
     }
 
-    /// Whether the way from the middle of one cell leads to another that is so many cells from it,
-    /// at the end of the step.
+    /// Whether a point that moves by `way` from the middle of cell `from` ends in cell `to`, with
+    /// the obstacles as they are at the end of the step.
     pub(crate) fn leads_to(&self, from: At, way: [f64; 3], to: At) -> bool {
         let mut place = Place::middle(from);
         self.slide(self.last(), &mut place, way);
         place.at == to
     }
 
-    /// Moves a place `margin` away from each solid cell that it touches at the end of the step.
+    /// Moves a position `margin` away from each solid cell that it touches at the end of the step.
     pub(crate) fn keep_off_walls(&self, mut place: Place, margin: f64) -> Place {
         for axis in 0..self.before.shape().dimensions() {
             let beside = self.neighbour(place.at, axis, place.within[axis] > 0.5);
@@ -100,8 +100,8 @@ impl Barriers {
         Some(place)
     }
 
-    /// Moves from cell to cell (Amanatides and Woo 1987). A wall ends the motion across it, and the
-    /// rest goes on along it. Returns what is left of the way.
+    /// Moves from cell to cell (Amanatides and Woo 1987). At a wall the normal motion stops, and
+    /// the tangential motion goes on. Returns the part of `way` that walls blocked.
     #[inline]
     fn slide(&self, stage: usize, place: &mut Place, mut way: [f64; 3]) -> [f64; 3] {
         let mut left = [0.0; 3];
@@ -127,15 +127,15 @@ impl Barriers {
         }
     }
 
-    /// Takes a place out of a cell that has turned solid between two stages: ahead of the obstacle,
-    /// or else through what was open to the nearest cell that still is. Returns how far it went.
+    /// Moves a point out of a cell that turns solid between two stages: ahead of the obstacle, or
+    /// else through cells that were free to the nearest that still is. Returns the displacement.
     fn push(&self, place: &mut Place, [stage, next]: [usize; 2]) -> Option<[f64; 3]> {
         let moved = stage.max(next).checked_sub(2).map(|n| self.axes[n % self.axes.len()]);
         if let Some((axis, mover)) =
             moved.and_then(|axis| Some((axis, self.mover_in(next, place.at)?)))
         {
             let is_up = (mover.to[axis] > mover.from[axis]) == (next > stage);
-            // It may be a gap of one cell that moves along with its walls.
+            // The next cell may be solid at `stage`: a gap of one cell can move with its walls.
             if let Some(at) =
                 self.neighbour(place.at, axis, is_up).filter(|&at| !self.is_solid(next, at))
             {

@@ -1,4 +1,4 @@
-//! The paper's warm start.
+//! The warm start of Kim, Song and Ko: the last pressure, advected.
 
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
@@ -6,9 +6,9 @@ use crate::Real;
 use crate::advection::{Advection, Advector};
 use crate::entry::Entry;
 
-/// x = pₙ carried along by the flow (Kim, Song and Ko, "Interactive Fluid Simulation Method for
-/// Mobile Device"). It keeps the paper's scheme, whichever the flow uses. Where the problem has no
-/// motion, this is `previous`.
+/// x = pₙ advected by the flow (Kim, Song and Ko, "Interactive Fluid Simulation Method for Mobile
+/// Device"). It always uses that paper's semi-Lagrangian scheme, whichever the flow uses. Where the
+/// problem has no motion, this is `previous`.
 pub(crate) struct Advected;
 
 impl Advected {

@@ -6,8 +6,8 @@ use crate::poisson::{Operator, Poisson};
 
 /// Up to `depth` earlier answers, newest first.
 ///
-/// Each is continued one cell into the solids, whose zeros say nothing about the pressure. A cell
-/// that an obstacle uncovers, or a sample beside a wall, then gets a value like its neighbours'.
+/// Each is extrapolated one cell into the solids, whose zeros say nothing about the pressure. A
+/// cell that an obstacle uncovers, or a sample beside a wall, then gets a nearby fluid value.
 #[derive(Clone)]
 pub(super) struct History<T> {
     depth: usize,

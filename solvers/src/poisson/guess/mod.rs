@@ -16,7 +16,7 @@ pub(crate) use zero::Zero;
 use super::Poisson;
 use crate::{Cpu, Real};
 
-/// A kind of guess, with its options settled.
+/// A kind of guess, with its options chosen.
 pub trait GuessMethod: Send + Sync + 'static {
     /// A guess with no history yet.
     fn begin<T: Real>(&self) -> Box<dyn Guess<T>>;
@@ -27,7 +27,7 @@ pub trait Guess<T: Real>: Send + Sync {
     /// Overwrites the problem's x. What it writes outside the fluid is ignored.
     fn predict(&mut self, problem: &mut Poisson<T>, cpu: &Cpu);
 
-    /// Takes note of the x that a frame ended with.
+    /// Records the x that a frame ended with.
     fn remember(&mut self, problem: &Poisson<T>);
 
     /// A copy with the same history, so that a frame can be timed more than once.

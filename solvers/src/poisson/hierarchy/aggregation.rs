@@ -1,7 +1,7 @@
 //! Which nodes of one level merge into which of the next.
 //!
-//! Nearly every block of 2 × 2 (× 2) cells is one connected group, which a vector pass can tell.
-//! Only the others are taken apart node by node.
+//! Nearly every block of 2 × 2 (× 2) cells is one connected group, which a vectorised pass detects.
+//! Only the other blocks are split into groups node by node.
 
 use std::sync::LazyLock;
 
@@ -11,15 +11,15 @@ use super::graph::{Edge, Graph};
 use crate::Cpu;
 use crate::grid::Shape;
 
-/// Two groups in a block merge across a link of at least this share of the smaller of their
-/// largest diagonals. So two good conductors stay apart if only a poor one, or a pinhole, joins
-/// them. A cell of an even 3D grid has a share of 1/6.
+/// The strength threshold: two groups in a block merge across a link of at least this share of the
+/// smaller of their largest diagonals. So two good conductors stay apart if only a poor one, or a
+/// pinhole, joins them. On a uniform 3D grid, each link has a share of 1/6.
 pub(super) const STRONG: f32 = 0.03;
-/// This splits more blocks, which costs time, but halves the iterations among patches of many sizes.
+/// A higher threshold splits more blocks, but halves the iterations among patches of many sizes.
 pub(super) const STRONG_AT_HIGH_CONTRAST: f32 = 0.12;
 
-/// An axis is halved only if its coupling is at least this share of the strongest, because the
-/// smoother leaves the error rough along a weak axis.
+/// Semi-coarsening: an axis is halved only if its coupling is at least this share of the strongest,
+/// because the smoother leaves the error rough along a weak axis.
 const COUPLED: f64 = 0.3;
 
 /// How the nodes of one level merge into those of the next. The largest group in a block becomes
@@ -31,14 +31,14 @@ pub(in crate::poisson) struct Coarsening {
     pub coarse: Shape,
     /// The cell of each extra coarse node.
     pub extra_cells: Vec<u32>,
-    /// `(fine node, parent)` for those whose parent is an extra node, ascending.
+    /// `(fine node, parent)` for each fine node whose parent is an extra node, ascending.
     pub strays: Vec<(u32, u32)>,
     pub fine: Shape,
     /// See [`STRONG`].
     strong: f32,
     /// The coarse cell of each extra fine node.
     extra_blocks: Vec<u32>,
-    /// For every 64 fine nodes: which are strays, and the strays before them.
+    /// For every 64 fine nodes: a mask of those listed in `strays`, and how many come before.
     ranks: Vec<(u64, usize)>,
 }
 
@@ -152,8 +152,8 @@ impl Coarsening {
         }
     }
 
-    /// Marks the blocks of a coarse row whose main nodes may be more than one group. It asks more
-    /// of a link than [`Groups`] does: a share of the largest diagonal in the whole block.
+    /// Marks the blocks of a coarse row whose main nodes may be more than one group. Its test is
+    /// stricter than that of [`Groups`]: a link needs a share of the block's largest diagonal.
     #[inline(always)]
     fn doubt(
         &self,
@@ -260,7 +260,7 @@ struct Member {
 impl Groups {
     /// Takes a block's main nodes, and the links between them.
     fn start(&mut self, fine: &Graph, merged: &Coarsening, block: usize) {
-        // In the last cell there is nothing left to keep apart for.
+        // Once the grid is a single cell, every link counts as strong.
         self.strong = if fine.shape.cells() == 1 { 0.0 } else { merged.strong };
         self.members.clear();
         let (width, shift, strides) = (merged.coarse.size()[0], merged.shift, fine.shape.strides());

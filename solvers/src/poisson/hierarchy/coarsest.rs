@@ -1,4 +1,4 @@
-//! The exact solve on the last level, which spares a cycle its many visits to tiny grids.
+//! The direct solve on the coarsest level, which spares a cycle many visits to tiny grids.
 
 use super::graph::Graph;
 use crate::Real;
@@ -11,9 +11,9 @@ const MOST_NODES: usize = 160;
 /// Heyman 1985). Each pivot is a sum of conductances, so nothing cancels, and the last pivot of a
 /// sealed region is exactly zero.
 pub(in crate::poisson) struct Coarsest {
-    /// Where each node is in the level's vectors. They start as its numbers in the graph.
+    /// Each node's index in the level's vectors. At first, this is its number in the graph.
     pub places: Vec<usize>,
-    /// For each node, the share of it that each of the next ones takes.
+    /// For each node, its elimination multipliers (link / pivot) for the nodes after it.
     shares: Vec<Vec<f64>>,
     /// 1 / pivot, or 0.
     gains: Vec<f64>,
@@ -83,7 +83,7 @@ fn lengthen(row: &mut Vec<f64>, len: usize) -> &mut [f64] {
     row
 }
 
-/// Turns each node's links to later ones into shares, and returns the gains.
+/// Turns each node's links to later nodes into multipliers, and returns the inverse pivots.
 fn eliminate(rows: &mut [Vec<f64>], mut leaks: Vec<f64>) -> Vec<f64> {
     let count = rows.len();
     let eliminate = |n: usize| {
@@ -102,7 +102,7 @@ fn eliminate(rows: &mut [Vec<f64>], mut leaks: Vec<f64>) -> Vec<f64> {
     (0..count).map(eliminate).collect()
 }
 
-/// Following the shares from any node leads to the last node of its region.
+/// The nodes of each sealed region. From any of them, the multipliers lead to its zero pivot.
 fn sealed_regions(shares: &[Vec<f64>], gains: &[f64]) -> Vec<Vec<usize>> {
     let mut last = vec![0; gains.len()];
     for (n, shares) in shares.iter().enumerate().rev() {

@@ -1,4 +1,4 @@
-//! What conducts between the nodes of a coarse level.
+//! The coarse operator: the conductances between the nodes of a coarse level.
 
 use fearless_simd::dispatch;
 
@@ -10,9 +10,9 @@ use crate::poisson::tuned::Buffer;
 /// The conductance from the middle of one coarse node to the middle of the next: that of the
 /// fine links `across` the face, in series with the `resistance` of the two halves.
 ///
-/// In open space this halves the Galerkin coefficient, which is rediscretisation. At a doorway it
-/// changes little, where halving on every level would overcorrect without bound. The limit of a
-/// half keeps each correction within twice the Galerkin one.
+/// In open space this halves the Galerkin coefficient, which is rediscretisation. At a narrow gap
+/// it changes little, where halving on every level would overcorrect without bound. The result is
+/// at least half of `across`, which keeps each correction within twice the Galerkin one.
 #[inline(always)]
 fn in_series(across: f32, resistance: f32) -> f32 {
     let factor = 1.0 + across * resistance;
@@ -22,7 +22,7 @@ fn in_series(across: f32, resistance: f32) -> f32 {
 /// One axis of both levels.
 struct Axis {
     axis: usize,
-    /// Taken from the fine graph for a while.
+    /// Moved out of the fine graph, and put back afterwards.
     fine_links: Buffer<f32>,
     links: Buffer<f32>,
     edges: Vec<Edge>,
@@ -30,7 +30,7 @@ struct Axis {
     resistances: Buffer<f32>,
 }
 
-/// The coarse level. The fine one is left as it was.
+/// Builds the coarse level. The fine one is left as it was.
 pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph {
     let nodes = merged.coarse.cells() + merged.extra_cells.len();
     let axis = |(axis, fine_links)| Axis {
@@ -47,7 +47,7 @@ pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph
         leaks[merged.parent(node)] += leak;
     }
     for (node, leak) in leaks.iter_mut().enumerate().filter(|(_, leak)| **leak > 0.0) {
-        // Which way the air lies is not known, so take the easiest way out.
+        // The direction of the air is not known, so use the smallest resistance of any axis.
         let ways =
             axes.iter().map(|axis| axis.resistances[node]).filter(|&resistance| resistance > 0.0);
         *leak = in_series(*leak, ways.reduce(f32::min).unwrap_or(0.0));
@@ -63,7 +63,7 @@ pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph
 
 impl Axis {
     fn conduct(&mut self, fine: &Graph, merged: &Coarsening, cpu: &Cpu) {
-        // The sums over whole blocks must leave out the links of strays, which go one by one.
+        // Links of nodes with an extra parent are left out of the block sums, and added singly.
         let (stride, mut loose) = (fine.shape.strides()[self.axis], Vec::new());
         for &(node, _) in
             merged.strays.iter().filter(|stray| (stray.0 as usize) < fine.shape.cells())

@@ -17,7 +17,7 @@ pub(super) struct Edge {
 }
 
 /// The nodes are one main node for each cell, in C order, and then the extra ones. A node with a
-/// zero diagonal is idle.
+/// zero diagonal is not an unknown.
 #[derive(Debug)]
 pub(super) struct Graph {
     pub shape: Shape,
@@ -25,7 +25,7 @@ pub(super) struct Graph {
     pub links: Vec<Buffer<f32>>,
     pub edges: Vec<Edge>,
     pub extra_cells: Vec<u32>,
-    /// From each node to the air. Empty where there is none.
+    /// The conductance from each node to the air (a Dirichlet boundary). Empty without air.
     pub leaks: Vec<f32>,
     /// The sum of each node's conductances.
     pub diagonal: Buffer<f32>,
@@ -101,7 +101,7 @@ impl Graph {
 
     /// The mean along each axis of the links that are not zero, from a sample.
     pub fn mean_links(&self) -> [f64; 3] {
-        // An odd step, which no grid of blocks lines up with.
+        // An odd step, so that the sample does not alias with a pattern of blocks.
         let step = (self.shape.cells() / 4096) | 1;
         std::array::from_fn(|axis| {
             let links =

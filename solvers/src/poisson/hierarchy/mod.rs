@@ -1,9 +1,10 @@
 //! The levels of multigrid, and the cycles over them.
 //!
-//! Each level is a `graph` of conductances. The next merges blocks of 2 × 2 (× 2) cells, but only
-//! what is connected within the block (`aggregation`), so a thin wall stays a wall on every level
-//! and a coarse cell may hold several unknowns (as in Dick, Rogowsky and Westermann 2016).
-//! Transfers are piecewise constant, and the smoother is red-black Gauss-Seidel.
+//! Each level is a `graph` of conductances (face weight / h²). The next coarser level merges blocks
+//! of 2 × 2 (× 2) cells, but only what is connected within the block (`aggregation`), so a thin
+//! wall stays a wall on every level and a coarse cell may hold several unknowns (as in Dick,
+//! Rogowsky and Westermann 2016). Transfers are piecewise constant, and the smoother is red-black
+//! Gauss-Seidel.
 //!
 //! A sealed region ends as one unknown with no links, which stays zero, or reaches the `coarsest`
 //! level, whose pseudo-inverse is applied. So no cell is pinned on any level.
@@ -37,7 +38,7 @@ use crate::{Cpu, Error, Real};
 pub(super) enum Cycle {
     V,
     W,
-    /// Full multigrid: a V cycle on each level from the coarsest up, each started by the last.
+    /// Full multigrid: a V cycle on each level from the coarsest up, started from the one below.
     Full,
 }
 
@@ -45,7 +46,7 @@ pub(super) enum Cycle {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Settings {
     cycle: Cycle,
-    /// Before the coarse correction, and again after it.
+    /// Smoothing sweeps before the coarse correction, and again after it.
     sweeps: usize,
     /// Cycles run in f32 even under an f64 solve. With `None`, they do unless the domain
     /// [`has_high_contrast`].
@@ -95,8 +96,8 @@ impl Settings {
         let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
             let costs = descend(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
                 if levels.is_empty() {
-                    // The finest level comes from the domain, which knows if its couplings are even. The
-                    // graph goes first, to keep the peak of memory low.
+                    // The finest level comes from the domain, which knows if its couplings are
+                    // uniform. Drop the graph first, to keep the peak of memory low.
                     drop(graph);
                     let stencil = Stencil::new(
                         domain,
@@ -121,7 +122,7 @@ impl Settings {
     }
 
     fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64], domain: &Domain) -> Cycles<L> {
-        // Even a W cycle has a limit, because thin or stretched grids shrink slowly.
+        // Even a W cycle has a cost limit, because thin or stretched grids coarsen slowly.
         let effort = |budget: f64, sweeps| Effort {
             visits: self.cycle.visits(costs, budget * costs[0]),
             sweeps,
@@ -139,7 +140,7 @@ impl Settings {
 }
 
 /// Whether the conductances of a domain differ so much that f32 would round the weak links out of a
-/// diagonal. Such a domain also gets more careful levels, and a stronger cycle in reserve.
+/// diagonal. Such a domain also gets a higher strength threshold, and a stronger cycle in reserve.
 pub(super) fn has_high_contrast(domain: &Domain) -> bool {
     domain.contrast() > 2e3
 }
@@ -179,7 +180,7 @@ struct Stage<'a> {
     coarsest: Option<Coarsest>,
 }
 
-/// What an irregular node and a visit itself cost, in cells of vector code.
+/// The cost of an irregular node, and the fixed cost of a visit, in units of one vectorised cell.
 const IRREGULAR_COST: usize = 15;
 const VISIT_COST: usize = 700;
 
@@ -200,7 +201,7 @@ fn descend(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec<f64>
     costs
 }
 
-/// The two legs of a cycle on each level, for a residual in precision `T`.
+/// The down and up legs of a cycle on each level, for a residual in precision `T`.
 pub(super) trait Levels<T: Real>: Send + 'static {
     type Value: Real;
 
@@ -215,7 +216,7 @@ pub(super) trait Levels<T: Real>: Send + 'static {
     /// Whether the last level has factors.
     fn is_exact(&self) -> bool;
 
-    /// Applies them, between that level's two legs.
+    /// Solves the last level with its factors, between its `down` and its `up`.
     fn solve_last(&mut self, top: Top<T>);
 
     /// The finest level's answer z, and r · z.
@@ -233,7 +234,7 @@ struct Cycles<L> {
     levels: L,
     cycle: Cycle,
     effort: Effort,
-    /// A stronger one, or while that is in use, the usual one.
+    /// The effort not in use: the stronger one, or the usual one while `is_strengthened`.
     reserve: Option<Effort>,
     is_strengthened: bool,
 }

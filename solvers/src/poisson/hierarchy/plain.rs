@@ -38,7 +38,7 @@ impl<T: Real> Row<T> {
 }
 
 impl<T: Real> PlainLevels<T> {
-    /// Also returns the cost of each level in the tuned code, so that both take the same cycle.
+    /// Builds the levels. Also returns their costs in the tuned code, so both take the same cycle.
     pub fn new(domain: &Domain, cpu: &Cpu) -> (Self, Vec<f64>) {
         let (mut levels, mut coarsest) = (Vec::new(), None);
         let costs =

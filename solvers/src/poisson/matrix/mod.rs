@@ -18,11 +18,12 @@ const PENALTY: f64 = 1e-4;
 
 /// What was found out about a matrix.
 pub(super) struct Analysis {
-    /// The user's matrix. Its closed parts are exactly closed.
+    /// The user's matrix, with the rows of its sealed regions corrected to sum to zero.
     pub matrix: CsMat<f64>,
     pub regions: Regions,
-    /// Symmetric with a positive diagonal, if the user's matrix is not, or has fixed rows. Its
-    /// rows are the user's times the factors, without the columns of the fixed unknowns.
+    /// The symmetric form with a positive diagonal, and its row factors, unless the user's matrix
+    /// is one already with no fixed rows. Its rows are the user's times the factors, without the
+    /// columns of the fixed unknowns.
     pub symmetric: Option<(CsMat<f64>, Vec<f64>)>,
     /// The rows that fix their unknown. Their factor is zero.
     pub fixed: Vec<usize>,
@@ -85,14 +86,14 @@ fn name(i: usize, j: usize) -> String {
     format!("entry ({}, {})", i + 1, j + 1)
 }
 
-/// Up to the last bits of f64.
+/// Whether the matrix is symmetric up to the last bits of f64.
 fn is_symmetric(matrix: &CsMat<f64>, diagonal: &[f64]) -> bool {
     entries(matrix).all(|(i, j, a)| {
         (a - at(matrix, j, i)).abs() <= 1e-14 * diagonal[i].abs().min(diagonal[j].abs())
     })
 }
 
-/// Which rows impose a boundary value. A matrix of such rows alone is merely easy.
+/// Which rows impose a boundary value. If the diagonal dominates every row that much, none does.
 fn fixed_rows(matrix: &CsMat<f64>, diagonal: &[f64]) -> (Vec<bool>, Vec<Convention>) {
     let mut others = vec![0.0; diagonal.len()];
     entries(matrix).filter(|(i, j, _)| i != j).for_each(|(i, _, a)| others[i] += a.abs());
@@ -129,8 +130,8 @@ fn check_definite(matrix: &CsMat<f64>, diagonal: &[f64], factors: &[f64]) -> Res
     Ok(())
 }
 
-/// The symmetric part of the scaled rows. What that takes from a row goes to its diagonal, which
-/// keeps the row's sum, and with it the smoothest modes.
+/// The symmetric part of the scaled rows. What this removes from a row is added to its diagonal,
+/// which keeps the row's sum, and with it the smoothest modes.
 fn symmetrised(matrix: &CsMat<f64>, factors: &[f64], is_closed: &[bool]) -> CsMat<f64> {
     let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
     for (i, row) in matrix.outer_iterator().enumerate() {
@@ -154,7 +155,7 @@ fn symmetrised(matrix: &CsMat<f64>, factors: &[f64], is_closed: &[bool]) -> CsMa
     CsMat::new(matrix.shape(), starts, columns, values)
 }
 
-/// Takes the rounding out of the closed rows, without which no b would have a solution.
+/// Makes the rows of sealed regions sum to zero, so that constants are exactly in the null space.
 fn close(
     matrix: &mut CsMat<f64>,
     symmetric: Option<&CsMat<f64>>,

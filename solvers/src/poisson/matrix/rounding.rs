@@ -1,5 +1,5 @@
-//! How finely the entries of a matrix were written, and which of its parts are closed to that
-//! precision.
+//! How many digits the entries of a matrix were written with, and which of its connected parts are
+//! *closed* (pure Neumann: every row sums to zero) to that precision.
 
 use std::fmt::Write;
 
@@ -18,7 +18,7 @@ const SINGLE_DIGITS: i32 = 7;
 /// The share of the sum of its entries' sizes by which a row's sum can miss zero in f64.
 const SUM_NOISE: f64 = 1e-14;
 
-/// Found from the shortest decimal form of each entry.
+/// The precision of a matrix's entries, found from the shortest decimal form of each.
 pub(super) struct Rounding {
     /// The most significant digits in an entry, and in an entry off the diagonal.
     digits: i32,
@@ -73,8 +73,8 @@ impl Rounding {
 
     /// The connected parts whose rows all sum to zero, and whether any does so only after rounding.
     ///
-    /// A small shift, as in a Laplacian plus 10⁻⁵ I, is no rounding. It shows in sums that all have
-    /// the sign of the diagonal, beside links that have few digits.
+    /// A small shift, as in a Laplacian plus 10⁻⁵ I, is not rounding. It is recognised by row sums
+    /// that all have the sign of the diagonal, while the other entries have few digits.
     pub fn closed_parts(&self, matrix: &CsMat<f64>) -> (Regions, bool) {
         let row = |i: usize| &matrix.data()[matrix.indptr().outer_inds_sz(i)];
         let sum = |i: usize| row(i).iter().sum::<f64>();
@@ -91,7 +91,7 @@ impl Rounding {
     }
 }
 
-/// The value of the last of so many significant digits.
+/// The place value of the last of `digits` significant digits of `a`.
 fn last_place(a: f64, digits: i32) -> f64 {
     10_f64.powi(a.abs().log10().floor() as i32 - digits + 1)
 }

@@ -13,10 +13,10 @@ use crate::Error;
 const NOISE: f64 = 1e-15;
 /// Entries may differ across the diagonal by this share of their diagonal entries.
 const SYMMETRY: f64 = 1e-10;
-/// Rounding never excuses a larger share than this.
+/// The limit on the relative asymmetry that is put down to uncertainty in the factors.
 const MOST_DRIFT: f64 = 1e-3;
 
-/// A factor, and the share of it that is uncertain.
+/// A row's factor, and its relative uncertainty.
 #[derive(Clone, Copy)]
 struct Factor {
     value: f64,
@@ -76,8 +76,8 @@ fn unsymmetric(matrix: &CsMat<f64>, (i, j, a): (usize, usize, f64), cause: &str)
     }
 }
 
-/// Carries the factor of each part's first row to the others, along the paths that are least
-/// uncertain (Dijkstra 1959), so that an entry which is mere noise decides nothing.
+/// Propagates the factor of each connected part's first row to the others, along the least
+/// uncertain paths (Dijkstra 1959), so that an entry which is mere noise decides nothing.
 fn spread(
     matrix: &CsMat<f64>,
     is_fixed: &[bool],
@@ -101,7 +101,7 @@ fn spread(
                 let drift = factors[i].drift + step;
                 if !is_settled[j] && step < 1.0 && drift < factors[j].drift {
                     factors[j] = Factor { value: factors[i].value * (a / mirrored), drift };
-                    // The bits of positive numbers sort as they do.
+                    // Positive floats sort in the order of their bit patterns.
                     queue.push(Reverse((drift.to_bits(), j)));
                 }
             }

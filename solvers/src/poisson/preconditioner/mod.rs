@@ -16,7 +16,7 @@ pub(crate) trait Preconditioner<T: Real>: Send + 'static {
     /// The precision of z.
     type Output: Real;
 
-    /// The residual falls in every step, until rounding takes over.
+    /// Whether the residual falls in every step, until rounding takes over.
     const IS_STEADY: bool = false;
 
     /// Changes to a stronger and slower form, or back, if it has one. Returns whether M changed.

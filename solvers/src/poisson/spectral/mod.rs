@@ -1,4 +1,5 @@
-//! The direct solve for an empty box.
+//! The direct solve for an empty box: fast transforms along every axis but the last (`transform`),
+//! and tridiagonal solves along the last (`tridiagonal`).
 
 mod transform;
 mod tridiagonal;
@@ -104,7 +105,7 @@ impl<T: Real> Plan<T> {
             analyse(number, &mut x[cells.clone()]);
             tridiagonal.eliminate(cpu, x, cells);
         }
-        // Substitution reads the batch after, so that is synthesised one batch late.
+        // Back substitution reads the next batch, so each inverse transform runs one batch late.
         let mut waiting = 0..0;
         for cells in batches().rev() {
             tridiagonal.substitute(cpu, x, cells.clone());

@@ -1,6 +1,6 @@
 //! The eigenvectors of the second difference along one axis, as a fast transform.
 //!
-//! For every pair of sides, mode k is cos(θₖ (i + offset) + phase) with θₖ = 2π (first + step k) / M.
+//! For every pair of sides, mode k is cos(θₖ (i + offset) + phase), θₖ = 2π (first + step k) / M.
 //! So one complex FFT of length M gives all modes, and of two rows at once: the transform is real,
 //! and keeps a row in the real part apart from a row in the imaginary part.
 
@@ -75,7 +75,7 @@ pub(super) struct Workspace<T> {
     signal: Vec<Complex<T>>,
     spectrum: Vec<Complex<T>>,
     scratch: Vec<Complex<T>>,
-    /// The partner of a row that has none.
+    /// Scratch, to pair with the last row if the number of rows is odd.
     spare: Vec<T>,
 }
 
@@ -113,7 +113,7 @@ impl<T: Real> Transform<T> {
         (0..self.n).map(|mode| (2.0 * (self.basis.frequency(mode) / 2.0).sin()).powi(2))
     }
 
-    /// The modes of each row.
+    /// Transforms each row of `cells` to its modes.
     pub fn forward(&self, cells: &[T], modes: &mut [T], workspace: &mut Workspace<T>) {
         let (n, len) = (self.n, self.ffts[0].len());
         if !self.cpu.is_tuned() {
@@ -129,7 +129,7 @@ impl<T: Real> Transform<T> {
         });
     }
 
-    /// The rows that have some `modes`, which are in `cells` themselves if `None`.
+    /// Transforms `modes` back to rows of `cells`, or `cells` in place if `modes` is `None`.
     pub fn inverse(&self, modes: Option<&[T]>, cells: &mut [T], workspace: &mut Workspace<T>) {
         let (n, len) = (self.n, self.ffts[0].len());
         if !self.cpu.is_tuned() {

@@ -32,14 +32,14 @@ impl<T: Real> Tridiagonal<T> {
             leaks[end] += if side == Side::Open { coupling } else { 0.0 };
         }
         if cyclic {
-            // The antisymmetric half meets its own negative at both ends, or the zero of the
-            // middle cell, of which the symmetric half holds half.
+            // The antisymmetric half is coupled to its own negative at both ends, or, if n is odd,
+            // to a zero in the middle cell. That cell has half weight in the symmetric half.
             links[half] = 0.0;
             leaks[n - 1] += 2.0 * coupling;
             leaks[half] += if n.is_multiple_of(2) { 2.0 * coupling } else { coupling };
             masses[half - 1] = if n.is_multiple_of(2) { 1.0 } else { 0.5 };
         }
-        // Each pivot is its link onward plus a sum of positive terms, so nothing cancels.
+        // Each pivot is the link to the next slab plus positive terms, so nothing cancels.
         let (mut gains, mut behind) =
             (Vec::with_capacity(n * eigenvalues.len()), vec![0.0; eigenvalues.len()]);
         for slab in 0..n {
@@ -73,7 +73,7 @@ impl<T: Real> Tridiagonal<T> {
         });
     }
 
-    /// The forward half for the slabs that hold `cells`, once it is done for those before.
+    /// Forward elimination for the slabs that hold `cells`, once it is done for those before.
     pub fn eliminate(&self, cpu: &Cpu, x: &mut [T], cells: Range<usize>) {
         self.forward(
             cpu,
@@ -82,7 +82,7 @@ impl<T: Real> Tridiagonal<T> {
         );
     }
 
-    /// The backward half for the slabs that hold `cells`, once it is done for those after.
+    /// Back substitution for the slabs that hold `cells`, once it is done for those after.
     pub fn substitute(&self, cpu: &Cpu, x: &mut [T], cells: Range<usize>) {
         self.backward(
             cpu,

@@ -96,7 +96,7 @@ impl<T> Copy for Shared<T> {}
 
 // SAFETY: a `Shared` is only an address; each access through it is justified where it is made.
 unsafe impl<T: Send> Send for Shared<T> {}
-// SAFETY: as for `Send`.
+// SAFETY: sharing it only shares the address; each access is justified where it is made.
 unsafe impl<T: Send> Sync for Shared<T> {}
 
 impl<T> Shared<T> {
@@ -116,7 +116,7 @@ impl<T> Shared<T> {
     /// `range` is within the array, and nothing writes it while the slice lives.
     #[inline(always)]
     pub unsafe fn slice<'a>(self, range: Range<usize>) -> &'a [T] {
-        // SAFETY: the caller's.
+        // SAFETY: the caller guarantees that `range` is in bounds, and that nothing writes it.
         unsafe { std::slice::from_raw_parts(self.0.add(range.start), range.len()) }
     }
 
@@ -125,7 +125,7 @@ impl<T> Shared<T> {
     /// `range` while the slice lives.
     #[inline(always)]
     pub unsafe fn slice_mut<'a>(self, range: Range<usize>) -> &'a mut [T] {
-        // SAFETY: the caller's.
+        // SAFETY: the caller guarantees a writable array, and sole access to `range` within it.
         unsafe { std::slice::from_raw_parts_mut(self.0.add(range.start), range.len()) }
     }
 }

@@ -73,7 +73,7 @@ impl<P: Real> TunedLevels<P> {
         self.levels[0].stencil.clone()
     }
 
-    /// Adds the next coarser level. Its irregular nodes include the coarsening's strays.
+    /// Adds the next coarser level. Its irregular nodes must include all with an extra parent.
     pub fn push(&mut self, mut stencil: Stencil<P>, coarsening: Option<&Coarsening>) {
         let staging = coarsening.map(|merged| {
             let (shift, coarse, coarse_extras) =
@@ -117,7 +117,7 @@ impl<P: Real> TunedLevels<P> {
         self.levels.push(Level { stencil: Arc::new(stencil), gains, x, b, staging });
     }
 
-    /// Solves the latest level, whose source is given, with these factors if there are any.
+    /// If there are factors, makes them the direct solve of the latest level, built from `source`.
     pub fn end_with(&mut self, coarsest: Option<Coarsest>, source: &impl Source) {
         let Some(mut coarsest) = coarsest else { return };
         let stencil = &self.levels[self.levels.len() - 1].stencil;
@@ -159,7 +159,7 @@ impl<P: Real> Stencil<P> {
     unsafe fn receive(&self, band: usize, b: Shared<P>, (above, rows): (Shared<P>, StagingRows)) {
         dispatch!(self.pipeline.cpu.level, _ => for row in self.rows_of(band) {
             let [even, odd] = self.layout.halves(row);
-            // SAFETY: the caller's.
+            // SAFETY: the caller guarantees this level's arrays, and sole access to this band of b.
             let (even, odd, staged) = unsafe { (b.slice_mut(even), b.slice_mut(odd), above.slice(rows.row(row))) };
             if rows.merges_x {
                 deinterleave(&staged[..even.len() + odd.len()], even, odd);
@@ -177,7 +177,7 @@ impl<P: Real> Stencil<P> {
     unsafe fn publish(&self, band: usize, x: Shared<P>, (above, rows): (Shared<P>, StagingRows)) {
         dispatch!(self.pipeline.cpu.level, _ => for row in self.rows_of(band) {
             let [even, odd] = self.layout.halves(row);
-            // SAFETY: the caller's.
+            // SAFETY: the caller guarantees this level's arrays, and no other writer in this band.
             let (even, odd, staged) = unsafe { (x.slice(even), x.slice(odd), above.slice_mut(rows.row(row))) };
             if rows.merges_x {
                 interleave(even, odd, &mut staged[..even.len() + odd.len()]);
@@ -229,7 +229,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
             let slabs = layout.slabs_of(band);
             if stage < smoothing {
                 let slots = layout.slots_of(slabs);
-                // SAFETY: these slots and rows are this band's, and the first stage has them alone.
+                // SAFETY: these slots and rows are this band's, which only this call touches now.
                 unsafe {
                     x.slice_mut(slots.clone()).fill(P::zero());
                     if let Some(above) = above {
@@ -285,7 +285,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         let (above, below) =
             (finer.as_mut().map(|finer| finer.share()), staging.as_mut().map(Staging::share));
         let pipeline = stencil.in_place();
-        // This is the mirror image of the way down, and it starts on what that left in the cache.
+        // The up leg mirrors the down leg, so it starts on the bands that are still in the cache.
         pipeline.run_towards(true, 1 + 2 * sweeps + usize::from(last), &|stage, band| {
             let slabs = layout.slabs_of(band);
             // SAFETY: the lengths are checked. The first stage writes its own band and reads no

@@ -26,10 +26,10 @@ impl<T: Real> TunedSpace<T> {
     }
 
     /// Runs `prepare` on each band, then `rule`, and adds up the rule's sums. Passes with and
-    /// without `prepare` take turns, so they go opposite ways: each starts on what is in the cache.
+    /// without `prepare` alternate, and run in opposite directions, so each starts in the cache.
     ///
     /// # Safety
-    /// The rule's arrays belong to the stencil, and it writes none of which it reads neighbours.
+    /// The rule's arrays belong to the stencil, and it writes no array whose neighbours it reads.
     unsafe fn total<R: Rule<T> + Sync>(
         &mut self,
         prepare: Option<&(dyn Fn(usize) + Sync)>,
@@ -42,7 +42,7 @@ impl<T: Real> TunedSpace<T> {
             1 + usize::from(prepare.is_some()),
             &|stage, band| match prepare {
                 Some(prepare) if stage == 0 => prepare(band),
-                // SAFETY: the caller's; and each band has its own sums.
+                // SAFETY: the caller vouches for the rule's arrays, and each band has its own sums.
                 _ => unsafe {
                     sums.slice_mut(band..band + 1)[0] =
                         stencil.visit(rule, stencil.layout.slabs_of(band), Walk::FORWARD);

@@ -30,7 +30,7 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Lanes<S, T, DEEP,
         [below, above]: [isize; 2],
         mut sum: T::Native<S>,
     ) -> T::Native<S> {
-        // SAFETY: see `Site`; the weights have the layout of a vector.
+        // SAFETY: x is as `Site` requires, and the weights have the same layout as x.
         unsafe {
             let here = x.0.add(self.slot);
             let [lower, upper] = match self.loaded {
@@ -87,7 +87,7 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
 
     #[inline(always)]
     unsafe fn read(self, address: *const T) -> Self::Value {
-        // SAFETY: see the trait.
+        // SAFETY: by the contract of `Site`, a whole vector at `address` is valid to read.
         Self::Value::from_slice(self.simd, unsafe {
             std::slice::from_raw_parts(address, Self::Value::LEN)
         })
@@ -95,7 +95,7 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
 
     #[inline(always)]
     unsafe fn write(self, address: *mut T, value: Self::Value) {
-        // SAFETY: see the trait.
+        // SAFETY: by the contract of `Site`, this thread alone may write the vector at `address`.
         value.store_slice(unsafe { std::slice::from_raw_parts_mut(address, Self::Value::LEN) });
     }
 
@@ -103,7 +103,7 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
     unsafe fn own(self, operand: Shared<T>) -> Self::Value {
         match self.loaded {
             Some([_, own, _]) => own,
-            // SAFETY: see the trait.
+            // SAFETY: the caller meets the conditions of `Site` for `operand`.
             None => unsafe { self.load(operand) },
         }
     }
@@ -129,7 +129,7 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
         x: Shared<T>,
         mut sum: Self::Value,
     ) -> Self::Value {
-        // SAFETY: see the trait.
+        // SAFETY: x is as `Site` requires, and the layout keeps every neighbour in bounds.
         unsafe {
             if DEEP {
                 sum = self.gather_axis::<BEFORE, AFTER>(x, 2, [-self.plane, self.plane], sum);

@@ -127,7 +127,7 @@ impl Layout {
         if a.start < b.start { [a, b] } else { [b, a] }
     }
 
-    /// Gives each thread that gains a range of the rows.
+    /// Splits the rows into ranges and calls `work` on each, in parallel if the grid is large.
     pub fn share_rows(&self, cpu: &Cpu, work: &(dyn Fn(Range<usize>) + Sync)) {
         cpu.enter(self.shape.cells(), || {
             let (rows, parts) = (self.shape.rows(), cpu.parts_for(self.shape.cells()));
@@ -147,7 +147,7 @@ impl Layout {
         slots: Shared<T>,
         offset: isize,
     ) {
-        // SAFETY: the caller's.
+        // SAFETY: the caller guarantees that the row's slots are in bounds and not shared.
         let moved = |range: Range<usize>| unsafe {
             slots.slice_mut(
                 range.start.wrapping_add_signed(offset)..range.end.wrapping_add_signed(offset),
@@ -259,8 +259,8 @@ fn red_black_plane(shape: Shape) -> (Vec<Line>, usize) {
     ((0..ny).flat_map(|j| [line(j, j % 2), line(j, 1 - j % 2)]).collect(), rows * pitch)
 }
 
-/// The same for wavefronts. Each is stored by ascending y, in the lane y mod `LANES`, with a zero
-/// on either side.
+/// The wavefront lines of one plane and the slots that it takes. Each is stored by ascending y, in
+/// the lane y mod `LANES`, with a zero on either side.
 fn wavefront_plane(shape: Shape) -> (Vec<Line>, usize) {
     let [nx, ny, _] = shape.size();
     let (mut lines, mut origins, mut end) = (Vec::<Line>::new(), Vec::new(), 2 * LANES);

@@ -1,4 +1,4 @@
-//! The vector kernels under the tuned methods. All `unsafe` of the Poisson half is here.
+//! The vector kernels under the tuned methods. All `unsafe` code of `poisson` is here.
 //!
 //! A grid is stored as *lines* of cells that do not depend on each other (`layout`). The operator
 //! in that storage is a `stencil`. A pass applies one `rule`, written once, to whole vectors of

@@ -10,10 +10,10 @@ use memmap2::{Advice, MmapMut, MmapRaw};
 const PAGE: usize = 2 << 20;
 /// Below this many bytes, the allocator reuses memory that is mapped already.
 const SMALLEST: usize = 64 << 10;
-/// Arrays that all began on a page would compete for the same sets of every cache.
+/// An offset between arrays. If all began on a page boundary, they would share the same cache sets.
 const STAGGER: usize = 69 * 64;
 
-/// Bytes that no one else has, starting on a cache line.
+/// An exclusively owned range of a mapping, starting on a cache line.
 #[derive(Debug)]
 pub(super) struct Pages {
     map: Arc<MmapRaw>,
@@ -52,7 +52,7 @@ impl Pages {
         Some(Self { start: map.as_ptr().align_offset(PAGE), len, map: Arc::new(map.into()) })
     }
 
-    /// Gives away the first `len` bytes.
+    /// Splits off the first `len` bytes.
     fn cut(&mut self, len: usize) -> Option<Self> {
         self.len = self.len.checked_sub(len)?;
         self.start += len;
@@ -67,7 +67,7 @@ impl Pages {
 
     #[inline(always)]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as in `bytes`.
+        // SAFETY: the map is alive, `self` alone owns this range, and it is borrowed mutably.
         unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr().add(self.start), self.len) }
     }
 }

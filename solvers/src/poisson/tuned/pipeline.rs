@@ -1,4 +1,4 @@
-//! Runs several passes over the bands of a grid in one trip through the cache.
+//! Temporal blocking: runs several passes over the bands of a grid in one trip through the cache.
 //!
 //! Stage s of a band may read what stage s − 1 left in that band and in the two beside it. So the
 //! stages follow one band behind each other. With threads, each part is a range of bands that
@@ -18,8 +18,8 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    /// The ranges of bands that run in parallel. There are more than threads only if each is long,
-    /// as every range adds a wedge.
+    /// The number of ranges of bands that run in parallel. It exceeds the threads only if each
+    /// range is long, as every range adds a wedge.
     pub fn parts(&self) -> usize {
         let most = self.cpu.threads().max(self.bands / 16).min(self.bands);
         self.cpu.parts_for(self.cells).min(most)
@@ -31,7 +31,7 @@ impl Pipeline {
         self.run_towards(false, stages, work);
     }
 
-    /// The same, or in descending order if `backward`.
+    /// Like [`Self::run`], but in descending order if `backward`.
     pub fn run_towards(&self, backward: bool, stages: usize, work: &(dyn Fn(usize, usize) + Sync)) {
         let parts = self.parts();
         if stages > 1 && !(self.local && (parts == 1 || self.bands >= 2 * stages * parts)) {

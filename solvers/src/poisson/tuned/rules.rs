@@ -39,7 +39,7 @@ rule! {
 }
 
 rule! {
-    /// The same where there are no irregular nodes, so that x need not be read.
+    /// [`GaussSeidelUpdate`] for a stencil with no irregular nodes, so the old x is not loaded.
     Overwrite { x, b, gain; } |at, _| {
         let gain = at.coefficient(gain);
         at.store(x, at.choose(gain, gain * at.gather::<true, true>(x, at.load(b)), at.splat(T::zero())));
@@ -116,7 +116,7 @@ rule! {
 }
 
 rule! {
-    /// Its backward half. Sums r × z.
+    /// The backward half of an incomplete Cholesky solve. Sums r × z.
     Backward { r, z, gain; } |at, sums| {
         let (old, gain, zero) = (at.load(z), at.coefficient(gain), at.splat(T::zero()));
         let new = at.choose(gain, S::mul_add(gain, at.gather::<false, true>(z, zero), old), old);

@@ -1,4 +1,4 @@
-//! What a pass does at one place, written once for whole vectors and for single nodes.
+//! What a pass does at one *site*, which is a SIMD vector of regular cells or one irregular node.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -6,7 +6,7 @@ use super::buffer::Shared;
 use super::stencil::Node;
 use crate::Real;
 
-/// One place in a pass, as a rule sees it.
+/// One site of a pass, as a rule sees it.
 ///
 /// # Safety
 /// For every unsafe method: the array belongs to the stencil that is being visited (a vector, an
@@ -45,23 +45,24 @@ pub(super) trait Site<T: Real>: Copy {
 
     #[inline(always)]
     unsafe fn load(self, vector: Shared<T>) -> Self::Value {
-        // SAFETY: see the trait.
+        // SAFETY: `vector` has the stencil's layout, so holds this slot, and no thread writes it.
         unsafe { self.read(vector.0.add(self.slot())) }
     }
 
-    /// The same for the rule's [operand](Rule::operand), which may be loaded already.
+    /// [`Self::load`] for the rule's [operand](Rule::operand), which may be loaded already.
     #[inline(always)]
     unsafe fn own(self, operand: Shared<T>) -> Self::Value {
-        // SAFETY: see the trait.
+        // SAFETY: the caller meets the conditions of `Site` for `operand`.
         unsafe { self.load(operand) }
     }
 
-    /// −A x. The order matters in f32, because a bias in the rounding lies in the null space, where
-    /// multigrid amplifies it. So nothing small is added to a large term, and the diagonal's
-    /// product, which would undo a smoother's rounded division, is not rounded alone.
+    /// −A x. The order matters in f32, because a rounding bias lies in the null space, where
+    /// multigrid amplifies it. So the neighbours are summed first, and nothing small is added to a
+    /// large term. The product diagonal × x is not rounded on its own, because that would undo the
+    /// rounding of a smoother's division.
     #[inline(always)]
     unsafe fn minus_product(self, x: Shared<T>, diagonal: Self::Value) -> Self::Value {
-        // SAFETY: see the trait.
+        // SAFETY: the caller meets the conditions of `Site` for x.
         unsafe {
             Self::less_product(
                 self.gather::<true, true>(x, self.splat(T::zero())),
@@ -73,13 +74,13 @@ pub(super) trait Site<T: Real>: Copy {
 
     #[inline(always)]
     unsafe fn store(self, vector: Shared<T>, value: Self::Value) {
-        // SAFETY: see the trait.
+        // SAFETY: `vector` has the stencil's layout, and no other thread touches this slot.
         unsafe { self.write(vector.0.add(self.slot()), value) }
     }
 
     #[inline(always)]
     unsafe fn coefficient(self, coefficients: Shared<T>) -> Self::Value {
-        // SAFETY: see the trait.
+        // SAFETY: the array is one of the stencil's coefficient arrays, so it holds this slot.
         unsafe { self.read(coefficients.0.add(self.coefficient_slot())) }
     }
 }
@@ -87,7 +88,7 @@ pub(super) trait Site<T: Real>: Copy {
 /// What a pass does at each site. It must leave idle lanes, whose coefficients are zero, as they
 /// are: they hold the zeros around the fluid, and the irregular nodes.
 pub(super) trait Rule<T: Real>: Copy {
-    /// The vector that it gathers, if no pass over both colours at once writes it.
+    /// The vector whose neighbours the rule reads, if no pass over both colours at once writes it.
     fn operand(self) -> Option<Shared<T>>;
 
     /// # Safety
@@ -127,13 +128,13 @@ impl<T: Real> Site<T> for Single<'_, T> {
 
     #[inline(always)]
     unsafe fn read(self, address: *const T) -> T {
-        // SAFETY: see the trait.
+        // SAFETY: by the contract of `Site`, `address` is valid to read.
         unsafe { *address }
     }
 
     #[inline(always)]
     unsafe fn write(self, address: *mut T, value: T) {
-        // SAFETY: see the trait.
+        // SAFETY: by the contract of `Site`, this thread alone may write `address`.
         unsafe { *address = value }
     }
 
@@ -156,7 +157,7 @@ impl<T: Real> Site<T> for Single<'_, T> {
     unsafe fn gather<const BEFORE: bool, const AFTER: bool>(self, x: Shared<T>, mut sum: T) -> T {
         for &(slot, coupling) in self.entries {
             if if slot < self.node.slot { BEFORE } else { AFTER } {
-                // SAFETY: see the trait.
+                // SAFETY: x has the stencil's layout, and the entries hold slots of that layout.
                 sum += coupling * unsafe { *x.0.add(slot as usize) };
             }
         }

@@ -50,7 +50,7 @@ impl Source for Domain {
         self.sum_conductances(row, |beyond| beyond != Cell::Solid, out, scratch);
     }
 
-    /// It does if the two rows, and the rows on each side of them, hold the same cells.
+    /// True if the two rows, and the rows on each side of them, hold the same cells.
     fn repeats(&self, row: usize) -> bool {
         let [nx, ny, nz] = self.shape().size();
         let (j, k) = (row % ny, row / ny);
@@ -89,7 +89,7 @@ impl Irregular {
         Self::of_cells(domain, cells)
     }
 
-    /// Some ascending fluid cells.
+    /// The rows of the given fluid cells, which must be ascending.
     pub fn of_cells(domain: &Domain, cells: Vec<u32>) -> Self {
         let (mut rows, width) = (Self::default(), domain.shape().size()[0] as u32);
         let mut runs = Vec::new();

@@ -34,13 +34,13 @@ pub(crate) struct Stencil<T> {
     /// An array of coefficients: see `Line::coefficients`. Equal rows share their place, so a
     /// plain box adds no memory traffic. It is zero in lanes that hold no regular unknown.
     pub(super) diagonal: Buffer<T>,
-    /// By line.
+    /// The irregular nodes, sorted by line.
     pub(super) nodes: Vec<Node>,
-    /// `(slot, coupling)`.
+    /// `(slot, coupling)` for each neighbour of each irregular node.
     pub(super) entries: Vec<(u32, T)>,
-    /// Two bands hold neighbours of one colour, as across an odd periodic side.
+    /// Whether two bands hold neighbours of the same colour, as across an odd periodic side.
     pub(super) has_seam: bool,
-    /// Two lines do.
+    /// Whether two different lines hold neighbours of the same colour.
     pub(super) links_one_colour: bool,
 }
 
@@ -199,7 +199,7 @@ impl<T: Real> Stencil<T> {
         self.layout.unpack(&self.pipeline.cpu, slots, cells);
     }
 
-    /// Runs `work` with the threads awake.
+    /// Runs `work` in the thread pool, if the grid is large enough: see [`Cpu::enter`].
     pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         self.pipeline.cpu.enter(self.pipeline.cells, work)
     }

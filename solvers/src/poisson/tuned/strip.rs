@@ -1,4 +1,4 @@
-//! Some columns of an array of rows, so that threads can share the rows.
+//! A range of columns of a row-major array, so that each thread can take a part of every row.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -39,7 +39,7 @@ impl<'a, T> Strip<'a, T> {
 
     #[inline(always)]
     pub fn row(&mut self, row: usize) -> &mut [T] {
-        // SAFETY: the place is within the array, and within this strip.
+        // SAFETY: the range is within the array, and in columns that this strip alone owns.
         unsafe { self.values.slice_mut(self.place(row)) }
     }
 

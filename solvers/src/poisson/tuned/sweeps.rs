@@ -16,7 +16,7 @@ use crate::Real;
 /// The caches that fused sweeps count on: the L1 and the L2 of a phone's big core.
 const FIRST_CACHE_BYTES: usize = 32 * 1024;
 const SECOND_CACHE_BYTES: usize = 512 * 1024;
-/// The rows that a stage takes at once where they are short enough to fuse in the first cache.
+/// The rows that a stage takes at once where they are short enough to fuse in the L1 cache.
 const ROWS: usize = 4;
 const MOST_STAGES: usize = 32;
 
@@ -139,7 +139,7 @@ impl<T: Real> Stencil<T> {
         walk: Walk,
     ) {
         let GaussSeidelUpdate { x, b, gain } = rule;
-        // SAFETY: the caller's.
+        // SAFETY: the caller meets the conditions of `visit`, and both rules use the same arrays.
         unsafe {
             match self.nodes.is_empty() {
                 true => self.visit(Overwrite { x, b, gain }, slabs, walk),
@@ -183,7 +183,7 @@ impl<T: Real> Stencil<T> {
                         let (rule, walk) = pass(trip.start + stage);
                         (rule, rows, walk)
                     });
-                    // SAFETY: the caller's.
+                    // SAFETY: the caller meets the conditions of `visit` for each pass.
                     unsafe { self.visit_all(steps) };
                 }
                 return;
@@ -198,7 +198,7 @@ impl<T: Real> Stencil<T> {
             for trip in trips(bands_in_cache.saturating_sub(2).min(shared).clamp(2, MOST_STAGES)) {
                 pipeline.run(trip.len(), &|stage, band| {
                     let (rule, walk) = pass(trip.start + stage);
-                    // SAFETY: the caller's.
+                    // SAFETY: the caller meets the conditions of `visit` for each pass.
                     unsafe { self.visit(rule, layout.slabs_of(band), walk) };
                 });
             }

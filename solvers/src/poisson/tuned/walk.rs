@@ -41,11 +41,11 @@ impl<T: Real> Stencil<T> {
         slabs: Range<usize>,
         walk: Walk,
     ) -> [f64; 2] {
-        // SAFETY: the caller's.
+        // SAFETY: the caller meets the conditions of `Rule::apply`.
         unsafe { self.visit_all(std::iter::once((rule, slabs, walk))) }
     }
 
-    /// The same for many passes, in turn. Each may be as short as a row.
+    /// Like [`Self::visit`], for many passes in turn. Each may be as short as a row.
     ///
     /// # Safety
     /// As for [`Rule::apply`].
@@ -53,7 +53,8 @@ impl<T: Real> Stencil<T> {
         &self,
         passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
     ) -> [f64; 2] {
-        // SAFETY: the caller's; and the constants describe this stencil.
+        // SAFETY: the caller meets the conditions of `Rule::apply`, and the const parameters match
+        // this stencil's dimension and weights.
         dispatch!(self.pipeline.cpu.level, simd => unsafe {
             match (self.layout.shape.dimensions() == 3, !self.weights.is_empty()) {
                 (false, false) => self.visit_lines::<_, R, false, false>(simd, passes),
@@ -97,7 +98,8 @@ impl<T: Real> Stencil<T> {
         let has_nodes = !self.nodes.is_empty();
         for (rule, slabs, walk) in passes {
             let lines = self.layout.lines_of(slabs);
-            // SAFETY: the caller's; the layout keeps all lanes and their neighbours in bounds.
+            // SAFETY: the caller meets the conditions of `Rule::apply`, and the layout keeps all
+            // lanes and their neighbours in bounds.
             unsafe {
                 if let (Some(operand), None, Order::RedBlack) =
                     (rule.operand(), walk.colour, self.layout.order)
@@ -109,7 +111,7 @@ impl<T: Real> Stencil<T> {
                 } else {
                     let (first, step) = walk.colour.map_or((0, 1), |colour| (colour, 2));
                     let count = lines.len() / step;
-                    // Lines that do not depend on each other go forward, as the prefetcher likes.
+                    // Independent lines are taken forward, which suits the prefetcher.
                     let reversed = walk.backward && (step == 1 || self.links_one_colour);
                     for n in 0..count {
                         let number = first + step * if reversed { count - 1 - n } else { n };
@@ -156,7 +158,8 @@ impl<T: Real> Stencil<T> {
         for n in 0..count {
             let node = &self.nodes[first + if backward { count - 1 - n } else { n }];
             let entries = &self.entries[node.entries.start as usize..node.entries.end as usize];
-            // SAFETY: the caller's; the stencil made these slots.
+            // SAFETY: the caller meets the conditions of `Rule::apply`, and the node's slots come
+            // from this stencil, so they are in bounds.
             unsafe { rule.apply(Single { node, entries }, sums) };
         }
     }
@@ -180,8 +183,8 @@ unsafe fn visit_rows<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool>(
     let lanes = T::Native::<S>::LEN;
     for [a, b] in lines.as_chunks().0 {
         let (start, coefficients) = (a.slots.start.min(b.slots.start), a.coefficients);
-        // SAFETY: the caller's; both halves have room for `len` rounded up, and a vector of zeros
-        // follows the even one.
+        // SAFETY: the caller meets the conditions of `Rule::apply`. Both halves have room for `len`
+        // rounded up, and a vector of zeros follows the even one.
         unsafe {
             let (mut slot, mut last_odd, mut even) =
                 (start, blank.splat(T::zero()), blank.read(operand.0.add(start)));
