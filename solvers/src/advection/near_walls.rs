@@ -5,7 +5,7 @@ use std::array::from_fn;
 
 use super::{Pass, Targets};
 use crate::Real;
-use crate::obstacles::barriers::{At, Barriers, Place};
+use crate::obstacles::barriers::{Barriers, CellIndex, CellPosition};
 
 impl<T: Real> Pass<'_, T> {
     /// What to add to the largest component of a backtrace, in cells. If the sum reaches the
@@ -19,12 +19,12 @@ impl<T: Real> Pass<'_, T> {
     }
 
     /// The departure point of a face on the lattice, with its backtrace stopped at walls.
-    pub(super) fn face_origin(&self, barriers: &Barriers, at: At, origin: [T; 3]) -> [T; 3] {
+    pub(super) fn face_origin(&self, barriers: &Barriers, at: CellIndex, origin: [T; 3]) -> [T; 3] {
         let (inset, [below, above]) = (self.lattice.inset(), self.lattice.cells_beside(at));
         let within = from_fn(|a| if below == above && at[a] > above[a] { 1.0 } else { inset[a] });
         let start =
-            Some(Place { at: above, within }).filter(|_| !barriers.is_solid_at_first(below));
-        let end = start.and_then(|start| barriers.before_moving(start, way(at, origin)));
+            Some(CellPosition { at: above, within }).filter(|_| !barriers.is_solid_at_first(below));
+        let end = start.and_then(|start| barriers.before_moving(start, displacement(at, origin)));
         end.map_or(origin, |end| from_fn(|a| T::of(end.coordinates()[a] - inset[a])))
     }
 
@@ -33,7 +33,7 @@ impl<T: Real> Pass<'_, T> {
     pub(super) fn advect_cell(
         &self,
         barriers: &Barriers,
-        (at, origin): (At, [T; 3]),
+        (at, origin): (CellIndex, [T; 3]),
         to: &mut Targets<T>,
         index: usize,
     ) {
@@ -43,7 +43,8 @@ impl<T: Real> Pass<'_, T> {
             let cell = self.lattice.cells.index(at);
             return targets.for_each(|(n, to)| to[index] = forward[n][cell]);
         }
-        let Some(end) = barriers.backward(Place::middle(at), way(at, origin)) else {
+        let Some(end) = barriers.backward(CellPosition::middle(at), displacement(at, origin))
+        else {
             return targets.for_each(|(_, to)| to[index] = T::zero());
         };
         // Bit a of a corner's number says that it is the neighbour along axis a.
@@ -76,6 +77,6 @@ impl<T: Real> Pass<'_, T> {
     }
 }
 
-fn way<T: Real>(at: At, origin: [T; 3]) -> [f64; 3] {
+fn displacement<T: Real>(at: CellIndex, origin: [T; 3]) -> [f64; 3] {
     from_fn(|a| origin[a].wide() - at[a] as f64)
 }

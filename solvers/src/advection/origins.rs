@@ -1,4 +1,4 @@
-//! Interpolation at a batch of `STRETCH` positions at once, in loops that vectorise.
+//! Interpolation at a batch of `BATCH` positions at once, in loops that vectorise.
 
 #![allow(unsafe_code, reason = "leaf kernel: unchecked gathers, and conversions that vectorise")]
 
@@ -8,33 +8,33 @@ use super::Lattice;
 use super::scheme::{clamp, monotone_cubic};
 use crate::Real;
 
-pub(super) const STRETCH: usize = 64;
-pub(super) type Stretch<T> = [T; STRETCH];
+pub(super) const BATCH: usize = 64;
+pub(super) type Batch<T> = [T; BATCH];
 
 /// The interpolation stencils of a batch of positions. All their indices are within the lattice.
 pub(super) struct Origins<T> {
     level: Level,
     lattice: Lattice,
     /// The index of the lowest corner.
-    corners: Stretch<i32>,
+    corners: Batch<i32>,
     /// For each axis, the index along it of the point below the position.
-    belows: [Stretch<i32>; 3],
+    belows: [Batch<i32>; 3],
     /// For each axis, from a corner's index to that of the next corner along it.
-    steps: [Stretch<i32>; 3],
-    shares: [Stretch<T>; 3],
+    steps: [Batch<i32>; 3],
+    shares: [Batch<T>; 3],
 }
 
 impl<T: Real> Origins<T> {
     /// Starts with every position at the lattice's first point.
     pub fn new(level: Level, lattice: Lattice) -> Self {
-        let (zeros, shares) = ([0; STRETCH], [[T::zero(); STRETCH]; 3]);
+        let (zeros, shares) = ([0; BATCH], [[T::zero(); BATCH]; 3]);
         Self { level, lattice, corners: zeros, belows: [zeros; 3], steps: [zeros; 3], shares }
     }
 
     /// Computes the stencils for `places` plus `shift` on a lattice. Any input is safe, even NaN.
     #[inline(never)]
-    pub fn locate(&mut self, lattice: &Lattice, places: &[Stretch<T>; 3], shift: [f64; 3]) {
-        (self.lattice, self.corners) = (*lattice, [0; STRETCH]);
+    pub fn locate(&mut self, lattice: &Lattice, places: &[Batch<T>; 3], shift: [f64; 3]) {
+        (self.lattice, self.corners) = (*lattice, [0; BATCH]);
         dispatch!(self.level, _ => for axis in 0..lattice.cells.dimensions() {
             let (last, stride) = (lattice.last(axis) as i32, lattice.points.strides()[axis] as i32);
             let (mut limit, mut step_from_last) = (T::from_index(last), 0);
@@ -68,8 +68,8 @@ impl<T: Real> Origins<T> {
 
     #[inline(never)]
     pub fn linear(&self, field: &[T], out: &mut [T]) {
-        let (dimensions, mut planes) = (self.lattice.cells.dimensions(), [[T::zero(); STRETCH]; 2]);
-        let len = out.len().next_multiple_of(16).min(STRETCH);
+        let (dimensions, mut planes) = (self.lattice.cells.dimensions(), [[T::zero(); BATCH]; 2]);
+        let len = out.len().next_multiple_of(16).min(BATCH);
         dispatch!(self.level, _ => {
             // SAFETY: each step is added at most once, and that along z only in 3D.
             let read = unsafe { self.reader(field) };
@@ -84,7 +84,7 @@ impl<T: Real> Origins<T> {
             if dimensions == 2 {
                 return out.copy_from_slice(&planes[0][..out.len()]);
             }
-            for (n, out) in (0..STRETCH).zip(out) {
+            for (n, out) in (0..BATCH).zip(out) {
                 *out = mix(planes[0][n], planes[1][n], self.shares[2][n]);
             }
         });
@@ -92,7 +92,7 @@ impl<T: Real> Origins<T> {
 
     /// The offsets from a corner's index to the four points of the cubic stencil along an axis.
     #[inline(always)]
-    fn offsets(&self, axis: usize, out: &mut [Stretch<i32>; 4]) {
+    fn offsets(&self, axis: usize, out: &mut [Batch<i32>; 4]) {
         let (last, stride) =
             (self.lattice.last(axis) as i32, self.lattice.points.strides()[axis] as i32);
         let [first_wraps, last_wraps] =
@@ -106,8 +106,8 @@ impl<T: Real> Origins<T> {
 
     #[inline(never)]
     pub fn cubic(&self, field: &[T], out: &mut [T]) {
-        let (dimensions, mut offsets) = (self.lattice.cells.dimensions(), [[[0; STRETCH]; 4]; 3]);
-        let [mut rows, mut planes] = [[[T::zero(); STRETCH]; 4]; 2];
+        let (dimensions, mut offsets) = (self.lattice.cells.dimensions(), [[[0; BATCH]; 4]; 3]);
+        let [mut rows, mut planes] = [[[T::zero(); BATCH]; 4]; 2];
         dispatch!(self.level, _ => {
             // SAFETY: one offset is added for each axis, and in 2D those along z are zero.
             let read = unsafe { self.reader(field) };
@@ -135,12 +135,12 @@ impl<T: Real> Origins<T> {
     /// MacCormack's limiter: clamps each value to the range of `field` at its stencil's corners.
     #[inline(never)]
     pub fn limit(&self, field: &[T], values: &mut [T]) {
-        let (mut low, mut high) = ([T::infinity(); STRETCH], [T::neg_infinity(); STRETCH]);
+        let (mut low, mut high) = ([T::infinity(); BATCH], [T::neg_infinity(); BATCH]);
         dispatch!(self.level, _ => {
             // SAFETY: each step is added at most once, and that along z only in 3D.
             let read = unsafe { self.reader(field) };
             for row in 0..1_i32 << (self.lattice.cells.dimensions() - 1) {
-                for n in 0..STRETCH {
+                for n in 0..BATCH {
                     let at = self.corners[n] + (self.steps[1][n] & -(row & 1)) + (self.steps[2][n] & -(row >> 1));
                     for value in [read(at), read(at + self.steps[0][n])] {
                         low[n] = if value < low[n] { value } else { low[n] };
@@ -148,7 +148,7 @@ impl<T: Real> Origins<T> {
                     }
                 }
             }
-            for (n, value) in (0..STRETCH).zip(values) {
+            for (n, value) in (0..BATCH).zip(values) {
                 *value = clamp(*value, low[n], high[n]);
             }
         });
@@ -161,8 +161,8 @@ fn mix<T: Real>(a: T, b: T, share: T) -> T {
 }
 
 #[inline(always)]
-fn blend<T: Real>([a, b, c, d]: &[Stretch<T>; 4], shares: &Stretch<T>, out: &mut [T]) {
-    for (n, out) in (0..STRETCH).zip(out) {
+fn blend<T: Real>([a, b, c, d]: &[Batch<T>; 4], shares: &Batch<T>, out: &mut [T]) {
+    for (n, out) in (0..BATCH).zip(out) {
         *out = monotone_cubic([a[n], b[n], c[n], d[n]], shares[n]);
     }
 }

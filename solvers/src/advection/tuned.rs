@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::origins::{Origins, STRETCH, Stretch};
+use super::origins::{BATCH, Batch, Origins};
 use super::{Lattice, Pass, Targets};
 use crate::grid::Velocity;
 use crate::obstacles::barriers::Barriers;
@@ -17,8 +17,8 @@ const WORK: usize = 4;
 struct Tracer<T> {
     level: Level,
     origins: Origins<T>,
-    places: [Stretch<T>; 3],
-    speeds: [Stretch<T>; 3],
+    places: [Batch<T>; 3],
+    speeds: [Batch<T>; 3],
     /// A bit for each cell whose backtrace may hit a wall.
     near_walls: u64,
 }
@@ -37,7 +37,7 @@ pub(super) fn run<T: Real>(cpu: &Cpu, pass: &Pass<T>, to: Targets<T>) {
         for row in first..points.rows().min(first + rows) {
             let ([_, j, k], mut i) = (points.position(row * nx), 0);
             while i < nx {
-                let len = if i < ends || i + ends == nx { 1 } else { STRETCH.min(nx - ends - i) };
+                let len = if i < ends || i + ends == nx { 1 } else { BATCH.min(nx - ends - i) };
                 let start = (row - first) * nx + i;
                 tracer.advect(pass, ([i, j, k], len), &mut to, start);
                 if let Some(barriers) = pass.barriers {
@@ -61,8 +61,8 @@ pub(super) fn move_points<T: Real>(
 ) {
     let dimensions = lattice.cells.dimensions();
     cpu.for_each(WORK * steps * points.len(), points.chunks_mut(CHUNK * dimensions), |points| {
-        let (mut tracer, mut starts) = (Tracer::new(cpu, lattice), [[T::zero(); STRETCH]; 3]);
-        for points in points.chunks_mut(STRETCH * dimensions) {
+        let (mut tracer, mut starts) = (Tracer::new(cpu, lattice), [[T::zero(); BATCH]; 3]);
+        for points in points.chunks_mut(BATCH * dimensions) {
             for (n, point) in points.chunks(dimensions).enumerate() {
                 starts.iter_mut().zip(point).for_each(|(starts, &x)| starts[n] = x);
             }
@@ -88,7 +88,7 @@ pub(super) fn move_points<T: Real>(
 
 impl<T: Real> Tracer<T> {
     fn new(cpu: &Cpu, lattice: &Lattice) -> Self {
-        let (level, zeros) = (cpu.level, [[T::zero(); STRETCH]; 3]);
+        let (level, zeros) = (cpu.level, [[T::zero(); BATCH]; 3]);
         Self {
             level,
             origins: Origins::new(level, *lattice),
@@ -173,14 +173,14 @@ impl<T: Real> Tracer<T> {
         let [below, above] = lattice
             .cells_beside(at)
             .map(|at| &barriers.clearance()[lattice.cells.index(at)..][..len]);
-        let (mut rooms, mut is_near) = ([T::infinity(); STRETCH], [false; STRETCH]);
+        let (mut rooms, mut is_near) = ([T::infinity(); BATCH], [false; BATCH]);
         dispatch!(self.level, _ => {
             for ((room, &below), &above) in rooms.iter_mut().zip(below).zip(above) {
                 *room = T::from_index(below.min(above).into()) - margin;
             }
             for (axis, &first) in at.iter().enumerate().take(lattice.cells.dimensions()) {
                 let (start, along) = (T::of(first as f64), T::of(f64::from(axis == 0)));
-                for n in 0..STRETCH {
+                for n in 0..BATCH {
                     let is_clear = (self.places[axis][n] - (start + along * T::from_index(n as i32))).abs() < rooms[n];
                     is_near[n] |= !is_clear;
                 }
@@ -192,7 +192,7 @@ impl<T: Real> Tracer<T> {
         };
         let near =
             is_near.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | byte(flags));
-        let near = near & u64::MAX >> (STRETCH - len);
+        let near = near & u64::MAX >> (BATCH - len);
         if lattice.across.is_none() {
             return self.near_walls |= near;
         }

@@ -15,7 +15,7 @@ pub(super) const SOOT: usize = 5;
 
 /// Smaller values are flushed to zero. They would decay to denormal numbers, on which some cores
 /// are a hundred times slower.
-const THINNEST: f64 = 1e-12;
+const FLUSH_TO_ZERO: f64 = 1e-12;
 
 /// A value in each cell for each of the [`NAMES`] that the matter has. The others are empty.
 #[derive(Debug, Clone)]
@@ -44,7 +44,7 @@ impl<T: Real> Fields<T> {
     ) {
         dispatch!(cpu.level, _ => for field in &mut self.values {
             for value in field {
-                *value = if value.abs() < T::of(THINNEST) { T::zero() } else { *value };
+                *value = if value.abs() < T::of(FLUSH_TO_ZERO) { T::zero() } else { *value };
             }
         });
         std::mem::swap(&mut self.values, &mut self.spare);

@@ -106,9 +106,10 @@ impl Touch {
             (0..3).map(|a| (at[a] as f64 - centre[a]).powi(2)).sum::<f64>() <= radius * radius
         })
         .filter(move |&at| {
-            let way = from_fn(|a| (at[a] - middle[a]) as f64);
+            let displacement = from_fn(|a| (at[a] - middle[a]) as f64);
             is_fluid(wrapped(at))
-                && barriers.is_none_or(|own| own.leads_to(wrapped(middle), way, wrapped(at)))
+                && barriers
+                    .is_none_or(|own| own.leads_to(wrapped(middle), displacement, wrapped(at)))
         })
         .map(wrapped)
     }

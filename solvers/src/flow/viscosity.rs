@@ -29,7 +29,7 @@ struct System<T> {
     /// Zero on a face that is not an unknown.
     diagonal: Vec<T>,
     /// `(face, term)`: what the walls add to the right-hand side.
-    drags: Vec<(u32, T)>,
+    wall_terms: Vec<(u32, T)>,
     /// `(face, neighbour)` across periodic sides.
     wraps: Vec<(u32, u32)>,
     /// `(face, the face that it repeats)` at the far end of a periodic axis.
@@ -59,7 +59,7 @@ impl<T: Real> System<T> {
             (shape.faces(axis), settings.viscosity * settings.time_step * scale * scale);
         let mut given = vec![None; faces.cells()];
         walls.iter().for_each(|&(face, speed)| given[face as usize] = Some(speed.wide()));
-        let (mut diagonal, mut drags) = (vec![T::zero(); faces.cells()], Vec::new());
+        let (mut diagonal, mut wall_terms) = (vec![T::zero(); faces.cells()], Vec::new());
         let (mut wraps, mut repeats) = (Vec::new(), Vec::new());
         for (face, at) in faces.positions().enumerate().filter(|own| given[own.0].is_none()) {
             let moved = |along: usize, to: usize| {
@@ -90,12 +90,12 @@ impl<T: Real> System<T> {
                 let weight = if wall.is_some() && along != axis { 2.0 } else { 1.0 };
                 let drag =
                     wall.filter(|&speed| speed != 0.0).map(|speed| weight * coupling * speed);
-                drags.extend(drag.map(|drag| (face as u32, T::of(drag))));
+                wall_terms.extend(drag.map(|drag| (face as u32, T::of(drag))));
                 links += weight;
             }
             diagonal[face] = T::of(1.0 + coupling * links);
         }
-        Self { faces, coupling: T::of(coupling), diagonal, drags, wraps, repeats }
+        Self { faces, coupling: T::of(coupling), diagonal, wall_terms, wraps, repeats }
     }
 
     /// Writes A x, for an x that is zero wherever there is no unknown.
@@ -124,7 +124,7 @@ impl<T: Real> System<T> {
         }
         self.apply(cpu, x, product);
         residual.iter_mut().zip(&*x).zip(&*product).for_each(|((r, &b), &ax)| *r = b - ax);
-        self.drags.iter().for_each(|&(face, drag)| residual[face as usize] += drag);
+        self.wall_terms.iter().for_each(|&(face, drag)| residual[face as usize] += drag);
         direction.copy_from_slice(residual);
         let first = dot(residual, residual);
         let mut squares = first;
@@ -138,8 +138,8 @@ impl<T: Real> System<T> {
                 x.iter_mut().zip(&*direction).for_each(|(x, &p)| *x += step * p);
                 residual.iter_mut().zip(&*product).for_each(|(r, &ap)| *r -= step * ap);
                 let before = std::mem::replace(&mut squares, dot(residual, residual));
-                let turn = T::of(squares / before);
-                direction.iter_mut().zip(&*residual).for_each(|(p, &r)| *p = r + turn * *p);
+                let beta = T::of(squares / before);
+                direction.iter_mut().zip(&*residual).for_each(|(p, &r)| *p = r + beta * *p);
             });
         }
         self.repeats.iter().for_each(|&(face, other)| x[face as usize] = x[other as usize]);

@@ -67,7 +67,7 @@ impl<T: Real, const D: usize> System<'_, T, D> {
         let Self { transfer, particles, strains, matrices, contacts, time_step } = self;
         let (basis, scale) = transfer.gradient();
         let scaled = |matrix: Matrix<T, D>| matrix.map(|row| from_fn(|b| row[b] * scale[b]));
-        transfer.exchange.expose(v);
+        transfer.exchange.set_gather_field(v);
         transfer.cpu.for_each(
             WORK * particles.len(),
             matrices.chunks_mut(CHUNK).enumerate(),

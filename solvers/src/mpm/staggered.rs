@@ -21,12 +21,12 @@ pub(crate) trait FlipParticles<T: Real>: Send + Sync {
     fn scatter(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>, masses: &mut Velocity<T>);
     /// Grid to particles. `old` is from the last [`scatter`](Self::scatter), and `new` its update.
     fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>);
-    fn fork(&self) -> Box<dyn FlipParticles<T>>;
+    fn boxed_clone(&self) -> Box<dyn FlipParticles<T>>;
 }
 
 impl<T: Real> Clone for Box<dyn FlipParticles<T>> {
     fn clone(&self) -> Self {
-        self.fork()
+        self.boxed_clone()
     }
 }
 
@@ -164,7 +164,7 @@ impl<T: Real, const D: usize> FlipParticles<T> for Staggered<T, D> {
             for (node, &(face, _)) in transfer.field.iter_mut().zip(&*faces) {
                 *node = [new[face as usize], old[face as usize], zero, zero];
             }
-            transfer.exchange.expose(&transfer.field);
+            transfer.exchange.set_gather_field(&transfer.field);
             let affine = self.settings.is_affine().then(|| transfer.affine());
             let chunks = positions
                 .chunks(CHUNK)
@@ -192,7 +192,7 @@ impl<T: Real, const D: usize> FlipParticles<T> for Staggered<T, D> {
         }
     }
 
-    fn fork(&self) -> Box<dyn FlipParticles<T>> {
+    fn boxed_clone(&self) -> Box<dyn FlipParticles<T>> {
         let (particles, made_for) = (self.particles.clone(), self.made_for.clone());
         Box::new(Self { particles, made_for, components: Vec::new(), is_located: false, ..*self })
     }

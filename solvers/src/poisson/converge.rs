@@ -80,7 +80,7 @@ pub fn converge_watched<T: Real>(
         ended = match halt {
             Some(Halt::Breakdown(cause)) => Some(Stop::Breakdown(cause)),
             _ if residual.is_nan() || residual > DIVERGED * checks.first.max(1.0) => {
-                Some(Stop::Breakdown(divergence(problem)))
+                Some(Stop::Breakdown(blow_up_error(problem)))
             }
             // The kernel's estimate has drifted from the truth. A restart from the true residual
             // refines x, for as long as that helps.
@@ -128,7 +128,7 @@ impl Restarts {
 }
 
 /// Why an iteration diverged. On an indefinite matrix, it grows along a negative direction.
-fn divergence<T: Real>(problem: &Poisson<T>) -> Error {
+fn blow_up_error<T: Real>(problem: &Poisson<T>) -> Error {
     let (x, mut energy) = (problem.solution(), 0.0);
     problem.operator().for_products(x, &mut |first, products| {
         energy += dot(products, &x[first..first + products.len()])

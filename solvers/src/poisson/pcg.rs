@@ -125,7 +125,7 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
         let alpha = if self.step == Step::Whole { 1.0 } else { rho / curvature };
         let norms = self.space.advance(alpha, &self.p, &mut self.x, &mut self.r);
         // A rise this close to the floor is the null space growing, which only a restart removes.
-        let is_lost =
+        let is_null_space_growing =
             M::IS_STEADY && norms.residual > self.residual && self.residual < 1e4 * self.floor;
         (self.rho, self.residual) = (rho, norms.residual);
         self.gains.rotate_left(1);
@@ -137,7 +137,7 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
         // Below this floor, r no longer tracks b − A x, and its null-space part takes over.
         self.floor =
             (0.5 * T::epsilon().wide()).powi(2) * (norms.scaled_x + problem.rhs_norm().powi(2));
-        if is_lost {
+        if is_null_space_growing {
             self.floor = f64::INFINITY;
         }
         Ok(())

@@ -7,8 +7,8 @@ use super::Operator;
 use crate::Real;
 use crate::real::power_of_two;
 
-/// Entries from 1 / `REACH` to `REACH` need no rescaling.
-const REACH: f64 = (1 << 24) as f64;
+/// Entries from 1 / `MAX_UNSCALED` to `MAX_UNSCALED` need no rescaling.
+const MAX_UNSCALED: f64 = (1 << 24) as f64;
 
 /// The operator `gain` × diag(`factors`) × A, without the rows and columns of the fixed unknowns.
 #[derive(Debug)]
@@ -24,7 +24,7 @@ pub(super) struct Standard {
 
 /// The power of two to divide values of this size by, or 1 if they need no rescaling.
 pub(super) fn unit_for(size: f64) -> f64 {
-    if (1.0 / REACH..=REACH).contains(&size) { 1.0 } else { power_of_two(size) }
+    if (1.0 / MAX_UNSCALED..=MAX_UNSCALED).contains(&size) { 1.0 } else { power_of_two(size) }
 }
 
 impl Standard {

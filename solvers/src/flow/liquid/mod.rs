@@ -1,13 +1,13 @@
 //! A FLIP or APIC liquid: particles carry the velocity, and a grid keeps it incompressible (Zhu and
 //! Bridson 2005, "Animating sand as a fluid"; Jiang et al. 2015). `surface` finds the free surface,
-//! and `extension` extrapolates the velocity beyond it.
+//! and `extrapolation` extrapolates the velocity beyond it.
 
-mod extension;
+mod extrapolation;
 mod surface;
 
 use std::array::from_fn;
 
-use extension::Extension;
+use extrapolation::Extrapolation;
 use surface::Surface;
 
 use crate::advection::move_points;
@@ -15,7 +15,7 @@ use crate::grid::Motion;
 use crate::grid::{Cell, Domain, Shape, Velocity};
 use crate::mpm::staggered::{FlipParticles, flip_particles};
 use crate::mpm::{TransferSettings, places};
-use crate::obstacles::barriers::{Barriers, Place, WalledDomain};
+use crate::obstacles::barriers::{Barriers, CellPosition, WalledDomain};
 use crate::{Cpu, Error, Real};
 
 /// One particle of a liquid, in box units. It stands for half a cell along each axis.
@@ -49,7 +49,7 @@ pub(super) struct Liquid<T: Real> {
     rasterised: Velocity<T>,
     masses: Velocity<T>,
     pub surface: Surface<T>,
-    extension: Extension,
+    extrapolation: Extrapolation,
 }
 
 impl<T: Real> Liquid<T> {
@@ -57,7 +57,7 @@ impl<T: Real> Liquid<T> {
         let [rasterised, masses] = [(); 2].map(|()| Velocity::zero(domain.shape()));
         let (particles, surface) =
             (flip_particles(domain.shape(), transfer)?, Surface::new(domain, transfer.spline));
-        Ok(Self { particles, rasterised, masses, surface, extension: Extension::default() })
+        Ok(Self { particles, rasterised, masses, surface, extrapolation: Extrapolation::default() })
     }
 
     /// Adds the droplets that are not in solid cells. Existing particles first gather `velocity`.
@@ -144,7 +144,7 @@ impl<T: Real> Liquid<T> {
             let (masses, before) = (self.masses.component(axis), self.rasterised.component(axis));
             let spray =
                 |face: usize| (masses[face] > T::zero()).then(|| before[face] + T::of(fall));
-            self.extension.extend((cells, axis), &spray, layers, velocity.component_mut(axis));
+            self.extrapolation.extend((cells, axis), &spray, layers, velocity.component_mut(axis));
         }
     }
 }
@@ -168,13 +168,14 @@ fn keep_in_box<T: Real>(shape: Shape, position: &mut [T]) {
 /// obstacle has trapped stays at `start`.
 fn stop_at_walls<T: Real>(barriers: &Barriers, shape: Shape, start: &[T], end: &mut [T]) {
     let at = cell_of(shape, start);
-    let way: [f64; 3] = from_fn(|a| start.get(a).map_or(0.0, |&start| (end[a] - start).wide()));
+    let displacement: [f64; 3] =
+        from_fn(|a| start.get(a).map_or(0.0, |&start| (end[a] - start).wide()));
     let room = f64::from(barriers.clearance()[shape.index(at)]) - 1.0 - CLEARANCE;
-    if way.iter().all(|length| length.abs() < room) {
+    if displacement.iter().all(|length| length.abs() < room) {
         return;
     }
     let within = from_fn(|a| start.get(a).map_or(0.5, |x| x.wide() - at[a] as f64));
-    let Some(place) = barriers.forward(Place { at, within }, way) else {
+    let Some(place) = barriers.forward(CellPosition { at, within }, displacement) else {
         return end.copy_from_slice(start);
     };
     // Also keep it off its cell's faces, or rounding could put it in the next cell.

@@ -6,13 +6,13 @@ use crate::grid::{Cell, Domain, Shape, Velocity};
 use crate::mpm::Spline;
 
 /// The least θ, the liquid fraction of the distance to an air cell. It bounds the weights 1 / θ.
-const NEAREST: f64 = 0.05;
+const MIN_THETA: f64 = 0.05;
 /// The fraction of a cell's excess fill (above 1) that one projection is asked to expel. It is
 /// small, because some excess is only the noise of a few particles.
-const RELIEF: f64 = 0.1;
-/// Excess above this is more than noise, and a further `URGENT_RELIEF` of that part is expelled.
+const VOLUME_GAIN: f64 = 0.1;
+/// Excess above this is more than noise, and a further `EXTRA_VOLUME_GAIN` of that part is expelled.
 const NOISE: f64 = 0.2;
-const URGENT_RELIEF: f64 = 0.6;
+const EXTRA_VOLUME_GAIN: f64 = 0.6;
 /// The excess is clamped to this.
 const MOST_EXCESS: f64 = 3.0;
 
@@ -27,10 +27,10 @@ pub(crate) struct Surface<T> {
     spline: Spline,
     /// The fill of a cell at even steps from a cell above a level surface to a cell below it.
     profile: [f64; 17],
-    /// The mass around each cell, as a share of `room`.
+    /// The mass around each cell, as a share of `full_mass`.
     pub fill: Vec<T>,
     /// The mass around each cell if the box were full. It is less near walls and obstacles.
-    room: Vec<T>,
+    full_mass: Vec<T>,
 }
 
 impl<T: Real> Surface<T> {
@@ -45,7 +45,7 @@ impl<T: Real> Surface<T> {
         let profile = std::array::from_fn(|n| {
             layers(n as f64 / 8.0 - 1.0).map(weight).sum::<f64>() / (2.0 * dimensions)
         });
-        let mut new = Self { spline, profile, fill: zeros.clone(), room: zeros };
+        let mut new = Self { spline, profile, fill: zeros.clone(), full_mass: zeros };
         new.set_solids(domain);
         new
     }
@@ -64,11 +64,11 @@ impl<T: Real> Surface<T> {
         self.spline.support().div_ceil(2)
     }
 
-    /// Computes `room`, by rasterising two particles along each axis of every non-solid cell.
+    /// Computes `full_mass`, by rasterising two particles along each axis of every non-solid cell.
     pub fn set_solids(&mut self, domain: &Domain) {
         let shape = domain.shape();
         let weight = |x: f64| (self.spline.value(x - 0.25) + self.spline.value(x + 0.25)) / 2.0;
-        self.room.fill(T::zero());
+        self.full_mass.fill(T::zero());
         for across in 0..shape.dimensions() {
             let open = |cell| f64::from(domain.cell(cell) != Cell::Solid);
             let mut mass = Vec::from_iter((0..shape.cells()).map(open));
@@ -89,7 +89,10 @@ impl<T: Real> Surface<T> {
                 }
                 mass = spread;
             }
-            self.room.iter_mut().zip(mass).for_each(|(room, mass)| *room += T::of(mass));
+            self.full_mass
+                .iter_mut()
+                .zip(mass)
+                .for_each(|(full_mass, mass)| *full_mass += T::of(mass));
         }
     }
 
@@ -103,8 +106,8 @@ impl<T: Real> Surface<T> {
         }
         self.fill
             .iter_mut()
-            .zip(&self.room)
-            .for_each(|(fill, room)| *fill /= room.max(T::of(0.05)));
+            .zip(&self.full_mass)
+            .for_each(|(fill, full_mass)| *fill /= full_mass.max(T::of(0.05)));
     }
 
     /// The domain of the pressure system. Also writes the divergence that corrects the volume.
@@ -126,7 +129,7 @@ impl<T: Real> Surface<T> {
                     _ => return,
                 };
                 let share = self.depth(wet) / (self.depth(wet) - self.depth(dry)).max(1e-9);
-                weights[face] = 1.0 / share.clamp(NEAREST, 1.0);
+                weights[face] = 1.0 / share.clamp(MIN_THETA, 1.0);
             });
             weights
         };
@@ -159,8 +162,9 @@ impl<T: Real> Surface<T> {
         {
             let excess =
                 (fill.wide() - 1.0).clamp(if is_shallow { 0.0 } else { -1.0 }, MOST_EXCESS);
-            *divergence =
-                T::of((RELIEF * excess + URGENT_RELIEF * (excess - NOISE).max(0.0)) / time_step);
+            *divergence = T::of(
+                (VOLUME_GAIN * excess + EXTRA_VOLUME_GAIN * (excess - NOISE).max(0.0)) / time_step,
+            );
         }
     }
 }

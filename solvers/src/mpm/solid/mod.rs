@@ -24,7 +24,7 @@ pub struct Solid<T: Real, const D: usize> {
     settings: SolidSettings<D>,
     particles: Particles<T, D>,
     /// The largest volume / mass of any particle, which sets the fastest wave speed.
-    lightest: f64,
+    max_specific_volume: f64,
     /// What each particle scatters for its stress, for each unit of its mass.
     loads: Vec<Matrix<T, D>>,
     impulses: Vec<Node<T>>,
@@ -61,7 +61,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
         settings.check()?;
         let mut transfer = Transfer::new(grid, transfer, cpu)?;
         transfer.estimate_volumes(&mut particles);
-        let lightest = particles
+        let max_specific_volume = particles
             .volumes
             .iter()
             .zip(&particles.masses)
@@ -72,7 +72,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
             transfer,
             settings,
             particles,
-            lightest,
+            max_specific_volume,
             loads,
             impulses: Vec::new(),
             starts: Vec::new(),

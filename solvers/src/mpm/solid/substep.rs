@@ -35,7 +35,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
         });
         let (fastest, compaction) = extremes.into_inner().unwrap_or((u32::MAX, T::one()));
         let [mu, lambda] = self.settings.material.moduli(compaction.wide());
-        let wave = ((lambda + 2.0 * mu) * self.lightest).sqrt()
+        let wave = ((lambda + 2.0 * mu) * self.max_specific_volume).sqrt()
             / if self.settings.semi_implicit { IMPLICIT_REACH } else { 1.0 };
         let cell = self.transfer.grid.spacing().into_iter().fold(f64::MAX, f64::min);
         let falling = (dot(&self.settings.gravity, &self.settings.gravity).sqrt() * cell).sqrt();

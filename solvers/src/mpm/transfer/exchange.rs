@@ -57,7 +57,7 @@ pub(in crate::mpm) trait Exchange<T: Real, const D: usize>: Send + Sync {
     fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]);
 
     /// Makes `field` the one that gathers read.
-    fn expose(&mut self, field: &[Node<T>]);
+    fn set_gather_field(&mut self, field: &[Node<T>]);
 
     /// Interpolates the exposed field at positions of particles that have been located.
     fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]);

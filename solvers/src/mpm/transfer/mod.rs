@@ -97,7 +97,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     /// Σ m_i w_ip / (the volume of a cell).
     pub fn estimate_volumes(&mut self, particles: &mut Particles<T, D>) {
         self.to_grid(particles);
-        self.exchange.expose(&self.field);
+        self.exchange.set_gather_field(&self.field);
         let (cell, mut samples) = (self.grid.spacing().iter().product::<f64>(), Sample::batch());
         let batches = particles.positions.chunks(BATCH).zip(particles.masses.chunks(BATCH));
         for ((positions, masses), volumes) in batches.zip(particles.volumes.chunks_mut(BATCH)) {
@@ -161,7 +161,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
             });
         });
         let Scheme::Flip(share) = self.settings.scheme else { return };
-        self.exchange.expose(&self.field);
+        self.exchange.set_gather_field(&self.field);
         let chunks = particles.positions.chunks(CHUNK).zip(particles.velocities.chunks_mut(CHUNK));
         cpu.for_each(WORK * particles.positions.len(), chunks, |(positions, velocities)| {
             let mut samples = Sample::batch();
@@ -181,7 +181,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         particles: &mut Particles<T, D>,
         time_step: Option<T>,
     ) {
-        self.exchange.expose(&self.field);
+        self.exchange.set_gather_field(&self.field);
         let work = WORK * particles.len();
         let Particles { positions, velocities, affines, deformations, .. } = particles;
         let chunks = (positions.chunks_mut(CHUNK).zip(velocities.chunks_mut(CHUNK)))

@@ -111,7 +111,7 @@ impl<T: Real, const D: usize> Exchange<T, D> for Dense<T, D> {
         }
     }
 
-    fn expose(&mut self, field: &[Node<T>]) {
+    fn set_gather_field(&mut self, field: &[Node<T>]) {
         field.clone_into(&mut self.exposed);
     }
 

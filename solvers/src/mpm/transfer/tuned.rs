@@ -155,7 +155,7 @@ impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
         });
     }
 
-    fn expose(&mut self, field: &[Node<T>]) {
+    fn set_gather_field(&mut self, field: &[Node<T>]) {
         let Self { cpu, blocks, tiles, work, .. } = self;
         cpu.for_each(*work, tiles.chunks_mut(GROUP * Self::TILE).zip(blocks.occupied.keys.chunks(GROUP)), |(tiles, keys)| {
             dispatch!(cpu.level, _ => for (tile, &key) in tiles.chunks_mut(Self::TILE).zip(keys) {

@@ -9,13 +9,13 @@ mod path;
 
 use std::array::from_fn;
 
-pub(crate) use path::Place;
+pub(crate) use path::CellPosition;
 
 use super::{Body, Obstacle};
 use crate::grid::{Cell, Domain};
 
 /// A cell by its indices.
-pub(crate) type At = [usize; 3];
+pub(crate) type CellIndex = [usize; 3];
 
 /// A grid, with its barriers if it has any.
 pub(crate) type WalledDomain<'a> = (&'a Domain, Option<&'a Barriers>);
@@ -136,7 +136,7 @@ impl Barriers {
     }
 
     #[inline]
-    fn is_solid(&self, stage: usize, at: At) -> bool {
+    fn is_solid(&self, stage: usize, at: CellIndex) -> bool {
         let cell = self.before.shape().index(at);
         match stage {
             _ if self.clearance[cell] > 0 => false,
@@ -145,19 +145,24 @@ impl Barriers {
         }
     }
 
-    fn mover_in(&self, stage: usize, at: At) -> Option<&MovingBody> {
+    fn mover_in(&self, stage: usize, at: CellIndex) -> Option<&MovingBody> {
         self.movers.iter().find(|mover| self.body_at(mover, stage).fills(&self.before, at))
     }
 
     /// Whether a cell is solid before the obstacles move, so that it has no value to interpolate.
     #[inline]
-    pub(crate) fn is_solid_at_first(&self, at: At) -> bool {
+    pub(crate) fn is_solid_at_first(&self, at: CellIndex) -> bool {
         self.is_solid(0, at) || self.last() > 0 && self.is_solid(1, at)
     }
 
     /// The next cell up or down an axis, or `None` at a side of the box that is not periodic.
     #[inline]
-    pub(crate) fn neighbour(&self, mut at: At, axis: usize, is_up: bool) -> Option<At> {
+    pub(crate) fn neighbour(
+        &self,
+        mut at: CellIndex,
+        axis: usize,
+        is_up: bool,
+    ) -> Option<CellIndex> {
         let (last, wraps) = (self.before.shape().size()[axis] - 1, self.before.is_periodic(axis));
         at[axis] = match (is_up, at[axis]) {
             (true, n) if n == last => wraps.then_some(0)?,

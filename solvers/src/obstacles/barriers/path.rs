@@ -1,23 +1,23 @@
-//! The path of one point among the walls. Positions and displacements (`way`) are in cells.
+//! The path of one point among the walls. Positions and displacements (`displacement`) are in cells.
 
 use std::array::from_fn;
 use std::collections::{BTreeSet, VecDeque};
 
-use super::{At, Barriers, FARTHEST};
+use super::{Barriers, CellIndex, FARTHEST};
 
 /// The most cells that are searched for a free one, when an obstacle covers a point.
 const SEARCHED: usize = 1024;
 
 /// A position, as a cell and the fractional coordinates within it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Place {
-    pub at: At,
+pub(crate) struct CellPosition {
+    pub at: CellIndex,
     /// From 0 to 1.
     pub within: [f64; 3],
 }
 
-impl Place {
-    pub fn middle(at: At) -> Self {
+impl CellPosition {
+    pub fn middle(at: CellIndex) -> Self {
         Self { at, within: [0.5; 3] }
     }
 
@@ -27,35 +27,47 @@ impl Place {
 }
 
 impl Barriers {
-    /// Moves a point by `way` while the obstacles move. `None` if it starts or is trapped in one.
-    pub(crate) fn forward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
-        self.travel(from, way, [0, self.last()])
+    /// Moves a point by `displacement` while the obstacles move. `None` if it starts or is trapped in one.
+    pub(crate) fn forward(
+        &self,
+        from: CellPosition,
+        displacement: [f64; 3],
+    ) -> Option<CellPosition> {
+        self.travel(from, displacement, [0, self.last()])
     }
 
     /// Like [`Self::forward`], but back in time from the end of the step.
-    pub(crate) fn backward(&self, from: Place, way: [f64; 3]) -> Option<Place> {
-        self.travel(from, way, [self.last(), 0])
+    pub(crate) fn backward(
+        &self,
+        from: CellPosition,
+        displacement: [f64; 3],
+    ) -> Option<CellPosition> {
+        self.travel(from, displacement, [self.last(), 0])
     }
 
     /// Like [`Self::forward`], but with the obstacles held where they are before they move.
-    pub(crate) fn before_moving(&self, mut from: Place, way: [f64; 3]) -> Option<Place> {
+    pub(crate) fn before_moving(
+        &self,
+        mut from: CellPosition,
+        displacement: [f64; 3],
+    ) -> Option<CellPosition> {
         let stage = self.last().min(1);
         (!self.is_solid(stage, from.at)).then(|| {
-            self.slide(stage, &mut from, self.limited(way));
+            self.slide(stage, &mut from, self.limited(displacement));
             from
         })
     }
 
-    /// Whether a point that moves by `way` from the middle of cell `from` ends in cell `to`, with
+    /// Whether a point that moves by `displacement` from the middle of cell `from` ends in cell `to`, with
     /// the obstacles as they are at the end of the step.
-    pub(crate) fn leads_to(&self, from: At, way: [f64; 3], to: At) -> bool {
-        let mut place = Place::middle(from);
-        self.slide(self.last(), &mut place, way);
+    pub(crate) fn leads_to(&self, from: CellIndex, displacement: [f64; 3], to: CellIndex) -> bool {
+        let mut place = CellPosition::middle(from);
+        self.slide(self.last(), &mut place, displacement);
         place.at == to
     }
 
     /// Moves a position `margin` away from each solid cell that it touches at the end of the step.
-    pub(crate) fn keep_off_walls(&self, mut place: Place, margin: f64) -> Place {
+    pub(crate) fn keep_off_walls(&self, mut place: CellPosition, margin: f64) -> CellPosition {
         for axis in 0..self.before.shape().dimensions() {
             let beside = self.neighbour(place.at, axis, place.within[axis] > 0.5);
             if beside.is_none_or(|at| self.is_solid(self.last(), at)) {
@@ -65,18 +77,24 @@ impl Barriers {
         place
     }
 
-    fn limited(&self, way: [f64; 3]) -> [f64; 3] {
+    fn limited(&self, displacement: [f64; 3]) -> [f64; 3] {
         let farthest = FARTHEST * self.before.shape().longest() as f64;
-        way.map(|length| if length.is_nan() { 0.0 } else { length.clamp(-farthest, farthest) })
+        displacement
+            .map(|length| if length.is_nan() { 0.0 } else { length.clamp(-farthest, farthest) })
     }
 
     #[inline]
-    fn travel(&self, mut place: Place, way: [f64; 3], [first, last]: [usize; 2]) -> Option<Place> {
-        let way = self.limited(way);
+    fn travel(
+        &self,
+        mut place: CellPosition,
+        displacement: [f64; 3],
+        [first, last]: [usize; 2],
+    ) -> Option<CellPosition> {
+        let displacement = self.limited(displacement);
         if self.is_solid(first, place.at) {
             return None;
         } else if first == last {
-            self.slide(first, &mut place, way);
+            self.slide(first, &mut place, displacement);
             return Some(place);
         }
         // The point aims at where it would be with no walls, so that being pushed adds nothing.
@@ -84,16 +102,22 @@ impl Barriers {
         while stage != last {
             let next = if first < last { stage + 1 } else { stage - 1 };
             if first > last {
-                behind =
-                    self.slide(stage, &mut place, from_fn(|a| behind[a] + way[a] / stages as f64));
+                behind = self.slide(
+                    stage,
+                    &mut place,
+                    from_fn(|a| behind[a] + displacement[a] / stages as f64),
+                );
             }
             if self.is_solid(next, place.at) {
                 let pushed = self.push(&mut place, [stage, next])?;
                 behind = from_fn(|a| behind[a] - pushed[a]);
             }
             if first < last {
-                behind =
-                    self.slide(next, &mut place, from_fn(|a| behind[a] + way[a] / stages as f64));
+                behind = self.slide(
+                    next,
+                    &mut place,
+                    from_fn(|a| behind[a] + displacement[a] / stages as f64),
+                );
             }
             stage = next;
         }
@@ -101,13 +125,18 @@ impl Barriers {
     }
 
     /// Moves from cell to cell (Amanatides and Woo 1987). At a wall the normal motion stops, and
-    /// the tangential motion goes on. Returns the part of `way` that walls blocked.
+    /// the tangential motion goes on. Returns the part of `displacement` that walls blocked.
     #[inline]
-    fn slide(&self, stage: usize, place: &mut Place, mut way: [f64; 3]) -> [f64; 3] {
+    fn slide(
+        &self,
+        stage: usize,
+        place: &mut CellPosition,
+        mut displacement: [f64; 3],
+    ) -> [f64; 3] {
         let mut left = [0.0; 3];
         loop {
             let (mut share, mut crossed) = (1.0, None);
-            for (axis, along) in way.into_iter().enumerate() {
+            for (axis, along) in displacement.into_iter().enumerate() {
                 let end = place.within[axis] + along;
                 if !(0.0..=1.0).contains(&end) {
                     let until = (f64::from(end > 1.0) - place.within[axis]) / along;
@@ -116,20 +145,20 @@ impl Barriers {
                     }
                 }
             }
-            place.within = from_fn(|a| (place.within[a] + share * way[a]).clamp(0.0, 1.0));
+            place.within = from_fn(|a| (place.within[a] + share * displacement[a]).clamp(0.0, 1.0));
             let Some(axis) = crossed else { return left };
-            let is_up = way[axis] > 0.0;
-            way = way.map(|length| length * (1.0 - share));
+            let is_up = displacement[axis] > 0.0;
+            displacement = displacement.map(|length| length * (1.0 - share));
             match self.neighbour(place.at, axis, is_up).filter(|&at| !self.is_solid(stage, at)) {
                 Some(at) => (place.at, place.within[axis]) = (at, f64::from(!is_up)),
-                None => left[axis] = std::mem::take(&mut way[axis]),
+                None => left[axis] = std::mem::take(&mut displacement[axis]),
             }
         }
     }
 
     /// Moves a point out of a cell that turns solid between two stages: ahead of the obstacle, or
     /// else through cells that were free to the nearest that still is. Returns the displacement.
-    fn push(&self, place: &mut Place, [stage, next]: [usize; 2]) -> Option<[f64; 3]> {
+    fn push(&self, place: &mut CellPosition, [stage, next]: [usize; 2]) -> Option<[f64; 3]> {
         let moved = stage.max(next).checked_sub(2).map(|n| self.axes[n % self.axes.len()]);
         if let Some((axis, mover)) =
             moved.and_then(|axis| Some((axis, self.mover_in(next, place.at)?)))
@@ -160,7 +189,7 @@ impl Barriers {
             for (axis, is_up) in
                 (0..2 * self.before.shape().dimensions()).map(|n| (n / 2, n % 2 == 1))
             {
-                let open = |&at: &At| !self.is_solid(stage, at) && seen.insert(at);
+                let open = |&at: &CellIndex| !self.is_solid(stage, at) && seen.insert(at);
                 let mut went: [f64; 3] = went;
                 went[axis] += if is_up { 1.0 } else { -1.0 };
                 queue.extend(self.neighbour(at, axis, is_up).filter(open).map(|at| (at, went)));

@@ -32,13 +32,13 @@ pub(in crate::poisson) struct Coarsening {
     /// The cell of each extra coarse node.
     pub extra_cells: Vec<u32>,
     /// `(fine node, parent)` for each fine node whose parent is an extra node, ascending.
-    pub strays: Vec<(u32, u32)>,
+    pub extra_children: Vec<(u32, u32)>,
     pub fine: Shape,
     /// See [`STRONG`].
     strong: f32,
     /// The coarse cell of each extra fine node.
     extra_blocks: Vec<u32>,
-    /// For every 64 fine nodes: a mask of those listed in `strays`, and how many come before.
+    /// For every 64 fine nodes: a mask of those listed in `extra_children`, and how many come before.
     ranks: Vec<(u64, usize)>,
 }
 
@@ -64,7 +64,7 @@ impl Coarsening {
             shift,
             coarse: fine.shape.coarsened(shift),
             extra_cells: Vec::new(),
-            strays: Vec::new(),
+            extra_children: Vec::new(),
             fine: fine.shape,
             strong,
             extra_blocks: Vec::new(),
@@ -73,7 +73,7 @@ impl Coarsening {
         merged.extra_blocks =
             fine.extra_cells.iter().map(|&cell| merged.block(cell as usize) as u32).collect();
         merged.split_blocks(fine, cpu);
-        merged.rank_strays(fine.diagonal.len());
+        merged.rank_extra_children(fine.diagonal.len());
         merged
     }
 
@@ -94,8 +94,9 @@ impl Coarsening {
     pub fn parent(&self, node: usize) -> usize {
         let bit = 1 << (node % 64);
         match self.ranks.get(node / 64) {
-            Some(&(strays, before)) if strays & bit != 0 => {
-                self.strays[before + (strays & (bit - 1)).count_ones() as usize].1 as usize
+            Some(&(extra_children, before)) if extra_children & bit != 0 => {
+                self.extra_children[before + (extra_children & (bit - 1)).count_ones() as usize].1
+                    as usize
             }
             _ => self.block(node),
         }
@@ -116,12 +117,12 @@ impl Coarsening {
     }
 
     fn split_blocks(&mut self, fine: &Graph, cpu: &Cpu) {
-        let (width, mut is_doubtful) = (self.coarse.size()[0], vec![false; self.coarse.cells()]);
+        let (width, mut may_split) = (self.coarse.size()[0], vec![false; self.coarse.cells()]);
         let rows_per_chunk = 4096_usize.div_ceil(width);
-        cpu.for_chunks(&mut is_doubtful, rows_per_chunk * width, |chunk, rows| {
+        cpu.for_chunks(&mut may_split, rows_per_chunk * width, |chunk, rows| {
             let mut scratch = (vec![0.0; 2 * width], vec![0; 2 * width]);
             dispatch!(cpu.level, _ => for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
-                self.doubt(fine, row, &mut scratch, out);
+                self.mark_split_candidates(fine, row, &mut scratch, out);
             });
         });
         let extras = self
@@ -132,7 +133,7 @@ impl Coarsening {
         let mut extras: Vec<(usize, usize)> =
             extras.map(|(&block, node)| (block as usize, node)).collect();
         extras.sort_unstable();
-        extras.iter().for_each(|&(block, _)| is_doubtful[block] = true);
+        extras.iter().for_each(|&(block, _)| may_split[block] = true);
         let within = |edge: &Edge| {
             let [a, b] = edge.ends.map(|end| self.block(end as usize));
             (a == b).then_some((a, *edge))
@@ -141,7 +142,7 @@ impl Coarsening {
         edges.sort_by_key(|edge| edge.0);
         let (mut extras, mut edges) = (extras.into_iter().peekable(), edges.into_iter().peekable());
         let mut groups = Groups::default();
-        for block in (0..is_doubtful.len()).filter(|&block| is_doubtful[block]) {
+        for block in (0..may_split.len()).filter(|&block| may_split[block]) {
             groups.start(fine, self, block);
             std::iter::from_fn(|| extras.next_if(|extra| extra.0 == block))
                 .for_each(|(_, node)| groups.add(fine, node));
@@ -155,7 +156,7 @@ impl Coarsening {
     /// Marks the blocks of a coarse row whose main nodes may be more than one group. Its test is
     /// stricter than that of [`Groups`]: a link needs a share of the block's largest diagonal.
     #[inline(always)]
-    fn doubt(
+    fn mark_split_candidates(
         &self,
         fine: &Graph,
         row: usize,
@@ -204,10 +205,11 @@ impl Coarsening {
         }
     }
 
-    fn rank_strays(&mut self, nodes: usize) {
-        self.strays.sort_by_key(|stray| stray.0);
-        self.ranks = vec![(0, 0); if self.strays.is_empty() { 0 } else { nodes.div_ceil(64) }];
-        for (before, &(node, _)) in self.strays.iter().enumerate().rev() {
+    fn rank_extra_children(&mut self, nodes: usize) {
+        self.extra_children.sort_by_key(|stray| stray.0);
+        self.ranks =
+            vec![(0, 0); if self.extra_children.is_empty() { 0 } else { nodes.div_ceil(64) }];
+        for (before, &(node, _)) in self.extra_children.iter().enumerate().rev() {
             let rank = &mut self.ranks[node as usize / 64];
             *rank = (rank.0 | 1 << (node % 64), before);
         }
@@ -322,7 +324,9 @@ impl Groups {
             let parent = (merged.coarse.cells() + merged.extra_cells.len()) as u32;
             merged.extra_cells.push(block as u32);
             let own = (root..self.members.len()).filter(|&member| self.root(member) == root);
-            merged.strays.extend(own.map(|member| (self.members[member].node as u32, parent)));
+            merged
+                .extra_children
+                .extend(own.map(|member| (self.members[member].node as u32, parent)));
         }
     }
 }

@@ -42,7 +42,8 @@ impl Coarsest {
                 lengthen(&mut shares[a], b - a)[b - a - 1] += weight;
             }
         }
-        let leak = |&node: &usize| graph.leaks.get(node).map_or(0.0, |&leak| f64::from(leak));
+        let leak =
+            |&node: &usize| graph.air_conductances.get(node).map_or(0.0, |&leak| f64::from(leak));
         let gains = eliminate(&mut shares, places.iter().map(leak).collect());
         let sealed = sealed_regions(&shares, &gains);
         Some(Self { values: vec![0.0; places.len()], places, shares, gains, sealed })
@@ -84,15 +85,15 @@ fn lengthen(row: &mut Vec<f64>, len: usize) -> &mut [f64] {
 }
 
 /// Turns each node's links to later nodes into multipliers, and returns the inverse pivots.
-fn eliminate(rows: &mut [Vec<f64>], mut leaks: Vec<f64>) -> Vec<f64> {
+fn eliminate(rows: &mut [Vec<f64>], mut air_conductances: Vec<f64>) -> Vec<f64> {
     let count = rows.len();
     let eliminate = |n: usize| {
         let (done, later) = rows.split_at_mut(n + 1);
-        let (links, pivot) = (&done[n], leaks[n] + done[n].iter().sum::<f64>());
+        let (links, pivot) = (&done[n], air_conductances[n] + done[n].iter().sum::<f64>());
         let gain = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
         for (step, link) in links.iter().enumerate().filter(|(_, link)| **link > 0.0) {
             let (share, beyond) = (link * gain, &links[step + 1..]);
-            leaks[n + 1 + step] += share * leaks[n];
+            air_conductances[n + 1 + step] += share * air_conductances[n];
             let row = lengthen(&mut later[step], beyond.len());
             row.iter_mut().zip(beyond).for_each(|(fill, link)| *fill += share * link);
         }

@@ -31,7 +31,7 @@ struct Axis {
 }
 
 /// Builds the coarse level. The fine one is left as it was.
-pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph {
+pub(super) fn coarse_operator(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph {
     let nodes = merged.coarse.cells() + merged.extra_cells.len();
     let axis = |(axis, fine_links)| Axis {
         axis,
@@ -41,12 +41,14 @@ pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph
         resistances: Buffer::zeros(nodes),
     };
     let mut axes: Vec<Axis> = fine.links.drain(..).enumerate().map(axis).collect();
-    cpu.for_each(fine.shape.cells(), axes.iter_mut(), |axis| axis.conduct(fine, merged, cpu));
-    let mut leaks = vec![0.0; if fine.leaks.is_empty() { 0 } else { nodes }];
-    for (node, &leak) in fine.leaks.iter().enumerate().filter(|(_, leak)| **leak > 0.0) {
-        leaks[merged.parent(node)] += leak;
+    cpu.for_each(fine.shape.cells(), axes.iter_mut(), |axis| {
+        axis.coarse_operator(fine, merged, cpu)
+    });
+    let mut air_conductances = vec![0.0; if fine.air_conductances.is_empty() { 0 } else { nodes }];
+    for (node, &leak) in fine.air_conductances.iter().enumerate().filter(|(_, leak)| **leak > 0.0) {
+        air_conductances[merged.parent(node)] += leak;
     }
-    for (node, leak) in leaks.iter_mut().enumerate().filter(|(_, leak)| **leak > 0.0) {
+    for (node, leak) in air_conductances.iter_mut().enumerate().filter(|(_, leak)| **leak > 0.0) {
         // The direction of the air is not known, so use the smallest resistance of any axis.
         let ways =
             axes.iter().map(|axis| axis.resistances[node]).filter(|&resistance| resistance > 0.0);
@@ -58,15 +60,15 @@ pub(super) fn conduct(fine: &mut Graph, merged: &Coarsening, cpu: &Cpu) -> Graph
         links.push(axis.links);
         edges.extend(axis.edges);
     }
-    Graph::new(merged.coarse, links, edges, merged.extra_cells.clone(), leaks, cpu)
+    Graph::new(merged.coarse, links, edges, merged.extra_cells.clone(), air_conductances, cpu)
 }
 
 impl Axis {
-    fn conduct(&mut self, fine: &Graph, merged: &Coarsening, cpu: &Cpu) {
+    fn coarse_operator(&mut self, fine: &Graph, merged: &Coarsening, cpu: &Cpu) {
         // Links of nodes with an extra parent are left out of the block sums, and added singly.
         let (stride, mut loose) = (fine.shape.strides()[self.axis], Vec::new());
         for &(node, _) in
-            merged.strays.iter().filter(|stray| (stray.0 as usize) < fine.shape.cells())
+            merged.extra_children.iter().filter(|stray| (stray.0 as usize) < fine.shape.cells())
         {
             for lower in [(node as usize).wrapping_sub(stride), node as usize] {
                 if let Some(weight) = self

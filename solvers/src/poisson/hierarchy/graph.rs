@@ -26,7 +26,7 @@ pub(super) struct Graph {
     pub edges: Vec<Edge>,
     pub extra_cells: Vec<u32>,
     /// The conductance from each node to the air (a Dirichlet boundary). Empty without air.
-    pub leaks: Vec<f32>,
+    pub air_conductances: Vec<f32>,
     /// The sum of each node's conductances.
     pub diagonal: Buffer<f32>,
 }
@@ -44,8 +44,8 @@ impl Graph {
                 });
             });
         }
-        let mut leaks = vec![0.0; if domain.has_air() { shape.cells() } else { 0 }];
-        cpu.for_chunks(&mut leaks, rows_per_chunk * width, |chunk, rows| {
+        let mut air_conductances = vec![0.0; if domain.has_air() { shape.cells() } else { 0 }];
+        cpu.for_chunks(&mut air_conductances, rows_per_chunk * width, |chunk, rows| {
             let mut scratch = vec![0.0; width];
             dispatch!(cpu.level, _ => for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
                 domain.sum_conductances(row, |beyond| beyond == Cell::Air, out, &mut scratch);
@@ -59,7 +59,7 @@ impl Graph {
                 weight: weight as f32,
             });
         });
-        Self::new(shape, links, edges, Vec::new(), leaks, cpu)
+        Self::new(shape, links, edges, Vec::new(), air_conductances, cpu)
     }
 
     pub fn new(
@@ -67,7 +67,7 @@ impl Graph {
         links: Vec<Buffer<f32>>,
         edges: Vec<Edge>,
         extra_cells: Vec<u32>,
-        leaks: Vec<f32>,
+        air_conductances: Vec<f32>,
         cpu: &Cpu,
     ) -> Self {
         const CHUNK: usize = 4096;
@@ -77,7 +77,7 @@ impl Graph {
             let add = |sums: &mut [f32], terms: &[f32]| {
                 sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term)
             };
-            add(sums, leaks.get(first..).unwrap_or_default());
+            add(sums, air_conductances.get(first..).unwrap_or_default());
             for (links, stride) in links.iter().zip(shape.strides()) {
                 add(sums, links.get(first..).unwrap_or_default());
                 // The last link along an axis is zero, so it does no harm to the next row.
@@ -91,7 +91,7 @@ impl Graph {
         for edge in &edges {
             edge.ends.iter().for_each(|&end| diagonal[end as usize] += edge.weight);
         }
-        Self { shape, links, edges, extra_cells, leaks, diagonal }
+        Self { shape, links, edges, extra_cells, air_conductances, diagonal }
     }
 
     pub fn has_links(&self) -> bool {
@@ -125,7 +125,10 @@ impl Graph {
         let mut nodes: Vec<u32> = extras.map(|node| node as u32).collect();
         nodes.extend(self.edges.iter().flat_map(|edge| edge.ends));
         nodes.extend(
-            coarsening.into_iter().flat_map(|coarsening| &coarsening.strays).map(|stray| stray.0),
+            coarsening
+                .into_iter()
+                .flat_map(|coarsening| &coarsening.extra_children)
+                .map(|stray| stray.0),
         );
         nodes.sort_unstable();
         nodes.dedup();
@@ -155,7 +158,7 @@ impl Graph {
             while let Some((_, neighbour, weight)) = loose.next_if(|link| link.0 == node) {
                 rows.links.push((node, neighbour, weight.into()));
             }
-            let leak = self.leaks.get(cell).map_or(0.0, |&leak| f64::from(leak));
+            let leak = self.air_conductances.get(cell).map_or(0.0, |&leak| f64::from(leak));
             rows.nodes
                 .push((node, leak + rows.links[first..].iter().map(|link| link.2).sum::<f64>()));
         }
@@ -184,7 +187,7 @@ impl Source for Graph {
             sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += T::of(term.into()));
         };
         out.fill(T::zero());
-        add(out, &self.leaks, first);
+        add(out, &self.air_conductances, first);
         for (links, stride) in self.links.iter().zip(self.shape.strides()) {
             let skipped = stride.saturating_sub(first).min(out.len());
             add(out, links, first);

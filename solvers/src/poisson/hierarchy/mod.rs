@@ -94,26 +94,27 @@ impl Settings {
     fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, step: Step) -> Solver<T> {
         let mut levels = TunedLevels::<P>::default();
         let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
-            let costs = descend(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
-                if levels.is_empty() {
-                    // The finest level comes from the domain, which knows if its couplings are
-                    // uniform. Drop the graph first, to keep the peak of memory low.
-                    drop(graph);
-                    let stencil = Stencil::new(
-                        domain,
-                        &Irregular::of_cells(domain, irregular),
-                        Order::RedBlack,
-                        cpu,
-                    );
-                    levels.push(stencil, coarsening);
-                    levels.end_with(coarsest, domain);
-                } else {
-                    let stencil =
-                        Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu);
-                    levels.push(stencil, coarsening);
-                    levels.end_with(coarsest, &graph);
-                }
-            });
+            let costs =
+                build_levels(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
+                    if levels.is_empty() {
+                        // The finest level comes from the domain, which knows if its couplings are
+                        // uniform. Drop the graph first, to keep the peak of memory low.
+                        drop(graph);
+                        let stencil = Stencil::new(
+                            domain,
+                            &Irregular::of_cells(domain, irregular),
+                            Order::RedBlack,
+                            cpu,
+                        );
+                        levels.push(stencil, coarsening);
+                        levels.end_with(coarsest, domain);
+                    } else {
+                        let stencil =
+                            Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu);
+                        levels.push(stencil, coarsening);
+                        levels.end_with(coarsest, &graph);
+                    }
+                });
             let finest: Arc<dyn Any + Send + Sync> = levels.finest();
             let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
             (costs, finest.downcast().unwrap_or_else(wider))
@@ -169,7 +170,7 @@ impl Cycle {
     }
 }
 
-/// One level, as [`descend`] hands it over.
+/// One level, as [`build_levels`] hands it over.
 struct Stage<'a> {
     graph: Graph,
     /// See [`Graph::irregular_nodes`].
@@ -185,7 +186,7 @@ const IRREGULAR_COST: usize = 15;
 const VISIT_COST: usize = 700;
 
 /// Calls `visit` with each level, finest first. Returns the cost of a visit to each.
-fn descend(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec<f64> {
+fn build_levels(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec<f64> {
     let (mut next, mut costs) = (Some(Graph::of_domain(domain, cpu)), Vec::new());
     let mut couplings = next.as_ref().map(Graph::mean_links).unwrap_or_default();
     let strong = if has_high_contrast(domain) { STRONG_AT_HIGH_CONTRAST } else { STRONG };
@@ -193,7 +194,8 @@ fn descend(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec<f64>
         let coarsest = Coarsest::of(&graph);
         let is_last = coarsest.is_some() || !graph.has_links();
         let coarsening = (!is_last).then(|| Coarsening::new(&graph, &mut couplings, strong, cpu));
-        next = coarsening.as_ref().map(|merged| conduction::conduct(&mut graph, merged, cpu));
+        next =
+            coarsening.as_ref().map(|merged| conduction::coarse_operator(&mut graph, merged, cpu));
         let irregular = graph.irregular_nodes(coarsening.as_ref());
         costs.push((graph.shape.cells() + IRREGULAR_COST * irregular.len() + VISIT_COST) as f64);
         visit(Stage { graph, irregular, coarsening: coarsening.as_ref(), coarsest });
@@ -207,25 +209,25 @@ pub(super) trait Levels<T: Real>: Send + 'static {
 
     /// If `fresh`, takes the right-hand side from the finer level, or from `top`, and starts from
     /// zero. Then smooths, and restricts the residual.
-    fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize);
+    fn down(&mut self, level: usize, top: FineResidual<T>, fresh: bool, sweeps: usize);
 
     /// Adds the coarse correction and smooths in the reverse order. If `last`, it hands the
     /// result to the finer level.
-    fn up(&mut self, level: usize, top: Top<T>, last: bool, sweeps: usize);
+    fn up(&mut self, level: usize, top: FineResidual<T>, last: bool, sweeps: usize);
 
     /// Whether the last level has factors.
     fn is_exact(&self) -> bool;
 
     /// Solves the last level with its factors, between its `down` and its `up`.
-    fn solve_last(&mut self, top: Top<T>);
+    fn solve_last(&mut self, top: FineResidual<T>);
 
     /// The finest level's answer z, and r · z.
-    fn answer(&self, top: Top<T>) -> (&[Self::Value], f64);
+    fn answer(&self, top: FineResidual<T>) -> (&[Self::Value], f64);
 }
 
 /// The residual that a cycle is applied to.
 #[derive(Clone, Copy)]
-pub(super) struct Top<'a, T> {
+pub(super) struct FineResidual<'a, T> {
     pub r: &'a [T],
     pub norm: f64,
 }
@@ -246,7 +248,7 @@ struct Effort {
 }
 
 impl<L> Cycles<L> {
-    fn cycle<T: Real>(&mut self, level: usize, top: Top<T>, fresh: bool, last: bool)
+    fn cycle<T: Real>(&mut self, level: usize, top: FineResidual<T>, fresh: bool, last: bool)
     where
         L: Levels<T>,
     {
@@ -279,7 +281,8 @@ impl<T: Real, L: Levels<T>> Preconditioner<T> for Cycles<L> {
     }
 
     fn apply<'a>(&'a mut self, r: &'a [T], squared_norm: f64) -> (&'a [L::Value], f64) {
-        let (top, depth) = (Top { r, norm: squared_norm.sqrt() }, self.effort.visits.len());
+        let (top, depth) =
+            (FineResidual { r, norm: squared_norm.sqrt() }, self.effort.visits.len());
         if self.cycle == Cycle::Full {
             (0..depth).for_each(|level| self.levels.down(level, top, true, 0));
             for level in (0..depth).rev() {

@@ -1,6 +1,6 @@
 //! The levels of multigrid as sparse rows: the reference for the tuned cycles.
 
-use super::{Coarsest, Levels, Stage, Top, descend};
+use super::{Coarsest, FineResidual, Levels, Stage, build_levels};
 use crate::grid::Domain;
 use crate::real::dot;
 use crate::{Cpu, Real};
@@ -42,7 +42,7 @@ impl<T: Real> PlainLevels<T> {
     pub fn new(domain: &Domain, cpu: &Cpu) -> (Self, Vec<f64>) {
         let (mut levels, mut coarsest) = (Vec::new(), None);
         let costs =
-            descend(domain, cpu, |Stage { graph, coarsening, coarsest: factors, .. }| {
+            build_levels(domain, cpu, |Stage { graph, coarsening, coarsest: factors, .. }| {
                 coarsest = factors;
                 let count = graph.diagonal.len();
                 let active = graph.rows(
@@ -72,7 +72,7 @@ impl<T: Real> PlainLevels<T> {
 impl<T: Real> Levels<T> for PlainLevels<T> {
     type Value = T;
 
-    fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize) {
+    fn down(&mut self, level: usize, top: FineResidual<T>, fresh: bool, sweeps: usize) {
         let [Level { rows, x, b }, coarser @ ..] = &mut self.levels[level..] else { return };
         if fresh {
             x.fill(T::zero());
@@ -87,7 +87,7 @@ impl<T: Real> Levels<T> for PlainLevels<T> {
         }
     }
 
-    fn up(&mut self, level: usize, _: Top<T>, _: bool, sweeps: usize) {
+    fn up(&mut self, level: usize, _: FineResidual<T>, _: bool, sweeps: usize) {
         let [Level { rows, x, b }, coarser @ ..] = &mut self.levels[level..] else { return };
         if let Some(coarse) = coarser.first() {
             rows.iter().for_each(|row| x[row.node] += coarse.x[row.parent]);
@@ -99,7 +99,7 @@ impl<T: Real> Levels<T> for PlainLevels<T> {
         self.coarsest.is_some()
     }
 
-    fn solve_last(&mut self, _: Top<T>) {
+    fn solve_last(&mut self, _: FineResidual<T>) {
         if let (Some(coarsest), Some(Level { x, b, .. })) =
             (&mut self.coarsest, self.levels.last_mut())
         {
@@ -107,7 +107,7 @@ impl<T: Real> Levels<T> for PlainLevels<T> {
         }
     }
 
-    fn answer(&self, top: Top<T>) -> (&[T], f64) {
+    fn answer(&self, top: FineResidual<T>) -> (&[T], f64) {
         (&self.levels[0].x, dot(top.r, &self.levels[0].x))
     }
 }

@@ -14,7 +14,7 @@ use super::stencil::Stencil;
 use super::sweeps::Gains;
 use super::walk::Walk;
 use crate::Real;
-use crate::poisson::hierarchy::{Coarsening, Coarsest, Levels, Top};
+use crate::poisson::hierarchy::{Coarsening, Coarsest, FineResidual, Levels};
 use crate::real::dot;
 
 #[derive(Default)]
@@ -136,7 +136,7 @@ impl<P: Real> TunedLevels<P> {
 }
 
 /// The residual itself, if it is in the precision of the cycles.
-fn same_precision<'a, T: Real, P: Real>(top: Top<'a, T>) -> Option<&'a [P]> {
+fn same_precision<'a, T: Real, P: Real>(top: FineResidual<'a, T>) -> Option<&'a [P]> {
     (T::NAME == P::NAME).then(|| bytemuck::cast_slice(top.r))
 }
 
@@ -203,7 +203,7 @@ impl<P: Real> Staging<P> {
 impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
     type Value = P;
 
-    fn down(&mut self, level: usize, top: Top<T>, fresh: bool, sweeps: usize) {
+    fn down(&mut self, level: usize, top: FineResidual<T>, fresh: bool, sweeps: usize) {
         let (Level { stencil, gains, x, b, staging }, above) = Self::split(&mut self.levels, level);
         let (layout, len) = (&stencil.layout, stencil.len());
         let above = above.filter(|_| fresh).map(|above| {
@@ -274,7 +274,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         });
     }
 
-    fn up(&mut self, level: usize, top: Top<T>, last: bool, sweeps: usize) {
+    fn up(&mut self, level: usize, top: FineResidual<T>, last: bool, sweeps: usize) {
         let bands = self.products.len();
         let products = Shared::write(&mut self.products, bands);
         let (Level { stencil, gains, x: answer, b, staging }, mut finer) =
@@ -325,7 +325,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         self.coarsest.is_some()
     }
 
-    fn solve_last(&mut self, top: Top<T>) {
+    fn solve_last(&mut self, top: FineResidual<T>) {
         let borrowed = same_precision(top).filter(|_| self.levels.len() == 1);
         if let (Some(coarsest), Some(Level { x, b, .. })) =
             (&mut self.coarsest, self.levels.last_mut())
@@ -334,7 +334,7 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         }
     }
 
-    fn answer(&self, top: Top<T>) -> (&[P], f64) {
+    fn answer(&self, top: FineResidual<T>) -> (&[P], f64) {
         let scale = if same_precision::<T, P>(top).is_some() { 1.0 } else { top.norm };
         (&self.levels[0].x, scale * self.products.iter().sum::<f64>())
     }

@@ -8,7 +8,7 @@ use crate::Real;
 
 /// One aligned vector of a line.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> {
+pub(super) struct Lanes<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool> {
     pub simd: S,
     pub slot: usize,
     pub near: [isize; 4],
@@ -21,7 +21,7 @@ pub(super) struct Lanes<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool
     pub loaded: Option<[T::Native<S>; 3]>,
 }
 
-impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Lanes<S, T, DEEP, WEIGHTED> {
+impl<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool> Lanes<S, T, IS_3D, WEIGHTED> {
     #[inline(always)]
     unsafe fn gather_axis<const BEFORE: bool, const AFTER: bool>(
         self,
@@ -55,8 +55,8 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Lanes<S, T, DEEP,
     }
 }
 
-impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
-    for Lanes<S, T, DEEP, WEIGHTED>
+impl<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool> Site<T>
+    for Lanes<S, T, IS_3D, WEIGHTED>
 {
     type Value = T::Native<S>;
 
@@ -131,7 +131,7 @@ impl<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool> Site<T>
     ) -> Self::Value {
         // SAFETY: x is as `Site` requires, and the layout keeps every neighbour in bounds.
         unsafe {
-            if DEEP {
+            if IS_3D {
                 sum = self.gather_axis::<BEFORE, AFTER>(x, 2, [-self.plane, self.plane], sum);
             }
             sum = self.gather_axis::<BEFORE, AFTER>(x, 0, [self.near[0], self.near[1]], sum);

@@ -48,7 +48,7 @@ rule! {
 
 rule! {
     /// [`Relax`] with one gain for all unknowns.
-    RelaxEvenly { x, to, b, diagonal; gain } on x |at, _| {
+    RelaxUniform { x, to, b, diagonal; gain } on x |at, _| {
         let (old, diagonal) = (at.own(x), at.coefficient(diagonal));
         let residual = at.gather::<true, true>(x, S::less_product(at.load(b), diagonal, old));
         at.store(to, at.choose(diagonal, S::mul_add(at.splat(gain), residual, old), old));

@@ -98,12 +98,12 @@ pub(super) trait Rule<T: Real>: Copy {
 
 /// An irregular node.
 #[derive(Clone, Copy)]
-pub(super) struct Single<'a, T> {
+pub(super) struct IrregularSite<'a, T> {
     pub node: &'a Node,
     pub entries: &'a [(u32, T)],
 }
 
-impl<T: Real> Site<T> for Single<'_, T> {
+impl<T: Real> Site<T> for IrregularSite<'_, T> {
     type Value = T;
 
     #[inline(always)]

@@ -39,7 +39,7 @@ pub(crate) struct Stencil<T> {
     /// `(slot, coupling)` for each neighbour of each irregular node.
     pub(super) entries: Vec<(u32, T)>,
     /// Whether two bands hold neighbours of the same colour, as across an odd periodic side.
-    pub(super) has_seam: bool,
+    pub(super) has_colour_conflict: bool,
     /// Whether two different lines hold neighbours of the same colour.
     pub(super) links_one_colour: bool,
 }
@@ -61,7 +61,7 @@ impl<T: Real> Stencil<T> {
             diagonal: Buffer::zeros(0),
             nodes: Vec::with_capacity(irregular.nodes.len()),
             entries: Vec::with_capacity(irregular.links.len()),
-            has_seam: false,
+            has_colour_conflict: false,
             links_one_colour: false,
             layout,
         };
@@ -152,7 +152,7 @@ impl<T: Real> Stencil<T> {
                     self.links_one_colour |= line % 2 == its_line % 2;
                     let bands_apart = (line / lines_per_band).abs_diff(its_line / lines_per_band);
                     self.pipeline.local &= bands_apart <= 1;
-                    self.has_seam |= bands_apart > 0 && line % 2 == its_line % 2;
+                    self.has_colour_conflict |= bands_apart > 0 && line % 2 == its_line % 2;
                 }
                 self.entries.push((its_slot as u32, T::of(coupling)));
             }

@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use super::buffer::{Buffer, Shared};
 use super::layout::Order;
 use super::pipeline::Pipeline;
-use super::rules::{GaussSeidelUpdate, Overwrite, Relax, RelaxEvenly};
+use super::rules::{GaussSeidelUpdate, Overwrite, Relax, RelaxUniform};
 use super::site::Rule;
 use super::stencil::Stencil;
 use super::walk::Walk;
@@ -90,7 +90,7 @@ impl<T: Real> Stencil<T> {
         unsafe {
             match gains.even {
                 Some(gain) => self.fuse(&self.pipeline, count, 3, |n| {
-                    (RelaxEvenly { x: from(n), to: to(n), b, diagonal, gain }, walk)
+                    (RelaxUniform { x: from(n), to: to(n), b, diagonal, gain }, walk)
                 }),
                 None => self.fuse(&self.pipeline, count, 3, |n| {
                     (Relax { x: from(n), to: to(n), b, gain, diagonal }, walk)
@@ -150,7 +150,7 @@ impl<T: Real> Stencil<T> {
 
     /// The pipeline for passes that overwrite what they read.
     pub(super) fn in_place(&self) -> Pipeline {
-        if self.has_seam { self.pipeline.serial() } else { self.pipeline.clone() }
+        if self.has_colour_conflict { self.pipeline.serial() } else { self.pipeline.clone() }
     }
 
     /// Runs `passes` passes over some `vectors`, as many at a time as fit in a cache.

@@ -7,7 +7,7 @@ use fearless_simd::{Simd, SimdBase, dispatch};
 use super::buffer::Shared;
 use super::lanes::Lanes;
 use super::layout::{Line, Order};
-use super::site::{Rule, Single, Site};
+use super::site::{IrregularSite, Rule, Site};
 use super::stencil::Stencil;
 use crate::Real;
 
@@ -66,20 +66,20 @@ impl<T: Real> Stencil<T> {
     }
 
     #[inline(always)]
-    unsafe fn visit_lines<S: Simd, R: Rule<T>, const DEEP: bool, const WEIGHTED: bool>(
+    unsafe fn visit_lines<S: Simd, R: Rule<T>, const IS_3D: bool, const WEIGHTED: bool>(
         &self,
         simd: S,
         passes: impl Iterator<Item = (R, Range<usize>, Walk)>,
     ) -> [f64; 2] {
         let splat = |value: T| T::Native::<S>::splat(simd, value);
         let weights = |axis: usize| {
-            if WEIGHTED && (DEEP || axis < 2) {
+            if WEIGHTED && (IS_3D || axis < 2) {
                 self.weights[axis].as_ptr()
             } else {
                 std::ptr::null()
             }
         };
-        let blank = Lanes::<S, T, DEEP, WEIGHTED> {
+        let blank = Lanes::<S, T, IS_3D, WEIGHTED> {
             simd,
             slot: 0,
             near: [0; 4],
@@ -160,7 +160,7 @@ impl<T: Real> Stencil<T> {
             let entries = &self.entries[node.entries.start as usize..node.entries.end as usize];
             // SAFETY: the caller meets the conditions of `Rule::apply`, and the node's slots come
             // from this stencil, so they are in bounds.
-            unsafe { rule.apply(Single { node, entries }, sums) };
+            unsafe { rule.apply(IrregularSite { node, entries }, sums) };
         }
     }
 }
@@ -168,8 +168,8 @@ impl<T: Real> Stencil<T> {
 /// Takes the even and the odd cells of red-black rows side by side. Each is the other's neighbour
 /// along x, so shifts in registers replace half of the loads.
 #[inline(always)]
-unsafe fn visit_rows<S: Simd, T: Real, const DEEP: bool, const WEIGHTED: bool>(
-    blank: Lanes<S, T, DEEP, WEIGHTED>,
+unsafe fn visit_rows<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool>(
+    blank: Lanes<S, T, IS_3D, WEIGHTED>,
     rule: impl Rule<T>,
     operand: Shared<T>,
     lines: &[Line],

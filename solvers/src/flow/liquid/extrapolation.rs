@@ -17,13 +17,13 @@ enum Face {
 
 /// Each new layer of faces takes the mean of its known neighbours (Bridson 2015).
 #[derive(Debug, Clone, Default)]
-pub(super) struct Extension {
+pub(super) struct Extrapolation {
     faces: Vec<Face>,
     front: Vec<u32>,
     next: Vec<u32>,
 }
 
-impl Extension {
+impl Extrapolation {
     /// Extrapolates `layers[0]` layers of faces from the liquid, overwriting any spray, and then
     /// `layers[1]` from both. `spray(face)` is the free-fall speed of any particles near a face.
     pub fn extend<T: Real>(
