@@ -5,7 +5,8 @@ use eddylab_solvers::Error;
 use maud::html;
 use serde_json::{Value, json};
 
-use super::publication::{PAGE, write_parts};
+use super::page::PAGE;
+use super::publication::write_parts;
 use super::{Report, Section, page};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Panel, Panels, Scale, Series};
 use eddylab_formats::failure::Result;
