@@ -3,10 +3,12 @@
 #![allow(missing_docs, reason = "criterion's macros make undocumented functions")]
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use eddylab_lab::gallery;
-use eddylab_lab::harness::{Limits, Simulation};
 use eddylab_lab::record::Code;
-use eddylab_lab::scene::{Props, Scene};
+use eddylab_simulation::Simulation;
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::{Limits, Platform};
+use eddylab_simulation::gallery;
+use eddylab_simulation::scene::{Scene, SceneOptions};
 use eddylab_solvers::poisson::{Poisson, StopRule, converge};
 use eddylab_solvers::{Kernel, Registry};
 
@@ -65,25 +67,22 @@ fn solves(criterion: &mut Criterion) {
 
 /// The paper's whole frame, a second into its scene.
 fn frames(criterion: &mut Criterion) {
-    let scene = Scene::new("smoke", "64x64".parse().unwrap(), 0, &Props::default()).unwrap();
-    let (registry, method) = (Registry::standard(), "gauss-seidel+advected");
+    let (registry, limits) = (Registry::standard(), Limits::iterations(SWEEPS));
+    let scene =
+        Scene::new(&registry, "smoke", "64x64".parse().unwrap(), 0, &SceneOptions::default())
+            .unwrap();
     for code in CODES {
-        let cpu = code.cpu(1).unwrap();
-        let mut simulation = Simulation::<f32>::new(&scene, &registry, method, &cpu).unwrap();
-        for frame in 0..30 {
-            simulation.advance(frame, Limits { tolerance: None, cap: Some(SWEEPS) }).unwrap();
-        }
-        let mut backend = registry.backend(method, &cpu).unwrap();
+        let (platform, cpu) = (Platform::cpu(&registry), code.cpu(1).unwrap());
+        let mut own =
+            Simulation::<f32>::new(platform, scene.clone(), "gauss-seidel+advected", &cpu).unwrap();
+        (0..30).for_each(|frame| _ = block_on(own.advance(frame, limits)).unwrap());
+        let start = block_on(own.session.read_state()).unwrap().clone();
         criterion.bench_function(&format!("frame/64x64/{}", code.name()), |timer| {
-            let frame = |smoke: &mut _| {
-                backend.iterate(scene.pose(smoke, 30, &cpu).unwrap(), SWEEPS).unwrap();
-                smoke.project(&cpu);
+            let frame = |state| {
+                own.session.write_state(state);
+                block_on(own.advance(30, limits)).unwrap()
             };
-            timer.iter_batched_ref(
-                || simulation.flow().clone(),
-                frame,
-                BatchSize::NumIterations(1),
-            );
+            timer.iter_batched(|| start.clone(), frame, BatchSize::NumIterations(1));
         });
     }
 }

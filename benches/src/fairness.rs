@@ -2,9 +2,12 @@
 
 use eddylab_lab::experiment::Block;
 use eddylab_lab::harness::Harness;
-use eddylab_lab::plan::{Batch, Kind, Scenery};
+use eddylab_lab::plan::{Batch, Kind};
 use eddylab_lab::record::{Case, Code, Records, Run, Stage};
 use eddylab_lab::statistics::{Estimate, median};
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::Platform;
+use eddylab_simulation::library::SceneLibrary;
 use eddylab_solvers::Registry;
 
 use crate::Result;
@@ -18,8 +21,8 @@ pub fn run() -> Result {
         "A method against itself",
         &["Method", "Trials", "Found a difference", "Median interval", "Target"],
     );
-    let (registry, scenery, mut timing) =
-        (Registry::standard(), Scenery::default(), Block::default().timing);
+    let (registry, library, mut timing) =
+        (Registry::standard(), SceneLibrary::default(), Block::default().timing);
     timing.seconds = 0.01;
     for (names, cap) in
         [(["jacobi", "jacobi:omega=1"], 40), (["mgpcg+previous", "MGPCG+previous"], 2)]
@@ -37,7 +40,8 @@ pub fn run() -> Result {
             (0..5).flat_map(|seed| names.map(|name| case(seed, name))),
         );
         let trial = |_| -> Result<[f64; 2]> {
-            let records = Harness::new(&registry, &scenery).records(&batches)?;
+            let records =
+                block_on(Harness::new(Platform::cpu(&registry), &library).records(&batches))?;
             let (records, seconds) =
                 (Vec::from_iter(&records), |run: &Run| run.seconds(Code::Tuned, Stage::SOLVE));
             let runs = Records(&records).runs("self");

@@ -1,12 +1,13 @@
 //! Whole steps of smoke: against PhiFlow and Taichi, under each advection scheme, and as grids grow.
 
-use eddylab_lab::harness::Limits;
-use eddylab_lab::scene::{Props, Scene};
+use eddylab_simulation::executor::{Limits, Platform};
+use eddylab_simulation::scene::{Scene, SceneOptions};
+use eddylab_simulation::{Simulation, block_on};
 use eddylab_solvers::flow::Flow;
-use eddylab_solvers::poisson::{Backend, StopRule, converge};
-use eddylab_solvers::{Cpu, Implementation};
+use eddylab_solvers::poisson::Stop;
+use eddylab_solvers::{Cpu, Implementation, Registry};
 
-use crate::race::{Contender, Lap, digits, heading, ours, race, ratio, row};
+use crate::race::{Contender, Lap, digits, heading, race, ratio, row};
 use crate::{Result, program};
 
 const SIDE: usize = 256;
@@ -16,19 +17,28 @@ const STEPS: usize = 5;
 
 /// A scene in f32 that goes on from turn to turn.
 struct Running {
-    scene: Scene,
-    flow: Flow<f32>,
-    backend: Backend<f32>,
-    cpu: Cpu,
+    simulation: Simulation<f32>,
     frame: usize,
 }
 
 impl Running {
-    fn new(scene: &str, grid: &str, solver: &str, threads: usize, props: &Props) -> Result<Self> {
-        let (scene, cpu) =
-            (Scene::new(scene, grid.parse()?, 0, props)?, Cpu::new().with_threads(threads)?);
-        let backend = eddylab_solvers::Registry::standard().backend(solver, &cpu)?;
-        Ok(Self { flow: scene.start()?, scene, backend, cpu, frame: 0 })
+    fn new(
+        scene: &str,
+        grid: &str,
+        solver: &str,
+        threads: usize,
+        options: &SceneOptions,
+    ) -> Result<Self> {
+        let (registry, cpu) = (Registry::standard(), Cpu::new().with_threads(threads)?);
+        let scene = Scene::new(&registry, scene, grid.parse()?, 0, options)?;
+        Ok(Self {
+            simulation: Simulation::new(Platform::cpu(&registry), scene, solver, &cpu)?,
+            frame: 0,
+        })
+    }
+
+    fn flow(&mut self) -> Result<&mut Flow<f32>> {
+        Ok(block_on(self.simulation.session.flow())?)
     }
 
     /// The time of one of so many steps, each with the check of its residual.
@@ -36,14 +46,9 @@ impl Running {
         let (limits, start) =
             (Limits { tolerance: Some(tolerance), cap: None }, std::time::Instant::now());
         for frame in self.frame..self.frame + steps {
-            let solved = limits
-                .solve(&mut self.backend, self.scene.pose(&mut self.flow, frame, &self.cpu)?)?;
-            self.backend.remember(self.flow.pressure());
-            self.flow.project(&self.cpu);
-            if solved.relative_residual > tolerance {
-                return Err(
-                    format!("frame {frame} stopped at {:e}", solved.relative_residual).into()
-                );
+            let stop = block_on(self.simulation.advance(frame, limits))?.stop;
+            if stop != Stop::Converged {
+                return Err(format!("frame {frame}: {}", stop.name()).into());
             }
         }
         self.frame += steps;
@@ -53,10 +58,9 @@ impl Running {
 
 /// 1e-4, or ten times the least residual that f32 allows on the scene's first system.
 fn converged(scene: &str, grid: &str) -> Result<f64> {
-    let mut own = Running::new(scene, grid, "auto", 1, &Props::default())?;
-    let problem = own.scene.pose(&mut own.flow, 0, &own.cpu)?;
-    let floor = converge(&mut ours("mgpcg", 1)?, problem, StopRule::tolerance(0.0).capped(50))?
-        .relative_residual;
+    let mut own = Running::new(scene, grid, "mgpcg", 1, &SceneOptions::default())?;
+    block_on(own.simulation.advance(0, Limits { tolerance: Some(0.0), cap: Some(50) }))?;
+    let floor = own.flow()?.pressure().relative_residual();
     Ok((10.0 * floor).max(1e-4))
 }
 
@@ -91,7 +95,7 @@ fn check(first: &[f32], ours: &Flow<f32>, bytes: &[u8]) -> Result<[String; 2]> {
 }
 
 pub fn against_peers() -> Result {
-    let (grid, props) = (SIDE.to_string(), Props::default());
+    let (grid, options) = (SIDE.to_string(), SceneOptions::default());
     let tolerance = converged("dissolve", &grid)?;
     heading(
         &format!("A whole {SIDE}x{SIDE} step of smoke in f32, to {tolerance:.1e}"),
@@ -115,9 +119,9 @@ pub fn against_peers() -> Result {
     ];
     for (name, script, setting, threads, target) in peers {
         const FILE: &str = "target/peers/smoke.bin";
-        let start = |solver| Running::new("dissolve", &grid, solver, threads, &props);
+        let start = |solver| Running::new("dissolve", &grid, solver, threads, &options);
         let (mut auto, mut general) = (start("auto+previous")?, start("mgpcg+previous")?);
-        let first = colours(&auto.flow);
+        let first = colours(auto.flow()?);
         std::fs::write(FILE, bytemuck::cast_slice(&first))?;
         let (mut child, peer) = program::start(
             &format!("{script} {FILE} {SIDE} {tolerance} {STEPS} {setting}"),
@@ -133,7 +137,7 @@ pub fn against_peers() -> Result {
         if !status.success() {
             return Err(format!("{name} failed ({status})").into());
         }
-        let [residual, difference] = check(&first, &auto.flow, &std::fs::read(FILE)?)
+        let [residual, difference] = check(&first, auto.flow()?, &std::fs::read(FILE)?)
             .map_err(|cause| format!("{name}: {cause}"))?;
         let speed = |own: &crate::race::Laps| ratio(own.speed(&theirs, Lap::total), target);
         row(&[
@@ -162,10 +166,11 @@ pub fn advection() -> Result {
         "maccormack",
         "maccormack:order=2",
     ] {
-        let mut props = Props::default();
-        props.advection = Some(scheme.to_owned());
-        let mut start = Running::new("dissolve", "512", "auto", 1, &props)?;
+        let mut options = SceneOptions::default();
+        options.advection = Some(scheme.to_owned());
+        let mut start = Running::new("dissolve", "512", "auto", 1, &options)?;
         start.advance(30, 0.1)?;
+        let start = start.flow()?;
         let cpus = [
             Cpu::new(),
             Cpu::new().with_implementation(Implementation::Plain),
@@ -174,7 +179,7 @@ pub fn advection() -> Result {
         let [tuned, plain, threaded] = race(
             ROUNDS,
             cpus.map(|cpu| -> Contender {
-                let mut flow = start.flow.clone();
+                let mut flow = start.clone();
                 Box::new(move || Ok(Lap::of_work(|| flow.advect(&cpu))))
             }),
         );
@@ -195,11 +200,11 @@ pub fn growth() -> Result {
         &["Scene", "Tolerance", "64³", "256³", "Growth", "Target"],
     );
     for scene in ["dissolve", "obstacles", "plume"] {
-        let (grids, props) = (["64x64x64", "256x256x256"], Props::default());
+        let (grids, options) = (["64x64x64", "256x256x256"], SceneOptions::default());
         let tolerance = converged(scene, grids[1])?;
         let contender = |grid: &str| -> Result<Contender> {
-            let mut own = Running::new(scene, grid, "auto+previous", 1, &props)?;
-            let cells = own.flow.domain().shape().cells() as f64;
+            let mut own = Running::new(scene, grid, "auto+previous", 1, &options)?;
+            let cells = own.simulation.scene.shape().cells() as f64;
             Ok(Box::new(move || {
                 own.advance(2, tolerance).map(|lap| Lap { solve: lap.solve / cells, ..lap })
             }))

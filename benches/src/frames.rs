@@ -1,9 +1,12 @@
 //! The paper's 64² frames, through the harness of `reproduce`.
 
 use eddylab_lab::harness::Harness;
-use eddylab_lab::plan::{Batch, Kind, Scenery, Timing};
+use eddylab_lab::plan::{Batch, Kind, Timing};
 use eddylab_lab::record::{Case, Code, Precision, Records, Run, Stage};
 use eddylab_lab::statistics::{Estimate, mean};
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::Platform;
+use eddylab_simulation::library::SceneLibrary;
 use eddylab_solvers::Registry;
 
 use crate::Result;
@@ -25,12 +28,9 @@ fn measure(scene: &str, precision: Precision, converged: &[&str]) -> Result<Vec<
             cases.push(case.clone());
         }
     }
-    let records = Harness::new(&registry, &Scenery::default()).records(&Batch::of(
-        "frames",
-        Kind::Run,
-        &timing,
-        cases,
-    ))?;
+    let (library, batches) =
+        (SceneLibrary::default(), Batch::of("frames", Kind::Run, &timing, cases));
+    let records = block_on(Harness::new(Platform::cpu(&registry), &library).records(&batches))?;
     let runs: Vec<Run> =
         Records(&Vec::from_iter(&records)).runs("frames").into_iter().cloned().collect();
     match runs.iter().find_map(Run::flaw) {

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use eddylab_lab::record::Code;
-use eddylab_lab::solids::{cloud, unit_grid};
+use eddylab_simulation::solids::{cloud, unit_grid};
 use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings, Transfer};

@@ -1,9 +1,9 @@
 //! Contenders that take turns, and the table of their times.
 
-use eddylab_lab::gallery;
-use eddylab_lab::harness::Stopwatch;
 use eddylab_lab::record::Code;
 use eddylab_lab::statistics::{Estimate, median};
+use eddylab_simulation::cpu::Stopwatch;
+use eddylab_simulation::gallery;
 use eddylab_solvers::poisson::{Backend, Poisson, Stop, StopRule, converge};
 use eddylab_solvers::{Kernel, Real, Registry};
 

@@ -1,6 +1,6 @@
 //! Whole solves to 1e-6 in f64, on one thread.
 
-use eddylab_lab::gallery;
+use eddylab_simulation::gallery;
 use eddylab_solvers::poisson::{Backend, Poisson, StopRule};
 
 use crate::Result;

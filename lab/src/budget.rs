@@ -13,7 +13,6 @@ pub const PARTS: [&str; 6] = ["advection", "other stages", "pressure", "pixels",
 
 /// One solver on one grid.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Frame<'a> {
     /// Its loop.
     pub live: &'a Live,

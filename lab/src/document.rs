@@ -138,7 +138,7 @@ impl<'a> Node<'a> {
     }
 
     /// Text that passes a check.
-    pub fn checked(self, check: fn(&str) -> std::result::Result<(), Error>) -> Result<String> {
+    pub fn checked(self, check: impl Fn(&str) -> std::result::Result<(), Error>) -> Result<String> {
         let text = self.text()?.trim();
         check(text).map(|()| text.to_owned()).map_err(|cause| self.error(cause))
     }

@@ -7,7 +7,6 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 /// A value with its 95% confidence interval.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub struct Estimate {
     /// The best single figure.
     pub value: f64,

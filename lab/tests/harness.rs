@@ -2,8 +2,11 @@
 
 use eddylab_lab::harness::Harness;
 use eddylab_lab::paper::{self, Verdict, experiment};
-use eddylab_lab::plan::{Batch, Kind, Scenery, Timing};
+use eddylab_lab::plan::{Batch, Kind, Timing};
 use eddylab_lab::record::{Case, Code, Protocol, Record, Records, Run, Stage, Status};
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::Platform;
+use eddylab_simulation::library::SceneLibrary;
 use eddylab_solvers::Registry;
 
 fn case(backend: &str, change: impl Fn(&mut Case)) -> Case {
@@ -15,7 +18,8 @@ fn case(backend: &str, change: impl Fn(&mut Case)) -> Case {
 
 fn measure(timing: &Timing, cases: impl IntoIterator<Item = Case>) -> Vec<Record> {
     let batches = Batch::of(experiment::CLAIMS, Kind::Run, timing, cases);
-    Harness::new(&Registry::standard(), &Scenery::default()).records(&batches).unwrap()
+    let (registry, library) = (Registry::standard(), SceneLibrary::default());
+    block_on(Harness::new(Platform::cpu(&registry), &library).records(&batches)).unwrap()
 }
 
 fn untimed() -> Timing {

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use eddylab::embedding::{self, Failure, Host, Invocation};
 use eddylab_lab::record::{Origin, OriginKind};
-use eddylab_solvers::Registry;
+
 use eddylab_solvers::registry::Entry;
 use pyo3::prelude::*;
 
-use crate::fault::{Alarm, lock, raised};
+use crate::REGISTRY;
+use crate::fault::{PendingError, lock, raised};
 use crate::plugins::{Plugin, Prediction};
 
 fn invocation(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<Invocation> {
@@ -27,12 +28,12 @@ fn invocation(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<Invocation> 
 #[pyfunction]
 pub fn main(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<u8> {
     let invocation = invocation(py, arguments)?;
-    Ok(py.detach(|| embedding::main(Registry::standard(), invocation)))
+    Ok(py.detach(|| embedding::main(REGISTRY.clone(), invocation)))
 }
 
 struct Caller {
     origins: Vec<Origin>,
-    alarm: Arc<Alarm>,
+    pending: Arc<PendingError>,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -46,7 +47,7 @@ impl Host for Caller {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.alarm.has_sounded()
+        self.pending.is_set()
     }
 }
 
@@ -61,7 +62,7 @@ impl Caller {
         let caller = Arc::new(self);
         let invocation = Invocation { host: Some(caller.clone()), ..invocation(py, arguments)? };
         let done = py.detach(|| work(invocation));
-        caller.alarm.raise().and(done.map_err(raised))?;
+        caller.pending.raise().and(done.map_err(raised))?;
         Ok(std::mem::take(&mut lock(&caller.warnings)))
     }
 }
@@ -76,10 +77,10 @@ pub fn sweep(
     guesses: Vec<(String, Py<PyAny>, usize)>,
     fingerprints: Vec<(String, String)>,
 ) -> PyResult<Vec<String>> {
-    let (mut registry, alarm) = (Registry::standard(), Arc::new(Alarm::new()));
+    let (mut registry, pending) = (REGISTRY.clone(), Arc::new(PendingError::new()));
     // Entries live as long as the program.
     let entry = |name: String| Entry::new(name.leak(), "Written in Python");
-    let plugin = |adapter| Plugin { adapter: Arc::new(adapter), alarm: alarm.clone() };
+    let plugin = |adapter| Plugin { adapter: Arc::new(adapter), pending: pending.clone() };
     for (name, adapter) in methods {
         let method = plugin(adapter);
         registry.add_method(entry(name), move |_| Ok(method.clone()));
@@ -96,19 +97,20 @@ pub fn sweep(
         doubt: None,
     };
     let origins = fingerprints.into_iter().map(origin).collect();
-    let caller = Caller { origins, alarm, warnings: Mutex::default() };
+    let caller = Caller { origins, pending, warnings: Mutex::default() };
     caller.host(py, arguments, |invocation| embedding::call(registry, invocation))
 }
 
 /// The records of some runs, each as a line of JSON, and the warnings.
 #[pyfunction]
 pub fn records(py: Python<'_>, runs: Vec<PathBuf>) -> PyResult<(Vec<String>, Vec<String>)> {
-    let (mut lines, alarm) = (Vec::new(), Arc::new(Alarm::new()));
-    let caller = Caller { origins: Vec::new(), alarm: alarm.clone(), warnings: Mutex::default() };
+    let (mut lines, pending) = (Vec::new(), Arc::new(PendingError::new()));
+    let caller =
+        Caller { origins: Vec::new(), pending: pending.clone(), warnings: Mutex::default() };
     let warnings = caller.host(py, Vec::new(), |invocation| {
         embedding::for_records(&runs, invocation, &mut |line| {
             lines.push(line);
-            if alarm.has_sounded() { Err(Failure::Work("interrupted".to_owned())) } else { Ok(()) }
+            if pending.is_set() { Err(Failure::Work("interrupted".to_owned())) } else { Ok(()) }
         })
     })?;
     Ok((lines, warnings))

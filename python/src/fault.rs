@@ -23,22 +23,22 @@ pub fn lock<V>(mutex: &Mutex<V>) -> MutexGuard<'_, V> {
 const PATIENCE: Duration = Duration::from_millis(50);
 
 /// The first exception that arises while Rust is at work, to raise once that has stopped.
-pub struct Alarm(Mutex<(Instant, Option<PyErr>)>);
+pub struct PendingError(Mutex<(Instant, Option<PyErr>)>);
 
-impl Alarm {
+impl PendingError {
     pub fn new() -> Self {
         Self(Mutex::new((Instant::now(), None)))
     }
 
-    pub fn sound(&self, cause: PyErr) {
+    pub fn set(&self, cause: PyErr) {
         lock(&self.0).1.get_or_insert(cause);
     }
 
     /// Whether there has been an exception, or a signal that raises one.
-    pub fn has_sounded(&self) -> bool {
+    pub fn is_set(&self) -> bool {
         let is_due = lock(&self.0).0.elapsed() > PATIENCE;
         if is_due {
-            Python::attach(|py| py.check_signals()).unwrap_or_else(|cause| self.sound(cause));
+            Python::attach(|py| py.check_signals()).unwrap_or_else(|cause| self.set(cause));
             lock(&self.0).0 = Instant::now();
         }
         lock(&self.0).1.is_some()

@@ -11,6 +11,13 @@ mod solver;
 mod system;
 mod transfers;
 
+use std::sync::LazyLock;
+
+use eddylab_solvers::Registry;
+
+/// The package's one registry. A sweep adds the user's methods and guesses to a copy.
+static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
+
 /// The compiled half of eddylab.
 #[pyo3::pymodule]
 mod _native {

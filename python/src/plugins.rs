@@ -1,5 +1,5 @@
 //! Methods and guesses that are written in Python, through the adapters of `eddylab/_plugins.py`.
-//! An exception in one sounds the alarm, which ends the sweep.
+//! An exception in one becomes the pending error, which ends the sweep.
 
 use std::sync::Arc;
 
@@ -8,13 +8,13 @@ use eddylab_solvers::{Cpu, Error, Halt, Kernel, Progress, Real};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::fault::Alarm;
+use crate::fault::PendingError;
 use crate::system::System;
 
 #[derive(Clone)]
 pub struct Plugin {
     pub adapter: Arc<Py<PyAny>>,
-    pub alarm: Arc<Alarm>,
+    pub pending: Arc<PendingError>,
 }
 
 fn array<'py, T: Real>(py: Python<'py>, values: &[T]) -> Bound<'py, PyArray1<f64>> {
@@ -31,11 +31,11 @@ impl Plugin {
     fn call<R>(&self, work: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<R>) -> Result<R, Error> {
         let failure = || Error::Failed { reason: "it raised an exception".to_owned() };
         // A function that Ctrl-C has stopped would hang again if it were called again.
-        if self.alarm.has_sounded() {
+        if self.pending.is_set() {
             return Err(failure());
         }
         Python::attach(|py| work(self.adapter.bind(py))).map_err(|cause| {
-            self.alarm.sound(cause);
+            self.pending.set(cause);
             failure()
         })
     }

@@ -4,9 +4,9 @@ use eddylab_solvers::poisson::{Backend, Poisson};
 use eddylab_solvers::{Error, Kernel, Real};
 use pyo3::prelude::*;
 
-use crate::fault::{Alarm, raised};
+use crate::fault::{PendingError, raised};
 
-type History = dyn Fn(&Alarm) -> Result<Vec<f64>, Error> + Send + Sync;
+type History = dyn Fn(&PendingError) -> Result<Vec<f64>, Error> + Send + Sync;
 
 /// A solve, which can be run again an iteration at a time. A residual costs more than a tuned sweep,
 /// so the history is computed only when it is asked for.
@@ -16,9 +16,9 @@ pub struct Replay(pub Box<History>);
 #[pymethods]
 impl Replay {
     fn history(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
-        let alarm = Alarm::new();
-        let history = py.detach(|| self.0(&alarm));
-        alarm.raise().and(history.map_err(raised))
+        let pending = PendingError::new();
+        let history = py.detach(|| self.0(&pending));
+        pending.raise().and(history.map_err(raised))
     }
 }
 
@@ -26,10 +26,10 @@ pub fn replay<T: Real>(
     mut backend: Backend<T>,
     mut problem: Poisson<T>,
     iterations: usize,
-    alarm: &Alarm,
+    pending: &PendingError,
 ) -> Result<Vec<f64>, Error> {
     let (mut history, mut has_halted) = (vec![problem.relative_residual()], true);
-    while history.len() <= iterations && !alarm.has_sounded() {
+    while history.len() <= iterations && !pending.is_set() {
         let is_fresh = has_halted;
         if is_fresh {
             backend.start(&mut problem)?;

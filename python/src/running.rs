@@ -1,100 +1,110 @@
 //! A flow or a solid that is running, and its state as arrays.
 
-use eddylab_lab::harness::{CheckedSimulation, GoOn};
-use eddylab_lab::solids::FRAME_TIME;
-use eddylab_solvers::mpm::{Particles, Solid};
+use eddylab_simulation::CheckedSimulation;
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::InterruptCheck;
+use eddylab_simulation::executor::{Scalar, Session, StepInputs};
+use eddylab_simulation::solids::FRAME_TIME;
+use eddylab_solvers::flow::Flow;
+use eddylab_solvers::mpm::Particles;
 use eddylab_solvers::{Error, Real};
 
 /// Its shape, as NumPy gives it, and its values.
-pub type Field = (Vec<usize>, Vec<f64>);
+pub type Field<Values = Vec<f64>> = (Vec<usize>, Values);
 
 pub trait Running: Send {
     /// Runs a frame, and gives its iterations or substeps, and any relative residual.
-    fn advance(&mut self, frame: usize, go_on: GoOn) -> Result<(usize, Option<f64>), Error>;
-    fn names(&mut self) -> Vec<&'static str>;
-    fn field(&mut self, name: &str) -> Option<Field>;
+    fn advance(
+        &mut self,
+        frame: usize,
+        check: InterruptCheck,
+    ) -> Result<(usize, Option<f64>), Error>;
+    fn names(&mut self) -> Result<Vec<&'static str>, Error>;
+    fn field(&mut self, name: &str) -> Result<Option<Field>, Error>;
     /// Whether it has such a field that can be set.
-    fn set_field(&mut self, _name: &str, _values: &[f64]) -> bool {
-        false
+    fn set_field(&mut self, _name: &str, _values: &[f64]) -> Result<bool, Error> {
+        Ok(false)
     }
 }
 
-impl<T: Real> Running for CheckedSimulation<T> {
-    fn advance(&mut self, frame: usize, go_on: GoOn) -> Result<(usize, Option<f64>), Error> {
-        let solved = CheckedSimulation::advance(self, frame, go_on);
+impl<T: Scalar> Running for CheckedSimulation<T> {
+    fn advance(
+        &mut self,
+        frame: usize,
+        check: InterruptCheck,
+    ) -> Result<(usize, Option<f64>), Error> {
+        let solved = block_on(CheckedSimulation::advance(self, frame, check));
         solved.map(|solved| (solved.iterations, Some(solved.relative_residual)))
     }
 
-    fn names(&mut self) -> Vec<&'static str> {
-        let flow = self.simulation.flow();
+    fn names(&mut self) -> Result<Vec<&'static str>, Error> {
+        let flow = block_on(self.flow())?;
         let particles =
             if flow.field("fill").is_some() { &["positions", "velocities"][..] } else { &[] };
         let shared = ["velocity", "pressure", "rhs", "divergence", "mask", "colour"];
-        flow.fields().map(|own| own.0).chain(shared).chain(particles.iter().copied()).collect()
+        Ok(flow.fields().map(|own| own.0).chain(shared).chain(particles.iter().copied()).collect())
     }
 
-    fn field(&mut self, name: &str) -> Option<Field> {
-        let flow = self.simulation.flow();
-        let (shape, h) = (flow.domain().shape(), 1.0 / flow.domain().shape().longest() as f64);
-        let (grid, cells, dimensions) = (
-            Vec::from_iter(shape.extents().iter().rev().copied()),
-            0..shape.cells(),
-            shape.dimensions(),
-        );
-        let scalar = |values: &[T], unit: f64| {
-            (grid.clone(), values.iter().map(|value| value.wide() * unit).collect())
-        };
-        Some(match name {
-            "pressure" => scalar(flow.pressure().solution(), h * h),
-            "rhs" => scalar(flow.pressure().rhs(), h * h),
-            "divergence" => scalar(flow.divergences(), 1.0),
-            "mask" => {
-                let kinds = flow.pressure().operator().domain()?;
-                (grid, cells.map(|cell| f64::from(kinds.cell(cell) as u8)).collect())
-            }
-            "colour" => (
-                [grid, vec![3]].concat(),
-                cells
-                    .flat_map(|cell| flow.colour(cell).map(|own| own.clamp(0.0, 1.0).into()))
-                    .collect(),
-            ),
-            "velocity" => {
-                let mut speeds = vec![vec![T::zero(); shape.cells()]; dimensions];
-                speeds
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(axis, own)| flow.velocity().centre(axis, own));
-                (
-                    [grid, vec![dimensions]].concat(),
-                    cells
-                        .flat_map(|cell| speeds.iter().map(move |own| own[cell].wide() * h))
-                        .collect(),
-                )
-            }
-            "positions" | "velocities" if flow.field("fill").is_some() => {
-                let droplets = flow.droplets();
-                let vectors = droplets
-                    .iter()
-                    .map(|own| if name == "positions" { &own.position } else { &own.velocity });
-                (
-                    vec![droplets.len(), dimensions],
-                    vectors.flat_map(|own| &own[..dimensions]).copied().collect(),
-                )
-            }
-            _ => scalar(flow.field(name)?, 1.0),
-        })
+    fn field(&mut self, name: &str) -> Result<Option<Field>, Error> {
+        Ok(flow_field(block_on(self.flow())?, name))
     }
 
-    fn set_field(&mut self, name: &str, values: &[f64]) -> bool {
+    fn set_field(&mut self, name: &str, values: &[f64]) -> Result<bool, Error> {
         let mut is_set = false;
-        self.change(|flow| {
+        block_on(self.change(|flow| {
             for (_, field) in flow.fields_mut().filter(|own| own.0 == name) {
                 field.iter_mut().zip(values).for_each(|(own, &value)| *own = T::of(value));
                 is_set = true;
             }
-        });
-        is_set
+        }))?;
+        Ok(is_set)
     }
+}
+
+fn flow_field<T: Real>(flow: &mut Flow<T>, name: &str) -> Option<Field> {
+    let (shape, h) = (flow.domain().shape(), 1.0 / flow.domain().shape().longest() as f64);
+    let (grid, cells, dimensions) = (
+        Vec::from_iter(shape.extents().iter().rev().copied()),
+        0..shape.cells(),
+        shape.dimensions(),
+    );
+    let scalar = |values: &[T], unit: f64| {
+        (grid.clone(), values.iter().map(|value| value.wide() * unit).collect())
+    };
+    Some(match name {
+        "pressure" => scalar(flow.pressure().solution(), h * h),
+        "rhs" => scalar(flow.pressure().rhs(), h * h),
+        "divergence" => scalar(flow.divergences(), 1.0),
+        "mask" => {
+            let kinds = flow.pressure().operator().domain()?;
+            (grid, cells.map(|cell| f64::from(kinds.cell(cell) as u8)).collect())
+        }
+        "colour" => (
+            [grid, vec![3]].concat(),
+            cells
+                .flat_map(|cell| flow.colour(cell).map(|own| own.clamp(0.0, 1.0).into()))
+                .collect(),
+        ),
+        "velocity" => {
+            let mut speeds = vec![vec![T::zero(); shape.cells()]; dimensions];
+            speeds.iter_mut().enumerate().for_each(|(axis, own)| flow.velocity().centre(axis, own));
+            (
+                [grid, vec![dimensions]].concat(),
+                cells.flat_map(|cell| speeds.iter().map(move |own| own[cell].wide() * h)).collect(),
+            )
+        }
+        "positions" | "velocities" if flow.field("fill").is_some() => {
+            let droplets = flow.droplets();
+            let vectors = droplets
+                .iter()
+                .map(|own| if name == "positions" { &own.position } else { &own.velocity });
+            (
+                vec![droplets.len(), dimensions],
+                vectors.flat_map(|own| &own[..dimensions]).copied().collect(),
+            )
+        }
+        _ => scalar(flow.field(name)?, 1.0),
+    })
 }
 
 /// A property of the particles, in the order in which they were added.
@@ -104,24 +114,27 @@ pub fn in_order<T: Real, const D: usize>(particles: &Particles<T, D>, values: &[
     particles.places().into_iter().flat_map(own).collect()
 }
 
-impl<T: Real, const D: usize> Running for Solid<T, D> {
-    fn advance(&mut self, _: usize, _: GoOn) -> Result<(usize, Option<f64>), Error> {
-        Solid::advance(self, FRAME_TIME).map(|substeps| (substeps, None))
+pub struct SolidSession<T, const D: usize>(pub Box<dyn Session<T>>);
+
+impl<T: Real, const D: usize> Running for SolidSession<T, D> {
+    fn advance(&mut self, _: usize, _: InterruptCheck) -> Result<(usize, Option<f64>), Error> {
+        block_on(self.0.step(&StepInputs::lasting(FRAME_TIME)))
+            .map(|stats| (stats.iterations, None))
     }
 
-    fn names(&mut self) -> Vec<&'static str> {
-        vec!["positions", "velocities", "masses", "compactions"]
+    fn names(&mut self) -> Result<Vec<&'static str>, Error> {
+        Ok(vec!["positions", "velocities", "masses", "compactions"])
     }
 
-    fn field(&mut self, name: &str) -> Option<Field> {
-        let own = self.particles();
+    fn field(&mut self, name: &str) -> Result<Option<Field>, Error> {
+        let own = block_on(self.0.solid::<D>())?.particles();
         let (shape, values) = match name {
             "positions" => (vec![own.len(), D], own.positions().as_flattened()),
             "velocities" => (vec![own.len(), D], own.velocities().as_flattened()),
             "masses" => (vec![own.len()], own.masses()),
             "compactions" => (vec![own.len()], own.compactions()),
-            _ => return None,
+            _ => return Ok(None),
         };
-        Some((shape, in_order(own, values)))
+        Ok(Some((shape, in_order(own, values))))
     }
 }

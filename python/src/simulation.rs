@@ -2,27 +2,30 @@
 
 use std::sync::Mutex;
 
-use eddylab_lab::harness::{CheckedSimulation, Limits};
-use eddylab_lab::plan::Setting;
 use eddylab_lab::record::{Case, Precision};
-use eddylab_lab::scene::{GridSize, Props, Scene};
-use eddylab_lab::solids::{FRAME_TIME, SolidScene, unit_grid};
+use eddylab_simulation::CheckedSimulation;
+use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::{GridSize, Scene, SceneOptions};
+use eddylab_simulation::solids::{FRAME_TIME, SolidScene, unit_grid};
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::mpm::{Particles, Solid};
-use eddylab_solvers::{Cpu, Error, Real, Registry};
+use eddylab_solvers::mpm::Particles;
+use eddylab_solvers::{Cpu, Error};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::fault::{Alarm, lock, raised};
-use crate::running::Running;
+use crate::REGISTRY;
+use crate::fault::{PendingError, lock, raised};
+use crate::running::{Field, Running, SolidSession};
 
-fn solid<T: Real, const D: usize>(
+fn solid<T: Scalar, const D: usize>(
     scene: &SolidScene,
     case: &Case,
     cpu: &Cpu,
 ) -> Result<Box<dyn Running>, Error> {
-    let (grid, mut particles) = (unit_grid::<D>(Shape::new(&scene.grid)?)?, Particles::default());
+    let (grid, mut particles) =
+        (unit_grid::<D>(Shape::new(&scene.grid)?)?, Particles::<T, D>::default());
     if scene.most_particles(&grid) > Particles::<T, D>::MAX / 8 {
         return Err(Error::TooLarge {
             what: "the scene".to_owned(),
@@ -40,20 +43,16 @@ fn solid<T: Real, const D: usize>(
             "more: the bodies are too small for the grid",
         ));
     }
-    Ok(Box::new(Solid::<T, D>::new(
-        grid,
-        particles,
-        Registry::standard().transfer(transfer)?,
-        settings,
-        cpu,
-    )?))
+    let session =
+        Platform::cpu(&REGISTRY).open_solid((grid, particles, settings), transfer, cpu)?;
+    Ok(Box::new(SolidSession::<T, D>(session)))
 }
 
 /// What runs, and the seconds of its frames. The case's grid may be empty, or one number.
-fn start<T: Real>(
-    setting: Setting,
+fn start<T: Scalar>(
+    source: SceneSource,
     mut case: Case,
-    props: Props,
+    options: SceneOptions,
 ) -> Result<(Box<dyn Running>, f64), Error> {
     let cpu = Cpu::new().with_threads(case.threads)?;
     let given = match case.grid[..] {
@@ -61,24 +60,25 @@ fn start<T: Real>(
         [side] => Some(GridSize::Side(side)),
         _ => Some(GridSize::Exact(case.shape()?)),
     };
-    match setting {
-        Setting::Flow(base, own) => {
-            let props = props.over(&own);
-            let grid = GridSize::or_own(given, Scene::props(&base, &props)?.grid.as_deref())?;
+    match source {
+        SceneSource::Flow(base, own) => {
+            let options = options.over(&own);
+            let grid = GridSize::or_own(given, Scene::options(&base, &options)?.grid.as_deref())?;
             let framed =
-                || props.picture.as_ref().map_or(Shape::new(&[128; 2]), |own| own.grid(128));
-            let scene = Scene::new(&base, grid.map_or_else(framed, Ok)?, case.seed, &props)?
-                .varied(&case)?;
-            let solver = (&*case.backend, Limits::of(&case));
+                || options.picture.as_ref().map_or(Shape::new(&[128; 2]), |own| own.grid(128));
+            let scene =
+                Scene::new(&REGISTRY, &base, grid.map_or_else(framed, Ok)?, case.seed, &options)?
+                    .varied(&REGISTRY, case.variation())?;
+            let solver = (&*case.backend, case.limits());
             let simulation =
-                CheckedSimulation::<T>::new(&scene, &Registry::standard(), solver, &cpu)?;
+                CheckedSimulation::<T>::new(Platform::cpu(&REGISTRY), &scene, solver, &cpu)?;
             Ok((Box::new(simulation), scene.settings().time_step))
         }
-        Setting::Solid(mut scene) => {
+        SceneSource::Solid(mut scene) => {
             if let Some(grid) = given {
                 scene.grid = grid.shape(scene.grid.len())?.extents().to_vec();
             }
-            case.transfer = props.transfer;
+            case.transfer = options.transfer;
             let running = if scene.grid.len() == 2 { solid::<T, 2> } else { solid::<T, 3> };
             Ok((running(&scene, &case, &cpu)?, FRAME_TIME))
         }
@@ -96,17 +96,17 @@ pub struct Simulation {
 
 #[pymethods]
 impl Simulation {
-    /// The case and the props are JSON, as in a plan.
+    /// The case and the options are JSON, as in a plan.
     #[new]
-    fn new(py: Python<'_>, case: &str, props: &str) -> PyResult<Self> {
+    fn new(py: Python<'_>, case: &str, options: &str) -> PyResult<Self> {
         let wrong = |cause: serde_json::Error| PyValueError::new_err(cause.to_string());
-        let (case, props): (Case, Props) = (
+        let (case, options): (Case, SceneOptions) = (
             serde_json::from_str(case).map_err(wrong)?,
-            serde_json::from_str(props).map_err(wrong)?,
+            serde_json::from_str(options).map_err(wrong)?,
         );
-        let setting = eddylab::embedding::scene(&case.scene).map_err(raised)?;
+        let source = eddylab::embedding::scene(&REGISTRY, &case.scene).map_err(raised)?;
         let start = if case.precision == Precision::F32 { start::<f32> } else { start::<f64> };
-        let (running, time_step) = py.detach(|| start(setting, case, props)).map_err(raised)?;
+        let (running, time_step) = py.detach(|| start(source, case, options)).map_err(raised)?;
         Ok(Self { running: Mutex::new((running, 0)), time_step })
     }
 
@@ -115,14 +115,14 @@ impl Simulation {
     }
 
     fn step(&self, py: Python<'_>) -> PyResult<(usize, Option<f64>)> {
-        let alarm = Alarm::new();
-        let go_on = || match alarm.has_sounded() {
+        let pending = PendingError::new();
+        let check = || match pending.is_set() {
             true => Err(Error::Failed { reason: "it was interrupted".to_owned() }),
             false => Ok(()),
         };
         let stepped = py.detach(|| {
             let (running, frame) = &mut *lock(&self.running);
-            let solved = running.advance(*frame, &go_on);
+            let solved = running.advance(*frame, &check);
             *frame += 1;
             // The advice names flags, which are arguments here.
             let advice = |cause: Error| {
@@ -132,24 +132,24 @@ impl Simulation {
                 reason: format!("frame {}: {}", *frame - 1, advice(cause)),
             })
         });
-        alarm.raise().and(stepped.map_err(raised))
+        pending.raise().and(stepped.map_err(raised))
     }
 
-    fn names(&self, py: Python<'_>) -> Vec<&'static str> {
-        py.detach(|| lock(&self.running).0.names())
+    fn names(&self, py: Python<'_>) -> PyResult<Vec<&'static str>> {
+        py.detach(|| lock(&self.running).0.names()).map_err(raised)
     }
 
     fn field<'py>(
         &self,
         py: Python<'py>,
         name: &str,
-    ) -> Option<(Vec<usize>, Bound<'py, PyArray1<f64>>)> {
-        py.detach(|| lock(&self.running).0.field(name))
-            .map(|(shape, values)| (shape, values.into_pyarray(py)))
+    ) -> PyResult<Option<Field<Bound<'py, PyArray1<f64>>>>> {
+        let field = py.detach(|| lock(&self.running).0.field(name)).map_err(raised)?;
+        Ok(field.map(|(shape, values)| (shape, values.into_pyarray(py))))
     }
 
     fn set_field(&self, name: &str, values: PyReadonlyArray1<'_, f64>) -> PyResult<bool> {
         let (py, values) = (values.py(), values.as_slice()?.to_vec());
-        Ok(py.detach(|| lock(&self.running).0.set_field(name, &values)))
+        py.detach(|| lock(&self.running).0.set_field(name, &values)).map_err(raised)
     }
 }

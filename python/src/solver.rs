@@ -8,13 +8,14 @@ use eddylab_solvers::poisson::{
     Backend, Convention, Operator, Poisson, Stop, StopRule, solve_watched,
 };
 use eddylab_solvers::registry::split_backend;
-use eddylab_solvers::{Cpu, Error, Kernel, Real, Registry};
+use eddylab_solvers::{Cpu, Error, Kernel, Real};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::fault::{Alarm, lock, raised};
+use crate::REGISTRY;
+use crate::fault::{PendingError, lock, raised};
 use crate::replay::{Replay, replay};
 use crate::system::System;
 
@@ -34,7 +35,7 @@ impl Solver {
         (b, x0): (PyReadonlyArray1<'py, T>, Option<PyReadonlyArray1<'py, T>>),
         rule: StopRule,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (py, alarm) = (b.py(), Alarm::new());
+        let (py, pending) = (b.py(), PendingError::new());
         let mut problem = Poisson::new(operator.clone(), b.as_slice()?.to_vec()).map_err(raised)?;
         if let Some(x0) = &x0 {
             problem.solution_mut().copy_from_slice(x0.as_slice()?);
@@ -50,7 +51,7 @@ impl Solver {
             }
             let start = (is_given || guesses).then(|| problem.solution().to_vec());
             let mut watch = |_, _| {
-                if alarm.has_sounded() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if pending.is_set() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
             let outcome = solve_watched(backend, &mut problem, rule, &mut watch)?;
             if let Stop::Breakdown(cause) = outcome.stop {
@@ -65,7 +66,7 @@ impl Solver {
             ))
         });
         let (outcome, start, delegate, [set_up, seconds]) =
-            alarm.raise().and(solved.map_err(|cause| match cause {
+            pending.raise().and(solved.map_err(|cause| match cause {
                 Error::NoSolution { .. } => PyValueError::new_err(format!(
                     "{cause}. To drop that part and solve for the rest, pass least_squares=True"
                 )),
@@ -95,11 +96,11 @@ impl Solver {
             outcome.shortfall::<T>(rule.tolerance).filter(|_| has_stagnated),
         ];
         result.set_item("warnings", Vec::from_iter(warnings.into_iter().flatten()))?;
-        let history = move |alarm: &Alarm| {
+        let history = move |pending: &PendingError| {
             let mut problem = problem.clone();
             problem.solution_mut().fill(T::zero());
             start.iter().for_each(|start| problem.solution_mut().copy_from_slice(start));
-            replay(Registry::standard().backend(&name, &cpu)?, problem, iterations, alarm)
+            replay(REGISTRY.backend(&name, &cpu)?, problem, iterations, pending)
         };
         result.set_item("replay", Replay(Box::new(history))).map(|()| result)
     }
@@ -109,8 +110,7 @@ impl Solver {
 impl Solver {
     #[new]
     fn new(name: String, threads: usize) -> PyResult<Self> {
-        let (registry, cpu) =
-            (Registry::standard(), Cpu::new().with_threads(threads).map_err(raised)?);
+        let (registry, cpu) = (&REGISTRY, Cpu::new().with_threads(threads).map_err(raised)?);
         let single = Mutex::new(registry.backend(&name, &cpu).map_err(raised)?);
         Ok(Self {
             single,

@@ -3,11 +3,12 @@
 use std::array::from_fn;
 
 use eddylab_solvers::mpm::{Grid, Particles, Transfer};
-use eddylab_solvers::{Cpu, Error, Registry};
+use eddylab_solvers::{Cpu, Error};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::fault::{Alarm, raised};
+use crate::REGISTRY;
+use crate::fault::{PendingError, raised};
 use crate::running::in_order;
 
 /// The most nodes whose values are returned.
@@ -42,7 +43,7 @@ impl<const D: usize> Cloud<D> {
                 pyo3::exceptions::PyValueError::new_err(format!("particle {number}: {cause}"))
             })?;
         }
-        let transfer = Registry::standard().transfer(name).and_then(|settings| {
+        let transfer = REGISTRY.transfer(name).and_then(|settings| {
             Transfer::new(grid, settings, &Cpu::new().with_threads(*threads)?)
         });
         Ok(Self { grid, particles, transfer: transfer.map_err(raised)? })
@@ -58,9 +59,9 @@ impl<const D: usize> Cloud<D> {
         Ok([masses, momenta.into_flattened(), in_order(&self.particles, self.particles.volumes())])
     }
 
-    fn round_trip(mut self, passes: usize, alarm: &Alarm) -> Vec<f64> {
+    fn round_trip(mut self, passes: usize, pending: &PendingError) -> Vec<f64> {
         (0..passes)
-            .take_while(|_| !alarm.has_sounded())
+            .take_while(|_| !pending.is_set())
             .for_each(|_| self.transfer.round_trip(&mut self.particles));
         in_order(&self.particles, self.particles.velocities().as_flattened())
     }
@@ -86,13 +87,12 @@ pub fn round_trip<'py>(
     request: Request<'py>,
     passes: usize,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let alarm = Alarm::new();
-    let velocities =
-        match request.1.0.len() {
-            2 => Cloud::<2>::new(&request)
-                .map(|cloud| py.detach(|| cloud.round_trip(passes, &alarm)))?,
-            _ => Cloud::<3>::new(&request)
-                .map(|cloud| py.detach(|| cloud.round_trip(passes, &alarm)))?,
-        };
-    alarm.raise().map(|()| velocities.into_pyarray(py))
+    let pending = PendingError::new();
+    let velocities = match request.1.0.len() {
+        2 => Cloud::<2>::new(&request)
+            .map(|cloud| py.detach(|| cloud.round_trip(passes, &pending)))?,
+        _ => Cloud::<3>::new(&request)
+            .map(|cloud| py.detach(|| cloud.round_trip(passes, &pending)))?,
+    };
+    pending.raise().map(|()| velocities.into_pyarray(py))
 }

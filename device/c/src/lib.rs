@@ -14,18 +14,19 @@ compile_error!(
 mod boundary;
 
 use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
 
 use boundary::{guard, rows, status};
-use eddylab_lab::engine::Engine;
-use eddylab_lab::harness::Limits;
-use eddylab_lab::scene::{Picture, Stroke, solid_cells};
+use eddylab_simulation::Engine;
+use eddylab_simulation::executor::{Limits, Platform};
+use eddylab_simulation::scene::{Picture, Stroke, solid_cells};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Registry};
 
 /// A simulation.
 pub struct EddylabSmoke {
-    engine: Engine,
+    engine: Engine<'static>,
     layers: Layers,
 }
 
@@ -54,26 +55,39 @@ pub unsafe extern "C" fn eddylab_create(
     iterations: u32,
     threads: u32,
 ) -> Option<Box<EddylabSmoke>> {
-    // SAFETY: the caller's.
+    static STANDARD: LazyLock<Registry> = LazyLock::new(Registry::standard);
+    // SAFETY: the caller passes null or a C string.
     let solver = (!solver.is_null()).then(|| unsafe { CStr::from_ptr(solver) }.to_string_lossy());
-    let create = || {
+    create(
+        &STANDARD,
+        [width, height],
+        solver.as_deref().unwrap_or("auto+previous"),
+        iterations,
+        threads,
+    )
+}
+
+/// [`eddylab_create`] with any registry, for a crate that exports its own constructor.
+pub fn create(
+    registry: &'static Registry,
+    size: [u32; 2],
+    solver: &str,
+    iterations: u32,
+    threads: u32,
+) -> Option<Box<EddylabSmoke>> {
+    let make = || {
         if iterations == 0 {
             return Err(Error::value("the number of iterations", 0, "at least 1"));
         }
         let (shape, cpu) = (
-            Shape::new(&[width as usize, height as usize])?,
+            Shape::new(&size.map(|cells| cells as usize))?,
             Cpu::new().with_threads(threads as usize)?,
         );
-        let limits = Limits { tolerance: None, cap: Some(iterations as usize) };
-        let engine = Engine::new(
-            &Registry::standard(),
-            shape,
-            (solver.as_deref().unwrap_or("auto+previous"), limits),
-            &cpu,
-        )?;
+        let solver = (solver, Limits::iterations(iterations as usize));
+        let engine = Engine::new(Platform::cpu(registry), shape, solver, &cpu)?;
         Ok(Box::new(EddylabSmoke { engine, layers: Layers::new(shape) }))
     };
-    guard(create).ok()
+    guard(make).ok()
 }
 
 /// Frees a simulation. It may be null.
@@ -96,7 +110,7 @@ pub unsafe extern "C" fn eddylab_set_image(
     stride: usize,
 ) -> i32 {
     with(smoke, |smoke| {
-        // SAFETY: the caller's.
+        // SAFETY: the caller passes null, or a buffer that holds all the rows.
         let rows = unsafe { rows(rgba, [width, height], 4, stride) }?;
         let rgb =
             rows.flat_map(|row| row.chunks(4)).flat_map(|pixel| &pixel[..3]).copied().collect();
@@ -121,7 +135,7 @@ pub unsafe extern "C" fn eddylab_set_mask(
     with(smoke, |EddylabSmoke { engine, .. }| {
         let rows: Vec<&[u8]> = match mask.is_null() {
             true => vec![&[0]],
-            // SAFETY: the caller's.
+            // SAFETY: the caller passes null, or a buffer that holds all the rows.
             false => unsafe { rows(mask, [width, height], 1, stride) }?.collect(),
         };
         let size = [rows[0].len(), rows.len()];
@@ -181,7 +195,7 @@ pub unsafe extern "C" fn eddylab_read_rgba8(
         if length < needed {
             return Err(Error::value("the buffer's length", length, format!("at least {needed}")));
         }
-        layers.show(engine.flow());
+        layers.show(engine.flow()?);
         for (number, row) in layers.rgba().chunks(4 * nx).enumerate() {
             // SAFETY: the last row ends at `needed`, and the caller's buffer is not the layers'.
             unsafe { rgba.add(number * stride).copy_from_nonoverlapping(row.as_ptr(), row.len()) };

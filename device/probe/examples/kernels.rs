@@ -3,9 +3,9 @@
 
 use std::hint::black_box;
 
-use eddylab_lab::gallery;
-use eddylab_lab::scene::{Props, Scene};
-use eddylab_lab::solids::{SolidScene, cloud, unit_grid};
+use eddylab_simulation::gallery;
+use eddylab_simulation::scene::{Scene, SceneOptions};
+use eddylab_simulation::solids::{SolidScene, cloud, unit_grid};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::mpm::{Particles, Solid, Transfer};
 use eddylab_solvers::{Cpu, Error, Implementation, Kernel, Registry};
@@ -32,7 +32,8 @@ fn main() -> Result<(), Error> {
     let (flat, stencil) = ("128x32".parse()?, if is_plain { "support" } else { "tuned" });
     match kernel {
         "advection" | "pixels" => {
-            let mut smoke = Scene::new("touch", flat, 0, &Props::default())?.start::<f32>()?;
+            let mut smoke = Scene::new(&registry, "touch", flat, 0, &SceneOptions::default())?
+                .start::<f32>()?;
             let mut layers = Layers::new(flat);
             traced(flat.cells(), || {
                 if kernel == "pixels" { layers.show(&smoke) } else { smoke.advect(&cpu) }

@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::{Read, Write, stderr, stdin, stdout};
 use std::path::{Path, PathBuf};
 
-use eddylab_lab::harness::{Harness, Observer, Painter};
+use eddylab_lab::harness::{DrawTimer, Harness, Observer};
 use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::Provenance;
 use eddylab_render::Screen;
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::Platform;
+use eddylab_solvers::Error;
 use eddylab_solvers::poisson::conformance;
-use eddylab_solvers::{Error, Registry};
 use lexopt::prelude::*;
 
 use crate::description::Description;
@@ -84,7 +86,8 @@ fn parse(mut parser: lexopt::Parser) -> Result<Options, lexopt::Error> {
     Ok(Options { job: job.ok_or("there is no plan")?, cores, is_pinned, cool_down, keeps_pictures })
 }
 
-pub fn run(registry: &Registry, parser: lexopt::Parser) -> Result<(), Failure> {
+pub fn run(platform: Platform, parser: lexopt::Parser) -> Result<(), Failure> {
+    let registry = platform.registry;
     let options = parse(parser).map_err(|cause| (2, format!("{cause}\n\n{USAGE}")))?;
     // Another root stands in for the kernel's files in tests.
     let root = PathBuf::from(std::env::var_os("EDDYLAB_SYSTEM_ROOT").unwrap_or("/".into()));
@@ -106,7 +109,7 @@ pub fn run(registry: &Registry, parser: lexopt::Parser) -> Result<(), Failure> {
         }),
         Job::Measure(path) => {
             let plan = read(path).map_err(|cause| (2, format!("{}: {cause}", path.display())))?;
-            measure(registry, &plan, &isolate()?, options.keeps_pictures)
+            measure(platform, &plan, &isolate()?, options.keeps_pictures)
         }
     }
     .map_err(failure)
@@ -137,14 +140,15 @@ impl Observer for Log {
 }
 
 fn measure(
-    registry: &Registry,
+    platform: Platform,
     plan: &Plan,
     isolation: &Isolation,
     keeps_pictures: bool,
 ) -> Result<(), Error> {
     let screen = std::cell::OnceCell::new();
-    let mut harness = Harness::new(registry, &plan.scenery);
-    (harness.venue, harness.observer, harness.jobs) = (isolation, &Log, harness.provenance.threads);
+    let mut harness = Harness::new(platform, &plan.library);
+    (harness.placement, harness.observer, harness.jobs) =
+        (isolation, &Log, harness.provenance.threads);
     harness.provenance = Provenance::here();
     plan.batches.iter().try_for_each(|batch| harness.check(batch))?;
     isolation.calibrate();
@@ -162,14 +166,15 @@ fn measure(
         ));
         if batch.kind == Kind::Draw {
             let opened = screen.get_or_init(|| Screen::headless(plan.gpu_clock)).as_ref();
-            harness.painter = opened.map(|screen| screen as &dyn Painter).map_err(String::clone);
+            harness.draw_timer =
+                opened.map(|screen| screen as &dyn DrawTimer).map_err(String::clone);
         }
-        harness.measure(batch, &mut |mut record| {
+        block_on(harness.measure(batch, &mut |mut record| {
             if record.shows_users_picture() && !keeps_pictures {
                 record.measurement.remove_picture();
             }
             write(&record.line())
-        })?;
+        }))?;
     }
     Ok(())
 }

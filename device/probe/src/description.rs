@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 /// The answer to `--describe`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Description {
     /// What its records will say.
     pub provenance: Provenance,

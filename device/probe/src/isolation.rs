@@ -8,8 +8,9 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use eddylab_lab::harness::{self, Venue, Visit};
-use eddylab_lab::record::{Conditions, Core};
+use eddylab_lab::harness::{CorePlacement, Visit, Work};
+use eddylab_lab::record::{Conditions, Core, Reading};
+use eddylab_simulation::block_on;
 use eddylab_solvers::Error;
 
 use crate::log::{MEASURING, say};
@@ -28,21 +29,23 @@ const UNPARK: &str = "turn the screen on and the battery saver off, or leave the
 pub struct Isolation {
     /// The cores that the process began with.
     everywhere: Vec<usize>,
-    seats: Vec<Seat>,
+    kinds: Vec<CoreKind>,
     sensors: Sensors,
+    /// The core whose frequency is read, during a visit.
+    visited: Cell<Option<usize>>,
     cool_down: f64,
 }
 
-struct Seat {
+struct CoreKind {
     core: Core,
     /// Those of its cores that can be pinned. None for work that is not pinned.
     usable: Vec<usize>,
-    thermostat: Thermostat,
+    monitor: ThrottleMonitor,
 }
 
 /// Knows how fast a cool core is.
 #[derive(Default)]
-struct Thermostat {
+struct ThrottleMonitor {
     cool: Cell<Option<f64>>,
     /// The last wait did not help, so there is no more waiting until the core recovers.
     gave_up: Cell<bool>,
@@ -60,7 +63,7 @@ fn workload() -> f64 {
     least
 }
 
-impl Thermostat {
+impl ThrottleMonitor {
     fn slowdown(&self, seconds: f64) -> f64 {
         let cool = self.cool.get().unwrap_or(seconds);
         self.cool.set(Some(cool));
@@ -104,18 +107,23 @@ impl Isolation {
         cool_down: f64,
     ) -> Result<Self, Error> {
         let (everywhere, sensors) = (affinity::allowed(), Sensors::new(root));
-        let mut kinds = topology::clusters(root, &everywhere);
-        if let Some(name) = wanted.iter().find(|name| kinds.iter().all(|kind| kind.name != **name))
+        let mut clusters = topology::clusters(root, &everywhere);
+        if let Some(name) =
+            wanted.iter().find(|name| clusters.iter().all(|kind| kind.name != **name))
         {
-            return Err(Error::unknown("kind of core", name, kinds.iter().map(|kind| &*kind.name)));
+            return Err(Error::unknown(
+                "kind of core",
+                name,
+                clusters.iter().map(|kind| &*kind.name),
+            ));
         }
-        kinds.retain(|kind| is_pinned && (wanted.is_empty() || wanted.contains(&kind.name)));
-        let mut seats = Vec::new();
-        for core in kinds {
+        clusters.retain(|kind| is_pinned && (wanted.is_empty() || wanted.contains(&kind.name)));
+        let mut kinds = Vec::new();
+        for core in clusters {
             // The first core takes most interrupts, so the last are preferred.
             let usable = affinity::usable(&core.cpus);
             match usable.is_empty() {
-                false => seats.push(Seat { core, usable, thermostat: Thermostat::default() }),
+                false => kinds.push(CoreKind { core, usable, monitor: ThrottleMonitor::default() }),
                 true if !wanted.is_empty() => {
                     let (name, cpus) = (core.name, core.cpus);
                     let reason = format!(
@@ -129,12 +137,12 @@ impl Isolation {
                 )),
             }
         }
-        if seats.is_empty() {
+        if kinds.is_empty() {
             let mut core = Core::default();
             (core.name, core.cpus) = ("unpinned".to_owned(), everywhere.clone());
-            seats.push(Seat { core, usable: Vec::new(), thermostat: Thermostat::default() });
+            kinds.push(CoreKind { core, usable: Vec::new(), monitor: ThrottleMonitor::default() });
         }
-        let reading = sensors.read(seats[0].core.cpus.first().copied());
+        let reading = sensors.read(kinds[0].core.cpus.first().copied());
         let unread =
             [("frequency", reading.khz.is_none()), ("temperature", reading.celsius.is_none())];
         for (what, _) in unread.into_iter().filter(|own| own.1) {
@@ -142,41 +150,36 @@ impl Isolation {
                 "warning: the {what} cannot be read, and is left out; throttling is still found by timing"
             ));
         }
-        Ok(Self { everywhere, seats, sensors, cool_down: cool_down.max(0.0) })
+        Ok(Self {
+            everywhere,
+            kinds,
+            sensors,
+            visited: Cell::new(None),
+            cool_down: cool_down.max(0.0),
+        })
     }
 
     /// The kinds of core that it measures.
     pub fn kinds(&self) -> Vec<Core> {
-        self.seats.iter().map(|seat| seat.core.clone()).collect()
+        self.kinds.iter().map(|kind| kind.core.clone()).collect()
     }
 
     /// Times the workload on every kind of core, before anything has warmed the machine.
     pub fn calibrate(&self) {
-        (0..self.seats.len()).for_each(|core| _ = self.visit(core, 1, false, &mut |_| {}));
-    }
-}
-
-impl Venue for Isolation {
-    fn cores(&self) -> usize {
-        self.seats.len()
+        (0..self.kinds.len()).for_each(|core| _ = self.pinned(core, 1, false, &|| {}));
     }
 
-    fn visit(
-        &self,
-        core: usize,
-        threads: usize,
-        is_sustained: bool,
-        work: &mut dyn FnMut(&harness::Sensors),
-    ) -> Visit {
-        let (seat, mut conditions) = (&self.seats[core], Conditions::default());
-        let mut cpus: Vec<usize> = seat.usable.iter().copied().take(threads).collect();
+    /// Does the work of a [`visit`](CorePlacement::visit).
+    fn pinned(&self, core: usize, threads: usize, is_sustained: bool, work: &dyn Fn()) -> Visit {
+        let (kind, mut conditions) = (&self.kinds[core], Conditions::default());
+        let mut cpus: Vec<usize> = kind.usable.iter().copied().take(threads).collect();
         cpus.sort_unstable();
         // A core may have been parked again since it was last used.
         let was_pinned =
             !cpus.is_empty() && !affinity::usable(&cpus).is_empty() && affinity::pin(&cpus);
-        let read = || self.sensors.read(cpus.last().copied());
+        self.visited.set(cpus.last().copied());
         let rest = || {
-            say(format_args!("{MEASURING}waiting for the {} core to cool", seat.core.name));
+            say(format_args!("{MEASURING}waiting for the {} core to cool", kind.core.name));
             std::thread::sleep(Duration::from_secs_f64(REST));
             affinity::pin(&self.everywhere);
             affinity::usable(&cpus);
@@ -185,16 +188,16 @@ impl Venue for Isolation {
         // Work that is not pinned moves between fast and slow cores, which is not throttling.
         let patience = if was_pinned { self.cool_down } else { 0.0 };
         if is_sustained {
-            seat.thermostat.regulate(patience, workload, rest, || {});
+            kind.monitor.regulate(patience, workload, rest, || {});
         }
-        let (attempts, slowdown) = seat.thermostat.regulate(
+        let (attempts, slowdown) = kind.monitor.regulate(
             if is_sustained { 0.0 } else { patience },
             workload,
             rest,
             || {
-                conditions.readings[0] = read();
-                work(&read);
-                conditions.readings[1] = read();
+                conditions.readings[0] = self.read_sensors();
+                work();
+                conditions.readings[1] = self.read_sensors();
             },
         );
         (conditions.attempts, conditions.slowdown) = (attempts, slowdown as f32);
@@ -204,13 +207,32 @@ impl Venue for Isolation {
         } else if !cpus.is_empty() {
             say(format_args!(
                 "warning: the pin to the {} cores did not hold, and the record says so: keep the screen on",
-                seat.core.name
+                kind.core.name
             ));
         }
         affinity::pin(&self.everywhere);
-        let mut visit = Visit::default();
-        (visit.core, visit.conditions) = (Some(seat.core.clone()), Some(conditions));
-        visit
+        Visit { core: Some(kind.core.clone()), conditions: Some(conditions), load: None }
+    }
+}
+
+impl CorePlacement for Isolation {
+    fn cores(&self) -> usize {
+        self.kinds.len()
+    }
+
+    fn visit<'a>(
+        &'a self,
+        core: usize,
+        threads: usize,
+        is_sustained: bool,
+        work: &'a dyn Fn() -> Work<'a>,
+    ) -> Work<'a, Visit> {
+        // A pin belongs to this thread, so the work must finish on it.
+        Box::pin(async move { self.pinned(core, threads, is_sustained, &|| block_on(work())) })
+    }
+
+    fn read_sensors(&self) -> Reading {
+        self.sensors.read(self.visited.get())
     }
 }
 
@@ -219,26 +241,26 @@ mod tests {
     use super::*;
 
     /// The attempts, the slowdown and the rests, for a core whose workload takes these times in turn.
-    fn regulate(thermostat: &Thermostat, patience: f64, times: &[f64]) -> (usize, f64, usize) {
+    fn regulate(monitor: &ThrottleMonitor, patience: f64, times: &[f64]) -> (usize, f64, usize) {
         let (mut times, mut rests) = (times.iter(), 0);
         let (attempts, slowdown) =
-            thermostat.regulate(patience, || *times.next().unwrap(), || rests += 1, || {});
+            monitor.regulate(patience, || *times.next().unwrap(), || rests += 1, || {});
         assert_eq!(times.next(), None);
         (attempts, slowdown, rests)
     }
 
     #[test]
     fn work_that_ends_throttled_is_done_again_once_the_core_has_cooled() {
-        let thermostat = Thermostat::default();
-        assert_eq!(regulate(&thermostat, 60.0, &[2.0, 2.125]), (1, 1.0625, 0));
-        assert_eq!(regulate(&thermostat, 60.0, &[2.0, 3.0, 3.0, 2.5, 2.0, 2.0]), (2, 1.0, 2));
-        assert_eq!(regulate(&thermostat, 0.0, &[2.0, 3.0]), (1, 1.5, 0));
+        let monitor = ThrottleMonitor::default();
+        assert_eq!(regulate(&monitor, 60.0, &[2.0, 2.125]), (1, 1.0625, 0));
+        assert_eq!(regulate(&monitor, 60.0, &[2.0, 3.0, 3.0, 2.5, 2.0, 2.0]), (2, 1.0, 2));
+        assert_eq!(regulate(&monitor, 0.0, &[2.0, 3.0]), (1, 1.5, 0));
     }
 
     #[test]
     fn a_core_that_never_cools_is_waited_for_once() {
-        let thermostat = Thermostat { cool: Cell::new(Some(2.0)), ..Thermostat::default() };
-        assert_eq!(regulate(&thermostat, 2.0 * REST, &[3.0; 4]), (1, 1.5, 2));
-        assert_eq!(regulate(&thermostat, 2.0 * REST, &[3.0; 2]), (1, 1.5, 0));
+        let monitor = ThrottleMonitor { cool: Cell::new(Some(2.0)), ..ThrottleMonitor::default() };
+        assert_eq!(regulate(&monitor, 2.0 * REST, &[3.0; 4]), (1, 1.5, 2));
+        assert_eq!(regulate(&monitor, 2.0 * REST, &[3.0; 2]), (1, 1.5, 0));
     }
 }

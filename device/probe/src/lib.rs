@@ -15,6 +15,7 @@ use std::process::ExitCode;
 
 #[doc(hidden)]
 pub use description::Description;
+use eddylab_simulation::executor::Platform;
 use eddylab_solvers::Registry;
 #[doc(hidden)]
 pub use log::{ADVANCED, MEASURING};
@@ -22,16 +23,16 @@ pub use log::{ADVANCED, MEASURING};
 /// Runs the probe with the arguments that the process was started with. The exit status is 0 when
 /// it is done, 1 when it failed, and 2 for wrong usage or input.
 pub fn run(registry: Registry) -> ExitCode {
-    run_with(&registry, std::env::args_os().skip(1))
+    run_with(Platform::cpu(&registry), std::env::args_os().skip(1))
 }
 
-/// The same with any arguments.
+/// The same with any executor and arguments.
 #[doc(hidden)]
 pub fn run_with(
-    registry: &Registry,
+    platform: Platform,
     arguments: impl IntoIterator<Item = std::ffi::OsString>,
 ) -> ExitCode {
-    match command::run(registry, lexopt::Parser::from_args(arguments)) {
+    match command::run(platform, lexopt::Parser::from_args(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err((status, message)) => {
             log::say(format_args!("error: {message}"));

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use eddylab_lab::harness::Technique;
+use eddylab_lab::record::Technique;
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use glow::{Context, HasContext, PixelUnpackData};

@@ -3,7 +3,8 @@
 
 use std::rc::Rc;
 
-use eddylab_lab::harness::{Painter, Repetition, Technique};
+use eddylab_lab::harness::{DrawTimer, Repetition};
+use eddylab_lab::record::Technique;
 use eddylab_lab::record::{GpuClock, Graphics};
 use eddylab_lab::statistics::median;
 use eddylab_solvers::flow::Layers;
@@ -19,7 +20,7 @@ const SOFTWARE: [&str; 6] =
 /// Timer queries are believed if they give between these shares of the wall clock's time.
 const AGREEMENT: std::ops::Range<f64> = 0.5..2.0;
 
-/// A context, as the harness's painter.
+/// A context, on which the harness times draws.
 pub struct Screen {
     gl: Rc<Context>,
     graphics: Graphics,
@@ -158,7 +159,7 @@ impl Screen {
     }
 }
 
-impl Painter for Screen {
+impl DrawTimer for Screen {
     fn graphics(&self) -> Graphics {
         self.graphics.clone()
     }

@@ -1,7 +1,8 @@
 //! What the driver draws, against the CPU's compositor.
 
-use eddylab_lab::harness::{Painter, Technique};
+use eddylab_lab::harness::DrawTimer;
 use eddylab_lab::record::GpuClock;
+use eddylab_lab::record::Technique;
 use eddylab_render::{Screen, composite};
 use eddylab_solvers::flow::Layers;
 

@@ -4,9 +4,9 @@
 
 use std::time::Instant;
 
-use eddylab_lab::engine::Engine;
-use eddylab_lab::harness::Limits;
-use eddylab_lab::scene::Picture;
+use eddylab_simulation::Engine;
+use eddylab_simulation::executor::{Limits, Platform};
+use eddylab_simulation::scene::Picture;
 use eddylab_solvers::{Cpu, Registry};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -21,7 +21,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .ok_or("there are no 128-bit vectors")?;
     let (limits, frames): (_, u32) =
         (Limits { tolerance: None, cap: Some(cap.parse()?) }, frames.parse()?);
-    let mut engine = Engine::new(&Registry::standard(), grid.parse()?, (backend, limits), &cpu)?;
+    let registry = Registry::standard();
+    let mut engine = Engine::new(Platform::cpu(&registry), grid.parse()?, (backend, limits), &cpu)?;
     if walls == "walls" {
         engine.draw_wall([[0.3, 0.5], [0.7, 0.6]], true)?;
     }

@@ -2,17 +2,20 @@
 
 use eddylab_lab::budget;
 use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, Effort, Experiment};
-use eddylab_lab::harness::{Harness, Painter, Repetition, Technique};
+use eddylab_lab::harness::{DrawTimer, Harness, Repetition};
 use eddylab_lab::paper::{self, CLAIMS, HEADLINE, experiment};
-use eddylab_lab::plan::{Kind, Plan, Scenery};
+use eddylab_lab::plan::{Kind, Plan};
+use eddylab_lab::record::Technique;
 use eddylab_lab::record::{Graphics, Precision, Provenance, Record, Records};
 use eddylab_render::Screen;
+use eddylab_simulation::block_on;
+use eddylab_simulation::library::SceneLibrary;
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::{Error, Registry};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-use crate::thrown;
+use crate::{platform, thrown};
 
 /// Work is repeated for this many ticks of the clock, but for no longer than [`LONGEST`] seconds.
 const TICKS: f64 = 50.0;
@@ -22,10 +25,9 @@ const LARGEST_GRID: usize = 512;
 /// A plan, measured a batch at a time so that the page can throw a disturbed one away.
 #[wasm_bindgen]
 pub struct Benchmark {
-    registry: Registry,
     plan: Plan,
     provenance: Provenance,
-    screen: Result<Box<dyn Painter>, String>,
+    screen: Result<Box<dyn DrawTimer>, String>,
     records: Vec<Record>,
 }
 
@@ -33,7 +35,7 @@ pub struct Benchmark {
 /// unknown length.
 struct LostContext(Graphics);
 
-impl Painter for LostContext {
+impl DrawTimer for LostContext {
     fn graphics(&self) -> Graphics {
         self.0.clone()
     }
@@ -49,7 +51,7 @@ impl Painter for LostContext {
 }
 
 fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
-    let (scenery, mut batches) = (Scenery::default(), Vec::new());
+    let (library, mut batches) = (SceneLibrary::default(), Vec::new());
     for name in
         [BUDGET, BUDGET_RENDERING, experiment::CLAIMS, experiment::EARLY, experiment::RENDERING]
     {
@@ -71,9 +73,9 @@ fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
                     (block.timing.frames.min(2), block.timing.rounds.min(3));
             }
         }
-        batches.extend(own.batches(&scenery)?);
+        batches.extend(own.batches(&library)?);
     }
-    Ok(Plan::new(scenery, batches, 0))
+    Ok(Plan::new(library, batches, 0))
 }
 
 #[wasm_bindgen]
@@ -87,14 +89,21 @@ impl Benchmark {
         tick: f64,
         is_trial: bool,
     ) -> Result<Self, JsError> {
-        let (registry, mut provenance) = (Registry::standard(), Provenance::unnamed());
-        (provenance.device, provenance.machine, provenance.threads) =
-            (Some(device), eddylab_lab::fingerprint(token.as_bytes())[8..].to_owned(), threads);
+        let mut provenance = Provenance::unnamed();
+        (provenance.device, provenance.machine, provenance.threads) = (
+            Some(device),
+            eddylab_simulation::fingerprint(token.as_bytes())[8..].to_owned(),
+            threads,
+        );
         provenance.clock_step = Some((tick * 1e9) as u64);
-        let plan = plan(&registry, if is_trial { Effort::Trial } else { Effort::Standard }, tick)
-            .map_err(thrown)?;
+        let plan = plan(
+            platform().registry,
+            if is_trial { Effort::Trial } else { Effort::Standard },
+            tick,
+        )
+        .map_err(thrown)?;
         let screen = Err("this browser has no WebGL in a worker".to_owned());
-        Ok(Self { registry, plan, provenance, screen, records: Vec::new() })
+        Ok(Self { plan, provenance, screen, records: Vec::new() })
     }
 
     /// Times the render pass on this context, whose real name is `renderer`.
@@ -117,11 +126,11 @@ impl Benchmark {
     /// Measures a batch, in place of any earlier attempt at it.
     pub fn measure(&mut self, number: usize) -> Result<(), JsError> {
         let (batch, mut harness) =
-            (&self.plan.batches[number..=number], Harness::new(&self.registry, &self.plan.scenery));
+            (&self.plan.batches[number..=number], Harness::new(platform(), &self.plan.library));
         harness.provenance = self.provenance.clone();
-        harness.painter = self.screen.as_ref().map(|screen| &**screen).map_err(String::clone);
+        harness.draw_timer = self.screen.as_ref().map(|screen| &**screen).map_err(String::clone);
         self.records.retain(|record| batch[0].places().all(|place| place != record.place));
-        self.records.extend(harness.records(batch).map_err(thrown)?);
+        self.records.extend(block_on(harness.records(batch)).map_err(thrown)?);
         Ok(())
     }
 

@@ -10,16 +10,25 @@ mod playground;
 mod script;
 mod snow;
 
+use std::sync::LazyLock;
+
+use eddylab_simulation::executor::Platform;
 use eddylab_solvers::Registry;
 use eddylab_solvers::registry::Entry;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
+/// The page's one registry, and its executor.
+fn platform() -> Platform<'static> {
+    static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
+    Platform::cpu(&REGISTRY)
+}
+
 /// The registry's methods, guesses, transfers and advection schemes, as JSON.
 #[wasm_bindgen]
 pub fn catalogue() -> String {
     let (registry, describe) = (
-        Registry::standard(),
+        platform().registry,
         |entry: &Entry| json!({ "name": entry.name, "summary": entry.summary }),
     );
     json!({

@@ -1,12 +1,12 @@
 //! A flow under one solver, and the three ways to look at it.
 
-use eddylab_lab::engine::Engine;
-use eddylab_lab::harness::Limits;
 use eddylab_lab::record::Stage;
-use eddylab_lab::scene::paint_liquid;
+use eddylab_simulation::Engine;
+use eddylab_simulation::executor::Limits;
+use eddylab_simulation::scene::paint_liquid;
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::{Cpu, Error, Registry};
+use eddylab_solvers::{Cpu, Error};
 use serde_json::{Value, json};
 
 const STAGES: [&str; 4] = ["advection", "guess", "solve", "other"];
@@ -17,7 +17,7 @@ const DIVERGENCES: [f32; 2] = [1e-4, 3.0];
 const LIQUID_PIXELS: usize = 320;
 
 pub struct Panel {
-    pub engine: Engine,
+    pub engine: Engine<'static>,
     /// The backend and its cap.
     pub solver: (String, usize),
     layers: Layers,
@@ -32,22 +32,22 @@ fn shade(value: f32) -> [f32; 3] {
     hue.map(|channel| size * (channel + (1.0 - channel) * 0.6 * size.powi(3)))
 }
 
-fn limits(cap: usize) -> Limits {
-    Limits { tolerance: None, cap: Some(cap) }
-}
-
 impl Panel {
     pub fn new(shape: Shape, walls: &[([[f64; 2]; 2], bool)]) -> Result<Self, Error> {
         let solver = ("auto+previous".to_owned(), 4);
-        let engine =
-            Engine::new(&Registry::standard(), shape, (&solver.0, limits(solver.1)), &Cpu::new())?;
+        let engine = Engine::new(
+            crate::platform(),
+            shape,
+            (&solver.0, Limits::iterations(solver.1)),
+            &Cpu::new(),
+        )?;
         let mut panel =
             Self { engine, solver, layers: Layers::new(shape), tally: Default::default() };
         panel.set_walls(walls).map(|()| panel)
     }
 
     pub fn set_solver(&mut self, backend: &str, cap: usize) -> Result<(), Error> {
-        self.engine.set_solver(&Registry::standard(), (backend, limits(cap)))?;
+        self.engine.set_solver((backend, Limits::iterations(cap)))?;
         self.solver = (backend.to_owned(), cap);
         Ok(())
     }
@@ -73,8 +73,8 @@ impl Panel {
         Ok(())
     }
 
-    pub fn paint(&mut self, view: &str) -> &Layers {
-        let (shape, flow) = (self.engine.shape(), self.engine.flow());
+    pub fn paint(&mut self, view: &str) -> Result<&Layers, Error> {
+        let (shape, flow) = (self.engine.shape(), self.engine.flow()?);
         let scale = (LIQUID_PIXELS / shape.longest()).max(1);
         let liquid = (view == "smoke").then(|| paint_liquid(flow, scale)).flatten();
         let size = Shape::new(&[scale * shape.longest(); 2])
@@ -87,7 +87,7 @@ impl Panel {
         match (liquid, view) {
             (Some(pixels), _) => {
                 self.layers.paint(&|pixel| pixels[pixel]);
-                return &self.layers;
+                return Ok(&self.layers);
             }
             (_, "pressure") => {
                 let mut pressure = flow.pressure().solution().to_vec();
@@ -104,21 +104,21 @@ impl Panel {
             _ => self.layers.show(flow),
         }
         self.layers.show_obstacles(flow);
-        &self.layers
+        Ok(&self.layers)
     }
 
     /// A browser's clock is coarse, so times are means over the frames since the last call.
-    pub fn statistics(&mut self) -> Value {
-        let ((seconds, frames), flow) = (std::mem::take(&mut self.tally), self.engine.flow());
+    pub fn statistics(&mut self) -> Result<Value, Error> {
+        let ((seconds, frames), flow) = (std::mem::take(&mut self.tally), self.engine.flow()?);
         let stages = STAGES
             .into_iter()
             .zip(seconds)
             .map(|(name, seconds)| json!([name, 1e3 * seconds / frames.max(1.0)]));
-        json!({
+        Ok(json!({
             "label": format!("{} × {}", self.solver.0, self.solver.1),
             "stages": stages.collect::<Value>(),
             "residual": flow.pressure().relative_residual(),
             "divergence": flow.divergence(),
-        })
+        }))
     }
 }

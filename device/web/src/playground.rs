@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use eddylab_lab::harness::Technique;
-use eddylab_lab::scene::{Picture, Props, Scene, Stroke};
+use eddylab_lab::record::Technique;
 use eddylab_render::{Renderer, glow};
+use eddylab_simulation::scene::{Picture, Scene, SceneOptions, Stroke};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use serde_json::Value;
@@ -83,11 +83,11 @@ impl Playground {
         self.panels.truncate(backends.len());
         for (n, (backend, &cap)) in backends.iter().zip(caps).enumerate() {
             if n == self.panels.len() {
-                let (mut panel, (name, props)) =
-                    (Panel::new(shape, &self.walls).map_err(thrown)?, self.staging()?);
-                match self.panels.first() {
-                    Some(first) => panel.engine.follow(&first.engine),
-                    None => panel.engine.set_scene(&name, &props).map_err(thrown)?,
+                let (mut panel, (name, options)) =
+                    (Panel::new(shape, &self.walls).map_err(thrown)?, self.chosen_scene()?);
+                match self.panels.first_mut() {
+                    Some(first) => panel.engine.follow(&mut first.engine).map_err(thrown)?,
+                    None => panel.engine.set_scene(&name, &options).map_err(thrown)?,
                 }
                 self.panels.push(panel);
             }
@@ -96,13 +96,13 @@ impl Playground {
         Ok(())
     }
 
-    fn staging(&self) -> Result<(String, Props), JsError> {
-        let ([scene, scheme], mut props) = (self.scene.clone(), Props::default());
-        let is_liquid = Scene::props(&scene, &props).map_err(thrown)?.is_liquid();
-        *(if is_liquid { &mut props.transfer } else { &mut props.advection }) =
+    fn chosen_scene(&self) -> Result<(String, SceneOptions), JsError> {
+        let ([scene, scheme], mut options) = (self.scene.clone(), SceneOptions::default());
+        let is_liquid = Scene::options(&scene, &options).map_err(thrown)?.is_liquid();
+        *(if is_liquid { &mut options.transfer } else { &mut options.advection }) =
             Some(scheme).filter(|own| !own.is_empty());
-        props.picture = self.picture.clone().filter(|_| scene == "smoke");
-        Ok((if scene == "smoke" { "empty".to_owned() } else { scene }, props))
+        options.picture = self.picture.clone().filter(|_| scene == "smoke");
+        Ok((if scene == "smoke" { "empty".to_owned() } else { scene }, options))
     }
 
     /// Shows snow on a transfer. It goes on unless the grid changes.
@@ -120,10 +120,10 @@ impl Playground {
     pub fn restart(&mut self) -> Result<(), JsError> {
         self.script = Script::default();
         self.snow.as_mut().map_or(Ok(()), Snow::restart).map_err(thrown)?;
-        let (name, props) = self.staging()?;
+        let (name, options) = self.chosen_scene()?;
         self.panels
             .iter_mut()
-            .try_for_each(|panel| panel.engine.set_scene(&name, &props))
+            .try_for_each(|panel| panel.engine.set_scene(&name, &options))
             .map_err(thrown)
     }
 
@@ -209,23 +209,24 @@ impl Playground {
         self.panels.iter_mut().try_for_each(|panel| panel.step([x, y, 0.0])).map_err(thrown)
     }
 
-    fn paint(&mut self, view: &str) -> Vec<&Layers> {
+    fn paint(&mut self, view: &str) -> Result<Vec<&Layers>, JsError> {
         self.panels
             .iter_mut()
             .map(|panel| panel.paint(view))
             .chain(self.snow.as_mut().map(Snow::paint))
-            .collect()
+            .collect::<Result<_, _>>()
+            .map_err(thrown)
     }
 
     /// The RGBA8 pixels of a panel, which is square, for a browser that has no WebGL.
-    pub fn pixels(&mut self, panel: usize, view: &str) -> Vec<u8> {
-        self.paint(view).get(panel).map(|layers| layers.rgba().to_vec()).unwrap_or_default()
+    pub fn pixels(&mut self, panel: usize, view: &str) -> Result<Vec<u8>, JsError> {
+        Ok(self.paint(view)?.get(panel).map(|layers| layers.rgba().to_vec()).unwrap_or_default())
     }
 
     /// Fills the canvas with `smoke`, `pressure` or `divergence`. Two panels stand along its longer side.
     pub fn draw(&mut self, width: usize, height: usize, view: &str) -> Result<(), JsError> {
         let (Some(gl), kept) = (self.gl.clone(), self.renderer.take()) else { return Ok(()) };
-        let panels = self.paint(view);
+        let panels = self.paint(view)?;
         let Some(shape) = panels.first().map(|layers| layers.shape()) else { return Ok(()) };
         let renderer = kept
             .filter(|own| own.shape() == shape)
@@ -246,13 +247,14 @@ impl Playground {
     }
 
     /// For each panel, what its frames have taken since the last call, and what it leaves, as JSON.
-    pub fn statistics(&mut self) -> String {
+    pub fn statistics(&mut self) -> Result<String, JsError> {
         self.panels
             .iter_mut()
             .map(Panel::statistics)
             .chain(self.snow.as_mut().map(Snow::statistics))
-            .collect::<Value>()
-            .to_string()
+            .collect::<Result<Value, _>>()
+            .map(|all| all.to_string())
+            .map_err(thrown)
     }
 
     /// The touches since the start, as a script that `eddylab simulate` replays on some `scene`.

@@ -1,6 +1,6 @@
 //! Touches, as the CSV that `eddylab simulate --touches` reads.
 
-use eddylab_lab::scene::Stroke;
+use eddylab_simulation::scene::Stroke;
 use eddylab_solvers::grid::Shape;
 
 /// The most rows that a script may have.

@@ -1,12 +1,13 @@
 //! Snowballs in a box.
 
-use eddylab_lab::solids::{FRAME_TIME, SolidScene, unit_grid};
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::{Opened, Session, StepInputs};
+use eddylab_simulation::solids::{FRAME_TIME, SolidScene, unit_grid};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::mpm::{Grid, Particles, Solid};
-use eddylab_solvers::{Cpu, Error, Registry};
+use eddylab_solvers::mpm::{Grid, Particles};
+use eddylab_solvers::{Cpu, Error};
 use serde_json::{Value, json};
-use web_time::Instant;
 
 const RADIUS: f64 = 0.08;
 /// The box holds this share of its cells' worth of snow, at four particles a cell.
@@ -19,7 +20,7 @@ const PIXELS: usize = 320;
 pub struct Snow {
     grid: Grid<2>,
     transfer: String,
-    solid: Solid<f32, 2>,
+    session: Box<dyn Session<f32>>,
     gravity: [f64; 2],
     layers: Layers,
     /// How much snow covers each pixel, and how packed it is.
@@ -28,21 +29,20 @@ pub struct Snow {
     tally: [f64; 2],
 }
 
-fn solid(
+fn open(
     grid: Grid<2>,
     transfer: &str,
     particles: Particles<f32, 2>,
     gravity: [f64; 2],
-) -> Result<Solid<f32, 2>, Error> {
+) -> Opened<f32> {
     let mut settings = SolidScene::new("collide")?.settings(&grid)?;
     settings.gravity = gravity.map(|share| 9.81 * share);
-    Solid::new(
-        grid,
-        particles,
-        Registry::standard().transfer(&format!("{transfer}:spline=quadratic"))?,
-        settings,
-        &Cpu::new(),
-    )
+    let transfer = format!("{transfer}:spline=quadratic");
+    crate::platform().open_solid((grid, particles, settings), &transfer, &Cpu::new())
+}
+
+fn particles(session: &mut Box<dyn Session<f32>>) -> Result<&Particles<f32, 2>, Error> {
+    Ok(block_on(session.solid())?.particles())
 }
 
 impl Snow {
@@ -55,12 +55,12 @@ impl Snow {
             "ball:x=0.85,y=0.62,radius=0.09,vx=-3.5,vy=2".parse()?,
         ];
         scene.fill(&grid, 0, &mut particles)?;
-        let (solid, layers) =
-            (solid(grid, transfer, particles, gravity)?, Layers::new(Shape::new(&[PIXELS; 2])?));
+        let (session, layers) =
+            (open(grid, transfer, particles, gravity)?, Layers::new(Shape::new(&[PIXELS; 2])?));
         Ok(Self {
             grid,
             transfer: transfer.to_owned(),
-            solid,
+            session,
             gravity,
             layers,
             cover: vec![[0.0; 2]; PIXELS * PIXELS],
@@ -73,18 +73,19 @@ impl Snow {
     }
 
     fn rebuild(&mut self, particles: Particles<f32, 2>) -> Result<(), Error> {
-        solid(self.grid, &self.transfer, particles, self.gravity).map(|solid| self.solid = solid)
+        open(self.grid, &self.transfer, particles, self.gravity)
+            .map(|session| self.session = session)
     }
 
     pub fn set_transfer(&mut self, transfer: &str) -> Result<(), Error> {
         transfer.clone_into(&mut self.transfer);
-        self.rebuild(self.solid.particles().clone())
+        particles(&mut self.session).cloned().and_then(|own| self.rebuild(own))
     }
 
     /// The speed is as the page shows it.
     pub fn throw(&mut self, at: [f64; 2], speed: [f64; 2]) -> Result<(), Error> {
         let (mut scene, mut particles) =
-            (SolidScene::new("collide")?, self.solid.particles().clone());
+            (SolidScene::new("collide")?, particles(&mut self.session)?.clone());
         if particles.len() as f64
             > FULLEST * 4.0 * self.grid.counts().iter().product::<usize>() as f64
         {
@@ -103,18 +104,17 @@ impl Snow {
     pub fn step(&mut self, gravity: [f64; 2]) -> Result<(), Error> {
         if (gravity[0] - self.gravity[0]).hypot(gravity[1] - self.gravity[1]) > 0.03 {
             self.gravity = gravity;
-            self.rebuild(self.solid.particles().clone())?;
+            particles(&mut self.session).cloned().and_then(|own| self.rebuild(own))?;
         }
-        let start = Instant::now();
-        self.solid.advance(FRAMES * FRAME_TIME)?;
-        self.tally = [self.tally[0] + start.elapsed().as_secs_f64(), self.tally[1] + 1.0];
+        let stats = block_on(self.session.step(&StepInputs::lasting(FRAMES * FRAME_TIME)))?;
+        self.tally = [self.tally[0] + stats.seconds[0].1, self.tally[1] + 1.0];
         Ok(())
     }
 
     /// Each particle is a soft disc. Packed snow is bluer.
-    pub fn paint(&mut self) -> &Layers {
+    pub fn paint(&mut self) -> Result<&Layers, Error> {
         let (particles, reach) =
-            (self.solid.particles(), 0.62 * PIXELS as f32 / self.grid.counts()[0] as f32);
+            (particles(&mut self.session)?, 0.62 * PIXELS as f32 / self.grid.counts()[0] as f32);
         self.cover.fill([0.0; 2]);
         for (position, compaction) in particles.positions().iter().zip(particles.compactions()) {
             let [x, y] = position.map(|share| share * PIXELS as f32 - 0.5);
@@ -143,12 +143,14 @@ impl Snow {
             );
             [0, 1, 2].map(|channel| sky[channel] + opacity * (snow[channel] - sky[channel]))
         });
-        &self.layers
+        Ok(&self.layers)
     }
 
-    pub fn statistics(&mut self) -> Value {
+    pub fn statistics(&mut self) -> Result<Value, Error> {
         let ([seconds, frames], count) =
-            (std::mem::take(&mut self.tally), self.solid.particles().len());
-        json!({ "label": format!("{}, {count} particles", self.transfer), "stages": [["substeps", 1e3 * seconds / frames.max(1.0)]] })
+            (std::mem::take(&mut self.tally), particles(&mut self.session)?.len());
+        Ok(
+            json!({ "label": format!("{}, {count} particles", self.transfer), "stages": [["substeps", 1e3 * seconds / frames.max(1.0)]] }),
+        )
     }
 }

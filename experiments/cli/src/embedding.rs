@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use eddylab_lab::plan::Setting;
+use eddylab_simulation::cpu::CpuExecutor;
+use eddylab_simulation::library::SceneSource;
 use eddylab_solvers::Registry;
 use serde_json::json;
 
@@ -10,24 +11,24 @@ pub use eddylab_formats::failure::Failure;
 use eddylab_formats::failure::Result;
 pub use eddylab_formats::invocation::{Host, Invocation};
 use eddylab_formats::merging::{self, Merged};
-use eddylab_formats::scenes::Scenes;
+use eddylab_formats::scenes::SceneFiles;
 pub use eddylab_formats::sides::Sides;
 
 /// Runs a command as the program would, and gives its exit status.
 pub fn main(registry: Registry, invocation: Invocation) -> u8 {
-    invocation.enter(|| crate::status(registry))
+    invocation.enter(|| crate::status(&CpuExecutor, registry))
 }
 
 /// Runs a command for its host.
 pub fn call(registry: Registry, invocation: Invocation) -> Result<()> {
-    invocation.enter(|| crate::commands::run(registry))
+    invocation.enter(|| crate::commands::run(&CpuExecutor, registry))
 }
 
 /// A built-in scene, or the one in a file.
-pub fn scene(name: &str) -> Result<Setting> {
-    let mut scenes = Scenes::default();
+pub fn scene(registry: &Registry, name: &str) -> Result<SceneSource> {
+    let mut scenes = SceneFiles::new(registry);
     let name = scenes.add(name, Path::new(""))?;
-    Ok(scenes.scenery.setting(&name)?)
+    Ok(scenes.library.source(&name)?)
 }
 
 /// Each record in some runs as JSON, with its `repeat` and the figures that a report takes from it as

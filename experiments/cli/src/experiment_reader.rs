@@ -9,12 +9,13 @@ use eddylab_solvers::registry::split_backend;
 use eddylab_solvers::{Error, Registry};
 
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::scenes::Scenes;
+use eddylab_formats::scenes::SceneFiles;
 use eddylab_formats::text;
 
 /// Who knows the methods.
 pub enum Methods<'a> {
-    Here(&'a Registry),
+    /// The reader's own registry.
+    Here,
     /// It checks their options itself.
     Probe(&'a Description),
     /// Only the figures are wanted, so any name will do.
@@ -22,17 +23,17 @@ pub enum Methods<'a> {
 }
 
 /// Reads experiments, and collects their scenes.
-pub struct Library<'a> {
-    pub methods: Methods<'a>,
-    pub scenes: Scenes,
+pub struct ExperimentReader<'a> {
+    methods: Methods<'a>,
+    pub scenes: SceneFiles<'a>,
 }
 
-/// A library while it reads a file in some folder, or a built-in one.
-struct Reading<'a, 'b>(&'a mut Library<'b>, Option<&'a Path>);
+/// A reader while it reads a file in some folder, or a built-in one.
+struct Reading<'a, 'b>(&'a mut ExperimentReader<'b>, Option<&'a Path>);
 
-impl<'a> Library<'a> {
-    pub fn new(methods: Methods<'a>) -> Self {
-        Self { methods, scenes: Scenes::default() }
+impl<'a> ExperimentReader<'a> {
+    pub fn new(registry: &'a Registry, methods: Methods<'a>) -> Self {
+        Self { methods, scenes: SceneFiles::new(registry) }
     }
 
     /// Reads a file, or else the built-in experiment of that name.
@@ -64,7 +65,7 @@ impl<'a> Library<'a> {
     /// Refuses a backend that the methods do not have.
     pub fn check_backend(&self, name: &str) -> document::Result<()> {
         let known = match self.methods {
-            Methods::Here(registry) => return registry.check_backend(name),
+            Methods::Here => return self.scenes.registry.check_backend(name),
             Methods::Probe(description) => description,
             Methods::Unchecked => return Ok(()),
         };
@@ -82,9 +83,13 @@ impl<'a> Library<'a> {
 }
 
 impl Catalogue for Reading<'_, '_> {
+    fn registry(&self) -> &Registry {
+        self.0.scenes.registry
+    }
+
     fn methods(&self) -> Vec<String> {
         match self.0.methods {
-            Methods::Here(registry) => Catalogue::methods(&registry),
+            Methods::Here => Catalogue::methods(&self.registry()),
             Methods::Probe(description) => {
                 description.methods.iter().map(|own| own.0.clone()).collect()
             }

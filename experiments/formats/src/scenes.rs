@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use eddylab_lab::document::{self, Document, Node};
-use eddylab_lab::plan::{Scenery, Setting};
-use eddylab_lab::scene::{GridSize, Props, Scene};
-use eddylab_lab::solids::{SolidScene, unit_grid};
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
+use eddylab_simulation::scene::{GridSize, Scene, SceneOptions};
+use eddylab_simulation::solids::{SolidScene, unit_grid};
 use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 
@@ -41,18 +41,23 @@ const FLOW: &[&str] = &[
 const SOLID: &[&str] = &["bodies", "particles", "colliders", "material"];
 
 /// The scenes that a command has been given.
-#[derive(Default)]
-pub struct Scenes {
-    pub scenery: Scenery,
+pub struct SceneFiles<'a> {
+    /// It knows the schemes that the files may name.
+    pub registry: &'a Registry,
+    pub library: SceneLibrary,
     names: HashMap<PathBuf, String>,
 }
 
-impl Scenes {
+impl<'r> SceneFiles<'r> {
+    pub fn new(registry: &'r Registry) -> Self {
+        Self { registry, library: SceneLibrary::default(), names: HashMap::new() }
+    }
+
     /// The name of a built-in scene, or of a scene file or a trace, which it reads. A path is
     /// taken from `folder`.
     pub fn add(&mut self, typed: &str, folder: &Path) -> Result<String> {
         let lower = typed.trim().to_lowercase();
-        let built_in = Scenery::default().setting(&lower);
+        let built_in = SceneLibrary::default().source(&lower);
         let path = Some(folder.join(typed))
             .map(|path| if path.is_dir() { path.join(super::trace::MANIFEST) } else { path });
         let path =
@@ -64,7 +69,8 @@ impl Scenes {
         if let Some(name) = self.names.get(&path) {
             return Ok(name.clone());
         }
-        let (name, setting) = read(&path).map_err(|cause| Failure::file(&path, cause))?;
+        let (name, source) =
+            read(self.registry, &path).map_err(|cause| Failure::file(&path, cause))?;
         // Records hold the name, so it never has the folders on the way to the file.
         let own = Path::new(typed);
         let own = if own.ends_with(super::trace::MANIFEST) {
@@ -75,19 +81,19 @@ impl Scenes {
         let [stem, whole] = [own.file_stem(), own.file_name()]
             .map(|name| name.map_or("trace".into(), |name| name.to_string_lossy().into_owned()));
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        let is_free = |name: &String| self.scenery.setting(name).is_err() && name != "cloud";
+        let is_free = |name: &String| self.library.source(name).is_err() && name != "cloud";
         let name = name.into_iter().chain([stem.clone(), whole]).chain(numbered).find(is_free);
         let name = name.expect("the numbers never end");
-        self.scenery.named.insert(name.clone(), setting);
+        self.library.named.insert(name.clone(), source);
         self.names.insert(path, name.clone());
         Ok(name)
     }
 
     /// The grid that a scene has unless it is given another.
     pub fn own_grid(&self, name: &str) -> Result<Option<Vec<usize>>> {
-        Ok(match self.scenery.setting(name) {
-            Ok(Setting::Flow(base, props)) => Scene::props(&base, &props)?.grid,
-            Ok(Setting::Solid(scene)) => Some(scene.grid),
+        Ok(match self.library.source(name) {
+            Ok(SceneSource::Flow(base, options)) => Scene::options(&base, &options)?.grid,
+            Ok(SceneSource::Solid(scene)) => Some(scene.grid),
             _ => None,
         })
     }
@@ -106,34 +112,34 @@ impl Scenes {
     }
 }
 
-fn read(path: &Path) -> document::Result<(Option<String>, Setting)> {
+fn read(registry: &Registry, path: &Path) -> document::Result<(Option<String>, SceneSource)> {
     let (text, folder) = (text::whole(path)?, path.parent().unwrap_or(Path::new("")));
     let document = Document::parse(&text, VERSION)?;
     let root = document.root();
     let name = root.get("name").map(|node| node.text().map(str::to_owned)).transpose()?;
     if ["rhs", "axis_order", "sign", "spacing"].iter().any(|key| root.get(key).is_some()) {
-        return Ok((name, Setting::Trace(Arc::new(TraceFiles::new(root, folder)?))));
+        return Ok((name, SceneSource::Trace(Arc::new(TraceFiles::new(root, folder)?))));
     }
     let base = root.get("base").map(|node| {
-        Scenery::default()
-            .setting(&node.text()?.trim().to_lowercase())
+        SceneLibrary::default()
+            .source(&node.text()?.trim().to_lowercase())
             .map_err(|cause| node.error(cause))
     });
-    let setting = match base.transpose()? {
-        Some(Setting::Flow(base, _)) => flow(root, folder, base)?,
-        Some(Setting::Solid(base)) => Setting::Solid(solid(root, folder, base)?),
+    let source = match base.transpose()? {
+        Some(SceneSource::Flow(base, _)) => flow(registry, root, folder, base)?,
+        Some(SceneSource::Solid(base)) => SceneSource::Solid(solid(root, folder, base)?),
         _ if SOLID.iter().all(|key| root.get(key).is_none()) => {
-            flow(root, folder, "empty".to_owned())?
+            flow(registry, root, folder, "empty".to_owned())?
         }
         _ => {
             let mut bare = SolidScene::new("collide").map_err(|cause| cause.to_string())?;
             bare.bodies.clear();
             // With no base, there are no dimensions for one number to keep.
             bare.grid.truncate(if root.get("grid").is_some() { 2 } else { 3 });
-            Setting::Solid(solid(root, folder, bare)?)
+            SceneSource::Solid(solid(root, folder, bare)?)
         }
     };
-    Ok((name, setting))
+    Ok((name, source))
 }
 
 /// Reads the file that a value names.
@@ -150,52 +156,55 @@ fn grid(node: Node, dimensions: usize) -> document::Result<Vec<usize>> {
     Ok(shape.extents().to_vec())
 }
 
-fn flow(root: Node, folder: &Path, base: String) -> document::Result<Setting> {
-    let mut props = Props::default();
-    let own = Scene::props(&base, &props).map_err(|cause| cause.to_string())?.grid;
+fn flow(
+    registry: &Registry,
+    root: Node,
+    folder: &Path,
+    base: String,
+) -> document::Result<SceneSource> {
+    let mut options = SceneOptions::default();
+    let own = Scene::options(&base, &options).map_err(|cause| cause.to_string())?.grid;
     let dimensions = own.map_or(2, |grid| grid.len());
-    props.grid = root.get("grid").map(|node| grid(node, dimensions)).transpose()?;
+    options.grid = root.get("grid").map(|node| grid(node, dimensions)).transpose()?;
     for (key, node) in root.known(
         &[SHARED, FLOW].concat(),
         &[("in a scene of a solid, and this one is a flow", SOLID)],
     )? {
         match key {
-            "image" => props.picture = Some(file(node, folder, picture::read_shrunk)?),
-            "mask" => props.mask = Some(file(node, folder, picture::read)?),
-            "touches" => props.touches = Some(file(node, folder, touches::read)?),
-            "obstacles" => props.obstacles = node.each(Node::parsed)?,
-            "buoyancy" => props.buoyancy = Some(node.number(-1e3..=1e3)?),
-            "time_step" => props.time_step = Some(node.number(1e-6..=10.0)?),
-            "moving_sides" => props.moving_sides = node.each(Node::parsed)?,
+            "image" => options.picture = Some(file(node, folder, picture::read_shrunk)?),
+            "mask" => options.mask = Some(file(node, folder, picture::read)?),
+            "touches" => options.touches = Some(file(node, folder, touches::read)?),
+            "obstacles" => options.obstacles = node.each(Node::parsed)?,
+            "buoyancy" => options.buoyancy = Some(node.number(-1e3..=1e3)?),
+            "time_step" => options.time_step = Some(node.number(1e-6..=10.0)?),
+            "moving_sides" => options.moving_sides = node.each(Node::parsed)?,
             "advection" => {
-                props.advection =
-                    Some(node.checked(|name| Registry::standard().advection(name).map(drop))?)
+                options.advection = Some(node.checked(|name| registry.advection(name).map(drop))?)
             }
-            "carry_pressure" => props.carry_pressure = Some(node.flag()?),
-            "viscosity" => props.viscosity = Some(node.number(0.0..=1e3)?),
-            "vorticity" => props.vorticity = Some(node.number(0.0..=1e6)?),
-            "lift" => props.lift = Some(node.number(-1e3..=1e3)?),
-            "fire" if node.flag() == Ok(true) => props.fire = "".parse().ok(),
-            "fire" => props.fire = Some(node.parsed()?),
-            "liquid" => props.liquid = node.each(Node::parsed)?,
+            "carry_pressure" => options.carry_pressure = Some(node.flag()?),
+            "viscosity" => options.viscosity = Some(node.number(0.0..=1e3)?),
+            "vorticity" => options.vorticity = Some(node.number(0.0..=1e6)?),
+            "lift" => options.lift = Some(node.number(-1e3..=1e3)?),
+            "fire" if node.flag() == Ok(true) => options.fire = "".parse().ok(),
+            "fire" => options.fire = Some(node.parsed()?),
+            "liquid" => options.liquid = node.each(Node::parsed)?,
             "transfer" => {
-                props.transfer =
-                    Some(node.checked(|name| Registry::standard().transfer(name).map(drop))?)
+                options.transfer = Some(node.checked(|name| registry.transfer(name).map(drop))?)
             }
-            "gravity" => props.gravity = Some(node.number(-1e4..=1e4)?),
-            "rocking" => props.rocking = Some(node.parsed()?),
+            "gravity" => options.gravity = Some(node.number(-1e4..=1e4)?),
+            "rocking" => options.rocking = Some(node.parsed()?),
             "sides" => {
                 let sides = node
                     .parsed::<Sides>()?
-                    .resolve(props.grid.as_ref().map_or(dimensions, Vec::len));
-                props.sides = Some(sides.map_err(|cause| node.error(cause))?);
+                    .resolve(options.grid.as_ref().map_or(dimensions, Vec::len));
+                options.sides = Some(sides.map_err(|cause| node.error(cause))?);
             }
             _ => {}
         }
     }
-    let any = Shape::new(&[1, 1]).and_then(|shape| Scene::check(&base, shape, &props));
+    let any = Shape::new(&[1, 1]).and_then(|shape| Scene::check(registry, &base, shape, &options));
     any.map_err(|cause| cause.to_string())?;
-    Ok(Setting::Flow(base, props))
+    Ok(SceneSource::Flow(base, options))
 }
 
 fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<SolidScene> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use eddylab_lab::scene::Stroke;
+use eddylab_simulation::scene::Stroke;
 use eddylab_solvers::Error;
 
 use super::Input;

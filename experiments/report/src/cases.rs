@@ -71,6 +71,6 @@ pub fn list_cases(plan: &Plan, json: bool) {
         "{}\nCases: {}. Shards that they can fill: {}.",
         table.without_empty_columns(),
         cases.len(),
-        plan.contests().len()
+        plan.comparison_groups().len()
     ));
 }

@@ -4,7 +4,7 @@
 use eddylab_lab::record::{Origin, OriginKind};
 use indexmap::IndexSet;
 
-use super::evidence::Evidence;
+use super::record_set::RecordSet;
 use eddylab_formats::format;
 
 pub(super) const SOFTWARE: &str = "Software-rendered: not a GPU's times";
@@ -25,10 +25,10 @@ fn of_origin(Origin { name, kind, doubt, .. }: &Origin) -> Option<String> {
 }
 
 /// Those of some machines. Where there are several, each that is not true of all names its own.
-pub(super) fn of(evidence: &Evidence, machines: &[usize]) -> Vec<String> {
+pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
     let of_machine = |&n: &usize| {
         let (machine, remarks) =
-            (&evidence.machines[n], || evidence.shown_with(n).map(|n| &evidence.remarks[&n]));
+            (&record_set.machines[n], || record_set.shown_with(n).map(|n| &record_set.remarks[&n]));
         let (timed, disturbed) =
             remarks().fold((0, 0), |sums, own| (sums.0 + own.timed, sums.1 + own.disturbed));
         let all = [
@@ -49,24 +49,26 @@ pub(super) fn of(evidence: &Evidence, machines: &[usize]) -> Vec<String> {
         machines.iter().zip(&each).flat_map(|(&n, own)| own.iter().map(move |text| (n, text)));
     let named = named.map(|(n, text)| match each.iter().all(|other| other.contains(text)) {
         true => text.clone(),
-        false => format!("{}: {text}", evidence.label(n)),
+        false => format!("{}: {text}", record_set.label(n)),
     });
-    IndexSet::<String>::from_iter(named.chain(evidence.gaps.iter().cloned())).into_iter().collect()
+    IndexSet::<String>::from_iter(named.chain(record_set.gaps.iter().cloned()))
+        .into_iter()
+        .collect()
 }
 
 /// A few words for a figure of a machine's times, if they are not to be taken at face value.
 pub(super) fn heading(
-    evidence: &Evidence,
+    record_set: &RecordSet,
     machine: usize,
     is_software: bool,
 ) -> Option<&'static str> {
-    let own = &evidence.machines[machine];
+    let own = &record_set.machines[machine];
     let headings = [
         (own.provenance.emulated, "Emulated: not a real processor's times"),
         (is_software, SOFTWARE),
         (own.provenance.caveat().is_some(), "Unoptimised build"),
         (own.is_trial, "A trial: not a measurement"),
-        (evidence.remarks[&machine].disturbed > 0, "Other programs disturbed some timings"),
+        (record_set.remarks[&machine].disturbed > 0, "Other programs disturbed some timings"),
     ];
     headings.into_iter().find(|own| own.0).map(|own| own.1)
 }

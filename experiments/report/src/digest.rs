@@ -86,7 +86,7 @@ pub(super) struct Digest {
     pub place: usize,
     /// The code that was timed.
     pub code: Code,
-    /// The places of its machine in the evidence, and of its props in its sweep.
+    /// The places of its machine in the record set, and of its props in its sweep.
     pub machine: usize,
     pub props: usize,
     pub delegate: Option<String>,

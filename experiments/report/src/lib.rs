@@ -1,6 +1,6 @@
 //! Reports: tables and figures as functions of records alone, and the pages that hold them.
 //!
-//! Records are sorted into `evidence`. The user's experiments make one report, with the machine as
+//! Records are sorted into a `record_set`. The user's experiments make one report, with the machine as
 //! one more axis (`sweep`). Everything else is reported for each machine and kind of core apart.
 //!
 //! The crate is a private part of `eddylab`, which depends on its exact version.
@@ -14,7 +14,6 @@ mod comparison;
 mod convergence;
 mod cost;
 mod digest;
-mod evidence;
 mod figures;
 mod gate;
 mod group;
@@ -22,6 +21,7 @@ mod overview;
 mod page;
 mod pictures;
 mod publication;
+mod record_set;
 mod remarks;
 mod rendering;
 mod reproduction;
@@ -35,11 +35,11 @@ mod verdicts;
 pub use cases::list_cases;
 pub use comparison::compare;
 pub use digest::digests;
-pub use evidence::Evidence;
 pub use gate::Gate;
 use maud::Markup;
 pub use page::PAGE;
 pub use publication::{Restyle, check, compose};
+pub use record_set::RecordSet;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 pub use validation::publish_findings;

@@ -6,9 +6,9 @@ use eddylab_lab::record::{Measurement, Records};
 use maud::html;
 
 use super::convergence::{self, ERROR, ITERATIONS, RESIDUAL, TIME};
-use super::evidence::View;
 use super::group::gather;
 use super::page::PAGE;
+use super::record_set::View;
 use super::{Report, Section, budget, pictures, reproduction, sustained, transfers, tuning};
 use eddylab_formats::table::Table;
 

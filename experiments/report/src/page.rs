@@ -4,8 +4,8 @@ use eddylab_lab::record::{Origin, OriginKind, Reading, Record};
 use indexmap::IndexSet;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::evidence::Evidence;
 use super::group::gather;
+use super::record_set::RecordSet;
 use super::{Report, Section, caveats};
 use eddylab_formats::format;
 
@@ -64,17 +64,17 @@ fn describe(Origin { kind, fingerprint, greeting, .. }: &Origin) -> String {
 pub(super) fn render(
     report: &Report,
     svgs: &[String],
-    evidence: &Evidence,
+    record_set: &RecordSet,
     machines: &[usize],
 ) -> String {
     let names: IndexSet<String> = machines
         .iter()
-        .map(|&n| &evidence.machines[n].provenance)
+        .map(|&n| &record_set.machines[n].provenance)
         .map(|made| format!("{} ({})", made.device.as_ref().unwrap_or(&made.cpu), made.simd))
         .collect();
-    let core = evidence.machines[machines[0]].core.as_ref().filter(|_| machines.len() == 1);
-    let scenes = evidence.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
-    let origins = machines.iter().flat_map(|n| &evidence.remarks[n].origins);
+    let core = record_set.machines[machines[0]].core.as_ref().filter(|_| machines.len() == 1);
+    let scenes = record_set.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
+    let origins = machines.iter().flat_map(|n| &record_set.remarks[n].origins);
     let origins = Vec::from_iter(
         gather(origins, |own| (&own.name, &own.fingerprint, &own.greeting))
             .into_iter()
@@ -85,17 +85,17 @@ pub(super) fn render(
             "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
             @if let Some(core) = core { ". Kind of core: " (format::core(core)) } "."
         }
-        @for caveat in caveats::of(evidence, machines) { p.caveat { (caveat.replace('`', "")) } }
+        @for caveat in caveats::of(record_set, machines) { p.caveat { (caveat.replace('`', "")) } }
         (sections(report, svgs))
         h2 { "Provenance" }
         p { "Every figure comes from the records, and " code { "eddylab report" } " draws it again." }
         ul {
             @for &n in machines {
-                @let (made, core) = (&evidence.machines[n].provenance, &evidence.machines[n].core);
+                @let (made, core) = (&record_set.machines[n].provenance, &record_set.machines[n].core);
                 li {
-                    b { (evidence.label(n)) ": " } "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for "
+                    b { (record_set.label(n)) ": " } "eddylab " (made.version) " " (made.commit) ", built by " (made.compiler) " for "
                     (made.target) " at opt-level " (made.optimisation) ". "
-                    @if evidence.label(n) != made.cpu { (made.cpu) ", " } (made.simd) ", " (made.threads) " threads"
+                    @if record_set.label(n) != made.cpu { (made.cpu) ", " } (made.simd) ", " (made.threads) " threads"
                     @if let Some(core) = core { "; " (format::core(core)) } "."
                 }
             }

@@ -1,4 +1,4 @@
-//! From evidence to files: the pages, their figures and tables, and what the command prints.
+//! From records to files: the pages, their figures and tables, and what the command prints.
 
 use eddylab_lab::record::{Look, Plot};
 use eddylab_solvers::Error;
@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::evidence::Evidence;
 use super::page::PAGE;
+use super::record_set::RecordSet;
 use super::{Report, caveats, overview, page, reproduction, sweep};
 use crate::figures::{self, Body, Figure};
 use eddylab_formats::console;
@@ -33,7 +33,7 @@ pub struct Restyle {
 
 /// The reports, ready to write. Each has its folder, and the machines that it speaks of.
 pub struct Publication<'a> {
-    evidence: &'a Evidence,
+    record_set: &'a RecordSet,
     reports: Vec<(String, Vec<usize>, Report)>,
     json: bool,
 }
@@ -55,22 +55,22 @@ fn slug(label: &str) -> String {
 }
 
 pub fn compose<'a>(
-    evidence: &'a Evidence,
+    record_set: &'a RecordSet,
     restyle: &Restyle,
     json: bool,
 ) -> Result<Publication<'a>> {
-    let (mut top, views, mut reports) = (Report::default(), evidence.views(), Vec::new());
-    let of_view = |mut report: Report, view: &super::evidence::View| {
+    let (mut top, views, mut reports) = (Report::default(), record_set.views(), Vec::new());
+    let of_view = |mut report: Report, view: &super::record_set::View| {
         let (before, is_private) =
             (report.sections.len(), view.records.iter().any(|own| own.shows_users_picture()));
-        overview::add_view(&mut report, view, &caveats::of(evidence, &[view.machine]));
+        overview::add_view(&mut report, view, &caveats::of(record_set, &[view.machine]));
         for figure in report.sections[before..].iter_mut().flat_map(|section| &mut section.figures)
         {
             match figure.body {
                 Body::Panels(_) => figure.is_private = is_private,
                 _ => {
                     figure.warning = caveats::heading(
-                        evidence,
+                        record_set,
                         view.machine,
                         figure.warning == Some(caveats::SOFTWARE),
                     )
@@ -80,13 +80,13 @@ pub fn compose<'a>(
         report.sections.push(page::method(&view.records));
         report
     };
-    let missing = sweep::add_to(&mut top, evidence, restyle.plots.as_deref(), json);
+    let missing = sweep::add_to(&mut top, record_set, restyle.plots.as_deref(), json);
     // Where the figures are all that is asked for, a wrong one is an error. A run keeps its report.
     match &restyle.plots {
         Some(plots) if plots.is_empty() => {
             return Err(Failure::flag("--figures", "the file has no `[[figure]]`"));
         }
-        Some(_) if evidence.sweeps.is_empty() => {
+        Some(_) if record_set.sweeps.is_empty() => {
             return Err(Failure::flag(
                 "--figures",
                 "these records are of no sweep that `[[figure]]` can draw",
@@ -104,8 +104,8 @@ pub fn compose<'a>(
             let mut each: Vec<(_, String, String, _)> = Vec::new();
             for view in &views {
                 let (label, mut folder) = (
-                    evidence.label(view.machine),
-                    format!("{MACHINES}/{}", slug(&evidence.label(view.machine))),
+                    record_set.label(view.machine),
+                    format!("{MACHINES}/{}", slug(&record_set.label(view.machine))),
                 );
                 while folder.ends_with('/') || each.iter().any(|own| own.2 == folder) {
                     folder += "x";
@@ -122,9 +122,9 @@ pub fn compose<'a>(
     // What times no core belongs to each of its machine's cores, and is no machine of its own.
     let is_named = |n: &usize| {
         views.iter().any(|view| view.machine == *n)
-            || evidence.sweeps.values().any(|own| own.digests.iter().any(|own| own.machine == *n))
+            || record_set.sweeps.values().any(|own| own.digests.iter().any(|own| own.machine == *n))
     };
-    reports.push((String::new(), (0..evidence.machines.len()).filter(is_named).collect(), top));
+    reports.push((String::new(), (0..record_set.machines.len()).filter(is_named).collect(), top));
     let mut figures: Vec<&mut Figure> = reports
         .iter_mut()
         .flat_map(|own| &mut own.2.sections)
@@ -155,7 +155,7 @@ pub fn compose<'a>(
         section.text = table::relabel_markup(&section.text, labels);
         section.tables.iter_mut().for_each(|(_, table)| table.relabel(labels));
     }
-    Ok(Publication { evidence, reports, json })
+    Ok(Publication { record_set, reports, json })
 }
 
 /// Writes a figure's files, and returns its SVG.
@@ -224,12 +224,12 @@ impl Publication<'_> {
             let folder = root.within(&name);
             let svgs = write_parts(&report, &folder)?;
             folder
-                .write(PAGE, page::render(&report, &svgs, self.evidence, &machines).as_bytes())?;
+                .write(PAGE, page::render(&report, &svgs, self.record_set, &machines).as_bytes())?;
             let (caveats, page) =
-                (caveats::of(self.evidence, &machines), folder.path(PAGE).display().to_string());
+                (caveats::of(self.record_set, &machines), folder.path(PAGE).display().to_string());
             let about = |&n: &usize| {
-                let machine = &self.evidence.machines[n];
-                json!({ "machine": self.evidence.label(n), "provenance": machine.provenance, "core": machine.core })
+                let machine = &self.record_set.machines[n];
+                json!({ "machine": self.record_set.label(n), "provenance": machine.provenance, "core": machine.core })
             };
             match &machines[..] {
                 [one] => report.json.extend(about(one).as_object().cloned().unwrap_or_default()),

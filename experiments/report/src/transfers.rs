@@ -1,7 +1,7 @@
 //! What the reports say of transfers: their cost, and what each scheme conserves.
 
+use eddylab_lab::experiment::transfers as experiment;
 use eddylab_lab::record::{Moment, Motion, Pass, Records, Status};
-use eddylab_lab::solids::experiment;
 use maud::html;
 use serde_json::json;
 

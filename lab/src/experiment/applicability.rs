@@ -3,9 +3,10 @@
 use eddylab_solvers::Error;
 
 use super::{Block, Experiment};
-use crate::plan::{Kind, Scenery, Setting};
+use crate::plan::Kind;
 use crate::record::{Case, Protocol};
-use crate::scene::Scene;
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
+use eddylab_simulation::scene::Scene;
 
 /// What a case runs on.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,18 +20,20 @@ enum Subject {
 }
 
 impl Block {
-    fn subjects(&self, scenery: &Scenery) -> Result<Vec<Subject>, Error> {
+    fn subjects(&self, library: &SceneLibrary) -> Result<Vec<Subject>, Error> {
         let usual =
             [if self.kind() == Kind::Pass { "cloud".to_owned() } else { Case::default().scene }];
         let subject = |name: &String| {
-            Ok(match (name != "cloud").then(|| scenery.setting(name)).transpose()? {
+            Ok(match (name != "cloud").then(|| library.source(name)).transpose()? {
                 None => Subject::Cloud,
-                Some(Setting::Solid(_)) => Subject::Solid,
-                Some(Setting::Flow(base, props)) if Scene::props(&base, &props)?.is_liquid() => {
+                Some(SceneSource::Solid(_)) => Subject::Solid,
+                Some(SceneSource::Flow(base, options))
+                    if Scene::options(&base, &options)?.is_liquid() =>
+                {
                     Subject::Liquid
                 }
-                Some(Setting::Flow(..)) => Subject::Gas,
-                Some(Setting::Trace(trace)) => {
+                Some(SceneSource::Flow(..)) => Subject::Gas,
+                Some(SceneSource::Trace(trace)) => {
                     let (own, grids) = (trace.shape(), self.grids.iter());
                     Subject::Trace(
                         grids.map(|grid| grid.shape(own.dimensions())).all(|grid| grid == Ok(own)),
@@ -110,10 +113,10 @@ impl Block {
 
 impl Experiment {
     /// Variants share their axes, so it is enough that each applies to some case.
-    pub(super) fn check_applicable(&self, scenery: &Scenery) -> Result<(), Error> {
+    pub(super) fn check_applicable(&self, library: &SceneLibrary) -> Result<(), Error> {
         let mut keys = Vec::new();
         for block in &self.blocks {
-            keys.extend(block.subjects(scenery)?.into_iter().map(|subject| block.keys(subject)));
+            keys.extend(block.subjects(library)?.into_iter().map(|subject| block.keys(subject)));
         }
         for (n, &(name, .., needs)) in keys.first().into_iter().flatten().enumerate() {
             let mut given = keys.iter().map(|own| own[n]).filter(|key| key.1).peekable();

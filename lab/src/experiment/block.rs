@@ -6,14 +6,14 @@ use eddylab_solvers::Error;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::registry::split_backend;
 
-use crate::harness::Technique;
-use crate::plan::{Kind, Scenery, Setting, Timing};
+use crate::plan::{Kind, Timing};
+use crate::record::Technique;
 use crate::record::{Case, Precision, Protocol};
-use crate::scene::{GridSize, Scene};
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
+use eddylab_simulation::scene::{GridSize, Scene};
 
 /// Every combination of some axes, with how each is measured. An empty axis takes its default.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Block {
     /// What to measure. By default it follows from which backends there are.
     pub measure: Option<Kind>,
@@ -29,7 +29,7 @@ pub struct Block {
     pub time_steps: Vec<f64>,
     /// Ways to draw, in place of methods.
     pub techniques: Vec<Technique>,
-    /// Names that the [`Scenery`] knows.
+    /// Names that the [`SceneLibrary`] knows.
     pub scenes: Vec<String>,
     /// A trace has its own.
     pub grids: Vec<GridSize>,
@@ -195,7 +195,7 @@ impl Block {
         });
     }
 
-    pub(super) fn cases(&self, scenery: &Scenery) -> Result<Vec<Case>, Error> {
+    pub(super) fn cases(&self, library: &SceneLibrary) -> Result<Vec<Case>, Error> {
         let (kind, mut base) = (self.kind(), Case { lead_in: self.lead_in, ..Case::default() });
         let solves = !self.methods.is_empty();
         base.tolerance =
@@ -211,12 +211,12 @@ impl Block {
         // Each scene of a flow, and whether that is a liquid.
         let mut flows = BTreeMap::new();
         for case in &mut cases {
-            match scenery.setting(&case.scene) {
-                Ok(Setting::Solid(scene)) => case.grid = scene.grid,
-                Ok(Setting::Flow(base, props)) => {
-                    let props = Scene::props(&base, &props)?;
-                    flows.insert(case.scene.clone(), props.is_liquid());
-                    case.grid = props.grid.unwrap_or(Case::default().grid);
+            match library.source(&case.scene) {
+                Ok(SceneSource::Solid(scene)) => case.grid = scene.grid,
+                Ok(SceneSource::Flow(base, options)) => {
+                    let options = Scene::options(&base, &options)?;
+                    flows.insert(case.scene.clone(), options.is_liquid());
+                    case.grid = options.grid.unwrap_or(Case::default().grid);
                 }
                 _ => {}
             }
@@ -252,7 +252,7 @@ impl Block {
         cross(&mut cases, &self.seeds, |case, &seed| case.seed = seed);
         for case in &mut cases {
             // No seed varies a trace, so its seeds are repetitions.
-            if let Some(Setting::Trace(trace)) = scenery.named.get(&case.scene) {
+            if let Some(SceneSource::Trace(trace)) = library.named.get(&case.scene) {
                 (case.grid, case.protocol) = (trace.shape().extents().to_vec(), Protocol::Replay);
                 case.lead_in = case.lead_in.min(trace.frames() - 1);
                 let left = trace.frames() - case.lead_in;

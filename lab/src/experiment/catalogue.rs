@@ -3,21 +3,31 @@
 use eddylab_solvers::{Cpu, Registry};
 
 use crate::document::Result;
-use crate::plan::Scenery;
+use eddylab_simulation::library::SceneLibrary;
 
 /// Knows the names that an experiment may use, so that a wrong one is refused with its line.
 pub trait Catalogue {
+    /// It names the transfers and the advection schemes.
+    fn registry(&self) -> &Registry;
+
     /// Every method, for `method = "*"`.
     fn methods(&self) -> Vec<String>;
     /// Refuses an unknown method, guess or option.
     fn check_backend(&self, name: &str) -> Result<()>;
     /// The name by which cases know a scene. It may load a file.
     fn scene(&mut self, name: &str) -> Result<String> {
-        Scenery::default().setting(name).map(|_| name.to_owned()).map_err(|cause| cause.to_string())
+        SceneLibrary::default()
+            .source(name)
+            .map(|_| name.to_owned())
+            .map_err(|cause| cause.to_string())
     }
 }
 
 impl Catalogue for &Registry {
+    fn registry(&self) -> &Registry {
+        self
+    }
+
     fn methods(&self) -> Vec<String> {
         Registry::methods(self).map(|entry| entry.name.to_owned()).collect()
     }

@@ -1,13 +1,12 @@
 //! Reads an experiment from TOML.
 
-use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 
 use super::figure::plot;
 use super::{Block, Catalogue, Effort, Experiment, check_count};
 use crate::document::{Document, Node, Result};
-use crate::harness::Technique;
 use crate::plan::Kind;
+use crate::record::Technique;
 use crate::record::{Code, Precision, Protocol};
 
 const VERSION: usize = 1;
@@ -144,12 +143,12 @@ fn read(
             }
             "transfer" => {
                 block.transfers = node.each(|node| {
-                    node.checked(|name| Registry::standard().transfer(name).map(drop))
+                    node.checked(|name| catalogue.registry().transfer(name).map(drop))
                 })?
             }
             "advection" => {
                 block.advections = node.each(|node| {
-                    node.checked(|name| Registry::standard().advection(name).map(drop))
+                    node.checked(|name| catalogue.registry().advection(name).map(drop))
                 })?
             }
             "time_step" => block.time_steps = node.each(|node| node.number(1e-6..=10.0))?,

@@ -11,8 +11,9 @@ pub use block::Block;
 pub use catalogue::Catalogue;
 use eddylab_solvers::Error;
 
-use crate::plan::{Batch, Scenery};
+use crate::plan::Batch;
 use crate::record::Outline;
+use eddylab_simulation::library::SceneLibrary;
 
 /// The most cases in one plan, seeds included.
 const MAX_CASES: usize = 100_000;
@@ -47,9 +48,16 @@ pub const BUDGET_RENDERING: &str = "budget-rendering";
 /// Paced loops that run for minutes.
 pub const SUSTAINED: &str = "sustained";
 
+/// The names of the built-in experiments on transfers.
+pub mod transfers {
+    pub const COUNTS: &str = "particle-counts";
+    pub const GRIDS: &str = "particle-grids";
+    pub const WINDOW: &str = "window";
+    pub const MOTION: &str = "conservation";
+}
+
 /// How much work an experiment does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Effort {
     /// A few frames of small grids: enough to see that everything runs, and no more.
     Trial,
@@ -61,7 +69,6 @@ pub enum Effort {
 
 /// One question, as cases to measure.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Experiment {
     /// Under which its records are filed.
     pub name: String,
@@ -91,14 +98,14 @@ impl Experiment {
     }
 
     /// Every case, in batches. Too many are refused before any is made.
-    pub fn batches(&self, scenery: &Scenery) -> Result<Vec<Batch>, Error> {
+    pub fn batches(&self, library: &SceneLibrary) -> Result<Vec<Batch>, Error> {
         check_count(self.blocks.iter().map(Block::most_cases).sum())?;
-        self.check_applicable(scenery)?;
+        self.check_applicable(library)?;
         // Blocks that are measured alike share batches, so that their cases take turns.
         let (mut batches, mut seen) = (Vec::new(), std::collections::HashSet::new());
         for alike in self.blocks.chunk_by(|a, b| (a.kind(), &a.timing) == (b.kind(), &b.timing)) {
             let cases =
-                alike.iter().map(|block| block.cases(scenery)).collect::<Result<Vec<_>, _>>()?;
+                alike.iter().map(|block| block.cases(library)).collect::<Result<Vec<_>, _>>()?;
             let kind = alike[0].kind();
             let new =
                 cases.into_iter().flatten().filter(|case| seen.insert(format!("{kind:?}{case:?}")));

@@ -2,36 +2,41 @@
 
 use eddylab_solvers::Error;
 
-use super::{Harness, Technique, particles};
-use crate::plan::{Batch, Kind, Setting};
-use crate::record::{Code, Live, Protocol};
-use crate::scene::Scene;
+use super::{Harness, particles};
+use crate::plan::{Batch, Kind};
+use crate::record::{Code, Live, Protocol, Technique};
+use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::Scene;
 
 impl Harness<'_> {
     /// Refuses a batch with an unknown name or a value out of range, before any work.
     pub fn check(&self, batch: &Batch) -> Result<(), Error> {
         let (first, shape) = (batch.first(), batch.first().shape()?);
         let is_cloud = batch.kind == Kind::Pass && first.scene == particles::CLOUD;
-        let setting = (!is_cloud).then(|| self.scenery.setting(&first.scene)).transpose()?;
-        let has_particles = match (&setting, batch.kind) {
-            (None, _) | (Some(Setting::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => true,
-            (Some(Setting::Flow(base, props)), kind)
+        let source = (!is_cloud).then(|| self.library.source(&first.scene)).transpose()?;
+        let has_particles = match (&source, batch.kind) {
+            (None, _) | (Some(SceneSource::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => {
+                true
+            }
+            (Some(SceneSource::Flow(base, options)), kind)
                 if !matches!(kind, Kind::Pass | Kind::Motion) =>
             {
-                Scene::check(base, shape, props).map(|()| false)?
+                Scene::check(self.platform.registry, base, shape, options).map(|()| false)?
             }
-            (Some(Setting::Trace(_)), Kind::Run)
+            (Some(SceneSource::Trace(_)), Kind::Run)
                 if batch.cases().all(|case| case.protocol == Protocol::Replay) =>
             {
                 false
             }
-            (Some(setting), kind) => {
-                let expected = match setting {
-                    Setting::Flow(..) => {
+            (Some(source), kind) => {
+                let expected = match source {
+                    SceneSource::Flow(..) => {
                         "one with particles, or the backends must be pressure solvers"
                     }
-                    Setting::Solid(_) => "one of a flow, or the backends must be transfers",
-                    Setting::Trace(_) => "one that can be simulated: a trace can only be replayed",
+                    SceneSource::Solid(_) => "one of a flow, or the backends must be transfers",
+                    SceneSource::Trace(_) => {
+                        "one that can be simulated: a trace can only be replayed"
+                    }
                 };
                 let what = format!("the scene to measure a `{}` of", kind.name());
                 return Err(Error::value(what, format!("`{}`", first.scene), expected));
@@ -46,13 +51,19 @@ impl Harness<'_> {
                     limit: format!("{} frames", Live::MAX_FRAMES),
                 });
             }
-            case.advection.iter().try_for_each(|name| self.registry.advection(name).map(drop))?;
-            case.transfer.iter().try_for_each(|name| self.registry.transfer(name).map(drop))?;
+            case.advection
+                .iter()
+                .try_for_each(|name| self.platform.registry.advection(name).map(drop))?;
+            case.transfer
+                .iter()
+                .try_for_each(|name| self.platform.registry.transfer(name).map(drop))?;
         }
         batch.cases().try_for_each(|case| match batch.kind {
             Kind::Draw => Technique::named(&case.backend).map(drop),
-            _ if has_particles => self.registry.transfer(&case.backend).map(drop),
-            _ => self.registry.backend::<f32>(&case.backend, &Code::Tuned.cpu(1)?).map(drop),
+            _ if has_particles => self.platform.registry.transfer(&case.backend).map(drop),
+            _ => {
+                self.platform.registry.backend::<f32>(&case.backend, &Code::Tuned.cpu(1)?).map(drop)
+            }
         })
     }
 }

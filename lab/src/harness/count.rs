@@ -1,14 +1,14 @@
 //! The untimed pass over a case: iterations, errors, and snapshots for the timed pass.
 
-use eddylab_solvers::flow::Flow;
-use eddylab_solvers::poisson::{Guess, Poisson};
-use eddylab_solvers::{Error, Real, Registry};
+use eddylab_simulation::ReferenceRun;
+use eddylab_simulation::executor::{History, Platform, Scalar, State, StepInputs, StepStats};
+use eddylab_simulation::library::Trace;
+use eddylab_simulation::scene::Scene;
+use eddylab_solvers::{Error, Real};
 
 use super::guard::Deadline;
-use super::{Limits, Simulation, Solved, Twin, replay};
-use crate::plan::Trace;
+use super::{replay, simulation};
 use crate::record::{Case, Code, Frame, Protocol, Run, Status};
-use crate::scene::Scene;
 
 /// Where the systems of a run come from.
 #[derive(Clone, Copy)]
@@ -21,16 +21,9 @@ pub(super) enum Source<'a> {
 pub(super) struct Snapshot<T: Real> {
     /// The place in [`Run::frames`].
     pub frame: usize,
-    pub state: State<T>,
-    pub guess: Box<dyn Guess<T>>,
-}
-
-#[derive(Clone)]
-pub(super) enum State<T: Real> {
     /// Before the frame.
-    Flow(Box<Flow<T>>),
-    /// The frame's system, and whether its operator is new.
-    System(Poisson<T>, bool),
+    pub state: State<T>,
+    pub history: History,
 }
 
 /// The run so far, and its snapshots. They outlive a failure.
@@ -42,11 +35,16 @@ pub(super) fn is_sampled(case: &Case, number: usize, taken: usize, samples: usiz
 }
 
 /// What a frame left, unless it is not finite.
-pub(super) fn frame_of(solved: &Solved, divergence: f64, distance: f64) -> Option<Frame> {
+pub(super) fn frame_of(
+    solved: &StepStats,
+    relative_residual: f64,
+    divergence: f64,
+    distance: f64,
+) -> Option<Frame> {
     let frame = Frame {
         iterations: solved.iterations,
         stop: solved.stop.name().to_owned(),
-        relative_residual: solved.relative_residual as f32,
+        relative_residual: relative_residual as f32,
         divergence: divergence as f32,
         distance: distance as f32,
         dropped_share: None,
@@ -54,47 +52,50 @@ pub(super) fn frame_of(solved: &Solved, divergence: f64, distance: f64) -> Optio
     (frame.relative_residual + frame.divergence + frame.distance).is_finite().then_some(frame)
 }
 
-/// Runs a case beside an exactly solved twin, and keeps `samples` evenly spread frames.
-pub(super) fn count<T: Real>(
-    registry: &Registry,
-    source: Source,
-    (run, snapshots): Tally<T>,
+/// Runs a case beside the reference run, and keeps `samples` evenly spread frames.
+pub(super) async fn count<T: Scalar>(
+    platform: Platform<'_>,
+    source: Source<'_>,
+    (run, snapshots): Tally<'_, T>,
     samples: usize,
-    deadline: Deadline,
+    deadline: Deadline<'_>,
 ) -> Result<Status, Error> {
     let scene = match source {
-        Source::Scene(scene) => &scene.varied(&run.case)?,
+        Source::Scene(scene) => scene,
         Source::Trace(trace) => {
-            return replay::count(registry, trace, (run, snapshots), samples, deadline);
+            return replay::count(platform, trace, (run, snapshots), samples, deadline).await;
         }
     };
     let Run { case, frames, delegate, .. } = run;
-    let cpu = Code::Tuned.cpu(case.threads)?;
-    let mut own = Simulation::<T>::new(scene, registry, &case.backend, &cpu)?;
-    let mut exact = Twin::<T>::new(scene, &cpu)?;
+    let mut own = simulation::<T>(platform, scene, case)?;
+    let mut exact = ReferenceRun::<T>::new(&own.scene, &Code::Tuned.cpu(case.threads)?)?;
     for frame in 0..case.lead_in {
         exact.advance(frame)?;
-        own.backend.remember(exact.flow().pressure());
+        own.session.remember(exact.flow().pressure());
         deadline.check()?;
     }
+    let (is_replay, check) = (case.protocol == Protocol::Replay, &|| deadline.check());
     for (number, frame) in (case.lead_in..).take(case.frames).enumerate() {
-        if number == 0 || case.protocol == Protocol::Replay {
-            own.flow.clone_from(exact.flow());
+        if number == 0 || is_replay {
+            own.session.write_state(exact.flow().clone().into());
         }
         if is_sampled(case, number, snapshots.len(), samples) {
-            let (state, guess) =
-                (State::Flow(Box::new(own.flow.clone())), own.backend.guess_mut().fork());
-            snapshots.push(Snapshot { frame: number, state, guess });
+            let state = own.session.read_state().await?.clone();
+            snapshots.push(Snapshot { frame: number, state, history: own.session.history() });
         }
-        let solved = own.advance_unseen(frame, Limits::of(case), &|| deadline.check())?;
+        let inputs =
+            StepInputs { check, remembers: !is_replay, ..own.inputs(frame, case.limits()) };
+        let stats = own.session.step(&inputs).await?;
         exact.advance(frame)?;
-        own.backend.remember(match case.protocol {
-            Protocol::ClosedLoop => own.flow.pressure(),
-            Protocol::Replay => exact.flow().pressure(),
-        });
-        *delegate = own.delegate().map(str::to_owned);
-        let measured = frame_of(&solved, own.flow.divergence(), exact.distance(&own.flow));
-        let Some(measured) = measured.filter(|_| !exact.finds_unstable(&own.flow)) else {
+        if is_replay {
+            own.session.remember(exact.flow().pressure());
+        }
+        delegate.clone_from(&stats.delegate);
+
+        let flow = own.session.flow().await?;
+        let residual = flow.pressure().relative_residual();
+        let measured = frame_of(&stats, residual, flow.divergence(), exact.distance(flow));
+        let Some(measured) = measured.filter(|_| !exact.finds_unstable(flow)) else {
             return Ok(Status::Unstable(frame));
         };
         frames.push(measured);

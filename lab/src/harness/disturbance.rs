@@ -39,37 +39,42 @@ fn is_quiet() -> bool {
 }
 
 /// Does the work once. It also says whether the machine is quiet afterwards.
-fn attempt(work: &mut dyn FnMut()) -> (Load, bool) {
+async fn attempt<R>(work: impl Future<Output = R>) -> (R, Load, bool) {
     let (start, cpu_start, was_quiet) = (Instant::now(), cpu_seconds(), is_quiet());
-    work();
+    let result = work.await;
     let seconds = start.elapsed().as_secs_f32();
     let cpu_seconds = cpu_seconds().zip(cpu_start).map(|(end, start)| (end - start) as f32);
     let has_run = cpu_seconds.is_some_and(|own| own >= LEAST_SHARE * seconds);
     let is_quiet = has_run || is_quiet();
     let disturbed = !(has_run || was_quiet && is_quiet);
-    (Load { seconds, cpu_seconds, attempts: 1, disturbed }, is_quiet)
+    (result, Load { seconds, cpu_seconds, attempts: 1, disturbed }, is_quiet)
 }
 
 /// Disturbed work is done a second time, and a third if the machine has become quiet by then.
-fn repeat(most: usize, mut attempt: impl FnMut() -> (Load, bool)) -> Load {
+async fn repeat<R>(
+    most: usize,
+    mut attempt: impl AsyncFnMut() -> (R, Load, bool),
+) -> (R, Option<Load>) {
     let mut attempts = 0;
     loop {
-        let (load, is_quiet) = attempt();
+        let (result, load, is_quiet) = attempt().await;
         attempts += 1;
         if !load.disturbed || attempts == most || attempts > 1 && !is_quiet {
-            return Load { attempts, ..load };
+            return (result, Some(Load { attempts, ..load }));
         }
     }
 }
 
 /// Does timed work, and again if it was disturbed and `may_repeat`. A browser's clock is too coarse
 /// to tell.
-pub(super) fn watch(may_repeat: bool, work: &mut dyn FnMut()) -> Option<Load> {
+pub(super) async fn watch<R>(
+    may_repeat: bool,
+    mut work: impl AsyncFnMut() -> R,
+) -> (R, Option<Load>) {
     if cfg!(target_family = "wasm") {
-        work();
-        return None;
+        return (work().await, None);
     }
-    Some(repeat(if may_repeat { 3 } else { 1 }, || attempt(work)))
+    repeat(if may_repeat { 3 } else { 1 }, async || attempt(work()).await).await
 }
 
 #[cfg(test)]
@@ -79,8 +84,9 @@ mod tests {
     /// For attempts that are disturbed or not, and end on a quiet machine or not.
     fn outcome(most: usize, attempts: &[(bool, bool)]) -> (usize, bool) {
         let mut each =
-            attempts.iter().map(|own| (Load { disturbed: own.0, ..Load::default() }, own.1));
-        let load = repeat(most, || each.next().unwrap());
+            attempts.iter().map(|own| ((), Load { disturbed: own.0, ..Load::default() }, own.1));
+        let load =
+            futures_lite::future::block_on(repeat(most, async || each.next().unwrap())).1.unwrap();
         (load.attempts, load.disturbed)
     }
 

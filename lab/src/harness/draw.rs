@@ -1,45 +1,22 @@
 //! Times the render pass, on whatever can draw.
 
-use eddylab_solvers::{Cpu, Error, Registry};
+use eddylab_simulation::Simulation;
+use eddylab_simulation::executor::{Limits, Platform};
+use eddylab_simulation::scene::Scene;
+use eddylab_solvers::flow::Layers;
+use eddylab_solvers::{Cpu, Error};
 
 use super::rounds::take_turns;
-use super::{Harness, Keep, Limits, Simulation, Visit, disturbance, nanoseconds};
+use super::{Harness, Keep, Visit, disturbance, nanoseconds};
 use crate::plan::Batch;
-use crate::record::{Case, Draw, Graphics, Measurement, Status};
-use crate::scene::Scene;
+use crate::record::{Case, Draw, Graphics, Measurement, Status, Technique};
 use crate::statistics::noise;
-use eddylab_solvers::flow::Layers;
-
-/// A way to draw layers of smoke.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Technique {
-    /// The paper's: a texture for each layer, blended from the back to the front.
-    Slices,
-    /// The one that it rejects: a shader that steps along each pixel's ray.
-    RayMarch,
-}
-
-impl Technique {
-    /// Each with its name.
-    pub const ALL: [(&str, Self); 2] = [("slices", Self::Slices), ("ray-march", Self::RayMarch)];
-
-    /// As in experiment files and records.
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
-    }
-
-    pub(super) fn named(name: &str) -> Result<Self, Error> {
-        let found = Self::ALL.iter().find(|own| own.0 == name).map(|own| own.1);
-        found.ok_or_else(|| Error::unknown("technique", name, Self::ALL.map(|own| own.0)))
-    }
-}
 
 /// Uploads and draws once, and gives the seconds of each, unless the clock was disturbed.
 pub type Repetition<'a> = Box<dyn FnMut() -> Option<[f64; 2]> + 'a>;
 
 /// Something that can draw smoke, and time it.
-pub trait Painter {
+pub trait DrawTimer {
     /// What it draws with.
     fn graphics(&self) -> Graphics;
 
@@ -53,20 +30,25 @@ pub trait Painter {
 }
 
 /// The smoke after a case's lead-in.
-fn layers(scene: &Scene, case: &Case) -> Result<Layers, Error> {
-    let mut simulation = Simulation::<f32>::new(scene, &Registry::standard(), "auto", &Cpu::new())?;
+async fn layers(platform: Platform<'_>, scene: &Scene, case: &Case) -> Result<Layers, Error> {
+    let mut simulation = Simulation::<f32>::new(platform, scene.clone(), "auto", &Cpu::new())?;
     for frame in 0..case.lead_in {
-        simulation.advance(frame, Limits { tolerance: None, cap: Some(2) })?;
+        simulation.advance(frame, Limits::iterations(2)).await?;
     }
     let mut layers = Layers::new(case.shape()?);
-    layers.show(simulation.flow());
+    layers.show(simulation.session.flow().await?);
     Ok(layers)
 }
 
 impl Harness<'_> {
-    pub(super) fn draws(&self, batch: &Batch, scene: &Scene, keep: Keep) -> Result<(), Error> {
-        let ready = match self.painter.clone() {
-            Ok(painter) => Ok((painter, layers(scene, batch.first())?)),
+    pub(super) async fn draws(
+        &self,
+        batch: &Batch,
+        scene: &Scene,
+        keep: Keep<'_>,
+    ) -> Result<(), Error> {
+        let ready = match self.draw_timer.clone() {
+            Ok(draw_timer) => Ok((draw_timer, layers(self.platform, scene, batch.first()).await?)),
             Err(reason) => Err(reason),
         };
         let mut rivals = Vec::new();
@@ -74,8 +56,8 @@ impl Harness<'_> {
             let (technique, screen) =
                 (Technique::named(&case.backend)?, case.screen.unwrap_or([1; 2]));
             let ready = ready.as_ref().map_err(String::clone);
-            let mut repeat =
-                ready.and_then(|(painter, layers)| painter.prepare(layers, technique, screen));
+            let mut repeat = ready
+                .and_then(|(draw_timer, layers)| draw_timer.prepare(layers, technique, screen));
             // The first draw compiles the shaders.
             let status = repeat.as_mut().map_or_else(
                 |reason| Status::Failed(reason.clone()),
@@ -84,21 +66,23 @@ impl Harness<'_> {
                     Status::Completed
                 },
             );
-            let graphics = self.painter.as_ref().ok().map(|painter| painter.graphics());
+            let graphics = self.draw_timer.as_ref().ok().map(|draw_timer| draw_timer.graphics());
             let draw =
                 Draw { case: case.clone(), status, graphics, upload: Vec::new(), draw: Vec::new() };
             rivals.push((*place, draw, repeat.ok()));
         }
-        let turn = |(_, own, repeat): &mut (usize, Draw, Option<Repetition>)| {
+        let turn = async |(_, own, repeat): &mut (usize, Draw, Option<Repetition>)| {
             if let Some([upload, draw]) = repeat.as_mut().and_then(|repeat| repeat()) {
                 own.upload.push(nanoseconds(upload));
                 own.draw.push(nanoseconds(draw));
             }
         };
-        let load = disturbance::watch(true, &mut || {
+        let ((), load) = disturbance::watch(true, async || {
             rivals.iter_mut().for_each(|own| (own.1.upload, own.1.draw) = Default::default());
-            take_turns(&mut rivals, &batch.timing, turn, |own| noise(own.1.seconds().collect()));
-        });
+            take_turns(&mut rivals, &batch.timing, turn, |own| noise(own.1.seconds().collect()))
+                .await;
+        })
+        .await;
         let visit = Visit { load, ..Visit::default() };
         self.observer.advanced(rivals.len());
         rivals.into_iter().try_for_each(|(place, mut draw, _)| {

@@ -1,8 +1,9 @@
 //! Keeps one case's panic or slowness from ending the others.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::AssertUnwindSafe;
 
 use eddylab_solvers::Error;
+use futures_lite::FutureExt;
 use web_time::Instant;
 
 /// Hears how a batch is going, from any thread.
@@ -55,18 +56,18 @@ impl Deadline<'_> {
     }
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
     /// The result of some work on one case, or why there is none.
-    pub fn run<R>(
+    pub async fn run<R>(
         self,
         place: usize,
-        work: impl FnOnce(Deadline) -> Result<R, Error>,
+        work: impl AsyncFnOnce(Deadline<'a>) -> Result<R, Error>,
     ) -> Result<R, String> {
         self.observer.entered(place, self.timeout);
         let deadline =
             Deadline { observer: self.observer, start: Instant::now(), timeout: self.timeout };
         // Whatever the work has touched is dropped, or reported as failed.
-        let result = catch_unwind(AssertUnwindSafe(|| work(deadline)));
+        let result = AssertUnwindSafe(work(deadline)).catch_unwind().await;
         self.observer.left(place);
         match result {
             Ok(result) => result.map_err(|cause| cause.to_string()),

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use eddylab_solvers::{Error, Real, Registry};
+use eddylab_simulation::cpu::seconds_of;
+use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_simulation::scene::Scene;
+use eddylab_solvers::Error;
+use eddylab_solvers::flow::Layers;
 use web_time::Instant;
 
 use super::guard::{Deadline, Observer};
-use super::stopwatch::seconds_of;
-use super::{Harness, Keep, Limits, Sensors, nanoseconds, timed_frame};
+use super::{CorePlacement, Harness, Keep, nanoseconds, simulation};
 use crate::plan::{Batch, Timing};
-use crate::record::{Case, Code, Live, Measurement, Stage, Status};
-use crate::scene::{DOWN, Scene};
-use eddylab_solvers::flow::Layers;
+use crate::record::{Case, Live, Measurement, Stage, Status};
 
 /// A scene starts again after this many frames, before its flow has settled.
 const SCENE_FRAMES: usize = 300;
@@ -21,50 +22,49 @@ const FEWEST_FRAMES: usize = 5;
 /// One frame: the seconds of its stages, its iterations, and the divergence that it left.
 pub(super) type Stepped = (Vec<(Stage, f64)>, usize, Option<f64>);
 /// Runs the frame of some number.
-pub(super) type Stepper<'a> = Box<dyn FnMut(usize) -> Result<Stepped, Error> + 'a>;
+pub(super) trait Stepper: AsyncFnMut(usize) -> Result<Stepped, Error> {}
 
-pub(super) fn flow<'a, T: Real>(
-    registry: &Registry,
+impl<F: AsyncFnMut(usize) -> Result<Stepped, Error>> Stepper for F {}
+
+pub(super) fn flow<T: Scalar>(
+    platform: Platform,
     scene: &Scene,
     case: &Case,
-) -> Result<Stepper<'a>, Error> {
-    let (scene, cpu, limits) =
-        (scene.varied(case)?, Code::Tuned.cpu(case.threads)?, Limits::of(case));
-    let (mut backend, first) = (registry.backend::<T>(&case.backend, &cpu)?, scene.start::<T>()?);
-    let (mut flow, mut layers) = (first.clone(), Layers::new(case.shape()?));
-    Ok(Box::new(move |number| {
+) -> Result<impl Stepper + use<T>, Error> {
+    let (mut own, limits) = (simulation::<T>(platform, scene, case)?, case.limits());
+    let (first, mut layers) = (own.scene.start::<T>()?, Layers::new(case.shape()?));
+    Ok(async move |number| {
         let frame = number % SCENE_FRAMES;
         if frame == 0 {
-            flow.clone_from(&first);
+            own.session.write_state(first.clone().into());
         }
-
-        let laps = timed_frame(&mut flow, &mut backend, &cpu, &scene.cue(frame, DOWN), limits)?;
-        let pixels = (Stage::Pixels, seconds_of(|| layers.show(&flow)).1);
-        Ok((
-            laps.seconds.into_iter().chain([pixels]).collect(),
-            laps.iterations,
-            Some(flow.divergence()),
-        ))
-    }))
+        let mut stats = own.advance(frame, limits).await?;
+        let flow = own.session.flow().await?;
+        stats.seconds.push((Stage::Pixels, seconds_of(|| layers.show(flow)).1));
+        Ok((stats.seconds, stats.iterations, Some(flow.divergence())))
+    })
 }
 
 impl Harness<'_> {
-    pub(super) fn lives<'a>(
+    pub(super) async fn lives<S: Stepper>(
         &self,
         batch: &Batch,
-        keep: Keep,
-        begin: &dyn Fn(&Case) -> Result<Stepper<'a>, Error>,
+        keep: Keep<'_>,
+        begin: impl Fn(&Case) -> Result<S, Error>,
     ) -> Result<(), Error> {
         for (place, case) in &batch.cases {
-            self.on_each_core(batch, keep, &|sensors| {
+            let work = async || {
                 let mut live =
                     Live { rate: batch.timing.rate, ..Live::new(case, Status::Completed) };
-                let status = self.guard(batch).run(*place, |deadline| {
-                    play(begin(case)?, &mut live, &batch.timing, deadline, (sensors, self.observer))
-                });
+                let outside = (self.placement, self.observer);
+                let played = async |deadline| {
+                    play(begin(case)?, &mut live, &batch.timing, deadline, outside).await
+                };
+                let status = self.guard(batch).run(*place, played).await;
                 live.status = status.unwrap_or_else(Status::Failed);
                 Ok(vec![(*place, Measurement::Live(live))])
-            })?;
+            };
+            self.on_each_core(batch, keep, work).await?;
             self.observer.advanced(1);
         }
         Ok(())
@@ -72,19 +72,21 @@ impl Harness<'_> {
 }
 
 /// A paced frame begins at a tick of the display, and one that is late waits for the next tick.
-fn play(
-    mut step: Stepper,
+async fn play(
+    mut step: impl Stepper,
     live: &mut Live,
     timing: &Timing,
-    deadline: Deadline,
-    (sensors, observer): (&Sensors, &dyn Observer),
+    deadline: Deadline<'_>,
+    (placement, observer): (&dyn CorePlacement, &dyn Observer),
 ) -> Result<Status, Error> {
     let (lead_in, frames) = (live.case.lead_in, live.case.frames);
-    (0..lead_in).try_for_each(|frame| step(frame).map(drop))?;
+    for frame in 0..lead_in {
+        step(frame).await?;
+    }
     let (start, mut tick) = (Instant::now(), 0);
     while tick < frames {
         let (number, began) = (live.iterations.len(), start.elapsed().as_secs_f64());
-        let (laps, iterations, divergence) = step(lead_in + number)?;
+        let (laps, iterations, divergence) = step(lead_in + number).await?;
         if divergence.is_some_and(|divergence| !(divergence as f32).is_finite()) {
             return Ok(Status::Unstable(lead_in + number));
         }
@@ -102,7 +104,7 @@ fn play(
             continue;
         };
         if live.readings.last().is_none_or(|last| (tick - last.0) as f64 >= rate) {
-            live.readings.push((tick, sensors()));
+            live.readings.push((tick, placement.read_sensors()));
             observer.remark(&format!(
                 "{began:.0} of {:.0} s, {} missed",
                 frames as f64 / rate,
@@ -122,7 +124,7 @@ fn play(
 
 #[cfg(test)]
 mod tests {
-    use super::super::Guard;
+    use super::super::{Anywhere, Guard};
     use super::*;
 
     #[test]
@@ -130,12 +132,14 @@ mod tests {
         let mut live =
             Live::new(&Case { lead_in: 0, frames: 6, ..Case::default() }, Status::Completed);
         // These frames only claim their times, so no slow machine can shorten them.
-        let step = Box::new(|frame| {
+        let step = async |frame| {
             Ok((vec![(Stage::Forces, if frame == 0 { 0.125 } else { 0.0 })], 1, None))
-        });
+        };
         let timing = Timing { rate: Some(20.0), ..Timing::default() };
-        let played = Guard { observer: &(), timeout: None }
-            .run(0, |deadline| play(step, &mut live, &timing, deadline, (&Default::default, &())));
+        let work =
+            async |deadline| play(step, &mut live, &timing, deadline, (&Anywhere, &())).await;
+        let played =
+            futures_lite::future::block_on(Guard { observer: &(), timeout: None }.run(0, work));
         assert_eq!((played, live.missed[0], live.ticks[0]), (Ok(Status::Completed), 0, 0));
         assert!(live.ticks.iter().skip(1).all(|tick| (3..6).contains(tick)), "{:?}", live.ticks);
     }

@@ -59,16 +59,16 @@ mod heap {
 /// The most bytes that the heap gained during `work`, with those that solvers had mapped by its
 /// end. It counts every thread, so nothing else may be running.
 #[cfg(feature = "count-memory")]
-pub(super) fn peak_of<R>(work: impl FnOnce() -> R) -> (R, Option<u64>) {
+pub(super) async fn peak_of<R>(work: impl Future<Output = R>) -> (R, Option<u64>) {
     use eddylab_solvers::poisson::mapped_bytes;
     use peak_alloc::PeakAlloc;
     PeakAlloc.reset_peak_usage();
     let before = PeakAlloc.current_usage() + mapped_bytes();
-    let result = work();
+    let result = work.await;
     (result, Some((PeakAlloc.peak_usage() + mapped_bytes()).saturating_sub(before) as u64))
 }
 
 #[cfg(not(feature = "count-memory"))]
-pub(super) fn peak_of<R>(work: impl FnOnce() -> R) -> (R, Option<u64>) {
-    (work(), None)
+pub(super) async fn peak_of<R>(work: impl Future<Output = R>) -> (R, Option<u64>) {
+    (work.await, None)
 }

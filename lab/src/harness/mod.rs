@@ -5,59 +5,53 @@
 //! checks (`timing`). Cases that are compared with each other take turns in a random order, so that
 //! a change in the machine's speed falls on all of them (`rounds`). Work that other programs
 //! disturb is timed again (`disturbance`).
+//!
+//! Frames run in an executor's sessions, so measuring is `async`.
 
 mod check;
+mod chunks;
 mod count;
 mod disturbance;
 mod draw;
-mod frame;
 mod guard;
 mod live;
 mod memory;
 mod particles;
+mod placement;
 mod replay;
 mod roughness;
 mod rounds;
 mod runs;
-mod simulation;
-mod stability;
 mod still;
-mod stopwatch;
 mod system;
 mod timing;
-mod twin;
-mod venue;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-pub use draw::{Painter, Repetition, Technique};
-use eddylab_solvers::{Error, Real, Registry};
-pub use frame::Laps;
-pub(crate) use frame::timed_frame;
+use chunks::run_chunk;
+pub use draw::{DrawTimer, Repetition};
+use eddylab_simulation::Simulation;
+use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
+use eddylab_simulation::scene::Scene;
+use eddylab_solvers::Error;
 use guard::Guard;
 pub use guard::Observer;
-pub use simulation::{GoOn, Limits, Simulation, Solved};
-pub use stability::CheckedSimulation;
-pub(crate) use stability::wildness;
+use placement::Anywhere;
+pub use placement::{CorePlacement, Visit, Work};
 use still::still;
-pub use stopwatch::Stopwatch;
 use system::System;
-pub use twin::Twin;
-use venue::Anywhere;
-pub use venue::{Sensors, Venue, Visit};
 
-use crate::plan::{Batch, Kind, Scenery, Setting};
+use crate::plan::{Batch, Kind};
 use crate::record::{
-    Case, Live, Lost, Measurement, Precision, Provenance, Record, Run, SCHEMA, Status,
+    Case, Code, Live, Lost, Measurement, Precision, Provenance, Record, Run, SCHEMA, Status,
 };
-use crate::scene::Scene;
 
-/// The methods, the user's scenes and the machine.
-#[non_exhaustive]
+/// Measures batches, on one executor and with the user's scenes.
 pub struct Harness<'a> {
-    registry: &'a Registry,
-    scenery: &'a Scenery,
+    platform: Platform<'a>,
+    library: &'a SceneLibrary,
     /// What each scene's records say of it.
     described: RefCell<HashMap<String, serde_json::Value>>,
     /// What its records say of the build and the machine. By default the machine has no name.
@@ -68,9 +62,9 @@ pub struct Harness<'a> {
     /// is about a gigabyte of snapshots.
     pub snapshot_cells: usize,
     /// Where timed work runs. The default is wherever the system puts it.
-    pub venue: &'a dyn Venue,
+    pub placement: &'a dyn CorePlacement,
     /// What draws, or why nothing can.
-    pub painter: Result<&'a dyn Painter, String>,
+    pub draw_timer: Result<&'a dyn DrawTimer, String>,
     /// Who hears of each case.
     pub observer: &'a dyn Observer,
 }
@@ -87,40 +81,41 @@ fn nanoseconds(seconds: f64) -> u64 {
 
 impl<'a> Harness<'a> {
     /// A harness on this machine.
-    pub fn new(registry: &'a Registry, scenery: &'a Scenery) -> Self {
+    pub fn new(platform: Platform<'a>, library: &'a SceneLibrary) -> Self {
         Self {
-            registry,
-            scenery,
+            platform,
+            library,
             described: RefCell::default(),
             provenance: Provenance::unnamed(),
             jobs: 1,
             snapshot_cells: 8 << 20,
-            venue: &Anywhere,
-            painter: Err("there is no renderer".to_owned()),
+            placement: &Anywhere,
+            draw_timer: Err("there is no renderer".to_owned()),
             observer: &(),
         }
     }
 
     /// Measures a batch. A backend that fails, panics or runs out of time is not an error: its
     /// record says so.
-    pub fn measure(&self, batch: &Batch, keep: Keep) -> Result<(), Error> {
+    pub async fn measure(&self, batch: &Batch, keep: Keep<'_>) -> Result<(), Error> {
         self.check(batch)?;
         let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
         match batch.first().precision {
-            Precision::F32 => self.measure_in::<f32>(batch, keep),
-            Precision::F64 => self.measure_in::<f64>(batch, keep),
+            Precision::F32 => self.measure_in::<f32>(batch, keep).await,
+            Precision::F64 => self.measure_in::<f64>(batch, keep).await,
         }
     }
 
     /// The records of some batches, in the order of their cases.
-    pub fn records(&self, batches: &[Batch]) -> Result<Vec<Record>, Error> {
+    pub async fn records(&self, batches: &[Batch]) -> Result<Vec<Record>, Error> {
         let mut records = Vec::new();
         for batch in batches {
             let before = records.len();
             self.measure(batch, &mut |record| {
                 records.push(record);
                 Ok(())
-            })?;
+            })
+            .await?;
             records[before..].sort_by_key(|record| record.place);
         }
         Ok(records)
@@ -139,6 +134,9 @@ impl<'a> Harness<'a> {
         visit: Option<&Visit>,
     ) -> Record {
         let (mut described, scene) = (self.described.borrow_mut(), &batch.first().scene);
+        let (mut provenance, device) = (self.provenance.clone(), self.platform.executor.describe());
+        provenance.device = device.name.or(provenance.device);
+        provenance.emulated |= device.is_emulated;
         Record {
             schema: SCHEMA,
             experiment: batch.experiment.clone(),
@@ -148,12 +146,12 @@ impl<'a> Harness<'a> {
             origins: Vec::new(),
             load: visit.and_then(|visit| visit.load),
             file: None,
-            provenance: self.provenance.clone(),
+            provenance,
             core: visit.and_then(|visit| visit.core.clone()),
             conditions: visit.and_then(|visit| visit.conditions.clone()),
             props: described
                 .entry(scene.clone())
-                .or_insert_with(|| self.scenery.describe(scene))
+                .or_insert_with(|| self.library.describe(scene))
                 .clone(),
             outline: None,
             measurement,
@@ -165,19 +163,24 @@ impl<'a> Harness<'a> {
     }
 
     /// Does timed work on each kind of core, and keeps what it gives there.
-    fn on_each_core(
+    async fn on_each_core(
         &self,
         batch: &Batch,
-        keep: Keep,
-        work: &dyn Fn(&Sensors) -> Result<Placed, Error>,
+        keep: Keep<'_>,
+        work: impl AsyncFn() -> Result<Placed, Error>,
     ) -> Result<(), Error> {
         let threads = batch.cases().map(|case| case.threads).fold(1, usize::max);
-        for core in 0..self.venue.cores() {
-            let (mut placed, mut load) = (Ok(Vec::new()), None);
-            let is_sustained = batch.timing.rate.is_some();
-            let visit = self.venue.visit(core, threads, is_sustained, &mut |at| {
-                load = disturbance::watch(!is_sustained, &mut || placed = work(at))
-            });
+        let is_sustained = batch.timing.rate.is_some();
+        for core in 0..self.placement.cores() {
+            // What the last attempt gave.
+            let last = RefCell::new((Ok(Vec::new()), None));
+            let attempt = async || {
+                let watched = disturbance::watch(!is_sustained, &work).await;
+                *last.borrow_mut() = watched;
+            };
+            let visit =
+                self.placement.visit(core, threads, is_sustained, &|| Box::pin(attempt())).await;
+            let (placed, load) = last.into_inner();
             let visit = Visit { load, ..visit };
             placed?.into_iter().try_for_each(|own| keep(self.record(batch, own, Some(&visit))))?;
         }
@@ -185,56 +188,74 @@ impl<'a> Harness<'a> {
     }
 
     /// Measures each case alone, with no clock.
-    fn one_by_one(
+    async fn one_by_one(
         &self,
         batch: &Batch,
-        keep: Keep,
-        work: &(dyn Fn(&Case) -> Result<Measurement, Error> + Sync),
+        keep: Keep<'_>,
+        work: impl AsyncFn(&Case) -> Result<Measurement, Error> + Sync,
     ) -> Result<(), Error> {
         let (guard, mut rest) = (self.guard(batch), &batch.cases[..]);
         while !rest.is_empty() {
-            let measure = |(place, case): &(usize, Case)| {
-                let made = guard.run(*place, |_| work(case));
+            let measure = async |(place, case): &(usize, Case)| {
+                let made = guard.run(*place, async |_| work(case).await).await;
                 (*place, made.unwrap_or_else(|reason| failed(batch.kind, case, reason)))
             };
-            let heat = runs::heat(&mut rest, self.jobs, 0.0, usize::MAX, measure);
-            self.observer.advanced(heat.len());
-            heat.into_iter().try_for_each(|own| keep(self.record(batch, own, None)))?;
+            let chunk = run_chunk(&mut rest, self.jobs, 0.0, usize::MAX, measure).await;
+            self.observer.advanced(chunk.len());
+            chunk.into_iter().try_for_each(|own| keep(self.record(batch, own, None)))?;
         }
         Ok(())
     }
 
-    fn measure_in<T: Real>(&self, batch: &Batch, keep: Keep) -> Result<(), Error> {
-        let (first, registry, guard) = (batch.first(), self.registry, self.guard(batch));
-        let scene = &match self.scenery.setting(&first.scene) {
-            Ok(Setting::Flow(base, props)) => {
-                Scene::new(&base, first.shape()?, first.seed, &props)?.varied(first)?
+    async fn measure_in<T: Scalar>(&self, batch: &Batch, keep: Keep<'_>) -> Result<(), Error> {
+        let (first, platform, guard) = (batch.first(), self.platform, self.guard(batch));
+        let scene = &match self.library.source(&first.scene) {
+            Ok(SceneSource::Flow(base, options)) => {
+                Scene::new(platform.registry, &base, first.shape()?, first.seed, &options)?
+                    .varied(platform.registry, first.variation())?
             }
-            Ok(Setting::Trace(trace)) => {
-                return self.runs::<T>(batch, count::Source::Trace(&*trace), keep);
+            Ok(SceneSource::Trace(trace)) => {
+                return self.runs::<T>(batch, count::Source::Trace(&*trace), keep).await;
             }
-            Ok(Setting::Solid(scene)) => return self.particles::<T>(batch, Some(&scene), keep),
-            Err(_) => return self.particles::<T>(batch, None, keep),
+            Ok(SceneSource::Solid(scene)) => {
+                return self.particles::<T>(batch, Some(&scene), keep).await;
+            }
+            Err(_) => return self.particles::<T>(batch, None, keep).await,
         };
         match batch.kind {
             Kind::Curve => {
                 let system = System::<T>::new(scene, first)?;
-                self.on_each_core(batch, keep, &|_| Ok(system.curves(registry, batch, guard)))?;
+                let curves = async || Ok(system.curves(platform, batch, guard).await);
+                self.on_each_core(batch, keep, curves).await?;
                 self.observer.advanced(batch.cases.len());
                 Ok(())
             }
             Kind::Pressure => {
                 let system = System::<T>::new(scene, first)?;
-                self.one_by_one(batch, keep, &|case| {
-                    system.pressure(registry, case).map(Measurement::Pressure)
-                })
+                self.one_by_one(batch, keep, async |case| system.pressure(platform, case).await)
+                    .await
             }
-            Kind::Still => self.one_by_one(batch, keep, &|case| still::<T>(registry, scene, case)),
-            Kind::Live => self.lives(batch, keep, &|case| live::flow::<T>(registry, scene, case)),
-            Kind::Draw => self.draws(batch, scene, keep),
-            _ => self.runs::<T>(batch, count::Source::Scene(scene), keep),
+            Kind::Still => {
+                self.one_by_one(batch, keep, async |case| still::<T>(platform, scene, case).await)
+                    .await
+            }
+            Kind::Live => {
+                self.lives(batch, keep, |case| live::flow::<T>(platform, scene, case)).await
+            }
+            Kind::Draw => self.draws(batch, scene, keep).await,
+            _ => self.runs::<T>(batch, count::Source::Scene(scene), keep).await,
         }
     }
+}
+
+/// A case's variation of a scene, with its backend on the tuned code.
+fn simulation<T: Scalar>(
+    platform: Platform,
+    scene: &Scene,
+    case: &Case,
+) -> Result<Simulation<T>, Error> {
+    let scene = scene.varied(platform.registry, case.variation())?;
+    Simulation::new(platform, scene, &case.backend, &Code::Tuned.cpu(case.threads)?)
 }
 
 fn failed(kind: Kind, case: &Case, reason: String) -> Measurement {

@@ -1,14 +1,14 @@
 //! The untimed pass over a trace. Only one of its frames is in memory at a time.
 
-use eddylab_solvers::grid::Velocity;
-use eddylab_solvers::poisson::{Motion, Operator, Poisson};
-use eddylab_solvers::{Error, Real, Registry};
+use eddylab_simulation::ExactSolver;
+use eddylab_simulation::executor::{Platform, Scalar, State, StepInputs};
+use eddylab_simulation::library::{Trace, TraceFrame};
+use eddylab_solvers::grid::{Motion, Velocity};
+use eddylab_solvers::poisson::{Operator, Poisson};
+use eddylab_solvers::{Error, Real};
 
-use super::Limits;
-use super::count::{Snapshot, State, Tally, frame_of, is_sampled};
+use super::count::{Snapshot, Tally, frame_of, is_sampled};
 use super::guard::Deadline;
-use super::twin::{EXACT, EXACT_BACKEND};
-use crate::plan::{Trace, TraceFrame};
 use crate::record::{Code, Frame, Run, Status};
 
 /// A frame's system. It shares the `last` operator if it can, so that solvers keep their set-up.
@@ -38,45 +38,57 @@ fn gradient_error<T: Real>(own: &Poisson<T>, exact: &Poisson<T>, matrix: &sprs::
     (energy.abs() / matrix.rows() as f64).sqrt()
 }
 
-pub(super) fn count<T: Real>(
-    registry: &Registry,
+pub(super) async fn count<T: Scalar>(
+    platform: Platform<'_>,
     trace: &dyn Trace,
-    (Run { case, frames, delegate, .. }, snapshots): Tally<T>,
+    (Run { case, frames, delegate, .. }, snapshots): Tally<'_, T>,
     samples: usize,
-    deadline: Deadline,
+    deadline: Deadline<'_>,
 ) -> Result<Status, Error> {
     let (cpu, time_step) = (Code::Tuned.cpu(case.threads)?, trace.time_step());
-    let mut own = registry.backend::<T>(&case.backend, &cpu)?;
-    let mut exact = Registry::standard().backend::<T>(EXACT_BACKEND, &cpu)?;
-    let mut last: Option<(Operator, sprs::CsMat<f64>)> = None;
+    let mut problem = system::<T>(trace.frame(0)?, time_step, None)?;
+    let mut own = platform.open(problem.clone(), &case.backend, &cpu)?;
+    let mut exact = ExactSolver::new(problem.clone(), &cpu);
+    let mut matrix = problem.operator().assemble();
+    let inputs = StepInputs {
+        check: &|| deadline.check(),
+        remembers: false,
+        ..StepInputs::new(case.limits())
+    };
     for frame in 0..case.lead_in + case.frames {
-        let mut problem =
-            system::<T>(trace.frame(frame)?, time_step, last.as_ref().map(|last| &last.0))?;
-        let operator = problem.operator().clone();
-        let has_changed = last.take_if(|last| !last.0.is(&operator)).is_some();
-        let matrix = &last.get_or_insert_with(|| (operator.clone(), operator.assemble())).1;
-        let mut solved = problem.clone();
-        EXACT.solve(&mut exact, &mut solved)?;
-        exact.remember(&solved);
+        let before = problem.operator().clone();
+        if frame > 0 {
+            problem = system(trace.frame(frame)?, time_step, Some(&before))?;
+        }
+        let is_new = !before.is(problem.operator());
+        if is_new {
+            matrix = problem.operator().assemble();
+        }
+        let solved = exact.solve(problem.clone())?;
         if let Some(number) = frame.checked_sub(case.lead_in) {
+            let state = State::System { problem: Box::new(problem.clone()), is_new };
             if is_sampled(case, number, snapshots.len(), samples) {
-                let (state, guess) =
-                    (State::System(problem.clone(), has_changed), own.guess_mut().fork());
-                snapshots.push(Snapshot { frame: number, state, guess });
+                snapshots.push(Snapshot {
+                    frame: number,
+                    state: state.clone(),
+                    history: own.history(),
+                });
             }
-            let outcome =
-                Limits::of(case).solve_while(&mut own, &mut problem, &|| deadline.check())?;
-            *delegate = eddylab_solvers::Kernel::delegate(&own).map(str::to_owned);
-            let left =
-                outcome.relative_residual * problem.rhs_norm() / (matrix.rows() as f64).sqrt();
-            let distance = time_step * gradient_error(&problem, &solved, matrix);
-            let Some(measured) = frame_of(&outcome, time_step * left, distance) else {
+            own.write_state(state);
+            let stats = own.step(&inputs).await?;
+            delegate.clone_from(&stats.delegate);
+
+            let answer = own.read_state().await?.pressure();
+            let residual = answer.relative_residual();
+            let left = residual * answer.rhs_norm() / (matrix.rows() as f64).sqrt();
+            let distance = time_step * gradient_error(answer, solved, &matrix);
+            let Some(measured) = frame_of(&stats, residual, time_step * left, distance) else {
                 return Ok(Status::Unstable(frame));
             };
             frames
                 .push(Frame { dropped_share: Some(problem.dropped().share() as f32), ..measured });
         }
-        own.remember(&solved);
+        own.remember(solved);
         deadline.check()?;
     }
     Ok(Status::Completed)

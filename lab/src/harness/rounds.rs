@@ -11,19 +11,20 @@ use crate::plan::Timing;
 const MOST_ROUNDS: usize = 30;
 
 /// A generator that differs from run to run, so that no order is favoured.
-pub(super) fn lottery() -> Rng {
+pub(super) fn unbiased_rng() -> Rng {
     Rng::with_seed(RandomState::new().hash_one(0))
 }
 
 /// Calls `turn` on each rival for the fewest rounds, and then until the `noise` of every one is
 /// tight or the time is up. A rival whose noise is NaN has nothing to repeat.
-pub(super) fn take_turns<R>(
+pub(super) async fn take_turns<R>(
     rivals: &mut [R],
     timing: &Timing,
-    mut turn: impl FnMut(&mut R),
+    mut turn: impl AsyncFnMut(&mut R),
     noise: impl Fn(&R) -> f64,
 ) {
-    let (start, mut rng, mut order) = (Instant::now(), lottery(), Vec::from_iter(0..rivals.len()));
+    let (start, mut rng, mut order) =
+        (Instant::now(), unbiased_rng(), Vec::from_iter(0..rivals.len()));
     for round in 0..timing.rounds.max(MOST_ROUNDS) {
         let is_tight = || round >= 6 && !rivals.iter().any(|rival| noise(rival) > timing.tightness);
         if round >= timing.rounds && (start.elapsed().as_secs_f64() >= timing.seconds || is_tight())
@@ -31,18 +32,27 @@ pub(super) fn take_turns<R>(
             return;
         }
         rng.shuffle(&mut order);
-        order.iter().for_each(|&n| turn(&mut rivals[n]));
+        for &n in &order {
+            turn(&mut rivals[n]).await;
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use futures_lite::future::block_on;
+
     use super::*;
     use crate::statistics::{Estimate, least_seconds, noise};
 
     fn rounds_taken(timing: &Timing, time: impl Fn(usize) -> f64) -> usize {
         let mut rivals = [Vec::new()];
-        take_turns(&mut rivals, timing, |own| own.push(time(own.len())), |own| noise(own.clone()));
+        block_on(take_turns(
+            &mut rivals,
+            timing,
+            async |own| own.push(time(own.len())),
+            |own| noise(own.clone()),
+        ));
         rivals[0].len()
     }
 
@@ -62,11 +72,11 @@ mod tests {
         let mut rng = Rng::with_seed(1);
         let mut ratio = || {
             let (mut rivals, mut speed) = ([Vec::new(), Vec::new()], 1e6);
-            let turn = |own: &mut Vec<u64>| {
+            let turn = async |own: &mut Vec<u64>| {
                 speed *= 1.0 + 0.05 * rng.f64();
                 own.push((speed * (1.0 + 0.1 * rng.f64().powi(3))) as u64);
             };
-            take_turns(&mut rivals, &Timing::default(), turn, |_| f64::NAN);
+            block_on(take_turns(&mut rivals, &Timing::default(), turn, |_| f64::NAN));
             least_seconds(&rivals[0]) / least_seconds(&rivals[1])
         };
         let differs = |_: &usize| {

@@ -1,21 +1,20 @@
 //! A picture of a flow after some frames.
 
-use eddylab_solvers::{Error, Real, Registry};
+use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_simulation::scene::{Picture, Scene};
+use eddylab_solvers::Error;
 
-use super::{Limits, Simulation};
-use crate::record::{Case, Code, Measurement, Still};
-use crate::scene::{Picture, Scene};
+use crate::record::{Case, Measurement, Still};
 
-pub(super) fn still<T: Real>(
-    registry: &Registry,
+pub(super) async fn still<T: Scalar>(
+    platform: Platform<'_>,
     scene: &Scene,
     case: &Case,
 ) -> Result<Measurement, Error> {
-    let cpu = Code::Tuned.cpu(case.threads)?;
-    let mut simulation = Simulation::<T>::new(&scene.varied(case)?, registry, &case.backend, &cpu)?;
+    let mut simulation = super::simulation::<T>(platform, scene, case)?;
     for frame in 0..case.frames {
-        simulation.advance(frame, Limits::of(case))?;
+        simulation.advance(frame, case.limits()).await?;
     }
-    let picture = Some(Picture::of_flow(simulation.flow()));
+    let picture = Some(Picture::of_flow(simulation.session.flow().await?));
     Ok(Measurement::Still(Still { case: case.clone(), picture }))
 }

@@ -1,16 +1,19 @@
 //! One system from the middle of an exactly solved run, and how backends converge on it.
 
-use eddylab_solvers::poisson::{Backend, Poisson};
-use eddylab_solvers::{Error, Halt, Kernel, Real, Registry};
+use eddylab_simulation::ReferenceRun;
+use eddylab_simulation::executor::{
+    Clock, Limits, Opened, Platform, Scalar, Session, StepInputs, StepStats,
+};
+use eddylab_simulation::scene::Scene;
+use eddylab_solvers::Error;
+use eddylab_solvers::poisson::Poisson;
 
 use super::guard::{Deadline, Guard};
 use super::roughness::high_frequency_share;
 use super::rounds::take_turns;
-use super::stopwatch::Stopwatch;
-use super::{Placed, Twin, nanoseconds};
+use super::{Placed, nanoseconds};
 use crate::plan::Batch;
-use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Status};
-use crate::scene::Scene;
+use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Stage, Status};
 use crate::statistics::noise;
 
 /// The first frame after a case's lead-in.
@@ -21,12 +24,15 @@ pub(super) struct System<T> {
     history: Vec<Poisson<T>>,
 }
 
+/// A curve with its place in the plan, and its session or why that failed.
+type TimedCurve<T> = (usize, Curve, Result<Box<dyn Session<T>>, String>);
+
 /// More than any guess looks back by default.
 const HISTORY: usize = 8;
 
-impl<T: Real> System<T> {
+impl<T: Scalar> System<T> {
     pub fn new(scene: &Scene, case: &Case) -> Result<Self, Error> {
-        let mut exact = Twin::<T>::new(scene, &Code::Tuned.cpu(case.threads)?)?;
+        let mut exact = ReferenceRun::<T>::new(scene, &Code::Tuned.cpu(case.threads)?)?;
         let mut history = Vec::new();
         for frame in 0..case.lead_in {
             exact.advance(frame)?;
@@ -41,70 +47,71 @@ impl<T: Real> System<T> {
         Ok(Self { solved, history })
     }
 
-    fn backend(&self, registry: &Registry, case: &Case, code: Code) -> Result<Backend<T>, Error> {
-        let mut backend = registry.backend(&case.backend, &code.cpu(case.threads)?)?;
-        self.history.iter().for_each(|problem| backend.remember(problem));
-        backend.prepare(self.solved.operator())?;
-        Ok(backend)
+    fn open(&self, platform: Platform, case: &Case, code: Code) -> Opened<T> {
+        let mut session =
+            platform.open(self.solved.clone(), &case.backend, &code.cpu(case.threads)?)?;
+        self.history.iter().for_each(|problem| session.remember(problem));
+        session.prepare().map(|()| session)
     }
 
-    /// The problem after some iterations from the guess, the iterations taken, and their time.
-    fn solve(
+    /// Takes some iterations from the guess, over and over for `shortest` seconds.
+    async fn solve(
         &self,
-        backend: &mut Backend<T>,
+        session: &mut dyn Session<T>,
         iterations: usize,
-    ) -> Result<(Poisson<T>, usize, f64), Error> {
-        let (mut problem, mut watch) = (self.solved.clone(), Stopwatch::new(backend));
-        watch.predict(&mut problem);
-        watch.start(&mut problem)?;
-        let progress = watch.step(&mut problem, iterations);
-        watch.finish(&mut problem);
-        match progress.halt {
-            Some(Halt::Breakdown(cause)) => Err(cause),
-            _ => Ok((problem, progress.steps, watch.lap())),
-        }
+        shortest: f64,
+    ) -> Result<StepStats, Error> {
+        let (limits, clock) = (Limits::iterations(iterations), Clock::Kernel { shortest });
+        session.write_state(self.solved.clone().into());
+        session.step(&StepInputs { clock, remembers: false, ..StepInputs::new(limits) }).await
     }
 
-    pub fn pressure(&self, registry: &Registry, case: &Case) -> Result<Pressure, Error> {
-        let mut problem = match case.cap {
-            Some(cap) => self.solve(&mut self.backend(registry, case, Code::Tuned)?, cap)?.0,
-            None => self.solved.clone(),
-        };
+    pub async fn pressure(
+        &self,
+        platform: Platform<'_>,
+        case: &Case,
+    ) -> Result<Measurement, Error> {
+        let mut problem = self.solved.clone();
+        if let Some(cap) = case.cap {
+            let mut session = self.open(platform, case, Code::Tuned)?;
+            self.solve(&mut *session, cap, 0.0).await?;
+            problem.clone_from(session.read_state().await?.pressure());
+        }
         problem.project_solution();
         let values = problem.solution().iter().map(|p| p.wide() as f32).collect();
-        Ok(Pressure { case: case.clone(), values })
+        Ok(Measurement::Pressure(Pressure { case: case.clone(), values }))
     }
 
     /// The curve of each case on each code. Their repetitions are interleaved.
-    pub fn curves(
+    pub async fn curves(
         &self,
-        registry: &Registry,
+        platform: Platform<'_>,
         Batch { cases, timing, .. }: &Batch,
-        guard: Guard,
+        guard: Guard<'_>,
     ) -> Placed {
-        // Tracing is the warm-up.
-        let begin = |place: usize, case: &Case, implementation: Code| {
-            let mut points = Vec::new();
-            let backend = guard.run(place, |deadline| {
-                let mut backend = self.backend(registry, case, implementation)?;
-                self.trace(&mut backend, case, &mut points, deadline).map(|()| backend)
-            });
-            (
-                place,
-                Curve { case: case.clone(), implementation, status: Status::Completed, points },
-                backend,
-            )
-        };
-        let each = cases
-            .iter()
-            .flat_map(|own| timing.implementations.iter().map(|&code| begin(own.0, &own.1, code)));
-        let mut curves: Vec<_> = each.collect();
-        let turn = |(place, curve, backend): &mut (usize, Curve, Result<Backend<T>, String>)| {
-            let Ok(running) = backend else { return };
-            let timed =
-                guard.run(*place, |_| self.time(running, &mut curve.points, timing.shortest));
-            if let Err(cause) = timed {
-                *backend = Err(cause);
+        // Finding the points is the warm-up.
+        let mut curves = Vec::new();
+        for (place, case) in cases {
+            for &implementation in &timing.implementations {
+                let mut points = Vec::new();
+                let work = async |deadline| {
+                    let mut session = self.open(platform, case, implementation)?;
+                    self.find_points(&mut *session, case, &mut points, deadline)
+                        .await
+                        .map(|()| session)
+                };
+                let session = guard.run(*place, work).await;
+                let curve =
+                    Curve { case: case.clone(), implementation, status: Status::Completed, points };
+                curves.push((*place, curve, session));
+            }
+        }
+        let turn = async |(place, curve, session): &mut TimedCurve<T>| {
+            let Ok(running) = session else { return };
+            let work =
+                async |_| self.time(&mut **running, &mut curve.points, timing.shortest).await;
+            if let Err(cause) = guard.run(*place, work).await {
+                *session = Err(cause);
             }
         };
         let last_noise = |curve: &Curve| {
@@ -118,56 +125,53 @@ impl<T: Real> System<T> {
                     .collect(),
             )
         };
-        take_turns(&mut curves, timing, turn, |own| last_noise(&own.1));
-        let end =
-            |(place, curve, backend): (usize, Curve, Result<Backend<T>, String>)| match backend {
-                Ok(_) => (place, Measurement::Curve(curve)),
-                Err(cause) => (
-                    place,
-                    Measurement::Curve(Curve {
-                        status: Status::Failed(cause),
-                        points: Vec::new(),
-                        ..curve
-                    }),
-                ),
-            };
+        take_turns(&mut curves, timing, turn, |own| last_noise(&own.1)).await;
+        let end = |(place, curve, session): TimedCurve<T>| match session {
+            Ok(_) => (place, Measurement::Curve(curve)),
+            Err(cause) => (
+                place,
+                Measurement::Curve(Curve {
+                    status: Status::Failed(cause),
+                    points: Vec::new(),
+                    ..curve
+                }),
+            ),
+        };
         curves.into_iter().map(end).collect()
     }
 
     /// Times each point once, or for at least `shortest` seconds.
-    fn time(
+    async fn time(
         &self,
-        backend: &mut Backend<T>,
+        session: &mut dyn Session<T>,
         points: &mut [Point],
         shortest: f64,
     ) -> Result<(), Error> {
-        // One iteration brings it back into the cache, which its rivals have had since.
-        self.solve(backend, 1)?;
+        // One iteration brings it back into the cache, which the other backends have used since.
+        self.solve(session, 1, 0.0).await?;
         for point in points {
-            let (mut seconds, mut repeats) = (0.0, 0.0);
-            while repeats == 0.0 || seconds < shortest {
-                seconds += self.solve(backend, point.iterations)?.2;
-                repeats += 1.0;
-            }
-            point.nanoseconds.push(nanoseconds(seconds / repeats));
+            let stages = self.solve(session, point.iterations, shortest).await?.seconds;
+            let solve = stages.iter().filter(|own| own.0 != Stage::SetUp).map(|own| own.1);
+            point.nanoseconds.push(nanoseconds(solve.sum()));
         }
         Ok(())
     }
 
     /// Solves with 1, 2, 3, 4, 6, 8, 12, 16, … iterations, up to the tolerance or the cap.
-    fn trace(
+    async fn find_points(
         &self,
-        backend: &mut Backend<T>,
+        session: &mut dyn Session<T>,
         case: &Case,
         points: &mut Vec<Point>,
-        deadline: Deadline,
+        deadline: Deadline<'_>,
     ) -> Result<(), Error> {
         let (exact, cap) = (self.solved.solution(), case.cap.unwrap_or(1 << 20));
         let norm = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>().sqrt();
         let size = norm(&exact.iter().map(|x| x.wide()).collect::<Vec<f64>>());
         let mut asked = 1;
         loop {
-            let (mut problem, iterations, _) = self.solve(backend, asked)?;
+            let iterations = self.solve(session, asked, 0.0).await?.iterations;
+            let mut problem = session.read_state().await?.pressure().clone();
             let relative_residual = problem.relative_residual();
             problem.project_solution();
             let pairs = problem.solution().iter().zip(exact);

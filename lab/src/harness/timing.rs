@@ -2,94 +2,87 @@
 
 use std::collections::BTreeMap;
 
-use eddylab_solvers::poisson::{Backend, Poisson};
-use eddylab_solvers::{Cpu, Error, Halt, Kernel, Progress, Real, Registry};
+use eddylab_simulation::executor::{
+    Clock, DOWN, Limits, Platform, Scalar, Session, StepInputs, StepStats,
+};
+use eddylab_solvers::{Error, Real};
 
-use super::count::{Snapshot, Source, State};
+use super::count::{Snapshot, Source};
 use super::guard::Guard;
-use super::stopwatch::{Stopwatch, mean_seconds, seconds_of};
 use super::{memory, nanoseconds};
 use crate::plan::Timing;
-use crate::record::{Code, Run, Sample, Stage, Status};
-use crate::scene::DOWN;
+use crate::record::{Code, Run, Sample, Status};
 
 /// One case on one implementation.
-pub(super) struct Entrant<'a, T: Real> {
+pub(super) struct TimedCase<'a, T: Real> {
     code: Code,
     source: Source<'a>,
     snapshots: &'a [Snapshot<T>],
     lead_in: usize,
-    /// See [`Timing::shortest`].
-    shortest: f64,
-    cpu: Cpu,
-    backend: Backend<T>,
+    clock: Clock,
+    /// `None` if there is no frame to time.
+    session: Option<Box<dyn Session<T>>>,
     samples: Vec<Sample>,
     peak_bytes: Option<u64>,
     failure: Option<String>,
 }
 
-type Laps = Vec<(Stage, f64)>;
-
-impl<'a, T: Real> Entrant<'a, T> {
+impl<'a, T: Scalar> TimedCase<'a, T> {
     pub fn new(
-        registry: &Registry,
+        platform: Platform,
         source: Source<'a>,
         (run, snapshots): (&Run, &'a [Snapshot<T>]),
         code: Code,
         timing: &Timing,
     ) -> Result<Self, Error> {
-        let (cpu, lead_in, shortest) =
-            (code.cpu(run.case.threads)?, run.case.lead_in, timing.shortest);
-        let most = timing.work.map_or(usize::MAX, |work| (work / run.case.cells()).max(16));
+        let (case, cpu) = (&run.case, code.cpu(run.case.threads)?);
+        let most = timing.work.map_or(usize::MAX, |work| (work / case.cells()).max(16));
         let sample = |&Snapshot { frame, .. }: &Snapshot<T>| {
             let iterations = run.frames[frame].iterations.clamp(1, most);
             Sample { implementation: code, frame, iterations, nanoseconds: BTreeMap::new() }
         };
-        let (backend, samples) =
-            (registry.backend(&run.case.backend, &cpu)?, snapshots.iter().map(sample).collect());
-        let (peak_bytes, failure) = (None, None);
+        // It starts on a system alone, so that the warm-up measures only the backend's memory.
+        let open =
+            |last: &Snapshot<T>| platform.open(last.state.pressure().clone(), &case.backend, &cpu);
         Ok(Self {
             code,
             source,
             snapshots,
-            lead_in,
-            shortest,
-            cpu,
-            backend,
-            samples,
-            peak_bytes,
-            failure,
+            lead_in: case.lead_in,
+            clock: Clock::Kernel { shortest: timing.shortest },
+            session: snapshots.last().map(open).transpose()?,
+            samples: snapshots.iter().map(sample).collect(),
+            peak_bytes: None,
+            failure: None,
         })
     }
 
     /// Sets the backend up and solves once, for its memory, and then runs a frame for the caches.
-    pub fn warm_up(&mut self, guard: Guard, place: usize) {
-        let Some(snapshot) = self.snapshots.last() else { return };
-        let mut problem = match &snapshot.state {
-            State::Flow(flow) => flow.pressure().clone(),
-            State::System(problem, _) => problem.clone(),
-        };
-        let warmed = guard.run(place, |_| {
-            let (solved, bytes) = memory::peak_of(|| {
-                *self.backend.guess_mut() = snapshot.guess.fork();
-                self.backend.iterate(&mut problem, 1)
-            });
+    pub async fn warm_up(&mut self, guard: Guard<'_>, place: usize) {
+        let Some(last) = self.snapshots.last() else { return };
+        let work = async |_| {
+            let (session, clock) = (self.session(), Clock::Kernel { shortest: 0.0 });
+            let (stats, bytes) = memory::peak_of(async {
+                session.set_history(&last.history);
+                session.step(&StepInputs { clock, ..StepInputs::new(Limits::iterations(1)) }).await
+            })
+            .await;
             // The memory of a solver that times itself is another process's.
-            self.peak_bytes = bytes.filter(|_| self.backend.take_own_seconds().is_none());
-            solved.and_then(|_| self.frame(0))
-        });
-        self.failure = warmed.err();
+            self.peak_bytes = if stats?.is_self_timed { None } else { bytes };
+            self.frame(0).await
+        };
+        self.failure = guard.run(place, work).await.err();
     }
 
     /// Times each sampled frame once.
-    pub fn round(&mut self, guard: Guard, place: usize) {
+    pub async fn round(&mut self, guard: Guard<'_>, place: usize) {
         for n in 0..self.samples.len() {
             if self.failure.is_some() {
                 return;
             }
-            match guard.run(place, |_| self.frame(n)) {
+            match guard.run(place, async |_| self.frame(n).await).await {
                 Err(cause) => self.failure = Some(cause),
-                Ok(laps) => laps.into_iter().for_each(|(stage, seconds)| {
+                Ok(stats) => stats.seconds.into_iter().for_each(|(stage, seconds)| {
                     self.samples[n].nanoseconds.entry(stage).or_default().push(nanoseconds(seconds))
                 }),
             }
@@ -111,71 +104,24 @@ impl<'a, T: Real> Entrant<'a, T> {
         }
     }
 
-    fn frame(&mut self, n: usize) -> Result<Laps, Error> {
-        let (snapshot, cpu, shortest) = (&self.snapshots[n], &self.cpu.clone(), self.shortest);
-        *self.backend.guess_mut() = snapshot.guess.fork();
-        let (mut flow, scene) = match (snapshot.state.clone(), self.source) {
-            (State::Flow(flow), Source::Scene(scene)) => (flow, scene),
-            (State::System(mut problem, is_new), _) => {
-                self.backend.prepare(problem.operator())?;
-                if is_new {
-                    self.backend.forget_set_up();
-                }
-                return self.solve(n, &mut problem);
-            }
-            _ => unreachable!("a trace has no flow"),
-        };
-        let frame = self.lead_in + snapshot.frame;
-        let cue = scene.cue(frame, DOWN);
-        self.backend.prepare(flow.pressure().operator())?;
-        // A coarse clock needs each stage repeated, which must not move the flow that is solved for.
-        let mut spare = (shortest > 0.0).then(|| flow.clone());
-        let (moved, obstacles) = seconds_of(|| cue.arrange(&mut flow));
-        moved?;
-        let mut time = |flow: &mut _, stage: &dyn Fn(&mut eddylab_solvers::flow::Flow<T>)| {
-            let once = seconds_of(|| stage(flow)).1;
-            spare.as_mut().map_or(once, |spare| mean_seconds(shortest, || stage(spare)))
-        };
-        let mut laps = vec![
-            (Stage::Obstacles, obstacles),
-            (Stage::Advection, time(&mut flow, &|flow| flow.advect(cpu))),
-            (Stage::Forces, time(&mut flow, &|flow| flow.add_forces(cpu, &cue.touches))),
-            (Stage::Divergence, time(&mut flow, &|flow| _ = flow.pose(cpu))),
-        ];
-        laps.extend(self.solve(n, flow.pressure_mut())?);
-        laps.push((Stage::Gradient, time(&mut flow, &|flow| flow.project(cpu))));
-        Ok(laps)
+    fn session(&mut self) -> &mut dyn Session<T> {
+        self.session.as_deref_mut().expect("a case with snapshots has a session")
     }
 
-    fn solve(&mut self, n: usize, problem: &mut Poisson<T>) -> Result<Laps, Error> {
-        let (sample, mut watch) = (&mut self.samples[n], Stopwatch::new(&mut self.backend));
-        problem.set_target(0.0);
-        watch.prepare(problem.operator())?;
-        let (set_up, start) = (watch.lap(), web_time::Instant::now());
-        // The errors of a coarse clock's readings average out over the repeats.
-        let (mut sums, mut repeats, mut progress) = ([0.0; 3], 0.0, Progress::took(0));
-        while repeats == 0.0 || start.elapsed().as_secs_f64() < self.shortest {
-            watch.predict(problem);
-            sums[0] += watch.lap();
-            watch.start(problem)?;
-            sums[1] += watch.lap();
-            progress = watch.step(problem, sample.iterations);
-            sums[2] += watch.lap();
-            watch.finish(problem);
-            sums[1] += watch.lap();
-            repeats += 1.0;
+    /// Restores snapshot `n`, and runs its frame.
+    async fn frame(&mut self, n: usize) -> Result<StepStats, Error> {
+        let (snapshot, limits) =
+            (&self.snapshots[n], Limits::iterations(self.samples[n].iterations));
+        let mut inputs = StepInputs { clock: self.clock, ..StepInputs::new(limits) };
+        if let Source::Scene(scene) = self.source {
+            inputs.frame = scene.inputs(self.lead_in + snapshot.frame, DOWN);
         }
-        watch.remember(problem);
-        if let Some(Halt::Breakdown(cause)) = progress.halt {
-            return Err(cause);
-        }
-        sample.iterations = progress.steps.max(1);
-        let [guess, load, iterations] = sums.map(|sum| sum / repeats);
-        Ok(vec![
-            (Stage::SetUp, set_up),
-            (Stage::Guess, guess + watch.lap()),
-            (Stage::Load, load),
-            (Stage::Iterations, iterations),
-        ])
+        let session = self.session();
+        session.set_history(&snapshot.history);
+        session.write_state(snapshot.state.clone());
+        session.prepare()?;
+        let stats = session.step(&inputs).await?;
+        self.samples[n].iterations = stats.iterations.max(1);
+        Ok(stats)
     }
 }

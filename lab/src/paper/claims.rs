@@ -23,7 +23,6 @@ pub const CLAIMS: [(&str, &str); 8] = [
 
 /// One claim against one baseline: an entry of `claims.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Claim {
     /// One of the [`CLAIMS`].
     pub id: String,
@@ -64,7 +63,7 @@ pub struct Claim {
 type Figures = Result<Vec<f64>, String>;
 
 /// The runs at one tolerance.
-struct Evidence<'a> {
+struct RunsAtTolerance<'a> {
     runs: Vec<&'a Run>,
     curves: &'a [&'a Curve],
     tolerance: f64,
@@ -78,10 +77,10 @@ pub fn judge(records: Records) -> Vec<Claim> {
     let at = |tolerance: f64| {
         let mut runs = records.runs(experiment::CLAIMS);
         runs.retain(|run| run.case.tolerance == Some(tolerance));
-        let mut evidence = Evidence { runs, curves: &curves, tolerance, claims: Vec::new() };
-        evidence.judge_iterations();
-        [Code::Plain, Code::Tuned].into_iter().for_each(|code| evidence.judge_times(code));
-        evidence.claims
+        let mut judged = RunsAtTolerance { runs, curves: &curves, tolerance, claims: Vec::new() };
+        judged.judge_iterations();
+        [Code::Plain, Code::Tuned].into_iter().for_each(|code| judged.judge_times(code));
+        judged.claims
     };
     let runs = records.runs(experiment::CLAIMS);
     let was_run =
@@ -139,7 +138,7 @@ fn combined(claims: &[Claim], id: &str) -> &'static str {
     }
 }
 
-impl Evidence<'_> {
+impl RunsAtTolerance<'_> {
     fn judge_iterations(&mut self) {
         for baseline in ["gauss-seidel", "gauss-seidel+previous"] {
             let shares = self.ratios(METHOD, baseline, Run::iterations);

@@ -19,7 +19,6 @@ pub const HEADLINE: f64 = 1e-2;
 pub const EARLY_SWEEPS: usize = 16;
 
 /// The names of its experiments.
-#[allow(missing_docs, reason = "the file of that name describes each")]
 pub mod experiment {
     pub const CLAIMS: &str = "claims";
     pub const EARLY: &str = "stopped-early";

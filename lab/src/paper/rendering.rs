@@ -2,7 +2,7 @@
 
 use super::verdict::Rule;
 use super::{Claim, HEADLINE, Verdict, experiment};
-use crate::harness::Technique;
+use crate::record::Technique;
 use crate::record::{Code, Draw, Records};
 use crate::statistics::{Estimate, median};
 

@@ -8,7 +8,6 @@ use crate::record::{Case, Code};
 /// How cases are timed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Timing {
     /// The implementations to time. None times nothing.
     pub implementations: Vec<Code>,
@@ -57,8 +56,6 @@ impl Default for Timing {
 /// What to measure of each case in a [`Batch`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each is named for the measurement that it makes")]
 pub enum Kind {
     Run,
     Curve,
@@ -92,7 +89,6 @@ impl Kind {
 /// Cases that are measured together. They share the scene, grid, seed, lead-in, precision,
 /// particles and time step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Batch {
     /// The name under which its records are filed.
     pub experiment: String,

@@ -2,12 +2,11 @@
 //! takes, as JSON.
 
 mod batch;
-mod scenery;
 
 pub use batch::{Batch, Kind, Timing};
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
 use eddylab_solvers::Error;
 use indexmap::IndexMap;
-pub use scenery::{Scenery, Setting, Trace, TraceFrame};
 use serde::{Deserialize, Serialize};
 
 use crate::record::GpuClock;
@@ -16,11 +15,11 @@ const VERSION: u32 = 1;
 
 /// Everything that a run measures.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Plan {
     version: u32,
     /// The user's scenes.
-    pub scenery: Scenery,
+    #[serde(rename = "scenery")]
+    pub library: SceneLibrary,
     /// In the order in which they run.
     pub batches: Vec<Batch>,
     /// What times the render passes.
@@ -30,11 +29,11 @@ pub struct Plan {
 
 impl Plan {
     /// Refuses a picture, obstacles and the like, if no case has a flow to lay them over.
-    pub fn check_props(&self) -> Result<(), Error> {
+    pub fn check_options(&self) -> Result<(), Error> {
         let is_flow = |batch: &Batch| {
-            matches!(self.scenery.setting(&batch.first().scene), Ok(Setting::Flow(..)))
+            matches!(self.library.source(&batch.first().scene), Ok(SceneSource::Flow(..)))
         };
-        let given = self.scenery.props.describe();
+        let given = self.library.options.describe();
         match given.as_object().and_then(|given| given.keys().next()) {
             Some(key) if !self.batches.iter().any(is_flow) => {
                 let flag = format!(
@@ -53,13 +52,13 @@ impl Plan {
 
     /// Gives each case its place, counting from `first`. The seeds then take turns, so that a
     /// change in the machine's speed widens the intervals over them, and biases no setting.
-    pub fn new(scenery: Scenery, mut batches: Vec<Batch>, first: usize) -> Self {
+    pub fn new(library: SceneLibrary, mut batches: Vec<Batch>, first: usize) -> Self {
         let places = batches.iter_mut().flat_map(|batch| &mut batch.cases);
         places.zip(first..).for_each(|(entry, place)| entry.0 = place);
         for same in batches.chunk_by_mut(|a, b| a.experiment == b.experiment) {
             same.sort_by_key(|batch| batch.first().seed);
         }
-        Self { version: VERSION, scenery, batches, gpu_clock: GpuClock::Auto }
+        Self { version: VERSION, library, batches, gpu_clock: GpuClock::Auto }
     }
 
     /// Reads a plan that [`Plan::to_json`] wrote.
@@ -94,36 +93,37 @@ impl Plan {
             (!kept.cases.is_empty()).then_some(kept)
         };
         let batches = self.batches.iter().filter_map(filter).collect();
-        Self { scenery: self.scenery.clone(), batches, ..*self }
+        Self { library: self.library.clone(), batches, ..*self }
     }
 
     /// The batches whose times are compared or averaged with each other: every seed of a scene on
     /// one grid, in one precision. They must be measured on one machine.
-    pub fn contests(&self) -> Vec<Vec<&Batch>> {
-        let mut contests: IndexMap<_, Vec<&Batch>> = IndexMap::new();
+    pub fn comparison_groups(&self) -> Vec<Vec<&Batch>> {
+        let mut comparison_groups: IndexMap<_, Vec<&Batch>> = IndexMap::new();
         for batch in &self.batches {
             let case = batch.first();
             let key = (&batch.experiment, &case.scene, &case.grid, case.precision, case.particles);
-            contests.entry(key).or_default().push(batch);
+            comparison_groups.entry(key).or_default().push(batch);
         }
-        contests.into_values().collect()
+        comparison_groups.into_values().collect()
     }
 
-    /// Part `index` of `count`, from 0. Whole [`contests`](Self::contests) are dealt out, the
+    /// Part `index` of `count`, from 0. Whole [`comparison_groups`](Self::comparison_groups) are dealt out, the
     /// largest first, each to the part that has the least work so far.
     pub fn shard(&self, index: usize, count: usize) -> Self {
-        let work = |contest: &[&Batch]| -> u128 {
-            let cases = contest.iter().flat_map(|batch| batch.cases());
+        let work = |group: &[&Batch]| -> u128 {
+            let cases = group.iter().flat_map(|batch| batch.cases());
             cases.map(|case| case.cells() as u128 * case.frames.max(1) as u128).sum()
         };
-        let (mut contests, mut own) = (self.contests(), std::collections::HashSet::new());
-        contests.sort_by_cached_key(|contest| std::cmp::Reverse(work(contest)));
-        let mut loads = vec![0; count.min(contests.len())];
-        for contest in contests {
+        let (mut comparison_groups, mut own) =
+            (self.comparison_groups(), std::collections::HashSet::new());
+        comparison_groups.sort_by_cached_key(|group| std::cmp::Reverse(work(group)));
+        let mut loads = vec![0; count.min(comparison_groups.len())];
+        for group in comparison_groups {
             let least = (0..loads.len()).min_by_key(|&part| loads[part]).unwrap_or(0);
-            loads[least] += work(&contest);
+            loads[least] += work(&group);
             if least == index {
-                own.extend(contest.iter().flat_map(|batch| batch.places()));
+                own.extend(group.iter().flat_map(|batch| batch.places()));
             }
         }
         self.filtered(|_, place| own.contains(&place))

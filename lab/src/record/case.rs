@@ -1,12 +1,13 @@
 //! The full configuration of a measurement.
 
+use eddylab_simulation::executor::Limits;
+use eddylab_simulation::scene::Variation;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Implementation};
 use serde::{Deserialize, Serialize};
 
 /// One backend on one scene.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Case {
     /// The name of a built-in scene, a scene file or a trace.
     pub scene: String,
@@ -77,6 +78,20 @@ impl Case {
         Shape::new(&self.grid)
     }
 
+    /// When each of its solves stops.
+    pub fn limits(&self) -> Limits {
+        Limits { tolerance: self.tolerance, cap: self.cap }
+    }
+
+    /// What it changes of its scene.
+    pub fn variation(&self) -> Variation<'_> {
+        Variation {
+            advection: self.advection.as_deref(),
+            transfer: self.transfer.as_deref(),
+            time_step: self.time_step,
+        }
+    }
+
     /// The number of cells.
     pub fn cells(&self) -> usize {
         self.grid.iter().fold(1, |cells, &n| n.saturating_mul(cells))
@@ -86,7 +101,6 @@ impl Case {
 /// Who drives the simulation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Protocol {
     /// The backend does, so what it leaves unsolved comes back in the next frame.
     ClosedLoop,
@@ -109,7 +123,6 @@ impl Protocol {
 /// The scalar type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[allow(missing_docs, reason = "the names are Rust's")]
 pub enum Precision {
     F32,
     F64,
@@ -128,7 +141,6 @@ impl Precision {
 /// Which implementation was timed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Code {
     /// The scalar reference.
     Plain,

@@ -7,7 +7,6 @@ use crate::statistics::least_seconds;
 
 /// The convergence of a backend on the first frame after a case's lead-in.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Curve {
     /// What ran. The curve ends at its tolerance or its cap.
     pub case: Case,
@@ -21,7 +20,6 @@ pub struct Curve {
 
 /// One solve of a [`Curve`], from the guess.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Point {
     /// Iterations taken.
     pub iterations: usize,

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 /// A cluster of cores of one kind.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Core {
     /// `little`, `mid` or `big`, or `cpu` where all are alike.
     pub name: String,
@@ -18,7 +17,6 @@ pub struct Core {
 
 /// What the sensors said, where they could be read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Reading {
     /// The frequency that the kernel asked for. Hardware may give less.
     pub khz: Option<u64>,
@@ -28,7 +26,6 @@ pub struct Reading {
 
 /// The state of a core around one measurement.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Conditions {
     /// The cores that the work was pinned to, as the kernel confirmed before and after. Empty if it
     /// was not pinned.
@@ -45,7 +42,6 @@ pub struct Conditions {
 
 /// How much of the processor some timed work had, beside other programs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Load {
     /// By the wall clock, for the case and the rivals that it took turns with.
     pub seconds: f32,

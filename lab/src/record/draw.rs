@@ -1,12 +1,36 @@
 //! Measurements of the render pass.
 
+use eddylab_solvers::Error;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Status};
 
+/// A way to draw layers of smoke.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Technique {
+    /// The paper's: a texture for each layer, blended from the back to the front.
+    Slices,
+    /// The one that it rejects: a shader that steps along each pixel's ray.
+    RayMarch,
+}
+
+impl Technique {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 2] = [("slices", Self::Slices), ("ray-march", Self::RayMarch)];
+
+    /// As in experiment files and records.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
+
+    pub(crate) fn named(name: &str) -> Result<Self, Error> {
+        let found = Self::ALL.iter().find(|own| own.0 == name).map(|own| own.1);
+        found.ok_or_else(|| Error::unknown("technique", name, Self::ALL.map(|own| own.0)))
+    }
+}
+
 /// The upload and the draw of one frame of smoke. Its case's backend is the technique.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Draw {
     /// What ran. The grid's depth is the number of layers.
     pub case: Case,
@@ -22,7 +46,6 @@ pub struct Draw {
 
 /// An implementation of OpenGL ES or WebGL.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Graphics {
     /// As it names itself.
     pub renderer: String,

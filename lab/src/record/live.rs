@@ -9,7 +9,6 @@ use super::{Case, Reading, Stage, Status};
 /// Frames one after another, as an app runs them, each timed once. Unlike a [`Run`](super::Run),
 /// it keeps whatever the system did to them, so it has a real 99th percentile.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Live {
     /// What ran. There may be fewer frames than it asks for, if time ran out.
     pub case: Case,

@@ -3,13 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Curve, Draw, Live, Motion, Pass, Run, Status};
-use crate::scene::Picture;
+use eddylab_simulation::scene::Picture;
 
 /// The kinds of measurement. The kind is the name of the field that holds it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant holds a type of its name")]
 pub enum Measurement {
     Run(Run),
     Curve(Curve),
@@ -64,7 +62,6 @@ impl Measurement {
 
 /// A case that gave no result.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Lost {
     /// What ran.
     pub case: Case,
@@ -74,7 +71,6 @@ pub struct Lost {
 
 /// The pressure after the case's cap of iterations, on the system of a [`Curve`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Pressure {
     /// What ran. With no cap, the pressure is exact.
     pub case: Case,
@@ -85,7 +81,6 @@ pub struct Pressure {
 
 /// The smoke after some frames.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Still {
     /// What ran, and for how many frames.
     pub case: Case,

@@ -17,7 +17,8 @@ mod selection;
 pub use case::{Case, Code, Precision, Protocol};
 pub use curve::{Curve, Point};
 pub use device::{Conditions, Core, Load, Reading};
-pub use draw::{Draw, GpuClock, Graphics};
+pub use draw::{Draw, GpuClock, Graphics, Technique};
+pub use eddylab_simulation::executor::Stage;
 use eddylab_solvers::Error;
 pub use live::Live;
 pub use measurement::{Lost, Measurement, Pressure, Still};
@@ -26,7 +27,7 @@ pub use outline::{Look, Outline, Plot};
 pub use particles::{Moment, Motion, Pass};
 pub use plan_id::{PlanId, Shard};
 pub use provenance::Provenance;
-pub use run::{Frame, Run, Sample, Stage, Status};
+pub use run::{Frame, Run, Sample, Status};
 pub use selection::Records;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +36,6 @@ pub(crate) const SCHEMA: u32 = 1;
 
 /// One line of a file of records.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Record {
     /// The version of the format.
     pub schema: u32,

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// The title and the figures of an experiment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Outline {
     /// Of the report.
     pub title: String,
@@ -21,7 +20,6 @@ pub struct Outline {
 /// One figure: a line for each value of `series`, and a panel for each setting of the other axes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Plot {
     /// Of its files.
     pub name: String,
@@ -62,7 +60,6 @@ impl Plot {
 /// What a user may change of any figure.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Look {
     /// On the page.
     #[serde(skip_serializing_if = "Option::is_none")]

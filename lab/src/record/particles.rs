@@ -7,7 +7,6 @@ use crate::statistics::least_seconds;
 
 /// Passes over a cloud of particles.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Pass {
     /// What ran.
     pub case: Case,
@@ -32,7 +31,6 @@ impl Pass {
 
 /// What a scheme conserves over a scene.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Motion {
     /// What ran.
     pub case: Case,
@@ -44,7 +42,6 @@ pub struct Motion {
 
 /// Sums over the particles at one time, in SI units.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Moment {
     /// From the start.
     pub seconds: f64,

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 /// The build and the machine.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Provenance {
     /// Of eddylab.
     pub version: String,

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Code};
+use super::{Case, Code, Stage};
 use crate::statistics::{least_seconds, mean, noise};
 
 /// A case, frame by frame.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Run {
     /// What ran.
     pub case: Case,
@@ -30,7 +29,6 @@ pub struct Run {
 /// How a measurement ended.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Status {
     /// It ran to its end.
     Completed,
@@ -53,7 +51,6 @@ impl Status {
 
 /// What one frame's solve left.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Frame {
     /// Iterations taken.
     pub iterations: usize,
@@ -71,46 +68,8 @@ pub struct Frame {
     pub dropped_share: Option<f32>,
 }
 
-/// The parts of a frame that are timed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Stage {
-    /// Marking the cells of obstacles that moved.
-    Obstacles,
-    /// Of the velocity and the density.
-    Advection,
-    /// Touches and buoyancy.
-    Forces,
-    /// Forming the right-hand side.
-    Divergence,
-    /// The solver's set-up, if the operator changed.
-    SetUp,
-    /// Making the guess, and keeping its history.
-    Guess,
-    /// Copying into the solver's layout and back, and its first residual.
-    Load,
-    /// The solver's iterations.
-    Iterations,
-    /// Subtracting the pressure gradient.
-    Gradient,
-    /// Turning the density into RGBA8.
-    Pixels,
-    /// All the substeps of a solid.
-    Particles,
-}
-
-impl Stage {
-    /// The stages that make up a pressure solve.
-    pub const SOLVE: &[Self] = &[Self::SetUp, Self::Guess, Self::Load, Self::Iterations];
-    /// The other stages of a step of smoke.
-    pub const FLOW: &[Self] =
-        &[Self::Obstacles, Self::Advection, Self::Forces, Self::Divergence, Self::Gradient];
-}
-
 /// One frame, timed several times from the same state, with no residual checks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Sample {
     /// Which code ran.
     pub implementation: Code,

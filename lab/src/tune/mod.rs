@@ -31,7 +31,6 @@ const REFITS: usize = 5;
 
 /// What to search.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Tuning {
     /// The seconds that a solve may take, with its guess and any set-up.
     pub budget: f64,
@@ -44,7 +43,9 @@ pub struct Tuning {
 }
 
 /// Measures some cases of an experiment as real-time loops, and returns them in the same order.
-pub type Measure<'a> = &'a mut dyn FnMut(&str, Vec<Case>) -> Result<Vec<Live>, Error>;
+pub trait Measure: AsyncFnMut(&'static str, Vec<Case>) -> Result<Vec<Live>, Error> {}
+
+impl<F: AsyncFnMut(&'static str, Vec<Case>) -> Result<Vec<Live>, Error>> Measure for F {}
 
 fn by_accuracy(a: &Score, b: &Score) -> std::cmp::Ordering {
     a.divergence.total_cmp(&b.divergence)
@@ -60,19 +61,20 @@ impl Tuning {
         Case { backend, cap: Some(cap), tolerance: None, frames, ..self.base.clone() }
     }
 
-    fn trials(
+    async fn trials(
         &self,
-        measure: Measure,
+        measure: &mut impl Measure,
         frames: usize,
         candidates: Vec<(String, usize)>,
     ) -> Result<Vec<Score>, Error> {
         let lives =
-            measure(SEARCH, candidates.into_iter().map(|own| self.case(own, frames)).collect())?;
+            measure(SEARCH, candidates.into_iter().map(|own| self.case(own, frames)).collect())
+                .await?;
         Ok(lives.iter().map(|live| Score::of(&[live])).collect())
     }
 
     /// Runs the search. Its findings are in the records that `measure` makes.
-    pub fn search(&self, measure: Measure) -> Result<(), Error> {
+    pub async fn search(&self, measure: &mut impl Measure) -> Result<(), Error> {
         let (budget, frames) = (self.budget, self.base.frames);
         let with = |method: &str, guess: &str| match guess {
             "zero" => method.to_owned(),
@@ -85,15 +87,14 @@ impl Tuning {
         // What an iteration costs. One alone overstates it, so the estimate is made twice.
         let names =
             self.methods.iter().map(|method| with(&method.0, usual)).chain([METHOD.to_owned()]);
-        let costs = self.trials(measure, frames.min(6), names.map(|name| (name, 1)).collect())?;
+        let costs =
+            self.trials(measure, frames.min(6), names.map(|name| (name, 1)).collect()).await?;
         let is_viable = |score: &&Score| {
             score.divergence.is_finite() && (score.median <= budget || score.backend == METHOD)
         };
-        let costs = self.trials(
-            measure,
-            frames.min(8),
-            costs.iter().filter(is_viable).map(refit).collect(),
-        )?;
+        let costs = self
+            .trials(measure, frames.min(8), costs.iter().filter(is_viable).map(refit).collect())
+            .await?;
 
         let mut leaders = Vec::new();
         for (method, takes_omega) in &self.methods {
@@ -107,8 +108,11 @@ impl Tuning {
                 .map(|omega| format!("{method}{joint}omega={omega}"));
             let variants =
                 [method.clone()].into_iter().chain(relaxed).map(|name| (with(&name, usual), cap));
-            let Some(best) =
-                self.trials(measure, frames, variants.collect())?.into_iter().min_by(by_accuracy)
+            let Some(best) = self
+                .trials(measure, frames, variants.collect())
+                .await?
+                .into_iter()
+                .min_by(by_accuracy)
             else {
                 continue;
             };
@@ -118,7 +122,7 @@ impl Tuning {
                 .iter()
                 .filter(|&guess| guess != usual)
                 .map(|guess| (with(method, guess), cap));
-            leaders.extend(self.trials(measure, frames, others.collect())?);
+            leaders.extend(self.trials(measure, frames, others.collect()).await?);
             leaders.push(best);
         }
         // Guesses differ in cost, so those that overran are ranked again at a cap that fits.
@@ -134,7 +138,10 @@ impl Tuning {
         let finalists = leaders.iter().enumerate().filter(is_finalist).map(|own| own.1);
         let mut ladder: Vec<(String, usize)> = Vec::new();
         let paper = costs.iter().find(|own| own.backend == METHOD);
-        let paper = paper.map(|own| self.filled(measure, own.clone())).transpose()?;
+        let paper = match paper {
+            Some(own) => Some(self.filled(measure, own.clone()).await?),
+            None => None,
+        };
         for (backend, cap) in finalists.chain(&paper).map(refit) {
             for step in [1, 2, 4, 8].map(|share| (backend.clone(), cap.div_ceil(share))) {
                 if !ladder.contains(&step) {
@@ -142,7 +149,7 @@ impl Tuning {
                 }
             }
         }
-        let mut scores = self.trials(measure, frames, ladder)?;
+        let mut scores = self.trials(measure, frames, ladder).await?;
         scores.retain(|score| score.divergence.is_finite());
         let paper = scores
             .iter()
@@ -152,21 +159,21 @@ impl Tuning {
         scores.retain(|score| {
             score.median <= budget && leaders.iter().any(|own| own.backend == score.backend)
         });
-        self.confirm(measure, scores)?;
-        self.confirm(measure, paper.into_iter().collect())
+        self.confirm(measure, scores).await?;
+        self.confirm(measure, paper.into_iter().collect()).await
     }
 
     /// Raises a cap until it fills the budget. A short trial charges the fixed cost of loading to its
     /// few iterations, so each estimate falls short. The rivals' are made again at each step of their
     /// search, and the paper's method must have no less.
-    fn filled(&self, measure: Measure, mut score: Score) -> Result<Score, Error> {
+    async fn filled(&self, measure: &mut impl Measure, mut score: Score) -> Result<Score, Error> {
         for _ in 0..REFITS {
             let cap = score.cap_for(score.median, self.budget);
             if cap <= score.cap + score.cap / 20 {
                 break;
             }
             let tried =
-                self.trials(measure, self.base.frames, vec![(score.backend.clone(), cap)])?;
+                self.trials(measure, self.base.frames, vec![(score.backend.clone(), cap)]).await?;
             let Some(next) = tried.into_iter().find(|own| own.divergence.is_finite()) else {
                 break;
             };
@@ -177,7 +184,11 @@ impl Tuning {
 
     /// Tries the most accurate on unseen seeds until one fits. One that overruns goes back among
     /// the rest, at a lower cap.
-    fn confirm(&self, measure: Measure, mut scores: Vec<Score>) -> Result<(), Error> {
+    async fn confirm(
+        &self,
+        measure: &mut impl Measure,
+        mut scores: Vec<Score>,
+    ) -> Result<(), Error> {
         for _ in 0..ATTEMPTS {
             // Converged solves differ only by rounding, so the fastest of them is the best.
             let Some(least) = scores.iter().map(|score| score.divergence).reduce(f64::min) else {
@@ -190,7 +201,7 @@ impl Tuning {
             let chosen = scores.remove(fastest);
             let case = self.case((chosen.backend.clone(), chosen.cap), 3 * self.base.frames);
             let seeds = (1..=UNSEEN_SEEDS).map(|n| Case { seed: case.seed + n, ..case.clone() });
-            let lives = measure(CONFIRMATION, seeds.collect())?;
+            let lives = measure(CONFIRMATION, seeds.collect()).await?;
             let confirmed = Score::of(&Vec::from_iter(&lives));
             if confirmed.fits(self.budget) {
                 break;
@@ -205,7 +216,7 @@ impl Tuning {
             });
             if cap > 0 && confirmed.divergence.is_finite() {
                 let retried =
-                    self.trials(measure, self.base.frames, vec![(chosen.backend, cap)])?;
+                    self.trials(measure, self.base.frames, vec![(chosen.backend, cap)]).await?;
                 scores.extend(retried.into_iter().filter(|score| score.divergence.is_finite()));
             }
         }
@@ -224,7 +235,7 @@ mod tests {
         let mut tuning = Tuning::new(4e-3, Case::default());
         (tuning.methods, tuning.guesses) = (vec![("cg".into(), false)], vec!["previous".into()]);
         let mut confirmed = Vec::new();
-        let mut measure = |experiment: &str, cases: Vec<Case>| {
+        let mut measure = async |experiment: &str, cases: Vec<Case>| {
             let live = |case: &Case| {
                 let (mut live, cap) = (Live::new(case, Status::Completed), case.cap.unwrap());
                 live.nanoseconds.insert(Stage::Iterations, vec![nanoseconds(cap); case.frames]);
@@ -237,7 +248,7 @@ mod tests {
             };
             Ok(cases.iter().map(live).collect())
         };
-        tuning.search(&mut measure).unwrap();
+        futures_lite::future::block_on(tuning.search(&mut measure)).unwrap();
         assert!((3_500_000..=4_000_000).contains(confirmed.last().unwrap()), "{confirmed:?}");
     }
 }

@@ -9,7 +9,6 @@ const MOST_ITERATIONS: usize = 100_000;
 
 /// How one configuration did, over one or more runs.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Score {
     /// The method with its guess.
     pub backend: String,

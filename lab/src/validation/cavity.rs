@@ -4,7 +4,7 @@ use eddylab_solvers::Error;
 use eddylab_solvers::flow::FlowSettings;
 
 use super::finding::worst;
-use super::rig::Rig;
+use super::test_flow::TestFlow;
 use super::{Bound, Chart, Finding, Study};
 
 /// Ghia, Ghia and Shin 1982, table I: y, and u / U at Reynolds numbers of 100 and 1000.
@@ -29,29 +29,29 @@ const GHIA: [[f64; 3]; 15] = [
 const PUBLISHED: [(f64, f64, usize); 2] = [(100.0, 0.01, 48), (1000.0, 0.03, 80)];
 
 const ADVECTION: &str = "maccormack:order=2";
-/// The flow is steady once its profile changes by less than this in a spell of `side` steps.
+/// The flow is steady once its profile changes by less than this in an interval of `side` steps.
 const STEADY: f64 = 1e-4;
-const MOST_SPELLS: usize = 300;
+const MOST_INTERVALS: usize = 300;
 
 /// u on the vertical centre line, from the floor to the lid.
-fn profile(rig: &Rig, side: usize) -> Vec<f64> {
-    let rows = rig.flow.velocity().component(0).chunks(side + 1);
+fn profile(test: &TestFlow, side: usize) -> Vec<f64> {
+    let rows = test.flow.velocity().component(0).chunks(side + 1);
     let middles = rows.map(|row| (row[side / 2] + row[side.div_ceil(2)]) / (2 * side) as f64);
     [0.0].into_iter().chain(middles).chain([1.0]).collect()
 }
 
-/// The last profile, and how much it changed in the last spell.
-fn settle(study: &Study, side: usize, reynolds: f64) -> Result<(Vec<f64>, f64), Error> {
+/// The last profile, and how much it changed in the last interval.
+fn steady_profile(study: &Study, side: usize, reynolds: f64) -> Result<(Vec<f64>, f64), Error> {
     let mut settings = FlowSettings::default();
     // The lid moves a cell in a step, or less where viscosity acts faster than that.
     settings.time_step = (reynolds / 100.0).min(1.0) / side as f64;
     (settings.viscosity, settings.carry_pressure) = (1.0 / reynolds, true);
     settings.side_velocities[1][1] = [1.0, 0.0, 0.0];
-    let mut rig = Rig::gas(study, side, ADVECTION, settings)?;
-    let (mut u, mut change) = (profile(&rig, side), f64::INFINITY);
-    for _ in 0..MOST_SPELLS {
-        (0..side).try_for_each(|_| rig.step())?;
-        let before = std::mem::replace(&mut u, profile(&rig, side));
+    let mut test = TestFlow::gas(study, side, ADVECTION, settings)?;
+    let (mut u, mut change) = (profile(&test, side), f64::INFINITY);
+    for _ in 0..MOST_INTERVALS {
+        test.run(side)?;
+        let before = std::mem::replace(&mut u, profile(&test, side));
         change = worst(u.iter().zip(before).map(|(a, b)| a - b));
         if change < STEADY {
             break;
@@ -70,7 +70,7 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
     for &reynolds in if study.reynolds.is_empty() { &published } else { &study.reynolds[..] } {
         let column = published.iter().position(|&own| own == reynolds);
         let side = study.side(128, column.map_or(64, |column| PUBLISHED[column].2));
-        let (u, change) = settle(study, side, reynolds)?;
+        let (u, change) = steady_profile(study, side, reynolds)?;
         let y =
             Vec::from_iter((0..side + 2).map(|j| ((j as f64 - 0.5) / side as f64).clamp(0.0, 1.0)));
         let name = format!("Re {reynolds} at {side}x{side}");

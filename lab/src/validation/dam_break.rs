@@ -5,10 +5,10 @@ use eddylab_solvers::flow::Flow;
 use eddylab_solvers::grid::Shape;
 
 use super::finding::worst;
-use super::rig::CONVERGED;
+use super::test_flow::CONVERGED;
 use super::{Bound, Chart, Finding, Study, TRANSFERS};
-use crate::harness::Simulation;
-use crate::scene::{Props, Scene};
+use eddylab_simulation::scene::{Scene, SceneOptions};
+use eddylab_simulation::{Simulation, block_on};
 
 /// The area inside the surface, in cells, from 4 by 4 samples of each.
 fn volume(flow: &Flow<f64>) -> f64 {
@@ -45,19 +45,18 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
     let mut finding = Finding::new("A dam break", method);
     let mut chart = Chart::new("The volume", ["time (s)", "change in volume (%)"]);
     for transfer in TRANSFERS {
-        let props = Props { transfer: Some(transfer.to_owned()), ..Props::default() };
-        let scene = Scene::new("dam-break", shape, 0, &props)?;
-        let mut simulation =
-            Simulation::<f64>::new(&scene, study.registry, &study.solver, &study.cpu)?;
+        let options =
+            SceneOptions { transfer: Some(transfer.to_owned()), ..SceneOptions::default() };
+        let scene = Scene::new(study.platform.registry, "dam-break", shape, 0, &options)?;
         let (exact, time_step) =
-            (simulation.flow().droplets().len() as f64 / 4.0, scene.settings().time_step);
+            (scene.start::<f64>()?.droplets().len() as f64 / 4.0, scene.settings().time_step);
+        let mut simulation =
+            Simulation::<f64>::new(study.platform, scene, &study.solver, &study.cpu)?;
         let mut changes = Vec::new();
         for frame in 0..=(seconds / time_step).round() as usize {
-            simulation.advance(frame, CONVERGED)?;
-            changes.push([
-                frame as f64 * time_step,
-                100.0 * (volume(simulation.flow()) / exact - 1.0),
-            ]);
+            block_on(simulation.advance(frame, CONVERGED))?;
+            let flow = block_on(simulation.session.flow())?;
+            changes.push([frame as f64 * time_step, 100.0 * (volume(flow) / exact - 1.0)]);
         }
         let largest = worst(changes.iter().map(|change| change[1]));
         finding.check(

@@ -1,10 +1,9 @@
 //! What a case finds.
 
-use crate::scene::Picture;
+use eddylab_simulation::scene::Picture;
 
 /// The figures of one case, with what to draw of them.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Finding {
     /// What was simulated.
     pub title: &'static str,
@@ -22,7 +21,6 @@ pub struct Finding {
 
 /// What a figure must be.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Bound {
     AtMost(f64),
     AtLeast(f64),
@@ -30,7 +28,6 @@ pub enum Bound {
 
 /// One figure.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Check {
     /// What it is.
     pub what: String,
@@ -42,7 +39,6 @@ pub struct Check {
 
 /// Some curves on common axes.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Chart {
     /// What it shows.
     pub title: String,
@@ -56,7 +52,6 @@ pub struct Chart {
 
 /// Points in order.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Curve {
     /// For the legend.
     pub name: String,

@@ -4,13 +4,14 @@
 mod cavity;
 mod dam_break;
 mod finding;
-mod rig;
 mod slotted_disc;
 mod standing_wave;
 mod still_tank;
 mod taylor_green;
+mod test_flow;
 
-use eddylab_solvers::{Cpu, Error, Registry};
+use eddylab_simulation::executor::Platform;
+use eddylab_solvers::{Cpu, Error};
 pub use finding::{Bound, Chart, Check, Curve, Finding};
 
 type Case = fn(&Study) -> Result<Finding, Error>;
@@ -25,9 +26,8 @@ const CASES: [(&str, Case); 6] = [
 ];
 
 /// How the cases are run.
-#[non_exhaustive]
 pub struct Study<'a> {
-    registry: &'a Registry,
+    platform: Platform<'a>,
     cpu: Cpu,
     /// The backend that solves for the pressure.
     pub solver: String,
@@ -41,9 +41,9 @@ pub struct Study<'a> {
 
 impl<'a> Study<'a> {
     /// The full one.
-    pub fn new(registry: &'a Registry, cpu: Cpu) -> Self {
+    pub fn new(platform: Platform<'a>, cpu: Cpu) -> Self {
         let solver = "auto+previous".to_owned();
-        Self { registry, cpu, solver, side: None, reynolds: Vec::new(), is_quick: false }
+        Self { platform, cpu, solver, side: None, reynolds: Vec::new(), is_quick: false }
     }
 
     /// The names of the cases.

@@ -7,10 +7,10 @@ use eddylab_solvers::flow::FlowSettings;
 use eddylab_solvers::grid::Side;
 
 use super::finding::worst;
-use super::rig::{Rig, mean_error};
+use super::test_flow::{TestFlow, mean_error};
 use super::{Bound, Chart, Finding, SCHEMES, Study};
-use crate::scene::Picture;
 use crate::statistics::mean;
+use eddylab_simulation::scene::Picture;
 
 /// A new extreme of this size is rounding.
 const ROUNDING: f64 = 1e-12;
@@ -37,11 +37,11 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
     for scheme in SCHEMES {
         let mut settings = FlowSettings::default();
         (settings.sides, settings.time_step) = ([[Side::Open; 2]; 3], 1.0 / steps as f64);
-        let mut rig = Rig::gas(study, side, scheme, settings)?;
-        exact = rig.centres().map(disc).collect();
+        let mut test = TestFlow::gas(study, side, scheme, settings)?;
+        exact = test.centres().map(disc).collect();
         let (velocity, mut beyond) =
-            (rig.sampled(|[x, y]| [TAU * (0.5 - y), TAU * (x - 0.5)]), 0.0);
-        let found = rig.carry(&exact, &velocity, steps, |dye| {
+            (test.sampled(|[x, y]| [TAU * (0.5 - y), TAU * (x - 0.5)]), 0.0);
+        let found = test.carry(&exact, &velocity, steps, |dye| {
             beyond = worst(dye.iter().map(|value| value - value.clamp(0.0, 1.0)).chain([beyond]));
         });
         let error = 100.0 * mean_error(&found, &exact) / mean(exact.iter().copied());

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use eddylab_solvers::Error;
 use eddylab_solvers::flow::FlowSettings;
 
-use super::rig::Rig;
+use super::test_flow::TestFlow;
 use super::{Bound, Chart, Finding, Study, TRANSFERS};
 use crate::statistics::mean;
 
@@ -15,7 +15,7 @@ const PERIODS: f64 = 3.0;
 
 pub(super) fn run(study: &Study) -> Result<Finding, Error> {
     let side = study.side(64, 32);
-    let depth = Rig::depth(side);
+    let depth = TestFlow::depth(side);
     let period = TAU / (FlowSettings::default().gravity * PI * (PI * depth).tanh()).sqrt();
     let method = format!(
         "The surface of a half-full tank, a metre wide at {side}x{side}, starts as half a cosine of {AMPLITUDE} m. \
@@ -31,13 +31,14 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
         [x - size * (PI * y).cosh() * (PI * x).sin(), y + size * (PI * y).sinh() * (PI * x).cos()]
     };
     for transfer in TRANSFERS {
-        let mut rig = Rig::tank(study, side, transfer, place)?;
-        let offset = |rig: &Rig| mean(rig.flow.droplets().iter().map(|own| own.position[0] - 0.5));
+        let mut test = TestFlow::tank(study, side, transfer, place)?;
+        let offset =
+            |test: &TestFlow| mean(test.flow.droplets().iter().map(|own| own.position[0] - 0.5));
         let (first, time_step, mut offsets) =
-            (offset(&rig), rig.flow.settings().time_step, Vec::new());
+            (offset(&test), test.flow.settings().time_step, Vec::new());
         for step in 0..(PERIODS * period / time_step) as usize {
-            rig.step()?;
-            offsets.push([step as f64 * time_step, offset(&rig) / first]);
+            test.run(1)?;
+            offsets.push([step as f64 * time_step, offset(&test) / first]);
         }
         let turns = offsets.windows(2).filter(|pair| (pair[0][1] > 0.0) != (pair[1][1] > 0.0));
         let crossings = Vec::from_iter(

@@ -4,14 +4,14 @@ use eddylab_solvers::Error;
 use eddylab_solvers::flow::FlowSettings;
 
 use super::finding::worst;
-use super::rig::Rig;
+use super::test_flow::TestFlow;
 use super::{Bound, Chart, Finding, Study, TRANSFERS};
 
 const STEPS: usize = 240;
 
 pub(super) fn run(study: &Study) -> Result<Finding, Error> {
     let side = study.side(64, 24);
-    let (depth, gravity) = (Rig::depth(side), FlowSettings::default().gravity);
+    let (depth, gravity) = (TestFlow::depth(side), FlowSettings::default().gravity);
     let method = format!(
         "A tank a metre wide is half full, at {side}x{side}, for two seconds. Its pressure should be ρ g times \
          the depth, and nothing should move."
@@ -20,13 +20,13 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
     let mut chart = Chart::new("The pressure", ["height (m)", "p / ρ (m²/s²)"]);
     let exact = |y: f64| gravity * (depth - y).max(0.0);
     for transfer in TRANSFERS {
-        let (mut rig, mut fastest) = (Rig::tank(study, side, transfer, |at| at)?, 0.0);
+        let (mut test, mut fastest) = (TestFlow::tank(study, side, transfer, |at| at)?, 0.0);
         for _ in 0..STEPS {
-            rig.step()?;
-            fastest = worst([fastest, rig.flow.velocity().fastest() / side as f64]);
+            test.run(1)?;
+            fastest = worst([fastest, test.flow.velocity().fastest() / side as f64]);
         }
-        let pressures = rig.flow.pressure().solution().iter().map(|p| p / (side * side) as f64);
-        let points = Vec::from_iter(rig.centres().zip(pressures).map(|([_, y], p)| [y, p]));
+        let pressures = test.flow.pressure().solution().iter().map(|p| p / (side * side) as f64);
+        let points = Vec::from_iter(test.centres().zip(pressures).map(|([_, y], p)| [y, p]));
         let error = 100.0 * worst(points.iter().map(|&[y, p]| p - exact(y))) / exact(0.0);
         finding.check(
             format!("{transfer}: largest error, in % of the floor's pressure"),

@@ -6,14 +6,14 @@ use eddylab_solvers::Error;
 use eddylab_solvers::flow::FlowSettings;
 use eddylab_solvers::grid::Side;
 
-use super::rig::{Rig, mean_error};
+use super::test_flow::{TestFlow, mean_error};
 use super::{Bound, Chart, Finding, SCHEMES, Study};
 
 const ADVECTION: &str = "maccormack:order=2";
 /// On the usual box of side 2π.
 const REYNOLDS: f64 = 100.0;
 /// How long a dye is carried.
-const SPELL: f64 = 0.25;
+const DURATION: f64 = 0.25;
 /// By how much a measured order may fall short.
 const SLACK: f64 = 0.2;
 
@@ -44,12 +44,12 @@ fn decay(study: &Study, finding: &mut Finding) -> Result<(), Error> {
     let mut settings = settings(side, 0.5);
     (settings.viscosity, settings.carry_pressure) = (1.0 / (TAU * REYNOLDS), true);
     let (exact, time_step) = (2.0 * settings.viscosity * TAU * TAU, settings.time_step);
-    let mut rig = Rig::gas(study, side, ADVECTION, settings)?;
-    *rig.flow.velocity_mut() = rig.sampled(velocity);
-    let (first, mut speeds) = (rig.flow.speed(), vec![[0.0, 1.0]]);
+    let mut test = TestFlow::gas(study, side, ADVECTION, settings)?;
+    *test.flow.velocity_mut() = test.sampled(velocity);
+    let (first, mut speeds) = (test.flow.speed(), vec![[0.0, 1.0]]);
     for step in 1..=4 * side {
-        rig.step()?;
-        speeds.push([step as f64 * time_step, rig.flow.speed() / first]);
+        test.run(1)?;
+        speeds.push([step as f64 * time_step, test.flow.speed() / first]);
     }
     let [time, last] = speeds[4 * side];
     let what = format!("{side}x{side}: error in the decay rate, in %");
@@ -65,11 +65,11 @@ fn dye([x, y]: [f64; 2]) -> f64 {
     (TAU * x + 0.3).sin() * (TAU * y + 1.0).cos()
 }
 
-/// Where the fluid at a place was, a [`SPELL`] earlier.
+/// Where the fluid at a place was, a [`DURATION`] earlier.
 fn origin(mut at: [f64; 2]) -> [f64; 2] {
     const STEPS: usize = 32;
     let back = |at: [f64; 2], share: f64, speed: [f64; 2]| {
-        [0, 1].map(|a| at[a] - share * SPELL / STEPS as f64 * speed[a])
+        [0, 1].map(|a| at[a] - share * DURATION / STEPS as f64 * speed[a])
     };
     for _ in 0..STEPS {
         let a = velocity(at);
@@ -87,12 +87,13 @@ fn orders(study: &Study, finding: &mut Finding) -> Result<(), Error> {
     for side in [8, 4, 2, 1].map(|halvings| finest / halvings) {
         let mut exact = Vec::new();
         for (scheme, errors) in SCHEMES.into_iter().zip(&mut errors) {
-            let mut rig = Rig::gas(study, side, scheme, settings(side, 1.0))?;
+            let mut test = TestFlow::gas(study, side, scheme, settings(side, 1.0))?;
             if exact.is_empty() {
-                exact.extend(rig.centres().map(origin).map(dye));
+                exact.extend(test.centres().map(origin).map(dye));
             }
-            let (first, velocity) = (Vec::from_iter(rig.centres().map(dye)), rig.sampled(velocity));
-            let found = rig.carry(&first, &velocity, (SPELL * side as f64) as usize, |_| ());
+            let (first, velocity) =
+                (Vec::from_iter(test.centres().map(dye)), test.sampled(velocity));
+            let found = test.carry(&first, &velocity, (DURATION * side as f64) as usize, |_| ());
             errors.push([side as f64, mean_error(&found, &exact)]);
         }
     }
@@ -100,7 +101,8 @@ fn orders(study: &Study, finding: &mut Finding) -> Result<(), Error> {
         Chart::new("The error of each advection scheme", ["cells along a side", "mean error"]);
     chart.is_logarithmic = true;
     for (scheme, errors) in SCHEMES.into_iter().zip(errors) {
-        let least = Bound::AtLeast(study.registry.advection(scheme)?.order() as f64 - SLACK);
+        let least =
+            Bound::AtLeast(study.platform.registry.advection(scheme)?.order() as f64 - SLACK);
         finding.check(format!("{scheme}: order"), (errors[2][1] / errors[3][1]).log2(), least);
         chart.add(scheme, errors);
     }

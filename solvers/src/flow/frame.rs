@@ -223,11 +223,16 @@ impl<T: Real> Flow<T> {
     /// Turns gravity, as when a phone is tilted. It is `[0, -1, 0]` at first, and may be weaker or
     /// stronger.
     pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
-        if !gravity.iter().all(|g| g.abs() <= 100.0) {
-            return Err(Error::value("gravity", format!("{gravity:?}"), "within 100 of zero"));
+        Self::check_gravity(gravity).map(|()| self.up = gravity.map(|g| -g))
+    }
+
+    /// Refuses what [`set_gravity`](Self::set_gravity) would.
+    #[doc(hidden)]
+    pub fn check_gravity(gravity: [f64; 3]) -> Result<(), Error> {
+        match gravity.iter().all(|g| g.abs() <= 100.0) {
+            true => Ok(()),
+            false => Err(Error::value("gravity", format!("{gravity:?}"), "within 100 of zero")),
         }
-        self.up = gravity.map(|g| -g);
-        Ok(())
     }
 
     /// Stage 1: advects the velocity and the matter.

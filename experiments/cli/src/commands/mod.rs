@@ -10,19 +10,20 @@ mod parser;
 mod phone;
 mod report;
 mod reproduce;
+mod scene_flags;
 mod simulate;
 mod solve;
-mod staging;
 mod sweep;
 mod transfer;
 mod tune;
 mod validate;
 
 use clap::{FromArgMatches, Parser, Subcommand};
+use eddylab_simulation::executor::{Executor, Platform};
 use eddylab_solvers::Registry;
 use parser::{JobFlags, OutsideFlags};
 
-use crate::experiment_reader::{Library, Methods};
+use crate::experiment_reader::{ExperimentReader, Methods};
 use crate::run::{Runner, UserMethods};
 use eddylab_formats::failure::Result;
 
@@ -71,20 +72,28 @@ enum Command {
 
 /// What every command has to work with.
 struct Context {
+    executor: &'static dyn Executor,
     registry: Registry,
     methods: UserMethods,
     json: bool,
 }
 
-/// Reads experiments for whatever will run them.
-fn library<'a>(runner: &Runner<'a>) -> Library<'a> {
-    Library::new(match runner {
-        Runner::Here(registry, ..) => Methods::Here(registry),
-        Runner::Probe(probe) => Methods::Probe(&probe.description),
-    })
+impl Context {
+    fn platform(&self) -> Platform<'_> {
+        Platform { executor: self.executor, registry: &self.registry }
+    }
+
+    /// Reads experiments for whatever will run them.
+    fn reader<'a>(&'a self, runner: &Runner<'a>) -> ExperimentReader<'a> {
+        let methods = match runner {
+            Runner::Here(..) => Methods::Here,
+            Runner::Probe(probe) => Methods::Probe(&probe.description),
+        };
+        ExperimentReader::new(&self.registry, methods)
+    }
 }
 
-pub fn run(mut registry: Registry) -> Result<()> {
+pub fn run(executor: &'static dyn Executor, mut registry: Registry) -> Result<()> {
     let Some(matches) = parser::parse(&registry)? else { return Ok(()) };
     let Arguments { command, json } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -92,9 +101,9 @@ pub fn run(mut registry: Registry) -> Result<()> {
     let outside = parser::flags_of::<OutsideFlags>(name, own);
     let programs = outside.map_or(Ok(Vec::new()), |flags| flags.add_to(&mut registry))?;
     let jobs = parser::flags_of::<JobFlags>(name, own).and_then(|flags| flags.jobs);
-    let context = Context { registry, methods: UserMethods::new(programs), json };
+    let context = Context { executor, registry, methods: UserMethods::new(programs), json };
     let here =
-        Runner::Here(&context.registry, flags::threads_or_all(jobs), context.methods.clone());
+        Runner::Here(context.platform(), flags::threads_or_all(jobs), context.methods.clone());
     match command {
         Command::Reproduce(command) => command.run(&context, &here),
         Command::List => {
@@ -121,5 +130,5 @@ pub fn run(mut registry: Registry) -> Result<()> {
 
 /// The name and the summary of every scene: flows, then solids.
 fn scenes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    eddylab_lab::scene::SCENES.into_iter().chain(eddylab_lab::solids::SCENES)
+    eddylab_simulation::scene::SCENES.into_iter().chain(eddylab_simulation::solids::SCENES)
 }

@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Args, Subcommand};
 use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED};
-use eddylab_lab::plan::{Batch, Plan, Setting};
+use eddylab_lab::plan::{Batch, Plan};
 use eddylab_lab::record::Live;
-use eddylab_lab::scene::GridSize;
+use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::grid::Shape;
 
 use super::flags::{self, ClockFlags, EffortFlags, count};
-use super::staging::Staging;
+use super::scene_flags::SceneFlags;
 use super::{Context, reproduce, sweep, tune};
-use crate::experiment_reader::Library;
+use crate::experiment_reader::ExperimentReader;
 use crate::phone::{Connection, Probe, Via};
 use crate::run::Runner;
 use eddylab_formats::console;
@@ -34,9 +35,9 @@ pub struct Phone {
     #[command(flatten)]
     clock: ClockFlags,
     #[command(flatten)]
-    staging: Staging,
+    scene_flags: SceneFlags,
     #[command(flatten)]
-    reach: Reach,
+    device: DeviceFlags,
 }
 
 #[derive(Subcommand)]
@@ -49,7 +50,7 @@ enum Command {
 
 #[derive(Args)]
 #[command(next_help_heading = "The device")]
-struct Reach {
+struct DeviceFlags {
     /// adb, ssh:HOST for a board, qemu to emulate ARM here, or local for this machine's cores
     #[arg(long, global = true, value_name = "WAY", default_value = "adb")]
     via: Via,
@@ -79,7 +80,7 @@ struct Profile {
     #[arg(long, default_value = "smoke")]
     scene: String,
     /// Its grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
-    #[arg(long, visible_alias = "grid", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     grids: Vec<GridSize>,
     /// Its method with a guess, or the transfer of a solid [default: the paper's, and auto+previous]
     #[arg(long, value_name = "NAME")]
@@ -108,7 +109,7 @@ fn wait(text: &str) -> Result<f64, String> {
 
 impl Phone {
     fn connect(&self) -> Result<Probe> {
-        let Reach { via, serial, probe, cores, unpinned, cool_down } = &self.reach;
+        let DeviceFlags { via, serial, probe, cores, unpinned, cool_down } = &self.device;
         let cool_down = cool_down.unwrap_or(if *via == Via::Qemu { 0.0 } else { 60.0 });
         Probe::connect(Connection {
             via: via.clone(),
@@ -121,18 +122,18 @@ impl Phone {
     }
 
     /// The real-time loops, and the render passes that go with them.
-    fn budget(&self, library: &mut Library) -> Result<Vec<Batch>> {
+    fn budget(&self, reader: &mut ExperimentReader) -> Result<Vec<Batch>> {
         let (profile, effort) = (&self.profile, self.effort.chosen());
-        let scene = library.scenes.add(&profile.scene, Path::new(""))?;
+        let scene = reader.scenes.add(&profile.scene, Path::new(""))?;
         let (mut loops, mut draws) =
-            (library.built_in(BUDGET, effort)?, library.built_in(BUDGET_RENDERING, effort)?);
-        let (own_grid, is_solid) = match library.scenes.scenery.setting(&scene)? {
+            (reader.built_in(BUDGET, effort)?, reader.built_in(BUDGET_RENDERING, effort)?);
+        let (own_grid, is_solid) = match reader.scenes.library.source(&scene)? {
             // The usual series of grids is for 2D.
-            Setting::Flow(_, props) => (
-                props.grid.or(library.scenes.own_grid(&scene)?.filter(|own| own.len() == 3)),
+            SceneSource::Flow(_, options) => (
+                options.grid.or(reader.scenes.own_grid(&scene)?.filter(|own| own.len() == 3)),
                 false,
             ),
-            Setting::Solid(solid) => (Some(solid.grid), true),
+            SceneSource::Solid(solid) => (Some(solid.grid), true),
             _ => return Err(Failure::flag("--scene", "a trace can only be replayed")),
         };
         let own_grid = own_grid
@@ -154,7 +155,7 @@ impl Phone {
                     vec![profile.solver.clone().unwrap_or("mls:spline=quadratic".to_owned())];
                 (block.methods, block.caps) = (Vec::new(), Vec::new());
             } else if let Some(solver) = &profile.solver {
-                library.check_backend(solver).map_err(|cause| Failure::flag("--solver", cause))?;
+                reader.check_backend(solver).map_err(|cause| Failure::flag("--solver", cause))?;
                 (block.methods, block.caps) = (vec![solver.clone()], vec![profile.max_iters]);
             }
             if let Some(frames) =
@@ -171,38 +172,38 @@ impl Phone {
             }
         }
         draws.blocks.retain(|_| !is_solid && profile.sustained.is_none());
-        Ok([loops.batches(&library.scenes.scenery)?, draws.batches(&library.scenes.scenery)?]
+        Ok([loops.batches(&reader.scenes.library)?, draws.batches(&reader.scenes.library)?]
             .concat())
     }
 
-    fn plan(&self, runner: &Runner, matches: &ArgMatches) -> Result<Plan> {
-        let (mut library, profile) = (super::library(runner), &self.profile);
+    fn plan(&self, context: &Context, runner: &Runner, matches: &ArgMatches) -> Result<Plan> {
+        let (mut reader, profile) = (context.reader(runner), &self.profile);
         let is_wanted = |name: &str| {
             profile.only.iter().any(|only| only == name)
                 || profile.only.is_empty() && (name == "budget" || profile.sustained.is_none())
         };
-        let scene = library.scenes.add(&profile.scene, Path::new(""))?;
-        let unused = match library.scenes.scenery.setting(&scene)? {
+        let scene = reader.scenes.add(&profile.scene, Path::new(""))?;
+        let unused = match reader.scenes.library.source(&scene)? {
             _ if !is_wanted("budget") => &["scene", "grids", "solver"][..],
-            Setting::Solid(_) => &["max_iters"],
+            SceneSource::Solid(_) => &["max_iters"],
             _ => &[],
         };
         flags::refuse_named(matches, unused, "it has no effect on these sections and this scene")?;
         let dimensions =
-            library.scenes.most_dimensions([&scene].into_iter(), profile.grids.iter().copied())?;
-        let props = self.staging.props(dimensions)?;
-        if is_wanted("paper") && self.staging.changes_the_flow() {
+            reader.scenes.most_dimensions([&scene].into_iter(), profile.grids.iter().copied())?;
+        let options = self.scene_flags.options(dimensions)?;
+        if is_wanted("paper") && self.scene_flags.changes_the_flow() {
             return Err(Failure::Input(
                 "the paper's scenes take only --image: add `--only budget` to change the rest"
                     .to_owned(),
             ));
         }
-        library.scenes.scenery.props = props;
-        let mut batches = if is_wanted("budget") { self.budget(&mut library)? } else { Vec::new() };
+        reader.scenes.library.options = options;
+        let mut batches = if is_wanted("budget") { self.budget(&mut reader)? } else { Vec::new() };
         for name in ["paper", "mpm"].into_iter().filter(|name| is_wanted(name)) {
-            batches.extend(reproduce::section(name, self.effort.chosen(), &mut library)?);
+            batches.extend(reproduce::section(name, self.effort.chosen(), &mut reader)?);
         }
-        let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+        let mut plan = Plan::new(reader.scenes.library, batches, 0);
         self.clock.apply(&mut plan).map(|()| plan)
     }
 
@@ -213,15 +214,18 @@ impl Phone {
                 .and(flags::refuse::<Destination>(matches, why))?;
             flags::refuse::<EffortFlags>(matches, why)
                 .and(flags::refuse::<ClockFlags>(matches, why))
-                .and(flags::refuse::<Staging>(matches, why))?;
+                .and(flags::refuse::<SceneFlags>(matches, why))?;
             return match command {
                 Command::Sweep(sweep) => sweep.run(context, &Runner::Probe(&self.connect()?)),
                 Command::Tune(tune) => tune.run(context, &Runner::Probe(&self.connect()?)),
             };
         } else if let Some(path) = &self.profile.save_plan {
-            let plan =
-                self.plan(&Runner::Here(&context.registry, 1, Default::default()), matches)?;
-            plan.check_props()?;
+            let plan = self.plan(
+                context,
+                &Runner::Here(context.platform(), 1, Default::default()),
+                matches,
+            )?;
+            plan.check_options()?;
             output::claim_file(path, self.destination.force)?;
             output::write(path, &mut |out| out.write_all(plan.to_json().as_bytes()))?;
             match context.json {
@@ -238,7 +242,7 @@ impl Phone {
         }
         let probe = self.connect()?;
         let runner = Runner::Probe(&probe);
-        let plan = self.plan(&runner, matches)?;
+        let plan = self.plan(context, &runner, matches)?;
         runner.check(&plan)?;
         runner.run(&plan, &self.destination, "phone", context.json)
     }

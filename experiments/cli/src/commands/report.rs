@@ -8,10 +8,10 @@ use eddylab_lab::record::Look;
 use eddylab_solvers::registry::split_list;
 
 use super::{Context, flags};
-use crate::experiment_reader::{Library, Methods};
+use crate::experiment_reader::{ExperimentReader, Methods};
 use eddylab_formats::failure::Result;
 use eddylab_formats::output::{Destination, Part};
-use eddylab_report::{Evidence, Restyle};
+use eddylab_report::{RecordSet, Restyle};
 
 #[derive(Args)]
 pub struct Report {
@@ -65,9 +65,12 @@ impl Report {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let plots = self
             .figures
-            .map(|path| Library::new(Methods::Unchecked).read(&path, Effort::Standard))
+            .map(|path| {
+                ExperimentReader::new(&context.registry, Methods::Unchecked)
+                    .read(&path, Effort::Standard)
+            })
             .transpose()?;
-        let (evidence, mut look) = (Evidence::read(&self.runs)?, Look::default());
+        let (record_set, mut look) = (RecordSet::read(&self.runs)?, Look::default());
         (look.width_mm, look.font_size, look.only) =
             (self.width_mm, self.font_size, split_list(&self.only.join(",")));
         (look.axis_labels, look.limits) =
@@ -75,7 +78,7 @@ impl Report {
         look.labels = self.label.chunks(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
         let restyle =
             Restyle { plots: plots.map(|own| own.outline.figures), figure: self.figure, look };
-        let publication = eddylab_report::compose(&evidence, &restyle, context.json)?;
+        let publication = eddylab_report::compose(&record_set, &restyle, context.json)?;
         let folder = self.destination.open("report", Part::Report)?;
         eddylab_report::check(&folder)?;
         publication.write(&folder)

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use eddylab_lab::experiment::{BUILT_IN, Effort};
-use eddylab_lab::plan::{Batch, Plan, Scenery};
-use eddylab_lab::scene::{GridSize, Props};
+use eddylab_lab::plan::{Batch, Plan};
+use eddylab_simulation::library::SceneLibrary;
+use eddylab_simulation::scene::{GridSize, SceneOptions};
 
 use super::Context;
 use super::flags::{ClockFlags, EffortFlags};
-use crate::experiment_reader::Library;
+use crate::experiment_reader::ExperimentReader;
 use eddylab_formats::failure::Result;
 use eddylab_formats::output::Destination;
 use eddylab_formats::picture;
@@ -36,35 +37,40 @@ pub struct Reproduce {
 }
 
 /// The batches of the built-in experiments of one section.
-pub(super) fn section(name: &str, effort: Effort, library: &mut Library) -> Result<Vec<Batch>> {
+pub(super) fn section(
+    name: &str,
+    effort: Effort,
+    reader: &mut ExperimentReader,
+) -> Result<Vec<Batch>> {
     let mut batches = Vec::new();
     for own in BUILT_IN.iter().filter(|own| own.0 == name) {
-        let (mut experiment, scenery) = (library.built_in(own.1, effort)?, &library.scenes.scenery);
+        let (mut experiment, library) = (reader.built_in(own.1, effort)?, &reader.scenes.library);
         // The user's picture dissolves whole, on a grid of its own proportions.
         let dissolving = experiment.blocks.iter_mut().filter(|block| block.scenes == ["dissolve"]);
-        for (grid, picture) in
-            dissolving.flat_map(|block| &mut block.grids).zip(scenery.props.picture.iter().cycle())
+        for (grid, picture) in dissolving
+            .flat_map(|block| &mut block.grids)
+            .zip(library.options.picture.iter().cycle())
         {
             *grid = GridSize::Exact(picture.grid(grid.longest())?);
         }
-        batches.extend(experiment.batches(scenery)?);
+        batches.extend(experiment.batches(library)?);
     }
     Ok(batches)
 }
 
 impl Reproduce {
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
-        let (mut library, mut props, mut batches) =
-            (super::library(runner), Props::default(), Vec::new());
-        props.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
-        library.scenes.scenery = Scenery::with(props);
+        let (mut reader, mut options, mut batches) =
+            (context.reader(runner), SceneOptions::default(), Vec::new());
+        options.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
+        reader.scenes.library = SceneLibrary::with(options);
         for name in ["paper", "mpm"]
             .into_iter()
             .filter(|name| self.only.as_ref().is_none_or(|only| only == name))
         {
-            batches.extend(section(name, self.effort.chosen(), &mut library)?);
+            batches.extend(section(name, self.effort.chosen(), &mut reader)?);
         }
-        let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+        let mut plan = Plan::new(reader.scenes.library, batches, 0);
         self.clock.apply(&mut plan)?;
         runner.check(&plan)?;
         if self.dry_run {

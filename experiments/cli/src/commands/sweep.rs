@@ -7,14 +7,14 @@ use clap::Args;
 use eddylab_lab::experiment::{Block, Effort, Experiment};
 use eddylab_lab::plan::Plan;
 use eddylab_lab::record::{Code, Precision, Protocol, Shard};
-use eddylab_lab::scene::GridSize;
+use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::registry::split_list;
 use serde_json::json;
 
 use super::Context;
 use super::flags::{self, ClockFlags, EffortFlags, choice, count};
-use super::staging::Staging;
-use crate::experiment_reader::Library;
+use super::scene_flags::SceneFlags;
+use crate::experiment_reader::ExperimentReader;
 use crate::run::{Job, Journal, Runner, slurm};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
@@ -98,7 +98,7 @@ pub struct Sweep {
     #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
-    staging: Staging,
+    scene_flags: SceneFlags,
 }
 
 #[derive(Args)]
@@ -145,7 +145,7 @@ fn names(flag: &str, lists: &[String]) -> Result<Vec<String>> {
 }
 
 impl Sweep {
-    fn experiment(&self, library: &mut Library) -> Result<Experiment> {
+    fn experiment(&self, reader: &mut ExperimentReader) -> Result<Experiment> {
         let effort = self.effort.chosen();
         let solves = !(self.caps.is_empty()
             && self.tol.is_empty()
@@ -153,20 +153,21 @@ impl Sweep {
             && self.implementation.is_empty());
         if self.file.is_none()
             && self.times_transfers()
-            && (solves || self.frames.is_some() || self.untimed || self.staging.is_given())
+            && (solves || self.frames.is_some() || self.untimed || self.scene_flags.is_given())
         {
             let cause = "alone, it times transfers, and cannot be used with --caps, --tol or the other flags of a flow: add --methods to run liquids on them";
             return Err(Failure::flag("--transfers", cause));
         }
         let mut experiment = match &self.file {
-            Some(path) => library
-                .read(path, if effort == Effort::Full { effort } else { Effort::Standard })?,
+            Some(path) => {
+                reader.read(path, if effort == Effort::Full { effort } else { Effort::Standard })?
+            }
             None => Experiment::new("sweep"),
         };
         let scenes = self
             .scenes
             .iter()
-            .map(|scene| library.scenes.add(scene, Path::new("")))
+            .map(|scene| reader.scenes.add(scene, Path::new("")))
             .collect::<Result<Vec<_>>>()?;
         for block in &mut experiment.blocks {
             if self.file.is_none() && !self.times_transfers() {
@@ -182,8 +183,8 @@ impl Sweep {
         }
         let grids = experiment.blocks.iter().flat_map(|block| &block.grids);
         let scenes = experiment.blocks.iter().flat_map(|block| &block.scenes);
-        let dimensions = library.scenes.most_dimensions(scenes, grids.copied())?;
-        library.scenes.scenery.props = self.staging.props(dimensions)?;
+        let dimensions = reader.scenes.most_dimensions(scenes, grids.copied())?;
+        reader.scenes.library.options = self.scene_flags.options(dimensions)?;
         Ok(experiment)
     }
 
@@ -224,22 +225,22 @@ impl Sweep {
     }
 
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
-        let mut library = super::library(runner);
-        let (experiment, cluster) = (self.experiment(&mut library)?, &self.cluster);
+        let mut reader = context.reader(runner);
+        let (experiment, cluster) = (self.experiment(&mut reader)?, &self.cluster);
         let in_file = |cause: Failure| match (&self.file, cause) {
             (Some(path), Failure::Input(cause)) => Failure::file(path, cause),
             (_, cause) => cause,
         };
         let batches =
-            experiment.batches(&library.scenes.scenery).map_err(|cause| in_file(cause.into()))?;
-        let mut plan = Plan::new(library.scenes.scenery, batches, 0);
+            experiment.batches(&reader.scenes.library).map_err(|cause| in_file(cause.into()))?;
+        let mut plan = Plan::new(reader.scenes.library, batches, 0);
         self.clock.apply(&mut plan)?;
         runner.check(&plan).map_err(in_file)?;
         let mut job = runner.job("sweep", &plan.to_json(), Some(plan.cases()));
         if cluster.slurm && matches!(runner, Runner::Probe(_)) {
             return Err(Failure::flag("--slurm", "a phone is no cluster"));
         } else if let Some([own, all]) = cluster.shard {
-            let filled = plan.contests().len();
+            let filled = plan.comparison_groups().len();
             if own > filled {
                 console::warn(format_args!(
                     "shard {own} is empty: cases that are compared stay together, so this sweep \

@@ -5,16 +5,18 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
-use eddylab_lab::plan::{Batch, Kind, Plan, Setting, Timing};
+use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Outline, Precision};
-use eddylab_lab::scene::GridSize;
 use eddylab_lab::tune::Tuning;
+use eddylab_simulation::block_on;
+use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::Error;
 use eddylab_solvers::registry::split_list;
 
 use super::Context;
 use super::flags::{self, count};
-use super::staging::Staging;
+use super::scene_flags::SceneFlags;
 use crate::run::{Job, Journal, Runner};
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
@@ -51,26 +53,26 @@ pub struct Tune {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    staging: Staging,
+    scene_flags: SceneFlags,
 }
 
 impl Tune {
     /// The search, and an empty plan with its scene.
-    fn tuning(&self, runner: &Runner) -> Result<(Tuning, Plan)> {
-        let (mut library, mut base, known) =
-            (super::library(runner), Case::default(), runner.description());
-        base.scene = library.scenes.add(&self.scene, Path::new(""))?;
-        let Setting::Flow(..) = library.scenes.scenery.setting(&base.scene)? else {
+    fn tuning(&self, context: &Context, runner: &Runner) -> Result<(Tuning, Plan)> {
+        let (mut reader, mut base, known) =
+            (context.reader(runner), Case::default(), runner.description());
+        base.scene = reader.scenes.add(&self.scene, Path::new(""))?;
+        let SceneSource::Flow(..) = reader.scenes.library.source(&base.scene)? else {
             return Err(Failure::flag(
                 "--scene",
                 "the search runs in closed loop, so it needs a scene of smoke, fire or liquid",
             ));
         };
-        let grid = GridSize::or_own(self.grid, library.scenes.own_grid(&base.scene)?.as_deref())?;
+        let grid = GridSize::or_own(self.grid, reader.scenes.own_grid(&base.scene)?.as_deref())?;
         base.grid = grid.map_or(vec![128; 2], |grid| grid.extents().to_vec());
         (base.precision, base.threads, base.frames, base.lead_in) =
             (self.precision, self.threads, self.frames, 2);
-        library.scenes.scenery.props = self.staging.props(base.grid.len())?;
+        reader.scenes.library.options = self.scene_flags.options(base.grid.len())?;
         let chosen = |lists: &[String], all: Vec<String>| {
             Some(split_list(&lists.join(","))).filter(|names| !names.is_empty()).unwrap_or(all)
         };
@@ -89,7 +91,7 @@ impl Tune {
                     format!("`{method}` has a guess: give those with --guesses"),
                 ));
             }
-            library.check_backend(&method).map_err(|cause| Failure::flag("--methods", cause))?;
+            reader.check_backend(&method).map_err(|cause| Failure::flag("--methods", cause))?;
             let options = known
                 .methods
                 .iter()
@@ -102,16 +104,16 @@ impl Tune {
         }
         tuning.guesses = chosen(&self.guesses, known.guesses);
         for guess in &tuning.guesses {
-            library
+            reader
                 .check_backend(&format!("jacobi+{guess}"))
                 .map_err(|cause| Failure::flag("--guesses", cause))?;
         }
         let batches = Batch::of("tune", Kind::Live, &Timing::default(), [tuning.base.clone()]);
-        Ok((tuning, Plan::new(library.scenes.scenery, batches, 0)))
+        Ok((tuning, Plan::new(reader.scenes.library, batches, 0)))
     }
 
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
-        let ((tuning, sample), known) = (self.tuning(runner)?, runner.description());
+        let ((tuning, sample), known) = (self.tuning(context, runner)?, runner.description());
         runner.check(&sample)?;
         let job = runner.job("tune", &format!("{tuning:?}{}", sample.to_json()), None);
         let can_start =
@@ -125,9 +127,9 @@ impl Tune {
         for &core in if cores.is_empty() { &[None] } else { &cores[..] } {
             // The search is a function of its records, so a second attempt asks for the same places.
             let mut failure = None;
-            let searched = tuning.search(&mut |experiment, cases| {
+            let searched = block_on(tuning.search(&mut async |experiment, cases| {
                 let plan = Plan::new(
-                    sample.scenery.clone(),
+                    sample.library.clone(),
                     Batch::of(experiment, Kind::Live, &timing, cases),
                     next,
                 );
@@ -139,7 +141,7 @@ impl Tune {
                 let mut lives = measured
                     .map_err(|cause| Error::Failed { reason: failure.insert(cause).to_string() })?;
                 Ok(places.filter_map(|place| lives.remove(&place)).collect())
-            });
+            }));
             searched.map_err(|cause| failure.unwrap_or(cause.into()))?;
         }
         drop(progress);

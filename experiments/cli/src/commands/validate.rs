@@ -37,7 +37,7 @@ pub struct Validate {
 
 impl Validate {
     fn study<'a>(&self, context: &'a Context) -> Result<Study<'a>> {
-        let mut study = Study::new(&context.registry, Cpu::new());
+        let mut study = Study::new(context.platform(), Cpu::new());
         context.registry.backend::<f64>(&self.solver, &Cpu::new())?;
         (study.solver, study.reynolds, study.is_quick) =
             (self.solver.clone(), self.reynolds.clone(), self.quick);

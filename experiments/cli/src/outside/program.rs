@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use eddylab_lab::fingerprint;
 use eddylab_lab::record::{Origin, OriginKind};
+use eddylab_simulation::fingerprint;
 
 use super::process::{Fault, Process};
 

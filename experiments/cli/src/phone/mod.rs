@@ -8,9 +8,10 @@ mod stream;
 
 use std::path::PathBuf;
 
-use eddylab_lab::plan::{Plan, Setting};
+use eddylab_lab::plan::Plan;
 use eddylab_lab::record::{Provenance, Record};
 use eddylab_probe::{ADVANCED, Description, MEASURING};
+use eddylab_simulation::library::SceneSource;
 use link::Link;
 pub use link::Via;
 use machine::Machine;
@@ -47,7 +48,7 @@ impl Probe {
         link.install(&path, connection.probe.is_none())?;
         let fingerprint = format!(
             "{} {:?} {}",
-            eddylab_lab::fingerprint(&bytes),
+            eddylab_simulation::fingerprint(&bytes),
             connection.cores,
             connection.is_pinned
         );
@@ -75,7 +76,12 @@ impl Probe {
     }
 
     pub fn check(&self, plan: &Plan) -> Result<()> {
-        match plan.scenery.named.iter().find(|(_, setting)| matches!(setting, Setting::Trace(_))) {
+        match plan
+            .library
+            .named
+            .iter()
+            .find(|(_, setting)| matches!(setting, SceneSource::Trace(_)))
+        {
             Some((name, _)) => Err(Failure::Input(format!(
                 "`{name}` is a trace, which a probe cannot read: sweep it on this machine"
             ))),

@@ -1,6 +1,6 @@
 //! One frame of a flow, as a picture.
 
-use eddylab_lab::scene::{Picture, paint_liquid};
+use eddylab_simulation::scene::{Picture, paint_liquid};
 use eddylab_solvers::Real;
 use eddylab_solvers::flow::Flow;
 use image::imageops::{FilterType, interpolate_bilinear, resize};

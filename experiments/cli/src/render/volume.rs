@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use eddylab_lab::scene::Picture;
+use eddylab_simulation::scene::Picture;
 use eddylab_solvers::Real;
 use eddylab_solvers::flow::{Flow, Layers};
 use eddylab_solvers::grid::{Cell, Shape};

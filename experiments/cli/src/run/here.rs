@@ -2,14 +2,17 @@
 
 use std::cell::OnceCell;
 
-use eddylab_lab::harness::{Harness, Painter};
-use eddylab_lab::plan::{Kind, Plan, Setting};
+use eddylab_lab::harness::{DrawTimer, Harness};
+use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::{Case, Provenance};
-use eddylab_lab::scene::Scene;
-use eddylab_lab::solids::unit_grid;
 use eddylab_render::Screen;
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::Platform;
+use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::Scene;
+use eddylab_simulation::solids::unit_grid;
+use eddylab_solvers::Error;
 use eddylab_solvers::mpm::Stencil;
-use eddylab_solvers::{Error, Registry};
 
 use super::Journal;
 use super::watchdog::{self, Watchdog};
@@ -18,23 +21,23 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::particles::BYTES_EACH;
 use eddylab_formats::{format, memory};
 
-/// What a case holds for each cell: its simulation, its twin, snapshots, and solvers.
+/// What a case holds for each cell: its simulation, its reference run, snapshots, and solvers.
 const BYTES_PER_CELL: u64 = 1000;
 /// What each transfer holds in f64, for a particle and for a node of a dense grid.
 const BYTES_PER_PARTICLE: u64 = 250;
 const BYTES_PER_NODE: u64 = 64;
 
-/// What the particles of a liquid or a solid take in a case and its twin, for each cell.
+/// What the particles of a liquid or a solid take in a case and its reference run, for each cell.
 fn particle_bytes(plan: &Plan, case: &Case) -> Result<u64> {
     let each = 2 * BYTES_EACH as usize;
-    let bytes = match plan.scenery.setting(&case.scene)? {
-        Setting::Flow(base, props) if Scene::props(&base, &props)?.is_liquid() => {
+    let bytes = match plan.library.source(&case.scene)? {
+        SceneSource::Flow(base, options) if Scene::options(&base, &options)?.is_liquid() => {
             each << case.grid.len()
         }
-        Setting::Solid(scene) if case.grid.len() == 2 => {
+        SceneSource::Solid(scene) if case.grid.len() == 2 => {
             each * scene.most_particles(&unit_grid::<2>(case.shape()?)?) / case.cells()
         }
-        Setting::Solid(scene) => {
+        SceneSource::Solid(scene) => {
             each * scene.most_particles(&unit_grid::<3>(case.shape()?)?) / case.cells()
         }
         _ => 0,
@@ -42,13 +45,13 @@ fn particle_bytes(plan: &Plan, case: &Case) -> Result<u64> {
     Ok(bytes as u64)
 }
 
-pub fn check(registry: &Registry, plan: &Plan) -> Result<()> {
-    let harness = Harness::new(registry, &plan.scenery);
+pub fn check(platform: Platform, plan: &Plan) -> Result<()> {
+    let harness = Harness::new(platform, &plan.library);
     for batch in &plan.batches {
         harness.check(batch)?;
         let (first, count) = (batch.first(), batch.cases().len() as u64);
         let is_dense = |case: &&Case| {
-            registry.transfer(&case.backend).is_ok_and(|own| own.stencil != Stencil::Tuned)
+            platform.registry.transfer(&case.backend).is_ok_and(|own| own.stencil != Stencil::Tuned)
         };
         let room = match first.particles {
             Some(particles) => {
@@ -72,14 +75,14 @@ pub fn check(registry: &Registry, plan: &Plan) -> Result<()> {
 }
 
 pub fn measure(
-    registry: &Registry,
+    platform: Platform,
     jobs: usize,
     plan: &Plan,
     journal: &mut Journal,
     progress: &Progress,
 ) -> Result<()> {
     let (screen, watchdog) = (OnceCell::new(), Watchdog::start(journal.folder(), progress));
-    let mut harness = Harness::new(registry, &plan.scenery);
+    let mut harness = Harness::new(platform, &plan.library);
     (harness.jobs, harness.observer) = (jobs, &watchdog);
     harness.provenance = Provenance::here();
     harness.snapshot_cells = harness.snapshot_cells.min(memory::room_for(BYTES_PER_CELL / 2));
@@ -101,11 +104,12 @@ pub fn measure(
         ));
         if batch.kind == Kind::Draw {
             let opened = screen.get_or_init(|| Screen::headless(plan.gpu_clock)).as_ref();
-            harness.painter = opened.map(|screen| screen as &dyn Painter).map_err(String::clone);
+            harness.draw_timer =
+                opened.map(|screen| screen as &dyn DrawTimer).map_err(String::clone);
         }
-        harness.measure(batch, &mut |record| {
+        block_on(harness.measure(batch, &mut |record| {
             journal.add(record).map_err(|cause| Error::Failed { reason: cause.to_string() })
-        })?;
+        }))?;
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::{Destination, Folder, Part};
 use eddylab_formats::{attachments, records};
-use eddylab_report::Evidence;
+use eddylab_report::RecordSet;
 
 /// What a journal is to hold.
 pub struct Job<'a> {
@@ -209,7 +209,7 @@ impl Journal {
     }
 
     /// What is left to measure on a `machine` with so many kinds of core. What another machine has
-    /// begun of a contest does not count, because its times cannot be pooled with this one's.
+    /// begun of a comparison group does not count, because its times cannot be pooled with this one's.
     pub fn pending(&self, plan: &Plan, machine: &str, cores: usize) -> Plan {
         let has = |machine: &str, batch: &Batch, place: usize| {
             let held = self.held.get(machine).and_then(|places| places.get(&place));
@@ -218,13 +218,13 @@ impl Journal {
                 held.len() >= batch.records_each(cores) || held.contains(&(None, None))
             })
         };
-        let is_whole = |contest: &Vec<&Batch>| {
+        let is_whole = |group: &Vec<&Batch>| {
             self.held.keys().any(|any| {
-                contest.iter().all(|batch| batch.places().all(|place| has(any, batch, place)))
+                group.iter().all(|batch| batch.places().all(|place| has(any, batch, place)))
             })
         };
         let settled: HashSet<usize> = plan
-            .contests()
+            .comparison_groups()
             .into_iter()
             .filter(is_whole)
             .flatten()
@@ -242,7 +242,7 @@ impl Journal {
     }
 
     /// Draws the report and [finishes](Self::finish), unless the run was over before this command began.
-    pub fn publish(&self, json: bool) -> Result<Evidence> {
+    pub fn publish(&self, json: bool) -> Result<RecordSet> {
         let folder = self.folder.part(Part::Report);
         if self.is_resumed && !self.has_grown && folder.path(eddylab_report::PAGE).exists() {
             let fix = "pass --force to measure it again, or choose another --out; `eddylab report` redraws it";
@@ -252,9 +252,9 @@ impl Journal {
                 format!("this run is already complete: {fix}"),
             ));
         }
-        let evidence = Evidence::read(&[self.folder.path(records::NAME)])?;
-        eddylab_report::compose(&evidence, &eddylab_report::Restyle::default(), json)?
+        let record_set = RecordSet::read(&[self.folder.path(records::NAME)])?;
+        eddylab_report::compose(&record_set, &eddylab_report::Restyle::default(), json)?
             .write(&folder)?;
-        self.finish().map(|()| evidence)
+        self.finish().map(|()| record_set)
     }
 }

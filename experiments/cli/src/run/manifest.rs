@@ -19,7 +19,7 @@ pub struct Manifest {
 impl Manifest {
     /// For the work that some text identifies. The others are fingerprints.
     pub fn new(work: &str, binary: String, methods: String) -> Self {
-        Self { version: 1, plan: eddylab_lab::fingerprint(work.as_bytes()), binary, methods }
+        Self { version: 1, plan: eddylab_simulation::fingerprint(work.as_bytes()), binary, methods }
     }
 
     /// The same for other work.

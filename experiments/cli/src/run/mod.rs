@@ -10,11 +10,11 @@ pub mod slurm;
 mod user_methods;
 mod watchdog;
 
-use eddylab_lab::fingerprint;
 use eddylab_lab::plan::Plan;
 use eddylab_lab::record::PlanId;
 use eddylab_probe::Description;
-use eddylab_solvers::Registry;
+use eddylab_simulation::executor::Platform;
+use eddylab_simulation::fingerprint;
 pub use journal::{Job, Journal};
 use manifest::Manifest;
 use paths::without_paths;
@@ -29,7 +29,7 @@ use eddylab_formats::output::Destination;
 /// What measures.
 pub enum Runner<'a> {
     /// This process, with so many untimed cases at once.
-    Here(&'a Registry, usize, UserMethods),
+    Here(Platform<'a>, usize, UserMethods),
     Probe(&'a Probe),
 }
 
@@ -37,16 +37,16 @@ impl Runner<'_> {
     /// Its machine and its methods.
     pub fn description(&self) -> Description {
         match self {
-            Self::Here(registry, ..) => Description::new(registry, Vec::new()),
+            Self::Here(platform, ..) => Description::new(platform.registry, Vec::new()),
             Self::Probe(probe) => probe.description.clone(),
         }
     }
 
     /// Refuses a plan that cannot run, before any work.
     pub fn check(&self, plan: &Plan) -> Result<()> {
-        plan.check_props()?;
+        plan.check_options()?;
         match self {
-            Self::Here(registry, ..) => here::check(registry, plan),
+            Self::Here(platform, ..) => here::check(*platform, plan),
             Self::Probe(probe) => probe.check(plan),
         }
     }
@@ -99,8 +99,8 @@ impl Runner<'_> {
         progress.advance(plan.cases() - pending.cases());
         match self {
             _ if pending.batches.is_empty() => Ok(()),
-            Self::Here(registry, jobs, _) => {
-                here::measure(registry, *jobs, &pending, journal, progress)
+            Self::Here(platform, jobs, _) => {
+                here::measure(*platform, *jobs, &pending, journal, progress)
             }
             Self::Probe(probe) => probe::measure(probe, &pending, core, journal, progress),
         }

@@ -145,7 +145,7 @@ fn collect(shard: &Path, plan: &Plan, journal: &mut Journal) -> Result<()> {
 
 /// Submits the shards that are not complete, until all are or they have had their chances.
 pub fn run(plan: &Plan, journal: &mut Journal, most: usize, options: &[String]) -> Result<()> {
-    let (count, folder) = (most.min(plan.contests().len()), journal.folder().clone());
+    let (count, folder) = (most.min(plan.comparison_groups().len()), journal.folder().clone());
     let shards: Vec<Plan> = (0..count).map(|index| plan.shard(index, count)).collect();
     folder.write(SCRIPT, script(&folder, count)?.as_bytes())?;
     let places = Vec::from_iter((1..=count).map(|number| shard_folder(&folder, number, count)));

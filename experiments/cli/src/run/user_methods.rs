@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use eddylab_lab::fingerprint;
 use eddylab_lab::record::Origin;
+use eddylab_simulation::fingerprint;
 use indexmap::IndexSet;
 
 use crate::outside::Program;

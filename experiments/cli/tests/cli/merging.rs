@@ -68,7 +68,7 @@ fn a_speed_up_that_noise_could_explain_is_marked() {
     let desk = Desk::new();
     desk.succeed(&format!("{SWEEP} --grids 8 --out a"));
     let first = desk.records("a")[0]["run"].clone();
-    for (factors, is_drowned) in [([1, 4, 2], true), ([6, 6, 7], false)] {
+    for (factors, is_within_noise) in [([1, 4, 2], true), ([6, 6, 7], false)] {
         desk.rewrite("a", "made.jsonl", |record| {
             let (case, run) = (record["run"]["case"].clone(), &mut record["run"]);
             (run["samples"], run["frames"]) = (first["samples"].clone(), first["frames"].clone());
@@ -81,7 +81,10 @@ fn a_speed_up_that_noise_could_explain_is_marked() {
                 },
             );
         });
-        assert_eq!(desk.succeed("report made.jsonl").stdout.contains("Noise drowns"), is_drowned);
+        assert_eq!(
+            desk.succeed("report made.jsonl").stdout.contains("Noise drowns"),
+            is_within_noise
+        );
     }
 }
 

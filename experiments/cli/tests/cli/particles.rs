@@ -140,7 +140,7 @@ fn strays_are_dropped_or_clamped_only_when_asked() {
 #[test]
 fn every_solid_scene_runs_in_both_dimensions_and_its_frames_read_back() {
     let desk = Desk::new();
-    for (scene, _) in eddylab_lab::solids::SCENES {
+    for (scene, _) in eddylab_simulation::solids::SCENES {
         for grid in ["24x24", "24x18", "12x10x12"] {
             let ran = desk.succeed(&format!(
                 "simulate {scene} --grid {grid} --frames 3 --scale 4 --out run --force --json"

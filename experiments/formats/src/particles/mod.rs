@@ -9,8 +9,8 @@ use std::array::from_fn;
 use std::path::Path;
 
 use columns::{Columns, MASS, POSITION};
-use eddylab_solvers::mpm::{Grid, Particles, Transfer};
-use eddylab_solvers::{Cpu, Error, Real, Registry};
+use eddylab_solvers::mpm::{Grid, Particles, Transfer, TransferSettings};
+use eddylab_solvers::{Cpu, Error, Real};
 
 use super::decimals::Decimals;
 use super::delimited::Table;
@@ -108,8 +108,7 @@ fn with_density<T: Real, const D: usize>(
     density: f64,
 ) -> Result<Particles<T, D>, Error> {
     let (mut measured, mut weighed) = (particles.clone(), Particles::default());
-    Transfer::new(*grid, Registry::standard().transfer("pic")?, &Cpu::new())?
-        .estimate_volumes(&mut measured);
+    Transfer::new(*grid, TransferSettings::default(), &Cpu::new())?.estimate_volumes(&mut measured);
     let volume =
         measured.volumes().iter().map(|volume| volume.wide()).sum::<f64>() / measured.len() as f64;
     for (position, velocity) in particles.positions().iter().zip(particles.velocities()) {

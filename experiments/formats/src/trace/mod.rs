@@ -7,7 +7,7 @@ use std::hash::Hasher;
 use std::path::Path;
 
 use eddylab_lab::document::{self, Node};
-use eddylab_lab::plan::{Trace, TraceFrame};
+use eddylab_simulation::library::{Trace, TraceFrame};
 use eddylab_solvers::Error;
 use eddylab_solvers::grid::{Cell, Domain, Shape, Velocity};
 use eddylab_solvers::poisson::{Dropped, Operator, Poisson};

@@ -1,6 +1,6 @@
 //! Pictures and fields, side by side.
 
-use eddylab_lab::scene::Picture;
+use eddylab_simulation::scene::Picture;
 use plotters::prelude::DrawingBackend;
 
 use super::canvas::{Align, Canvas};

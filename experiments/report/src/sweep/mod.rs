@@ -10,8 +10,8 @@ use maud::html;
 
 use super::cases::{self, AXES};
 use super::digest::{Digest, Measure};
-use super::evidence::{Evidence, Sweep};
 use super::group::{Figured, Group, gather, groups_by};
+use super::record_set::{RecordSet, Sweep};
 use super::{Report, Section};
 
 pub(super) const SUMMARY: &str = "summary.csv";
@@ -31,7 +31,7 @@ struct Row<'a> {
     baseline: usize,
     speedup: Figured,
     /// The speed-up cannot be told from noise.
-    is_drowned: bool,
+    is_within_noise: bool,
     bound: Option<Bound>,
 }
 
@@ -84,9 +84,9 @@ impl Row<'_> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(evidence: &Evidence, sweep: &'a Sweep) -> Self {
+    fn new(record_set: &RecordSet, sweep: &'a Sweep) -> Self {
         let machines: Vec<String> =
-            (0..evidence.machines.len()).map(|machine| evidence.label(machine)).collect();
+            (0..record_set.machines.len()).map(|machine| record_set.label(machine)).collect();
         // Scenes of one name that differ in their props are numbered.
         let scene = |props: usize| {
             let namesakes = || {
@@ -108,7 +108,7 @@ impl<'a> Rows<'a> {
                 settings,
                 baseline: 0,
                 speedup: (f64::NAN, None),
-                is_drowned: false,
+                is_within_noise: false,
                 bound: None,
             }
         };
@@ -118,7 +118,9 @@ impl<'a> Rows<'a> {
                 .map(row);
         let mut rows: Vec<Row> = Vec::new();
         for (_, rivals) in gather(all, |row| {
-            eddylab_lab::fingerprint(row.settings[..row.settings.len() - 1].join("\n").as_bytes())
+            eddylab_simulation::fingerprint(
+                row.settings[..row.settings.len() - 1].join("\n").as_bytes(),
+            )
         }) {
             let baseline = rows.len();
             for mut row in rivals {
@@ -134,7 +136,7 @@ impl<'a> Rows<'a> {
                 }
                 let first = rows.get(baseline).unwrap_or(&row);
                 let noise = row.get(Measure::Noise).0 + first.get(Measure::Noise).0;
-                row.is_drowned = rows.len() > baseline
+                row.is_within_noise = rows.len() > baseline
                     && speedup.1.map_or(speedup.0.ln().abs() < noise, |[low, high]| {
                         (low..=high).contains(&1.0) && high > WIDE * low
                     });
@@ -171,9 +173,9 @@ impl<'a> Rows<'a> {
     /// What a reader must know before trusting the figures.
     fn warnings(&self) -> Vec<String> {
         let count = |is: &dyn Fn(&Row) -> bool| self.rows.iter().filter(|row| is(row)).count();
-        let drowned = count(&|row| row.is_drowned);
+        let within_noise = count(&|row| row.is_within_noise);
         let warnings = [
-            (drowned > 0, format!("Noise drowns the effect in {drowned} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
+            (within_noise > 0, format!("Noise hides the difference in {within_noise} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
             (count(&|row| row.bound.is_some()) > 0, "A speed-up with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.".to_owned()),
             (self.is_trace.contains(&true), "Results on a trace are replay only: guesses see exact pressures, and nothing left unsolved comes back.".to_owned()),
             (count(&|row| row.first().is_software) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
@@ -186,15 +188,19 @@ impl<'a> Rows<'a> {
 /// what the figures ask for that the records do not have.
 pub(super) fn add_to(
     report: &mut Report,
-    evidence: &Evidence,
+    record_set: &RecordSet,
     plots: Option<&[Plot]>,
     json: bool,
 ) -> Vec<String> {
     let (mut summary, mut missing) = (None, Vec::new());
-    for (number, (name, sweep)) in (1..).zip(&evidence.sweeps) {
+    for (number, (name, sweep)) in (1..).zip(&record_set.sweeps) {
         let (rows, suffix) = (
-            Rows::new(evidence, sweep),
-            if evidence.sweeps.len() > 1 { format!("-experiment-{number}") } else { String::new() },
+            Rows::new(record_set, sweep),
+            if record_set.sweeps.len() > 1 {
+                format!("-experiment-{number}")
+            } else {
+                String::new()
+            },
         );
         let (first, count) = (&rows.rows[0], rows.rows.len());
         let seeds = rows.rows.iter().map(|row| row.group.runs.len());
@@ -236,7 +242,7 @@ pub(super) fn add_to(
             p.quiet { (rest(PAGE_ROWS)) }
         };
         let mut figures =
-            plots::draw(&rows, evidence, plots.unwrap_or(&sweep.outline.figures), &mut missing);
+            plots::draw(&rows, record_set, plots.unwrap_or(&sweep.outline.figures), &mut missing);
         figures.iter_mut().for_each(|figure| figure.name += &suffix);
         report.entitle(if suffix.is_empty() { &sweep.outline.title } else { "Experiments" });
         report.text += &format!(

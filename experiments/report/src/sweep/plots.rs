@@ -7,9 +7,9 @@ use super::{Row, Rows, axes, axis};
 use crate::caveats;
 use crate::cost::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
 use crate::digest::Measure;
-use crate::evidence::Evidence;
 use crate::figures::{Figure, Mark, Scale, Series};
 use crate::group::{gather, side};
+use crate::record_set::RecordSet;
 
 /// The panels of one plot, and the lines of one panel. The tables hold every case.
 const MAX_PANELS: usize = 8;
@@ -122,7 +122,7 @@ fn numbered(name: &str, number: usize, count: usize) -> String {
     if count > 1 { format!("{name}-{}", number + 1) } else { name.to_owned() }
 }
 
-fn figures(rows: &Rows, evidence: &Evidence, plot: &Plot) -> Vec<Figure> {
+fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
     let (Some(y), Some(series)) = (Measure::named(&plot.y), axis(&plot.series)) else {
         return Vec::new();
     };
@@ -185,7 +185,7 @@ fn figures(rows: &Rows, evidence: &Evidence, plot: &Plot) -> Vec<Figure> {
             );
             let replay = rows.is_trace[first.first().props].then_some("Replay only");
             figure.warning =
-                caveats::heading(evidence, first.first().machine, first.first().is_software)
+                caveats::heading(record_set, first.first().machine, first.first().is_software)
                     .filter(|_| is_timed)
                     .or(replay);
             figure.restyle(&plot.look);
@@ -222,34 +222,34 @@ fn by_frame(rows: &Rows) -> Vec<Figure> {
 /// Adds to `missing` whatever is asked for and cannot be drawn.
 pub(super) fn draw(
     rows: &Rows,
-    evidence: &Evidence,
+    record_set: &RecordSet,
     asked: &[Plot],
     missing: &mut Vec<String>,
 ) -> Vec<Figure> {
     if asked.is_empty() {
-        let usual = usual(rows).into_iter().flat_map(|plot| figures(rows, evidence, &plot));
+        let usual = usual(rows).into_iter().flat_map(|plot| figures(rows, record_set, &plot));
         return usual.chain(by_frame(rows)).collect();
     }
-    let draw = |plot: &Plot| {
-        let (drawn, Plot { name, x, y, series, look, .. }) = (figures(rows, evidence, plot), plot);
-        if drawn.is_empty() {
-            missing.push(format!(
-                "the figure `{name}` is not drawn: no case has both `{x}` and `{y}`"
-            ));
-        }
-        let is_series = |own: &String| {
-            let mut values = axis(series)
-                .into_iter()
-                .flat_map(|n| rows.rows.iter().map(move |row| &row.settings[n]));
-            values.any(|value| own == value || *own == format!("{series} {value}"))
-        };
-        let named = look.only.iter().chain(look.labels.iter().map(|own| &own.0));
-        missing.extend(
-            named.filter(|own| !is_series(own)).map(|own| {
+    let draw =
+        |plot: &Plot| {
+            let (drawn, Plot { name, x, y, series, look, .. }) =
+                (figures(rows, record_set, plot), plot);
+            if drawn.is_empty() {
+                missing.push(format!(
+                    "the figure `{name}` is not drawn: no case has both `{x}` and `{y}`"
+                ));
+            }
+            let is_series = |own: &String| {
+                let mut values = axis(series)
+                    .into_iter()
+                    .flat_map(|n| rows.rows.iter().map(move |row| &row.settings[n]));
+                values.any(|value| own == value || *own == format!("{series} {value}"))
+            };
+            let named = look.only.iter().chain(look.labels.iter().map(|own| &own.0));
+            missing.extend(named.filter(|own| !is_series(own)).map(|own| {
                 format!("the figure `{name}` names the series `{own}`, which no case has")
-            }),
-        );
-        drawn
-    };
+            }));
+            drawn
+        };
     asked.iter().flat_map(draw).collect()
 }

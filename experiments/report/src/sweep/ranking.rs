@@ -20,7 +20,7 @@ const MOST_COLUMNS: usize = 12;
 const MOST_MAPS: usize = 8;
 
 /// The rows of each setting, which differ only in their backend.
-fn contests<'a, 'b>(rows: &'a Rows<'b>) -> impl Iterator<Item = &'a [Row<'b>]> {
+fn comparison_groups<'a, 'b>(rows: &'a Rows<'b>) -> impl Iterator<Item = &'a [Row<'b>]> {
     rows.rows
         .chunk_by(|a, b| a.baseline == b.baseline)
         .filter(|own| own.len() > 1 && own[0].first().kind == Kind::Run)
@@ -31,8 +31,9 @@ fn ranks(rows: &Rows) -> Table {
     let time = |row: &Row| {
         Some(row.get(Measure::Time).0).filter(|time| *time > 0.0 && row.group.flaw().is_none())
     };
-    let slowness =
-        contests(rows).filter(|own| own[0].group.case.tolerance.is_some()).flat_map(|rivals| {
+    let slowness = comparison_groups(rows)
+        .filter(|own| own[0].group.case.tolerance.is_some())
+        .flat_map(|rivals| {
             let best = rivals.iter().filter_map(time).reduce(f64::min);
             rivals.iter().filter_map(move |row| {
                 best.map(|best| (&row.group.case.backend, time(row).map(|own| own / best)))
@@ -108,7 +109,7 @@ fn map(rows: &Rows, method: &str, ratios: &[(&Row, Figured)]) -> Figure {
 }
 
 fn maps(rows: &Rows) -> Vec<Figure> {
-    let ratios = contests(rows).flat_map(|rivals| {
+    let ratios = comparison_groups(rows).flat_map(|rivals| {
         rivals.iter().filter_map(move |row| {
             let (method, Some("advected")) = split_backend(&row.group.case.backend) else {
                 return None;

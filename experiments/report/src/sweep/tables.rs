@@ -31,7 +31,7 @@ fn is_self_reported(row: &Row) -> bool {
 fn note(rows: &Rows, row: &Row) -> String {
     let flags = [
         (rows.is_trace[row.first().props], "replay only"),
-        (row.is_drowned, "within noise"),
+        (row.is_within_noise, "within noise"),
         (row.has(|own| own.is_throttled), "throttled"),
         (row.has(|own| own.is_disturbed), "disturbed"),
         (row.has(|own| own.origins.iter().any(|own| own.kind == OriginKind::Python)), "Python"),
@@ -139,7 +139,7 @@ pub(super) fn json(rows: &Rows, row: &Row, experiment: &str) -> Box<RawValue> {
     (json["baseline"], json["flaw"]) =
         (json!(rows.rows[row.baseline].group.case.backend), json!(row.group.flaw()));
     (json["replay_only"], json["within_noise"]) =
-        (json!(rows.is_trace[first.props]), json!(row.is_drowned));
+        (json!(rows.is_trace[first.props]), json!(row.is_within_noise));
     (json["speedup_bound"], json["disturbed"]) =
         (json!(row.bound), json!(row.has(|own| own.is_disturbed)));
     (json["origins"], json["self_reported"]) = (json!(first.origins), json!(is_self_reported(row)));

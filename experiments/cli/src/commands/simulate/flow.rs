@@ -1,17 +1,18 @@
 //! Simulates smoke, fire and liquids.
 
 use clap::Args;
-use eddylab_lab::harness::{CheckedSimulation, Limits, Simulation, Solved};
-use eddylab_lab::record::{Case, Precision};
-use eddylab_lab::scene::{GridSize, Props, Scene};
+use eddylab_lab::record::Precision;
 use eddylab_lab::statistics::mean;
+use eddylab_simulation::executor::{Limits, Scalar};
+use eddylab_simulation::scene::{GridSize, Scene, SceneOptions, Variation};
+use eddylab_simulation::{CheckedSimulation, Solved, block_on};
 use eddylab_solvers::Real;
 use eddylab_solvers::flow::{Droplet, Flow, Matter};
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::poisson::Stop;
 use serde_json::json;
 
-use super::{ANIMATION, Film, Simulate};
+use super::{ANIMATION, FrameWriter, Simulate};
 use crate::commands::Context;
 use crate::commands::flags::{self, count};
 use crate::render;
@@ -55,17 +56,17 @@ impl FlowFlags {
 }
 
 impl Simulate {
-    pub(super) fn run_flow(&self, context: &Context, base: &str, own: &Props) -> Result<()> {
-        let known = Scene::props(base, own)?;
+    pub(super) fn run_flow(&self, context: &Context, base: &str, own: &SceneOptions) -> Result<()> {
+        let known = Scene::options(base, own)?;
         let given = GridSize::or_own(self.grid, known.grid.as_deref())?;
-        let mut props = self.staging.props(given.map_or(2, |grid| grid.dimensions()))?;
-        (props.advection, props.transfer, props.gravity) =
+        let mut options = self.scene_flags.options(given.map_or(2, |grid| grid.dimensions()))?;
+        (options.advection, options.transfer, options.gravity) =
             (self.flow.advection.clone(), self.transfer.clone(), self.gravity);
-        let (props, mut case) = (props.over(own), Case::default());
+        let (options, registry) = (options.over(own), &context.registry);
         let framed =
-            || props.picture.as_ref().map_or(Shape::new(&[128; 2]), |picture| picture.grid(128));
+            || options.picture.as_ref().map_or(Shape::new(&[128; 2]), |picture| picture.grid(128));
         let shape = given.map_or_else(framed, Ok)?;
-        Scene::check(base, shape, &props)?;
+        Scene::check(registry, base, shape, &options)?;
         if !known.is_liquid() && self.formats.iter().any(|format| format == "ply") {
             return Err(Failure::flag("--formats", "a gas has no particles to write as PLY"));
         }
@@ -75,15 +76,16 @@ impl Simulate {
         let ([nx, ny, nz], viewable) = (shape.size(), if known.grid.is_some() { 512 } else { 384 });
         let size = self
             .pixels(if nz > 1 { [nx + nz / 2, ny + (nx + nz) / 5] } else { [nx, ny] }, viewable)?;
-        case.time_step = self.dt;
-        let scene = Scene::new(base, shape, self.seed, &props)?.varied(&case)?;
+        let variation = Variation { time_step: self.dt, ..Variation::default() };
+        let scene =
+            Scene::new(registry, base, shape, self.seed, &options)?.varied(registry, variation)?;
         match self.precision.unwrap_or(Precision::F64) {
             Precision::F32 => self.run_flow_in::<f32>(context, &scene, size),
             Precision::F64 => self.run_flow_in::<f64>(context, &scene, size),
         }
     }
 
-    fn run_flow_in<T: Real>(
+    fn run_flow_in<T: Scalar>(
         &self,
         context: &Context,
         scene: &Scene,
@@ -95,47 +97,47 @@ impl Simulate {
         let (cpu, frames, solver, limits) =
             (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.flow.limits());
         let mut checked =
-            CheckedSimulation::<T>::new(scene, &context.registry, (solver, limits), &cpu)?;
-        let (mut film, progress, mut solves) = (
-            self.film_of(checked.simulation.flow(), frames)?,
+            CheckedSimulation::<T>::new(context.platform(), scene, (solver, limits), &cpu)?;
+        let (mut writer, progress, mut solves) = (
+            self.writer_for(block_on(checked.flow())?, frames)?,
             Progress::new(Some(frames)),
             Vec::new(),
         );
         progress.say("frames");
         let ran: Result<()> = (0..frames).try_for_each(|frame| {
-            let solved = checked.advance(frame, &|| Ok(())).map_err(|cause| {
+            let solved = block_on(checked.advance(frame, &|| Ok(()))).map_err(|cause| {
                 let kept = if frame > 0 {
-                    format!(". The frames before it are in {}", film.folder.path("").display())
+                    format!(". The frames before it are in {}", writer.folder.path("").display())
                 } else {
                     String::new()
                 };
                 Failure::Work(format!("frame {frame}: {cause}{kept}"))
             })?;
-            let flow = &*checked.simulation.flow();
-            if let Some(number) = film.number(frame) {
-                film.add(&number, &render::flow::draw(flow, size, scene.tilt(frame)))?;
-                self.write_fields(&film, &number, flow)?;
+            let flow = &*block_on(checked.flow())?;
+            if let Some(number) = writer.number(frame) {
+                writer.add(&number, &render::flow::draw(flow, size, scene.tilt(frame)))?;
+                self.write_fields(&writer, &number, flow)?;
             }
             if self.flow.trace {
-                trace::record(&film.folder, frame, flow.pressure())?;
+                trace::record(&writer.folder, frame, flow.pressure())?;
             }
             solves.push(solved);
             progress.tick();
             Ok(())
         });
         drop(progress);
-        let folder = film.close()?;
+        let folder = writer.close()?;
         ran?;
         if self.flow.export {
-            let problem = checked.simulation.flow().pressure();
+            let problem = block_on(checked.flow())?.pressure();
             system::export(&folder, problem.operator(), problem.rhs())?;
         }
         folder.finish()?;
-        self.summarise(context, &mut checked.simulation, &solves, &folder);
+        self.summarise(context, block_on(checked.flow())?, &solves, &folder);
         Ok(())
     }
 
-    fn film_of<T: Real>(&self, flow: &Flow<T>, frames: usize) -> Result<Film> {
+    fn writer_for<T: Real>(&self, flow: &Flow<T>, frames: usize) -> Result<FrameWriter> {
         let is_liquid = flow.field("fill").is_some();
         let kinds = [("fields", "vtk"), ("particles", "vtk"), ("particles", "ply")].into_iter();
         let kinds = kinds.filter(|(stem, end)| {
@@ -145,12 +147,18 @@ impl Simulate {
             .filter(|_| self.flow.trace);
         let has_mask = is_liquid || flow.domain().cells().is_some();
         let exported = system::export_names(has_mask).into_iter().filter(|_| self.flow.export);
-        self.film(frames, &Vec::from_iter(kinds), traced.chain(exported))
+        self.writer(frames, &Vec::from_iter(kinds), traced.chain(exported))
     }
 
-    fn write_fields<T: Real>(&self, film: &Film, number: &str, flow: &Flow<T>) -> Result<()> {
+    fn write_fields<T: Real>(
+        &self,
+        writer: &FrameWriter,
+        number: &str,
+        flow: &Flow<T>,
+    ) -> Result<()> {
         if self.formats.iter().any(|format| format == "vtk") {
-            film.folder
+            writer
+                .folder
                 .fill(&format!("fields-{number}.vtk"), &mut |out| fields::write_vtk(out, flow))?;
         }
         if self.formats.is_empty() || flow.field("fill").is_none() {
@@ -162,7 +170,7 @@ impl Simulate {
         let row = |Droplet { position: [x, y, z], velocity: [u, v, w], .. }| {
             [x, y, z, u, v, w, mass, 1.0].map(|own| own as f32)
         };
-        film.add_particles(
+        writer.add_particles(
             number,
             &Vec::from_iter(flow.droplets().into_iter().map(row)),
             &self.formats,
@@ -172,7 +180,7 @@ impl Simulate {
     fn summarise<T: Real>(
         &self,
         context: &Context,
-        simulation: &mut Simulation<T>,
+        flow: &mut Flow<T>,
         solves: &[Solved],
         folder: &Folder,
     ) {
@@ -187,10 +195,11 @@ impl Simulate {
         }
         let iterations = mean(solves.iter().map(|solved| solved.iterations as f64));
         let residual = solves.iter().map(|solved| solved.relative_residual).fold(0.0, f64::max);
-        let (shape, divergence) =
-            (simulation.flow().domain().shape(), simulation.flow().divergence());
-        let (method, animation) =
-            (simulation.delegate(), folder.path(ANIMATION).display().to_string());
+        let (shape, divergence) = (flow.domain().shape(), flow.divergence());
+        let (method, animation) = (
+            solves.last().and_then(|last| last.delegate.as_ref()),
+            folder.path(ANIMATION).display().to_string(),
+        );
         if context.json {
             return console::print_json(&json!({
                 "scene": self.scene,

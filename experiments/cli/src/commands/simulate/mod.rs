@@ -4,21 +4,21 @@ mod flow;
 mod solid;
 
 use clap::{ArgMatches, Args};
-use eddylab_lab::plan::Setting;
 use eddylab_lab::record::{Code, Precision};
-use eddylab_lab::scene::GridSize;
+use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::Cpu;
 use image::RgbImage;
 
 use super::Context;
 use super::flags::{self, count};
-use super::staging::Staging;
+use super::scene_flags::SceneFlags;
 use eddylab_formats::animation::{self, Animation};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::{Destination, Folder, Part};
 use eddylab_formats::particles::frames;
 use eddylab_formats::picture;
-use eddylab_formats::scenes::Scenes;
+use eddylab_formats::scenes::SceneFiles;
 use eddylab_formats::{console, format, memory};
 
 const ANIMATION: &str = "animation.gif";
@@ -73,24 +73,26 @@ pub struct Simulate {
     #[command(flatten)]
     flow: flow::FlowFlags,
     #[command(flatten)]
-    staging: Staging,
+    scene_flags: SceneFlags,
     #[command(flatten)]
     solid: solid::SolidFlags,
 }
 
 impl Simulate {
     pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
-        let (mut scenes, why) =
-            (Scenes::default(), format!("it does not apply to the scene `{}`", self.scene));
+        let (mut scenes, why) = (
+            SceneFiles::new(&context.registry),
+            format!("it does not apply to the scene `{}`", self.scene),
+        );
         let name = scenes.add(&self.scene, std::path::Path::new(""))?;
-        match scenes.scenery.setting(&name)? {
-            Setting::Flow(base, props) => {
+        match scenes.library.source(&name)? {
+            SceneSource::Flow(base, options) => {
                 flags::refuse::<solid::SolidFlags>(matches, &why)?;
-                self.run_flow(context, &base, &props)
+                self.run_flow(context, &base, &options)
             }
-            Setting::Solid(scene) => {
+            SceneSource::Solid(scene) => {
                 flags::refuse::<flow::FlowFlags>(matches, &why)
-                    .and(flags::refuse::<Staging>(matches, &why))?;
+                    .and(flags::refuse::<SceneFlags>(matches, &why))?;
                 self.run_solid(context, scene)
             }
             _ => Err(Failure::Input(format!(
@@ -123,17 +125,17 @@ impl Simulate {
 
     /// Takes the output folder, for a picture of each frame that is written and a file for each of
     /// the `kinds`, as stem and ending, and for some `others`. Call it once the input has been checked.
-    fn film(
+    fn writer(
         &self,
         frames: usize,
         kinds: &[(&str, &str)],
         others: impl Iterator<Item = String>,
-    ) -> Result<Film> {
+    ) -> Result<FrameWriter> {
         let name =
             std::path::Path::new(&self.scene).file_stem().unwrap_or_default().to_string_lossy();
         let folder = self.destination.open(&name, Part::Simulation)?;
         let digits = (frames - 1).to_string().len().max(4);
-        let film = Film { folder, animation: None, every: self.every, digits };
+        let writer = FrameWriter { folder, animation: None, every: self.every, digits };
         let of_frame = |number: String| {
             [("frame", "png")]
                 .iter()
@@ -141,17 +143,17 @@ impl Simulate {
                 .map(|(stem, end)| format!("{stem}-{number}.{end}"))
                 .collect::<Vec<_>>()
         };
-        let numbered = (0..frames).filter_map(|frame| film.number(frame)).flat_map(of_frame);
-        film.folder.check([ANIMATION.to_owned()].into_iter().chain(numbered).chain(others))?;
-        if film.folder.is_unfinished() {
+        let numbered = (0..frames).filter_map(|frame| writer.number(frame)).flat_map(of_frame);
+        writer.folder.check([ANIMATION.to_owned()].into_iter().chain(numbered).chain(others))?;
+        if writer.folder.is_unfinished() {
             console::note("This run was interrupted, and starts again from its first frame.");
         }
-        Ok(film)
+        Ok(writer)
     }
 }
 
 /// Numbered frames and their animation, at 30 frames a second.
-struct Film {
+struct FrameWriter {
     folder: Folder,
     /// From the first frame on. Until then, earlier output stays.
     animation: Option<Animation>,
@@ -159,7 +161,7 @@ struct Film {
     digits: usize,
 }
 
-impl Film {
+impl FrameWriter {
     /// The number in the names of a frame's files, if it is one to write.
     fn number(&self, frame: usize) -> Option<String> {
         frame.is_multiple_of(self.every).then(|| format!("{:01$}", frame / self.every, self.digits))

@@ -4,11 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use eddylab_lab::record::Precision;
-use eddylab_lab::scene::Written;
-use eddylab_lab::solids::{Barrier, Body, FRAME_TIME, SolidScene, Substance, unit_grid};
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::{Scalar, Session, StepInputs};
+use eddylab_simulation::solids::{
+    Body, ColliderShape, FRAME_TIME, SolidMaterial, SolidScene, unit_grid,
+};
+use eddylab_simulation::syntax::Parsed;
+use eddylab_solvers::Error;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings};
-use eddylab_solvers::{Error, Real};
+use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
 use serde_json::json;
 
 use super::{ANIMATION, Simulate};
@@ -26,7 +30,7 @@ pub struct SolidFlags {
     /// In place of the scene's bodies: a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
     /// repeated
     #[arg(long, value_name = "SHAPE")]
-    body: Vec<Written<Body>>,
+    body: Vec<Parsed<Body>>,
     /// In place of the scene's bodies: particles, in a box whose longest side is 1 metre
     #[arg(long, value_name = "FILE")]
     particles: Option<PathBuf>,
@@ -36,10 +40,10 @@ pub struct SolidFlags {
     /// In place of the scene's own: a ball, block or plane, such as
     /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
     #[arg(long, value_name = "SHAPE")]
-    collider: Vec<Written<Barrier>>,
+    collider: Vec<Parsed<ColliderShape>>,
     /// snow or elastic, with options as in snow:youngs=1e5,hardening=5
     #[arg(long, value_name = "NAME")]
-    material: Option<Written<Substance>>,
+    material: Option<Parsed<SolidMaterial>>,
     /// Solve for the elastic forces, which allows longer substeps
     #[arg(long)]
     semi_implicit: bool,
@@ -72,14 +76,14 @@ impl Simulate {
         self.transfer.as_deref().unwrap_or("mls:spline=quadratic")
     }
 
-    fn start<T: Real, const D: usize>(
+    fn start<T: Scalar, const D: usize>(
         &self,
         context: &Context,
         scene: &SolidScene,
-    ) -> Result<(Grid<D>, SolidSettings<D>, Solid<T, D>)> {
+    ) -> Result<(Grid<D>, SolidSettings<D>, Box<dyn Session<T>>)> {
         let (grid, flags) = (unit_grid::<D>(Shape::new(&scene.grid)?)?, &self.solid);
-        let (transfer, mut settings) =
-            (context.registry.transfer(self.solid_transfer())?, scene.settings(&grid)?);
+        context.registry.transfer(self.solid_transfer())?;
+        let mut settings = scene.settings(&grid)?;
         (settings.semi_implicit, settings.time_step) = (flags.semi_implicit, self.dt);
         memory::require(scene.most_particles(&grid) as u64, BYTES_EACH, "particles")
             .map_err(Failure::Input)?;
@@ -95,12 +99,15 @@ impl Simulate {
                 "there are no particles: the bodies are too small for the grid".to_owned(),
             ));
         }
-        let solid = Solid::new(grid, particles, transfer, settings.clone(), &self.cpu()?)?;
+        let start = (grid, particles, settings.clone());
+        let mut session =
+            context.platform().open_solid(start, self.solid_transfer(), &self.cpu()?)?;
+        let solid = block_on(session.solid::<D>())?;
         solid.longest_step(FRAME_TIME).map_err(|cause| Failure::Input(cause.to_string()))?;
-        Ok((grid, settings, solid))
+        Ok((grid, settings, session))
     }
 
-    fn run_solid_in<T: Real, const D: usize>(
+    fn run_solid_in<T: Scalar, const D: usize>(
         &self,
         context: &Context,
         scene: &SolidScene,
@@ -111,29 +118,34 @@ impl Simulate {
             if D == 2 { [nx, ny] } else { [shape.longest(), (3 * shape.longest()).div_ceil(4)] },
             560,
         )?;
-        let (grid, settings, mut solid) = self.start::<T, D>(context, scene)?;
-        let renderer = Renderer::new(&grid, &settings, solid.particles(), size);
+        let (grid, settings, mut session) = self.start::<T, D>(context, scene)?;
+        let first = block_on(session.solid::<D>())?.particles();
+        let (renderer, particles) = (Renderer::new(&grid, &settings, first, size), first.len());
         let usual = ["vtk", "ply"].map(str::to_owned);
         let formats = if self.formats.is_empty() { &usual } else { &self.formats[..] };
         let kinds = Vec::from_iter(formats.iter().map(|end| ("particles", &**end)));
-        let (mut film, progress, mut substeps) =
-            (self.film(count, &kinds, std::iter::empty())?, Progress::new(Some(count)), 0);
+        let (mut writer, progress, mut substeps) =
+            (self.writer(count, &kinds, std::iter::empty())?, Progress::new(Some(count)), 0);
         progress.say("frames");
         let ran = (0..count).try_for_each(|frame| {
             let failed = |cause: Error| Failure::Work(format!("frame {frame}: {cause}"));
-            substeps += if frame > 0 { solid.advance(FRAME_TIME).map_err(failed)? } else { 0 };
+            if frame > 0 {
+                let inputs = StepInputs::lasting(FRAME_TIME);
+                substeps += block_on(session.step(&inputs)).map_err(failed)?.iterations;
+            }
+            let solid = block_on(session.solid::<D>())?;
             solid.stable_step().map_err(failed)?;
             progress.tick();
-            let Some(number) = film.number(frame) else { return Ok(()) };
+            let Some(number) = writer.number(frame) else { return Ok(()) };
             let rows = frames::rows(solid.particles());
-            film.add(&number, &renderer.draw(&rows))?;
-            film.add_particles(&number, &rows, formats)
+            writer.add(&number, &renderer.draw(&rows))?;
+            writer.add_particles(&number, &rows, formats)
         });
         drop(progress);
-        let folder = film.close()?;
+        let folder = writer.close()?;
         ran.and_then(|()| folder.finish())?;
         let animation = folder.path(ANIMATION).display().to_string();
-        let (particles, transfer) = (solid.particles().len(), self.solid_transfer());
+        let transfer = self.solid_transfer();
         if context.json {
             console::print_json(&json!({
                 "scene": self.scene, "grid": shape.extents(), "frames": count, "transfer": transfer,

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use eddylab_lab::harness::Stopwatch;
 use eddylab_lab::record::{Code, Precision, Provenance};
+use eddylab_simulation::cpu::Stopwatch;
 use eddylab_solvers::grid::Domain;
 use eddylab_solvers::poisson::{
     Backend, Operator, Outcome, Poisson, Stop, StopRule, solve_watched,

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use eddylab_lab::scene::{Mover, Props, Written};
+use eddylab_simulation::scene::{MovingShape, SceneOptions};
+use eddylab_simulation::syntax::Parsed;
 
 use super::flags::within;
 use eddylab_formats::failure::{Failure, Result};
@@ -13,7 +14,7 @@ use eddylab_formats::{picture, touches};
 /// What a user brings to a scene.
 #[derive(Args)]
 #[command(next_help_heading = "The scene of a flow")]
-pub struct Staging {
+pub struct SceneFlags {
     /// The picture that the smoke starts as: PNG, JPEG, WebP, GIF or BMP
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
@@ -26,7 +27,7 @@ pub struct Staging {
     /// Add a ball, a cylinder or a block, such as ball:x=0.5,y=0.6,radius=0.1 or
     /// block:width=0.05,height=0.3,swing-x=0.2,period=4. May be repeated
     #[arg(long, value_name = "SHAPE")]
-    obstacle: Vec<Written<Mover>>,
+    obstacle: Vec<Parsed<MovingShape>>,
     /// How strongly thin smoke rises; below zero, thick smoke does
     #[arg(long, value_name = "ALPHA", allow_negative_numbers = true, value_parser = within(-1e3..=1e3))]
     buoyancy: Option<f64>,
@@ -41,7 +42,7 @@ pub struct Staging {
     sides: Option<Sides>,
 }
 
-impl Staging {
+impl SceneFlags {
     pub fn is_given(&self) -> bool {
         self.image.is_some() || self.changes_the_flow()
     }
@@ -56,19 +57,19 @@ impl Staging {
     }
 
     /// Reads the files, for grids of up to so many dimensions.
-    pub fn props(&self, dimensions: usize) -> Result<Props> {
-        let mut props = Props::default();
-        props.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
-        props.touches = self.touches.as_deref().map(touches::read).transpose()?;
-        props.mask = self.mask.as_deref().map(picture::read).transpose()?;
-        props.sides = self
+    pub fn options(&self, dimensions: usize) -> Result<SceneOptions> {
+        let mut options = SceneOptions::default();
+        options.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
+        options.touches = self.touches.as_deref().map(touches::read).transpose()?;
+        options.mask = self.mask.as_deref().map(picture::read).transpose()?;
+        options.sides = self
             .sides
             .as_ref()
             .map(|sides| sides.resolve(dimensions))
             .transpose()
             .map_err(|cause| Failure::flag("--sides", cause))?;
-        (props.obstacles, props.buoyancy) = (self.obstacle.clone(), self.buoyancy);
-        (props.viscosity, props.vorticity) = (self.viscosity, self.vorticity);
-        Ok(props)
+        (options.obstacles, options.buoyancy) = (self.obstacle.clone(), self.buoyancy);
+        (options.viscosity, options.vorticity) = (self.viscosity, self.vorticity);
+        Ok(options)
     }
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use eddylab_solvers::Error;
 use eddylab_solvers::mpm::{Collider, Grid, Material, Surface};
 
-use crate::scene::slots::{Slot, each, fill};
+use crate::syntax::slots::{Slot, each, fill};
 
 #[derive(Debug, Clone, PartialEq)]
 struct Form {
@@ -130,12 +130,12 @@ impl Body {
 /// A still `ball`, `block` or `plane`, as in `plane:y=0.2,nx=0.3,ny=1,friction=0.2`. A `friction`
 /// of `inf` is sticky.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Barrier {
+pub struct ColliderShape {
     form: Form,
     friction: f64,
 }
 
-impl FromStr for Barrier {
+impl FromStr for ColliderShape {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
@@ -146,7 +146,7 @@ impl FromStr for Barrier {
     }
 }
 
-impl Barrier {
+impl ColliderShape {
     pub(super) fn collider<const D: usize>(&self, grid: &Grid<D>) -> Result<Collider<D>, Error> {
         match self.form.surface(grid) {
             Surface::Plane { normal, .. } if normal == [0.0; D] => {
@@ -159,13 +159,13 @@ impl Barrier {
 
 /// `snow` or `elastic`, as in `snow:youngs=1e5,stretch=5e-3`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Substance {
+pub struct SolidMaterial {
     pub(super) material: Material,
     /// In kg / m³.
     pub density: f64,
 }
 
-impl FromStr for Substance {
+impl FromStr for SolidMaterial {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {

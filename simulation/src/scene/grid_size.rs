@@ -47,7 +47,7 @@ impl GridSize {
     }
 
     /// For a trial: a quarter along each axis, but not below 4.
-    pub(crate) fn quartered(self) -> Self {
+    pub fn quartered(self) -> Self {
         let quarter = |n: usize| (n / 4).max(n.min(4));
         match self {
             Self::Side(side) => Self::Side(quarter(side)),

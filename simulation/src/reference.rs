@@ -1,43 +1,61 @@
 //! The exactly solved run that others are measured against.
 
 use eddylab_solvers::flow::Flow;
+use eddylab_solvers::poisson::Poisson;
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 
-use super::{Limits, Simulation};
+use crate::cpu::CpuSession;
+use crate::executor::{DOWN, Limits, State, StepInputs};
 use crate::scene::Scene;
 
 /// What counts as exact. In f32 a solve ends sooner, at the limit of the precision.
-pub(super) const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
+const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
 
-pub(super) const EXACT_BACKEND: &str = "auto+previous";
-
-/// A run is unstable once its pressure is this many times the largest that its twin has had. A
-/// solve that merely stops early leaves a pressure of the twin's size or less.
+/// A run is unstable once its pressure is this many times the largest that the reference has had. A
+/// solve that merely stops early leaves a pressure of the reference's size or less.
 const PRESSURE: f64 = 10.0;
 
-/// It is also unstable once it must remove this many times the divergence that its twin has
+/// It is also unstable once it must remove this many times the divergence that the reference has
 /// removed in all frames together, which is about what never projecting would leave.
 const DIVERGENCE: f64 = 2.0;
 
+/// Solves a sequence of systems exactly, on the CPU, whatever executor is being measured.
+pub struct ExactSolver<T: Real>(CpuSession<T>);
+
+impl<T: Real> ExactSolver<T> {
+    pub fn new(start: impl Into<State<T>>, cpu: &Cpu) -> Self {
+        let backend = Some(Registry::reference_backend(cpu));
+        Self(CpuSession { state: start.into(), backend, cpu: cpu.clone() })
+    }
+
+    /// Solves the next system.
+    pub fn solve(&mut self, problem: Poisson<T>) -> Result<&Poisson<T>, Error> {
+        self.0.state = problem.into();
+        self.0.run_frame(&StepInputs::new(EXACT)).map(|_| self.0.state.pressure())
+    }
+}
+
 /// A scene with every pressure solved exactly.
-pub struct Twin<T: Real> {
-    simulation: Simulation<T>,
+pub struct ReferenceRun<T: Real> {
+    scene: Scene,
+    solver: ExactSolver<T>,
     largest_pressure: f64,
     /// The sum of ‖b‖₂ over the frames.
     all_divergence: f64,
 }
 
-impl<T: Real> Twin<T> {
+impl<T: Real> ReferenceRun<T> {
     /// The scene before frame 0.
     pub fn new(scene: &Scene, cpu: &Cpu) -> Result<Self, Error> {
-        let simulation = Simulation::new(scene, &Registry::standard(), EXACT_BACKEND, cpu)?;
-        Ok(Self { simulation, largest_pressure: 0.0, all_divergence: 0.0 })
+        let solver = ExactSolver::new(scene.start()?, cpu);
+        Ok(Self { scene: scene.clone(), solver, largest_pressure: 0.0, all_divergence: 0.0 })
     }
 
     /// Runs one frame.
     pub fn advance(&mut self, frame: usize) -> Result<(), Error> {
-        self.simulation.advance(frame, EXACT)?;
-        self.largest_pressure = self.largest_pressure.max(pressure_size(self.flow()));
+        let frame = self.scene.inputs(frame, DOWN);
+        self.solver.0.run_frame(&StepInputs { frame, ..StepInputs::new(EXACT) })?;
+        self.largest_pressure = pressure_size(self.flow()).max(self.largest_pressure);
         self.all_divergence += self.flow().pressure().rhs_norm();
         Ok(())
     }
@@ -51,16 +69,12 @@ impl<T: Real> Twin<T> {
     }
 
     /// The flow as it is now.
-    pub fn flow(&self) -> &Flow<T> {
-        &self.simulation.flow
-    }
-
-    pub(super) fn flow_mut(&mut self) -> &mut Flow<T> {
-        &mut self.simulation.flow
+    pub fn flow(&mut self) -> &mut Flow<T> {
+        self.solver.0.state.flow()
     }
 
     /// The root mean square of the difference in velocity, in box units a second.
-    pub(super) fn distance(&self, other: &Flow<T>) -> f64 {
+    pub fn distance(&mut self, other: &Flow<T>) -> f64 {
         let (a, b, shape) = (self.flow().velocity(), other.velocity(), other.domain().shape());
         let along = |axis| -> f64 {
             let pairs = a.component(axis).iter().zip(b.component(axis));

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use eddylab_solvers::Error;
 use eddylab_solvers::flow::Combustion;
 
-use super::slots::{each, fill};
+use crate::syntax::slots::{each, fill};
 
 /// How fuel burns, as in `rate=4,expansion=1`. No text gives the defaults.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -14,7 +14,6 @@ const SLIVER: f64 = 1e-6;
 /// One finger, which may move in a straight line. Positions are shares of the box's width,
 /// height and depth, from its lower left corner.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Stroke {
     /// The frame in which it lands, counted from 0.
     pub frame: usize,

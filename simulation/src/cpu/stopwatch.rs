@@ -10,23 +10,51 @@ use web_time::Instant;
 pub struct Stopwatch<'a, T: Real> {
     backend: &'a mut Backend<T>,
     seconds: f64,
+    /// The part of those that `start` and `finish` took.
+    loading: f64,
+    /// When the last lap ended, if laps are read from the wall clock instead.
+    last_lap: Option<Instant>,
+    is_self_timed: bool,
 }
 
 impl<'a, T: Real> Stopwatch<'a, T> {
     /// Starts at zero.
     pub fn new(backend: &'a mut Backend<T>) -> Self {
         backend.take_own_seconds();
-        Self { backend, seconds: 0.0 }
+        Self { backend, seconds: 0.0, loading: 0.0, last_lap: None, is_self_timed: false }
+    }
+
+    /// One whose laps are all the time that passes.
+    pub(super) fn wall(backend: &'a mut Backend<T>) -> Self {
+        Self {
+            backend,
+            seconds: 0.0,
+            loading: 0.0,
+            last_lap: Some(Instant::now()),
+            is_self_timed: false,
+        }
     }
 
     /// The seconds since the last lap.
     pub fn lap(&mut self) -> f64 {
-        std::mem::take(&mut self.seconds)
+        let Some(last) = &mut self.last_lap else { return std::mem::take(&mut self.seconds) };
+        let before = std::mem::replace(last, Instant::now());
+        (*last - before).as_secs_f64()
+    }
+
+    /// The seconds of `start` and `finish` since the last call.
+    pub(super) fn take_loading(&mut self) -> f64 {
+        std::mem::take(&mut self.loading)
+    }
+
+    /// Whether the backend has reported any time of its own.
+    pub(super) fn is_self_timed(&self) -> bool {
+        self.is_self_timed
     }
 
     /// [`Backend::prepare`], timed.
     pub fn prepare(&mut self, operator: &Operator) -> Result<(), Error> {
-        self.time(|backend| backend.prepare(operator))
+        self.time(|backend| backend.prepare(operator)).0
     }
 
     /// [`Backend::predict`], timed.
@@ -40,22 +68,27 @@ impl<'a, T: Real> Stopwatch<'a, T> {
         self.seconds += seconds_of(|| self.backend.remember(problem)).1;
     }
 
-    fn time<R>(&mut self, work: impl FnOnce(&mut Backend<T>) -> R) -> R {
-        let (result, seconds) = seconds_of(|| work(self.backend));
-        self.seconds += self.backend.take_own_seconds().unwrap_or(seconds);
-        result
+    fn time<R>(&mut self, work: impl FnOnce(&mut Backend<T>) -> R) -> (R, f64) {
+        if self.last_lap.is_some() {
+            return (work(self.backend), 0.0);
+        }
+        let (result, measured) = seconds_of(|| work(self.backend));
+        let reported = self.backend.take_own_seconds();
+        self.is_self_timed |= reported.is_some();
+        self.seconds += reported.unwrap_or(measured);
+        (result, reported.unwrap_or(measured))
     }
 }
 
 /// The result of `work`, and how long it took.
-pub(super) fn seconds_of<R>(work: impl FnOnce() -> R) -> (R, f64) {
+pub fn seconds_of<R>(work: impl FnOnce() -> R) -> (R, f64) {
     let start = Instant::now();
     let result = work();
     (result, start.elapsed().as_secs_f64())
 }
 
 /// The mean time of `work`, repeated until it has taken `shortest` seconds.
-pub(super) fn mean_seconds(shortest: f64, mut work: impl FnMut()) -> f64 {
+pub fn mean_seconds(shortest: f64, mut work: impl FnMut()) -> f64 {
     let (start, mut repeats) = (Instant::now(), 0.0);
     loop {
         work();
@@ -71,15 +104,17 @@ impl<T: Real> Kernel for Stopwatch<'_, T> {
     type Problem = Poisson<T>;
 
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
-        self.time(|backend| backend.start(problem))
+        let (started, seconds) = self.time(|backend| backend.start(problem));
+        self.loading += seconds;
+        started
     }
 
     fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
-        self.time(|backend| backend.step(problem, count))
+        self.time(|backend| backend.step(problem, count)).0
     }
 
     fn finish(&mut self, problem: &mut Poisson<T>) {
-        self.time(|backend| backend.finish(problem));
+        self.loading += self.time(|backend| backend.finish(problem)).1;
     }
 
     fn pace(&self) -> Pace {

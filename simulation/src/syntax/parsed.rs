@@ -8,12 +8,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A shape or a material, which plans and records store as it was typed.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Written<V> {
+pub struct Parsed<V> {
     text: String,
     value: V,
 }
 
-impl<V: FromStr<Err = Error>> FromStr for Written<V> {
+impl<V: FromStr<Err = Error>> FromStr for Parsed<V> {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
@@ -21,13 +21,13 @@ impl<V: FromStr<Err = Error>> FromStr for Written<V> {
     }
 }
 
-impl<V> Written<V> {
+impl<V> Parsed<V> {
     pub(crate) fn text(&self) -> &str {
         &self.text
     }
 }
 
-impl<V> Deref for Written<V> {
+impl<V> Deref for Parsed<V> {
     type Target = V;
 
     fn deref(&self) -> &V {
@@ -35,13 +35,13 @@ impl<V> Deref for Written<V> {
     }
 }
 
-impl<V> Serialize for Written<V> {
+impl<V> Serialize for Parsed<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.text)
     }
 }
 
-impl<'de, V: FromStr<Err = Error>> Deserialize<'de> for Written<V> {
+impl<'de, V: FromStr<Err = Error>> Deserialize<'de> for Parsed<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }

@@ -7,7 +7,8 @@ use eddylab_solvers::grid::Side::{Closed, Open};
 use fastrand::Rng;
 
 use super::sunset::SUNSET;
-use super::{Props, Stroke, Written};
+use super::{SceneOptions, Stroke};
+use crate::syntax::Parsed;
 
 /// The name of each scene, and what happens in it.
 pub const SCENES: [(&str, &str); 14] = [
@@ -27,7 +28,7 @@ pub const SCENES: [(&str, &str); 14] = [
     ("empty", "Nothing, for your own picture, touches and obstacles"),
 ];
 
-fn written<V: FromStr<Err = Error>>(texts: &[&str]) -> Result<Vec<Written<V>>, Error> {
+fn written<V: FromStr<Err = Error>>(texts: &[&str]) -> Result<Vec<Parsed<V>>, Error> {
     texts.iter().map(|text| text.parse()).collect()
 }
 
@@ -37,16 +38,16 @@ fn source(at: [f64; 3], radius: f64, source: [f64; 3]) -> Stroke {
 }
 
 /// What a scene holds unless the user says otherwise.
-pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
-    let picture = || Props { picture: Some(SUNSET.clone()), ..Props::default() };
-    let mut smoke = |obstacles: &[&str]| -> Result<Props, Error> {
+pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<SceneOptions, Error> {
+    let picture = || SceneOptions { picture: Some(SUNSET.clone()), ..SceneOptions::default() };
+    let mut smoke = |obstacles: &[&str]| -> Result<SceneOptions, Error> {
         let touches = Some((0..8).map(|n| random_stroke(n, rng)).collect());
-        Ok(Props { touches, obstacles: written(obstacles)?, ..picture() })
+        Ok(SceneOptions { touches, obstacles: written(obstacles)?, ..picture() })
     };
     match name {
         "smoke" => smoke(&[]),
         "dissolve" => Ok(picture()),
-        "empty" => Ok(Props::default()),
+        "empty" => Ok(SceneOptions::default()),
         "touch" => {
             let fingers = [(0.15, 0.5, [9.0, 3.0, 0.5]), (0.85, 0.6, [0.5, 4.0, 9.0])];
             let touches = fingers.map(|(x, to_x, source)| Stroke {
@@ -56,13 +57,17 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
                 radius: 0.04,
                 ..Stroke::tap(0, [x, 0.75 + 0.05 * rng.f64(), 0.5])
             });
-            Ok(Props { touches: Some(touches.into()), ..Props::default() })
+            Ok(SceneOptions { touches: Some(touches.into()), ..SceneOptions::default() })
         }
         "vortices" => {
             let sources = [(0.3, [3.0, 0.7, 0.2]), (0.5, [1.8, 1.8, 1.3]), (0.72, [0.2, 1.2, 3.0])];
             let touches =
                 sources.map(|(x, colour)| source([x, 0.08 + 0.08 * rng.f64(), 0.5], 0.045, colour));
-            Ok(Props { touches: Some(touches.into()), buoyancy: Some(-1.0), ..Props::default() })
+            Ok(SceneOptions {
+                touches: Some(touches.into()),
+                buoyancy: Some(-1.0),
+                ..SceneOptions::default()
+            })
         }
         "obstacles" => smoke(&[
             "ball:x=0.3,y=0.42,radius=0.11",
@@ -72,17 +77,22 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
         "paddle" => smoke(&["block:y=0.45,width=0.04,height=0.3,swing-x=0.25,period=4"]),
         "plume" => {
             let touches = cluster(rng, 3, [0.09, 0.05], [1.6, 1.5, 1.4]);
-            Ok(Props { grid: Some(vec![56, 84, 56]), lift: Some(0.6), ..hot(touches) })
+            Ok(SceneOptions { grid: Some(vec![56, 84, 56]), lift: Some(0.6), ..hot(touches) })
         }
         "torch" => {
             let touches = cluster(rng, 4, [0.1, 0.03], [2.5; 3]);
-            Ok(Props { fire: Some("".parse()?), ..hot(touches) })
+            Ok(SceneOptions { fire: Some("".parse()?), ..hot(touches) })
         }
         "fireball" => {
             let mut touches = cluster(rng, 9, [0.14, 0.05], [8.0; 3]);
             touches.iter_mut().for_each(|touch| (touch.frames, touch.radius) = (6, 0.035));
             let fire = Some("rate=0.8,heat=5,expansion=1.5,soot=1".parse()?);
-            Ok(Props { fire, vorticity: Some(10.0), grid: Some(vec![160, 192]), ..hot(touches) })
+            Ok(SceneOptions {
+                fire,
+                vorticity: Some(10.0),
+                grid: Some(vec![160, 192]),
+                ..hot(touches)
+            })
         }
         "wake" => wake(rng),
         "dam-break" => {
@@ -95,7 +105,7 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<Props, Error> {
         }
         "tank" => {
             let rocking = Some(format!("degrees={},period=2", 14.0 + 2.0 * rng.f64()).parse()?);
-            Ok(Props { rocking, ..liquid(&["block:y=0,width=1,height=0.7,depth=1"])? })
+            Ok(SceneOptions { rocking, ..liquid(&["block:y=0,width=1,height=0.7,depth=1"])? })
         }
         _ => Err(Error::unknown("scene", name, SCENES.map(|scene| scene.0))),
     }
@@ -115,24 +125,24 @@ fn cluster(rng: &mut Rng, count: usize, [y, radius]: [f64; 2], rates: [f64; 3]) 
 }
 
 /// A gas that rises by its heat alone, and leaves through the top.
-fn hot(touches: Vec<Stroke>) -> Props {
-    Props {
+fn hot(touches: Vec<Stroke>) -> SceneOptions {
+    SceneOptions {
         grid: Some(vec![128, 192]),
         touches: Some(touches),
         sides: Some([[Closed; 2], [Closed, Open], [Closed; 2]]),
         advection: Some("maccormack".to_owned()),
         vorticity: Some(4.0),
         buoyancy: Some(0.0),
-        ..Props::default()
+        ..SceneOptions::default()
     }
 }
 
 /// The wind is 0.25 and the cylinder 0.06 across. It stands a little off the middle, which starts
 /// the shedding sooner.
-fn wake(rng: &mut Rng) -> Result<Props, Error> {
+fn wake(rng: &mut Rng) -> Result<SceneOptions, Error> {
     let y = 0.51 + 0.01 * rng.f64();
     let dyes = [(0.03, [3.0, 1.0, 0.2]), (-0.03, [0.2, 1.3, 3.0])];
-    Ok(Props {
+    Ok(SceneOptions {
         grid: Some(vec![256, 96]),
         touches: Some(dyes.map(|(aside, dye)| source([0.18, y + aside, 0.5], 0.027, dye)).into()),
         obstacles: written(&[&format!("cylinder:x=0.18,y={y},radius=0.03")])?,
@@ -148,11 +158,15 @@ fn wake(rng: &mut Rng) -> Result<Props, Error> {
         carry_pressure: Some(true),
         viscosity: Some(0.25 * 0.06 / 200.0),
         buoyancy: Some(0.0),
-        ..Props::default()
+        ..SceneOptions::default()
     })
 }
 
 /// In a box a metre long. Shown at 30 frames a second, it is four times slowed.
-fn liquid(bodies: &[&str]) -> Result<Props, Error> {
-    Ok(Props { grid: Some(vec![128, 80]), liquid: written(bodies)?, ..Props::default() })
+fn liquid(bodies: &[&str]) -> Result<SceneOptions, Error> {
+    Ok(SceneOptions {
+        grid: Some(vec![128, 80]),
+        liquid: written(bodies)?,
+        ..SceneOptions::default()
+    })
 }

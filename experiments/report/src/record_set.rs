@@ -41,13 +41,13 @@ pub(super) struct Sweep {
 
 /// The whole records of one run on one kind of core, with those of the run that time no core.
 pub(super) struct View<'a> {
-    /// The place in [`Evidence::machines`].
+    /// The place in [`RecordSet::machines`].
     pub machine: usize,
     pub records: Vec<&'a Record>,
 }
 
 #[derive(Default)]
-pub struct Evidence {
+pub struct RecordSet {
     pub(super) machines: IndexSet<Machine>,
     pub(super) sweeps: IndexMap<String, Sweep>,
     /// Each with its machine.
@@ -61,31 +61,31 @@ pub struct Evidence {
 /// So many runs keep their frames, for the figures that show them.
 const KEPT_RUNS: usize = 500;
 
-impl Evidence {
+impl RecordSet {
     /// Reads runs. Records of a sweep are digested as they come, so any number fit in memory.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let (mut evidence, mut room) = (Self::default(), KEPT_RUNS);
-        evidence.gaps = merging::read(paths, &mut |Merged { mut record, file, repeat }| {
+        let (mut record_set, mut room) = (Self::default(), KEPT_RUNS);
+        record_set.gaps = merging::read(paths, &mut |Merged { mut record, file, repeat }| {
             let (provenance, core) = (record.provenance.clone(), record.core.clone());
             let machine = Machine { provenance, core, is_trial: record.trial, repeat };
-            let machine = evidence.machines.insert_full(machine).0;
+            let machine = record_set.machines.insert_full(machine).0;
             attachments::attach(&mut record, file)?;
-            evidence.remarks.entry(machine).or_default().add(&record);
+            record_set.remarks.entry(machine).or_default().add(&record);
             match merging::is_row(&record) {
-                true => evidence.add_row(machine, Digest::of(&record, &mut room), record),
-                false => evidence.whole.push((machine, record)),
+                true => record_set.add_row(machine, Digest::of(&record, &mut room), record),
+                false => record_set.whole.push((machine, record)),
             }
             Ok(())
         })?;
-        if evidence.machines.is_empty() {
+        if record_set.machines.is_empty() {
             return Err(Failure::file(&paths[0], "it holds no records"));
         }
-        evidence.whole.sort_by_key(|own| own.1.place);
-        evidence
+        record_set.whole.sort_by_key(|own| own.1.place);
+        record_set
             .sweeps
             .values_mut()
             .for_each(|sweep| sweep.digests.sort_by_key(|digest| digest.place));
-        Ok(evidence)
+        Ok(record_set)
     }
 
     fn add_row(&mut self, machine: usize, digests: Vec<Digest>, record: Record) {

@@ -8,28 +8,27 @@ use eddylab_solvers::grid::{Domain, Shape, Velocity};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::scene::{self, Props};
+use crate::scene::{self, SceneOptions};
 use crate::solids::{self, SolidScene};
 
 /// What the names of scenes stand for, beyond the built-in ones.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Scenery {
+pub struct SceneLibrary {
     /// Laid over every scene of a flow.
-    pub props: Props,
+    #[serde(rename = "props")]
+    pub options: SceneOptions,
     /// From scene files and traces.
-    pub named: BTreeMap<String, Setting>,
+    pub named: BTreeMap<String, SceneSource>,
 }
 
 /// What happens in a scene.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a plan has only a few")]
-pub enum Setting {
+pub enum SceneSource {
     /// A built-in scene of smoke, fire or liquid, by name, with changes.
-    Flow(String, Props),
+    Flow(String, SceneOptions),
     /// Snow, or an elastic solid.
     Solid(SolidScene),
     /// Systems from another simulator. They can only be replayed.
@@ -57,7 +56,6 @@ pub trait Trace: Send + Sync + std::fmt::Debug {
 
 /// One system A p = b, with b = −div u / Δt.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct TraceFrame {
     /// It defines A.
     pub domain: Domain,
@@ -74,22 +72,24 @@ impl TraceFrame {
     }
 }
 
-impl Scenery {
-    /// The built-in scenes, with some props.
-    pub fn with(props: Props) -> Self {
-        Self { props, named: BTreeMap::new() }
+impl SceneLibrary {
+    /// The built-in scenes, with some options.
+    pub fn with(options: SceneOptions) -> Self {
+        Self { options, named: BTreeMap::new() }
     }
 
     /// What a name stands for.
-    pub fn setting(&self, name: &str) -> Result<Setting, Error> {
+    pub fn source(&self, name: &str) -> Result<SceneSource, Error> {
         let is_among = |scenes: &[(&str, &str)]| scenes.iter().any(|scene| scene.0 == name);
         match self.named.get(name) {
-            Some(Setting::Flow(base, own)) => Ok(Setting::Flow(base.clone(), self.props.over(own))),
+            Some(SceneSource::Flow(base, own)) => {
+                Ok(SceneSource::Flow(base.clone(), self.options.over(own)))
+            }
             Some(other) => Ok(other.clone()),
             None if is_among(&scene::SCENES) => {
-                Ok(Setting::Flow(name.to_owned(), self.props.clone()))
+                Ok(SceneSource::Flow(name.to_owned(), self.options.clone()))
             }
-            None if is_among(&solids::SCENES) => SolidScene::new(name).map(Setting::Solid),
+            None if is_among(&solids::SCENES) => SolidScene::new(name).map(SceneSource::Solid),
             None => {
                 let built_in = scene::SCENES.into_iter().chain(solids::SCENES).map(|scene| scene.0);
                 Err(Error::unknown(
@@ -102,21 +102,21 @@ impl Scenery {
     }
 
     /// What the user brought to a scene, for its records.
-    pub(crate) fn describe(&self, name: &str) -> Value {
+    pub fn describe(&self, name: &str) -> Value {
         match self.named.get(name) {
-            None => self.props.describe(),
-            Some(Setting::Flow(base, own)) => {
-                let mut described = self.props.over(own).describe();
+            None => self.options.describe(),
+            Some(SceneSource::Flow(base, own)) => {
+                let mut described = self.options.over(own).describe();
                 described["base"] = json!(base);
                 described
             }
-            Some(Setting::Solid(scene)) => {
+            Some(SceneSource::Solid(scene)) => {
                 let mut described = json!(scene);
                 let hash = crate::fingerprint(described["particles"].to_string().as_bytes());
                 described["particles"] = json!(format!("{} fnv1a:{hash}", scene.particles.len()));
                 described
             }
-            Some(Setting::Trace(trace)) => json!({ "trace": trace.describe() }),
+            Some(SceneSource::Trace(trace)) => json!({ "trace": trace.describe() }),
         }
     }
 }

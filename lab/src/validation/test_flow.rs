@@ -1,23 +1,25 @@
 //! A flow that a case sets up itself, and steps with a converged pressure.
 
+use eddylab_simulation::block_on;
+use eddylab_simulation::executor::{Limits, Session, StepInputs};
+use eddylab_simulation::solids::lattice;
 use eddylab_solvers::flow::{Droplet, Flow, FlowSettings, Matter};
 use eddylab_solvers::grid::{Shape, Velocity};
-use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Cpu, Error};
 
 use super::Study;
-use crate::harness::Limits;
-use crate::solids::lattice;
 
 pub(super) const CONVERGED: Limits = Limits { tolerance: Some(1e-8), cap: Some(1_000_000) };
 
-pub(super) struct Rig {
+pub(super) struct TestFlow {
+    /// Before the first step, the flow to start from. After it, a copy of the session's.
     pub flow: Flow<f64>,
-    backend: Backend<f64>,
+    session: Box<dyn Session<f64>>,
+    has_begun: bool,
     cpu: Cpu,
 }
 
-impl Rig {
+impl TestFlow {
     /// A square of gas with no buoyancy.
     pub fn gas(
         study: &Study,
@@ -25,7 +27,8 @@ impl Rig {
         advection: &str,
         mut settings: FlowSettings,
     ) -> Result<Self, Error> {
-        (settings.advection, settings.buoyancy) = (study.registry.advection(advection)?, 0.0);
+        (settings.advection, settings.buoyancy) =
+            (study.platform.registry.advection(advection)?, 0.0);
         Self::new(study, side, settings)
     }
 
@@ -39,13 +42,13 @@ impl Rig {
     ) -> Result<Self, Error> {
         let mut settings = FlowSettings::default();
         (settings.matter, settings.time_step) =
-            (Matter::Liquid(study.registry.transfer(transfer)?), 1.0 / 120.0);
-        let mut rig = Self::new(study, side, settings)?;
+            (Matter::Liquid(study.platform.registry.transfer(transfer)?), 1.0 / 120.0);
+        let mut test = Self::new(study, side, settings)?;
         let droplet = |point: [f64; 2]| {
             let [x, y] = place(point.map(|n| (n + 0.5) / (2 * side) as f64));
             Droplet::new([x, y, 0.0], [0.0; 3])
         };
-        rig.flow.pour(&mut lattice([2 * side, 2 * (side / 2)]).map(droplet)).map(|()| rig)
+        test.flow.pour(&mut lattice([2 * side, 2 * (side / 2)]).map(droplet)).map(|()| test)
     }
 
     /// That of a [`tank`](Self::tank).
@@ -55,16 +58,21 @@ impl Rig {
 
     fn new(study: &Study, side: usize, settings: FlowSettings) -> Result<Self, Error> {
         let (flow, cpu) = (Flow::new(Shape::new(&[side; 2])?, settings)?, study.cpu.clone());
-        Ok(Self { flow, backend: study.registry.backend(&study.solver, &cpu)?, cpu })
+        let session = study.platform.open(flow.clone(), &study.solver, &cpu)?;
+        Ok(Self { flow, session, has_begun: false, cpu })
     }
 
-    pub fn step(&mut self) -> Result<(), Error> {
-        self.flow.advect(&self.cpu);
-        self.flow.add_forces(&self.cpu, &[]);
-        CONVERGED.solve(&mut self.backend, self.flow.pose(&self.cpu))?;
-        self.backend.remember(self.flow.pressure());
-        self.flow.project(&self.cpu);
-        Ok(())
+    /// Runs some frames, and reads the flow after the last.
+    pub fn run(&mut self, frames: usize) -> Result<(), Error> {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.session.write_state(self.flow.clone().into());
+        }
+        block_on(async {
+            for _ in 0..frames {
+                self.session.step(&StepInputs::new(CONVERGED)).await?;
+            }
+            self.session.flow().await.map(|flow| self.flow.clone_from(flow))
+        })
     }
 
     fn side(&self) -> f64 {
@@ -97,7 +105,7 @@ impl Rig {
         sampled
     }
 
-    /// A dye after some steps in a velocity that never changes.
+    /// A dye after some steps of advection alone, on the CPU, in a velocity that never changes.
     pub fn carry(
         &mut self,
         dye: &[f64],

@@ -1,4 +1,4 @@
-//! Scenes and experiments for the material point method. The longest side of a scene's box is one
+//! Scenes for the material point method. The longest side of a scene's box is one
 //! metre, from the origin, and y is up.
 
 mod form;
@@ -9,19 +9,10 @@ use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
 use eddylab_solvers::{Error, Real};
 use fastrand::Rng;
-pub use form::{Barrier, Body, Substance};
+pub use form::{Body, ColliderShape, SolidMaterial};
 use serde::{Deserialize, Serialize};
 
-use crate::scene::Written;
-
-/// The names of the built-in experiments on transfers.
-#[allow(missing_docs, reason = "the file of that name describes each")]
-pub mod experiment {
-    pub const COUNTS: &str = "particle-counts";
-    pub const GRIDS: &str = "particle-grids";
-    pub const WINDOW: &str = "window";
-    pub const MOTION: &str = "conservation";
-}
+use crate::syntax::Parsed;
 
 /// The name of each scene, and what happens in it.
 pub const SCENES: [(&str, &str); 5] = [
@@ -37,16 +28,15 @@ pub const FRAME_TIME: f64 = 1.0 / 120.0;
 
 /// A scene, on any grid.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SolidScene {
     /// Filled with particles, two to a cell along each axis.
-    pub bodies: Vec<Written<Body>>,
+    pub bodies: Vec<Parsed<Body>>,
     /// More particles, each as x, y, z, mass, vx, vy and vz.
     pub particles: Vec<[f64; 7]>,
     /// What they hit, apart from the walls of the box.
-    pub barriers: Vec<Written<Barrier>>,
+    pub barriers: Vec<Parsed<ColliderShape>>,
     /// What they are made of.
-    pub substance: Written<Substance>,
+    pub substance: Parsed<SolidMaterial>,
     /// Downward, in m / s².
     pub gravity: f64,
     /// The cells along each axis of the grid that suits it.
@@ -63,7 +53,7 @@ pub fn unit_grid<const D: usize>(shape: Shape) -> Result<Grid<D>, Error> {
 }
 
 /// The points of a lattice with so many along each axis, x first.
-pub(crate) fn lattice<const D: usize>(counts: [usize; D]) -> impl Iterator<Item = [f64; D]> {
+pub fn lattice<const D: usize>(counts: [usize; D]) -> impl Iterator<Item = [f64; D]> {
     (0..counts.iter().product()).map(move |mut number: usize| {
         counts.map(|count| {
             let index = number % count;

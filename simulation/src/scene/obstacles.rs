@@ -8,7 +8,7 @@ use eddylab_solvers::flow::{Body, Obstacle};
 use eddylab_solvers::grid::Shape;
 
 use super::box_units;
-use super::slots::{each, fill};
+use crate::syntax::slots::{each, fill};
 
 /// A ball, a cylinder along z or a block, from text such as `ball:x=0.5,y=0.6,radius=0.1` or
 /// `block:width=0.05,height=0.3,swing-x=0.2,period=4`.
@@ -16,7 +16,7 @@ use super::slots::{each, fill};
 /// Lengths along an axis are shares of the box along it, and the radius is a share of its longest
 /// side. The centre moves by swing × sin(2π t / period), with t in seconds.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Mover {
+pub struct MovingShape {
     centre: [f64; 3],
     swing: [f64; 3],
     period: f64,
@@ -30,7 +30,7 @@ enum Extent {
     Block([f64; 3]),
 }
 
-impl FromStr for Mover {
+impl FromStr for MovingShape {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
@@ -59,7 +59,7 @@ impl FromStr for Mover {
     }
 }
 
-impl Mover {
+impl MovingShape {
     /// Where it is after `time` seconds.
     pub(super) fn obstacle(&self, time: f64, shape: Shape) -> Obstacle {
         let (rest, swing) = (box_units(self.centre, shape), box_units(self.swing, shape));

@@ -6,16 +6,16 @@ use eddylab_solvers::{Error, Registry};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Fire, Mover, MovingSide, Picture, Rocking, Stroke, Written};
+use super::{Fire, MovingShape, MovingSide, Picture, Rocking, Stroke};
 use crate::solids::Body;
+use crate::syntax::Parsed;
 
 const USUAL_TRANSFER: &str = "apic:spline=linear";
 
 /// What a user brings to a scene. Obstacles and moving sides add to the scene's own, and the rest replaces.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Props {
+pub struct SceneOptions {
     /// The cells along each axis, unless the experiment says otherwise.
     pub grid: Option<Vec<usize>>,
     /// The first density. It is cropped to the grid's proportions.
@@ -23,7 +23,7 @@ pub struct Props {
     /// The touch script.
     pub touches: Option<Vec<Stroke>>,
     /// Balls and blocks.
-    pub obstacles: Vec<Written<Mover>>,
+    pub obstacles: Vec<Parsed<MovingShape>>,
     /// Solid where it is dark. It is stretched over the grid.
     pub mask: Option<Picture>,
     /// α: see [`FlowSettings`].
@@ -34,7 +34,7 @@ pub struct Props {
     #[serde(with = "sides")]
     pub sides: Option<[[Side; 2]; 3]>,
     /// Closed sides that slide or blow.
-    pub moving_sides: Vec<Written<MovingSide>>,
+    pub moving_sides: Vec<Parsed<MovingSide>>,
     /// The name of a scheme, for a gas.
     pub advection: Option<String>,
     /// See [`FlowSettings::carry_pressure`].
@@ -46,18 +46,18 @@ pub struct Props {
     /// β.
     pub lift: Option<f64>,
     /// With it, the gas is fire.
-    pub fire: Option<Written<Fire>>,
+    pub fire: Option<Parsed<Fire>>,
     /// With any, the flow is a liquid that starts as these.
-    pub liquid: Vec<Written<Body>>,
+    pub liquid: Vec<Parsed<Body>>,
     /// The name of a transfer, for a liquid.
     pub transfer: Option<String>,
     /// On a liquid, in m / s².
     pub gravity: Option<f64>,
     /// How the box tilts.
-    pub rocking: Option<Written<Rocking>>,
+    pub rocking: Option<Parsed<Rocking>>,
 }
 
-impl Props {
+impl SceneOptions {
     /// These on top of some others.
     pub fn over(&self, below: &Self) -> Self {
         let (own, below) = (self.clone(), below.clone());
@@ -90,9 +90,8 @@ impl Props {
     }
 
     /// The constants of the flow, unless some do not apply to its matter.
-    pub(super) fn settings(&self) -> Result<FlowSettings, Error> {
-        let (mut own, registry, is_liquid) =
-            (FlowSettings::default(), Registry::standard(), self.is_liquid());
+    pub(super) fn settings(&self, registry: &Registry) -> Result<FlowSettings, Error> {
+        let (mut own, is_liquid) = (FlowSettings::default(), self.is_liquid());
         let kinds = [
             ("fire", self.fire.is_some(), false),
             ("an advection scheme", self.advection.is_some(), false),
@@ -131,7 +130,7 @@ impl Props {
     }
 
     /// What was given, for a record. Pictures and touches appear as fingerprints.
-    pub(crate) fn describe(&self) -> Value {
+    pub fn describe(&self) -> Value {
         let mut described = json!(Self { picture: None, mask: None, ..self.clone() });
         let touches = self.touches.as_ref().map(|touches| {
             let hash = crate::fingerprint(json!(touches).to_string().as_bytes());

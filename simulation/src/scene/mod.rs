@@ -1,40 +1,38 @@
 //! Scenes: what a flow starts from, and what happens to it in each frame.
 
 mod catalogue;
+mod droplets;
 mod grid_size;
+mod liquid_picture;
 mod mask;
-mod mover;
+mod obstacles;
 mod options;
+mod parts;
 mod picture;
-mod pool;
-mod props;
-pub(crate) mod slots;
 mod stroke;
 mod sunset;
-mod water;
-mod written;
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
 pub use catalogue::SCENES;
-use eddylab_solvers::flow::{Body, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch};
+use eddylab_solvers::flow::{Body, Droplet, Flow, FlowSettings, Matter, Obstacle};
 use eddylab_solvers::grid::{Cell, Shape, Side};
-use eddylab_solvers::poisson::Poisson;
+
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 use fastrand::Rng;
 pub use grid_size::GridSize;
+pub use liquid_picture::paint_liquid;
 pub use mask::solid_cells;
-pub use mover::Mover;
-pub use options::{Fire, MovingSide, Rocking};
+pub use obstacles::MovingShape;
+pub use options::SceneOptions;
+pub use parts::{Fire, MovingSide, Rocking};
 pub use picture::Picture;
 use picture::View;
-pub use props::Props;
 pub use stroke::Stroke;
-pub use water::paint_liquid;
-pub use written::Written;
 
-use crate::record::Case;
+use crate::executor::{DOWN, FrameInputs};
+use crate::syntax::Parsed;
 
 /// The most cells that a scene may have. A cell takes about a kilobyte in an experiment.
 pub const MAX_CELLS: usize = 1 << 24;
@@ -52,28 +50,21 @@ pub struct Scene {
     strokes: Arc<[Stroke]>,
     /// The seconds of the frames that the strokes count.
     tick: f64,
-    movers: Vec<Written<Mover>>,
+    movers: Vec<Parsed<MovingShape>>,
     mask: Option<Obstacle>,
     rocking: Option<Rocking>,
 }
 
-/// What is done to a flow in one frame.
-#[derive(Debug, Clone)]
-pub(crate) struct Cue {
-    pub obstacles: Vec<Obstacle>,
-    pub touches: Vec<Touch>,
-    pub gravity: [f64; 3],
+/// What a case changes of a scene. `None` keeps the scene's own.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Variation<'a> {
+    /// The name of the scheme that carries a gas.
+    pub advection: Option<&'a str>,
+    /// The name of the transfer of a liquid.
+    pub transfer: Option<&'a str>,
+    /// Δt, in seconds.
+    pub time_step: Option<f64>,
 }
-
-impl Cue {
-    /// Moves the obstacles and turns gravity.
-    pub fn arrange<T: Real>(&self, flow: &mut Flow<T>) -> Result<(), Error> {
-        flow.set_gravity(self.gravity).and_then(|()| flow.set_obstacles(&self.obstacles))
-    }
-}
-
-/// Gravity in a box that stands upright.
-pub(crate) const DOWN: [f64; 3] = [0.0, -1.0, 0.0];
 
 /// From shares of each side of the box to shares of its longest side.
 fn box_units(shares: [f64; 3], shape: Shape) -> [f64; 3] {
@@ -81,27 +72,32 @@ fn box_units(shares: [f64; 3], shape: Shape) -> [f64; 3] {
 }
 
 impl Scene {
-    /// All that one of the [`SCENES`] holds, with some props on top.
-    pub fn props(name: &str, props: &Props) -> Result<Props, Error> {
-        Ok(props.over(&catalogue::defaults(name, &mut Rng::with_seed(0))?))
+    /// All that one of the [`SCENES`] holds, with some options on top.
+    pub fn options(name: &str, options: &SceneOptions) -> Result<SceneOptions, Error> {
+        Ok(options.over(&catalogue::defaults(name, &mut Rng::with_seed(0))?))
     }
 
     /// Refuses what [`Scene::new`] would, without building anything.
-    pub fn check(name: &str, shape: Shape, props: &Props) -> Result<(), Error> {
-        let all = Self::props(name, props)?;
-        let (most, examples) = match all.settings()?.matter {
+    pub fn check(
+        registry: &Registry,
+        name: &str,
+        shape: Shape,
+        options: &SceneOptions,
+    ) -> Result<(), Error> {
+        let all = Self::options(name, options)?;
+        let (most, examples) = match all.settings(registry)?.matter {
             Matter::Liquid(_) => (MAX_LIQUID_CELLS, "of a liquid, as in 2048x2048 or 256x128x128"),
             _ => (MAX_CELLS, "in a scene, as in 4096x4096 or 256x256x256"),
         };
         if shape.cells() > most {
             let limit = format!("{most} cells {examples}");
             return Err(Error::TooLarge { what: format!("the grid {shape}"), limit });
-        } else if let Some(side) = props.moving_sides.iter().find(|side| {
+        } else if let Some(side) = options.moving_sides.iter().find(|side| {
             all.sides.is_some_and(|sides| sides.as_flattened()[side.place] != Side::Closed)
         }) {
             let what = format!("the side of `{}`", side.text());
             return Err(Error::value(what, "open or periodic", "closed in order to move"));
-        } else if props.picture.is_some() && (all.is_liquid() || all.fire.is_some()) {
+        } else if options.picture.is_some() && (all.is_liquid() || all.fire.is_some()) {
             return Err(Error::value("a scene with a picture", "a fire or a liquid", "smoke"));
         }
         Ok(())
@@ -109,11 +105,17 @@ impl Scene {
 
     /// One of the [`SCENES`]. The seed moves its touches and bodies. Any seed but 0 also shakes a
     /// liquid's particles and crops the picture at random, and an odd one mirrors the picture.
-    pub fn new(name: &str, shape: Shape, seed: u64, props: &Props) -> Result<Self, Error> {
-        Self::check(name, shape, props)?;
+    pub fn new(
+        registry: &Registry,
+        name: &str,
+        shape: Shape,
+        seed: u64,
+        options: &SceneOptions,
+    ) -> Result<Self, Error> {
+        Self::check(registry, name, shape, options)?;
         let mut rng = Rng::with_seed(seed);
         let own = catalogue::defaults(name, &mut rng)?;
-        let (all, is_scripted) = (props.over(&own), props.touches.is_some());
+        let (all, is_scripted) = (options.over(&own), options.touches.is_some());
         let (share, offset) = (0.7 + 0.3 * rng.f64(), [rng.f64(), rng.f64()]);
         let varied = View { share, offset, mirrored: seed % 2 == 1 };
         let view = if seed == 0 { View::CENTRE } else { varied };
@@ -121,14 +123,14 @@ impl Scene {
         let mask = solids.map(|solids| Obstacle::new(Body::Cells(solids.into()), [0.0; 3]));
         Ok(Self {
             shape,
-            settings: all.settings()?,
-            tick: if is_scripted { &all } else { &own }.settings()?.time_step,
+            settings: all.settings(registry)?,
+            tick: if is_scripted { &all } else { &own }.settings(registry)?.time_step,
             colours: all
                 .picture
                 .map(|picture| picture.crop(shape, view))
                 .unwrap_or_default()
                 .into(),
-            droplets: pool::droplets(&all.liquid, shape, (seed != 0).then_some(rng))?.into(),
+            droplets: droplets::droplets(&all.liquid, shape, (seed != 0).then_some(rng))?.into(),
             strokes: all.touches.unwrap_or_default().into(),
             movers: all.obstacles,
             mask,
@@ -136,19 +138,23 @@ impl Scene {
         })
     }
 
-    /// The same with a case's advection, transfer and time step, where it has them. Its touches
-    /// keep their times.
-    pub fn varied(&self, case: &Case) -> Result<Self, Error> {
-        let (mut scene, registry) = (self.clone(), Registry::standard());
+    /// A copy with another advection, transfer or time step. Its touches keep their times.
+    pub fn varied(&self, registry: &Registry, variation: Variation) -> Result<Self, Error> {
+        let mut scene = self.clone();
         let settings = &mut scene.settings;
-        settings.time_step = case.time_step.unwrap_or(settings.time_step);
-        if let Some(name) = &case.advection {
+        settings.time_step = variation.time_step.unwrap_or(settings.time_step);
+        if let Some(name) = variation.advection {
             settings.advection = registry.advection(name)?;
         }
-        if let (Some(name), Matter::Liquid(transfer)) = (&case.transfer, &mut settings.matter) {
+        if let (Some(name), Matter::Liquid(transfer)) = (variation.transfer, &mut settings.matter) {
             *transfer = registry.transfer(name)?;
         }
         settings.check().map(|()| scene)
+    }
+
+    /// The grid.
+    pub fn shape(&self) -> Shape {
+        self.shape
     }
 
     /// The constants of its flow.
@@ -164,7 +170,7 @@ impl Scene {
                 *density = T::of(colour[channel]);
             }
         }
-        self.cue(0, DOWN).arrange(&mut flow)?;
+        self.inputs(0, DOWN).arrange(&mut flow)?;
         if flow.domain().cells().is_some_and(|cells| !cells.contains(&Cell::Fluid)) {
             let expected = "fluid somewhere. A mask picture is solid where it is darker than half, \
                             so one of the values 0 and 1 is solid throughout";
@@ -190,14 +196,15 @@ impl Scene {
         self.rocking.map(|own| own.degrees.to_radians() * (TAU * time / own.period).sin())
     }
 
-    /// `gravity` is as it would be if the box did not rock.
-    pub(crate) fn cue(&self, frame: usize, [x, y, z]: [f64; 3]) -> Cue {
+    /// The obstacles, touches and gravity of a frame. The gravity that is given is as it would be if
+    /// the box did not rock.
+    pub fn inputs(&self, frame: usize, [x, y, z]: [f64; 3]) -> FrameInputs {
         let (time_step, (sin, cos)) =
             (self.settings.time_step, self.tilt(frame).unwrap_or(0.0).sin_cos());
         let movers =
             self.movers.iter().map(|own| own.obstacle(frame as f64 * time_step, self.shape));
         let ticks = [frame, frame + 1].map(|frame| frame as f64 * (time_step / self.tick));
-        Cue {
+        FrameInputs {
             obstacles: movers.chain(self.mask.clone()).collect(),
             touches: self
                 .strokes
@@ -206,19 +213,5 @@ impl Scene {
                 .collect(),
             gravity: [cos * x + sin * y, cos * y - sin * x, z],
         }
-    }
-
-    /// Runs a frame up to its pressure system. Solve that, then call [`Flow::project`].
-    pub fn pose<'a, T: Real>(
-        &self,
-        flow: &'a mut Flow<T>,
-        frame: usize,
-        cpu: &Cpu,
-    ) -> Result<&'a mut Poisson<T>, Error> {
-        let cue = self.cue(frame, DOWN);
-        cue.arrange(flow)?;
-        flow.advect(cpu);
-        flow.add_forces(cpu, &cue.touches);
-        Ok(flow.pose(cpu))
     }
 }

@@ -1,123 +1,118 @@
 //! A flow for an app: touch it, tilt it, step it and read its pixels. The C interface and the web
 //! page are thin layers over this.
 
+use std::sync::Arc;
+
 use eddylab_solvers::flow::{Body, Flow, Obstacle, Touch};
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::poisson::Backend;
-use eddylab_solvers::{Cpu, Error, Registry};
+use eddylab_solvers::{Cpu, Error};
+use futures_lite::future::block_on;
 
-use crate::harness::{Laps, Limits, timed_frame, wildness};
-use crate::scene::{Cue, DOWN, Picture, Props, Scene, Stroke};
+use crate::checked::instability;
+use crate::executor::{DOWN, FrameInputs, Limits, Platform, Session, StepInputs, StepStats};
+use crate::scene::{Picture, Scene, SceneOptions, Stroke};
 
 /// More fingers than this in one frame are refused.
 const MOST_TOUCHES: usize = 256;
 
 /// A flick may throw the flow across the box, but it calms down within so many steps.
-const MOST_WILD_STEPS: usize = 8;
+const MOST_UNSTABLE_STEPS: usize = 8;
 
 /// Half the thickness of a drawn wall, as a share of the box.
 const WALL_RADIUS: f64 = 0.022;
 
-/// An interactive scene in f32.
-pub struct Engine {
-    cpu: Cpu,
+/// An interactive scene in f32. Its calls block until the executor has answered.
+pub struct Engine<'a> {
+    platform: Platform<'a>,
     scene: Scene,
     frame: usize,
-    flow: Flow<f32>,
-    backend: Backend<f32>,
+    session: Box<dyn Session<f32>>,
     limits: Limits,
     /// The cells that the user has made solid. Empty for none.
-    solids: std::sync::Arc<[bool]>,
+    solids: Arc<[bool]>,
     touches: Vec<Touch>,
     gravity: [f64; 3],
     /// The steps in a row in which the flow has crossed the whole box, and no finger has stirred.
-    wild_steps: usize,
+    unstable_steps: usize,
 }
 
-impl Engine {
+impl<'a> Engine<'a> {
     /// An empty, closed box for smoke. It fails if the backend is unknown.
     pub fn new(
-        registry: &Registry,
+        platform: Platform<'a>,
         shape: Shape,
         (backend, limits): (&str, Limits),
         cpu: &Cpu,
     ) -> Result<Self, Error> {
-        let scene = Scene::new("empty", shape, 0, &Props::default())?;
+        let scene = Scene::new(platform.registry, "empty", shape, 0, &SceneOptions::default())?;
         Ok(Self {
-            cpu: cpu.clone(),
+            platform,
             frame: 0,
-            flow: scene.start()?,
+            session: platform.open(scene.start()?, backend, cpu)?,
             scene,
-            backend: registry.backend(backend, cpu)?,
             limits,
             solids: Default::default(),
             touches: Vec::new(),
             gravity: DOWN,
-            wild_steps: 0,
+            unstable_steps: 0,
         })
     }
 
-    /// The flow as it is now.
-    pub fn flow(&mut self) -> &mut Flow<f32> {
-        &mut self.flow
+    /// Reads the flow.
+    pub fn flow(&mut self) -> Result<&mut Flow<f32>, Error> {
+        block_on(self.session.flow())
     }
 
     /// The grid.
     pub fn shape(&self) -> Shape {
-        self.flow.domain().shape()
+        self.scene.shape()
     }
 
     /// Changes the solver, unless the new one does not apply. Its guess sees the last pressure.
-    pub fn set_solver(
-        &mut self,
-        registry: &Registry,
-        (name, limits): (&str, Limits),
-    ) -> Result<(), Error> {
-        let mut backend = registry.backend(name, &self.cpu)?;
-        backend.prepare(self.flow.pressure().operator())?;
-        backend.remember(self.flow.pressure());
-        (self.backend, self.limits) = (backend, limits);
-        Ok(())
+    pub fn set_solver(&mut self, (name, limits): (&str, Limits)) -> Result<(), Error> {
+        self.session.set_backend(self.platform.registry, name).map(|()| self.limits = limits)
+    }
+
+    /// Replaces the flow, unless the solver does not apply to the new one.
+    fn replace_flow(&mut self, flow: Flow<f32>) -> Result<(), Error> {
+        let before = self.flow()?.clone();
+        self.session.write_state(flow.into());
+        self.session.prepare().inspect_err(|_| self.session.write_state(before.into()))
     }
 
     /// Starts a built-in scene, unless the solver does not apply to it. The user's solids stay, and
     /// gravity points down again.
-    pub fn set_scene(&mut self, name: &str, props: &Props) -> Result<(), Error> {
-        let scene = Scene::new(name, self.shape(), 0, props)?;
-        let flow = scene.start()?;
-        self.backend.prepare(flow.pressure().operator())?;
-        (self.flow, self.scene, self.frame, self.gravity) = (flow, scene, 0, DOWN);
+    pub fn set_scene(&mut self, name: &str, options: &SceneOptions) -> Result<(), Error> {
+        let scene = Scene::new(self.platform.registry, name, self.shape(), 0, options)?;
+        let mut flow = scene.start()?;
+        with_solids(scene.inputs(0, DOWN), &self.solids).arrange(&mut flow)?;
+        let pressure = flow.pressure().clone();
+        self.replace_flow(flow)?;
+        (self.scene, self.frame, self.gravity) = (scene, 0, DOWN);
         self.touches.clear();
-        self.cue().arrange(&mut self.flow)?;
         // A guess looks back a few frames at most, and must not bring the old flow with it.
-        (0..32).for_each(|_| self.backend.remember(self.flow.pressure()));
+        (0..32).for_each(|_| self.session.remember(&pressure));
         Ok(())
     }
 
     /// Starts again as smoke at rest, with a picture as the density. It is cropped to the grid's
     /// proportions. With none, the box is empty.
     pub fn set_picture(&mut self, picture: Option<Picture>) -> Result<(), Error> {
-        self.set_scene("empty", &Props { picture, ..Props::default() })
+        self.set_scene("empty", &SceneOptions { picture, ..SceneOptions::default() })
     }
 
-    /// Takes up another's scene where that has got to. They must have the same grid.
-    pub fn follow(&mut self, other: &Self) {
-        (self.scene, self.frame, self.flow) =
-            (other.scene.clone(), other.frame, other.flow.clone());
-        self.backend.remember(self.flow.pressure());
+    /// Continues another engine's scene from its current frame. They must have the same grid.
+    pub fn follow(&mut self, other: &mut Self) -> Result<(), Error> {
+        let flow = other.flow()?.clone();
+        self.session.remember(flow.pressure());
+        self.session.write_state(flow.into());
+        (self.scene, self.frame) = (other.scene.clone(), other.frame);
+        Ok(())
     }
 
     /// Turns gravity, which is `[0, -1, 0]` in an upright box.
     pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
-        self.flow.set_gravity(gravity).map(|()| self.gravity = gravity)
-    }
-
-    fn cue(&self) -> Cue {
-        let mut cue = self.scene.cue(self.frame, self.gravity);
-        let drawn = || Obstacle::new(Body::Cells(self.solids.clone()), [0.0; 3]);
-        cue.obstacles.extend((!self.solids.is_empty()).then(drawn));
-        cue.touches.extend(&self.touches);
-        cue
+        Flow::<f32>::check_gravity(gravity).map(|()| self.gravity = gravity)
     }
 
     /// Says which cells are solid, in rows from the bottom, unless the solver cannot take them.
@@ -128,14 +123,9 @@ impl Engine {
         } else if !solids.contains(&false) {
             return Err(Error::value("the mask", "solid in every cell", "fluid somewhere"));
         }
-        let before = std::mem::replace(&mut self.solids, solids.into());
-        let arranged = self.cue().arrange(&mut self.flow);
-        arranged.and_then(|()| self.backend.prepare(self.flow.pressure().operator())).or_else(
-            |cause| {
-                self.solids = before;
-                self.cue().arrange(&mut self.flow).and(Err(cause))
-            },
-        )
+        let (solids, mut flow) = (solids.into(), self.flow()?.clone());
+        with_solids(self.scene.inputs(self.frame, self.gravity), &solids).arrange(&mut flow)?;
+        self.replace_flow(flow).map(|()| self.solids = solids)
     }
 
     /// The cells that a wall along a line fills. Its ends are shares of the box, from the lower left.
@@ -174,29 +164,38 @@ impl Engine {
             let what = "the set of touches in one step".to_owned();
             return Err(Error::TooLarge { what, limit: MOST_TOUCHES.to_string() });
         }
-        let (first, time_step) = (stroke.frame as f64, self.flow.settings().time_step);
+        let (first, time_step) = (stroke.frame as f64, self.scene.settings().time_step);
         self.touches.extend(stroke.touches([first, first + 1.0], self.shape(), time_step));
         Ok(())
     }
 
     /// Runs one frame, and lifts the fingers.
-    pub fn step(&mut self) -> Result<Laps, Error> {
-        let cue = self.cue();
-        let laps = timed_frame(&mut self.flow, &mut self.backend, &self.cpu, &cue, self.limits);
-        self.touches.clear();
+    pub fn step(&mut self) -> Result<StepStats, Error> {
+        let mut frame = with_solids(self.scene.inputs(self.frame, self.gravity), &self.solids);
+        frame.touches.append(&mut self.touches);
+        let is_stirred = frame.touches.iter().any(|touch| touch.stir.is_some());
+        let stats =
+            block_on(self.session.step(&StepInputs { frame, ..StepInputs::new(self.limits) }));
         self.frame += 1;
-        let is_wild =
-            cue.touches.iter().all(|touch| touch.stir.is_none()) && wildness(&self.flow).is_some();
-        self.wild_steps = if is_wild { self.wild_steps + 1 } else { 0 };
+
+        let (cells, time_step) = (self.shape().cells() as f64, self.scene.settings().time_step);
+        let flow = self.flow()?;
+        let divergence = flow.pressure().rhs_norm() * time_step / cells.sqrt();
+        let is_unstable = !is_stirred && instability(flow).is_some();
+        self.unstable_steps = if is_unstable { self.unstable_steps + 1 } else { 0 };
         // A divergence of a million a second is far beyond what any finger can stir up.
-        let (cells, time_step) = (self.shape().cells() as f64, self.flow.settings().time_step);
-        match self.flow.pressure().rhs_norm() * time_step / cells.sqrt() < 1e6
-            && self.wild_steps <= MOST_WILD_STEPS
-        {
-            true => laps,
+        match divergence < 1e6 && self.unstable_steps <= MOST_UNSTABLE_STEPS {
+            true => stats,
             false => Err(Error::Failed {
                 reason: "the flow blew up: give the solver more iterations or another guess".into(),
             }),
         }
     }
+}
+
+/// Adds the cells that the user has made solid, if there are any.
+fn with_solids(mut inputs: FrameInputs, solids: &Arc<[bool]>) -> FrameInputs {
+    let drawn = || Obstacle::new(Body::Cells(solids.clone()), [0.0; 3]);
+    inputs.obstacles.extend((!solids.is_empty()).then(drawn));
+    inputs
 }

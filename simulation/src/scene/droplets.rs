@@ -7,15 +7,15 @@ use eddylab_solvers::flow::Droplet;
 use eddylab_solvers::grid::Shape;
 use fastrand::Rng;
 
-use super::Written;
 use crate::solids::{Body, lattice, unit_grid};
+use crate::syntax::Parsed;
 
 /// How far a shaken particle may lie from its place, as a share of their spacing.
 const SHAKE: f64 = 0.1;
 
 /// Two along each axis of a cell, wherever the box and any body meet.
 pub(super) fn droplets(
-    bodies: &[Written<Body>],
+    bodies: &[Parsed<Body>],
     shape: Shape,
     shaker: Option<Rng>,
 ) -> Result<Vec<Droplet>, Error> {
@@ -35,7 +35,7 @@ pub(super) fn droplets(
 }
 
 fn fill<const D: usize>(
-    bodies: &[Written<Body>],
+    bodies: &[Parsed<Body>],
     shape: Shape,
     mut shaker: Option<Rng>,
 ) -> Result<Vec<Droplet>, Error> {

@@ -1,0 +1,147 @@
+//! The interface between whatever asks for frames and the device that runs them.
+//!
+//! Callers ask for whole frames, because reading one residual back from a GPU costs more than a small
+//! solve. Calls that wait for the device are futures, because a browser may not block. Native callers
+//! wrap them in [`block_on`](crate::block_on).
+
+mod stage;
+mod state;
+mod step;
+
+use std::any::Any;
+use std::pin::Pin;
+
+use eddylab_solvers::flow::Flow;
+use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings};
+use eddylab_solvers::poisson::Poisson;
+use eddylab_solvers::{Cpu, Error, Real, Registry};
+pub use stage::Stage;
+pub use state::State;
+pub use step::{Clock, DOWN, FrameInputs, InterruptCheck, Limits, StepInputs, StepStats};
+
+/// A result that the device is still working on.
+pub type Pending<'a, R> = Pin<Box<dyn Future<Output = Result<R, Error>> + 'a>>;
+
+/// A new session, or why the device cannot run that state or that backend.
+pub type Opened<T> = Result<Box<dyn Session<T>>, Error>;
+
+/// What a guess remembers of earlier frames, in a form that only its executor can read.
+pub type History = Box<dyn Any + Send + Sync>;
+
+/// What records say of an executor.
+#[derive(Debug, Clone, Default)]
+pub struct Device {
+    /// `None` for the machine's own processor.
+    pub name: Option<String>,
+    /// It is emulated in software, so its timings say nothing of real hardware.
+    pub is_emulated: bool,
+}
+
+/// How a session is to run.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub registry: &'a Registry,
+    /// A method with its guess, or the transfer of a solid.
+    pub backend: &'a str,
+    /// The code and the threads for whatever runs on the host.
+    pub cpu: &'a Cpu,
+}
+
+/// A device that runs frames. There is one method for each precision, so that it can be a trait object.
+pub trait Executor: Sync {
+    fn describe(&self) -> Device;
+    fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32>;
+    fn open_f64(&self, start: State<f64>, setup: Setup) -> Opened<f64>;
+}
+
+/// One simulation on a device, with its backend.
+///
+/// The state and the guess's history are set apart, because a replay gives every backend the state of
+/// the reference run, and its own history. A solid has no guess, and ignores the calls for one.
+pub trait Session<T: Real>: Send {
+    /// Runs one frame.
+    fn step<'a>(&'a mut self, inputs: &'a StepInputs) -> Pending<'a, StepStats>;
+
+    /// The state, on the host. Call it outside timed work. It is mutable only so that measuring it
+    /// can use its scratch space: to change it, call [`write_state`](Self::write_state).
+    fn read_state(&mut self) -> Pending<'_, &mut State<T>>;
+
+    /// Replaces the state. A flow and a single system may replace each other.
+    fn write_state(&mut self, state: State<T>);
+
+    /// Sets the backend up for the system in the state, or says why it does not apply.
+    fn prepare(&mut self) -> Result<(), Error>;
+
+    /// Changes the pressure solver, unless the new one does not apply. Its guess starts from the
+    /// pressure in the state.
+    fn set_backend(&mut self, registry: &Registry, name: &str) -> Result<(), Error>;
+
+    /// Adds a solved system to the guess's history.
+    fn remember(&mut self, pressure: &Poisson<T>);
+
+    /// A copy of the guess's history.
+    fn history(&mut self) -> History;
+
+    /// Restores a history from any session of the same executor and backend.
+    fn set_history(&mut self, history: &History);
+}
+
+impl<T: Real> dyn Session<T> {
+    /// Reads the state of a flow.
+    pub async fn flow(&mut self) -> Result<&mut Flow<T>, Error> {
+        self.read_state().await.map(State::flow)
+    }
+
+    /// Reads the state of a solid.
+    pub async fn solid<const D: usize>(&mut self) -> Result<&Solid<T, D>, Error> {
+        self.read_state().await.map(|state| state.solid())
+    }
+}
+
+/// A precision in which executors run.
+pub trait Scalar: Real {
+    /// Calls the executor's method for this precision.
+    fn open(executor: &dyn Executor, start: State<Self>, setup: Setup) -> Opened<Self>;
+}
+
+impl Scalar for f32 {
+    fn open(executor: &dyn Executor, start: State<Self>, setup: Setup) -> Opened<Self> {
+        executor.open_f32(start, setup)
+    }
+}
+
+impl Scalar for f64 {
+    fn open(executor: &dyn Executor, start: State<Self>, setup: Setup) -> Opened<Self> {
+        executor.open_f64(start, setup)
+    }
+}
+
+/// An executor, with the registry that names its backends.
+#[derive(Clone, Copy)]
+pub struct Platform<'a> {
+    pub executor: &'a dyn Executor,
+    pub registry: &'a Registry,
+}
+
+impl Platform<'_> {
+    /// Opens a session on a flow or a single system.
+    pub fn open<T: Scalar>(
+        self,
+        start: impl Into<State<T>>,
+        backend: &str,
+        cpu: &Cpu,
+    ) -> Opened<T> {
+        T::open(self.executor, start.into(), Setup { registry: self.registry, backend, cpu })
+    }
+
+    /// Opens a session on a solid, with the transfer of that name.
+    pub fn open_solid<T: Scalar, const D: usize>(
+        self,
+        (grid, particles, settings): (Grid<D>, Particles<T, D>, SolidSettings<D>),
+        transfer: &str,
+        cpu: &Cpu,
+    ) -> Opened<T> {
+        let solid = Solid::new(grid, particles, self.registry.transfer(transfer)?, settings, cpu)?;
+        self.open(solid, transfer, cpu)
+    }
+}

@@ -1,0 +1,102 @@
+//! What a caller asks of one frame, and what it is told.
+
+use eddylab_solvers::flow::{Flow, Obstacle, Touch};
+use eddylab_solvers::poisson::Stop;
+use eddylab_solvers::{Error, Real};
+
+use super::Stage;
+
+/// Gravity in a box that stands upright.
+pub const DOWN: [f64; 3] = [0.0, -1.0, 0.0];
+
+/// What is done to a flow in one frame.
+#[derive(Debug, Clone)]
+pub struct FrameInputs {
+    pub obstacles: Vec<Obstacle>,
+    pub touches: Vec<Touch>,
+    pub gravity: [f64; 3],
+}
+
+impl FrameInputs {
+    /// Moves a flow's obstacles and turns its gravity.
+    pub fn arrange<T: Real>(&self, flow: &mut Flow<T>) -> Result<(), Error> {
+        flow.set_gravity(self.gravity).and_then(|()| flow.set_obstacles(&self.obstacles))
+    }
+}
+
+/// When a frame's solve stops.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Limits {
+    /// At this relative residual.
+    pub tolerance: Option<f64>,
+    /// After this many iterations. With no tolerance either, it is one.
+    pub cap: Option<usize>,
+}
+
+impl Limits {
+    /// A fixed number of iterations, with no residual computed.
+    pub fn iterations(cap: usize) -> Self {
+        Self { tolerance: None, cap: Some(cap) }
+    }
+}
+
+/// How the stages of a frame are timed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Clock {
+    /// As an app sees them. The iterations include loading, residual checks, and any transport to an
+    /// outside solver.
+    Wall,
+    /// Only the solver's own calls count, with loading apart, and a solver may report its own time.
+    /// For a coarse clock, each stage is repeated until it has taken `shortest` seconds.
+    Kernel { shortest: f64 },
+}
+
+/// Called now and then during a long solve. An error ends the solve with that error.
+pub type InterruptCheck<'a> = &'a dyn Fn() -> Result<(), Error>;
+
+/// The request for one frame.
+pub struct StepInputs<'a> {
+    /// Only a flow uses these.
+    pub frame: FrameInputs,
+    /// The seconds by which a solid advances. A flow has its own time step.
+    pub duration: f64,
+    pub limits: Limits,
+    /// Whether the answer is added to the guess's history.
+    pub remembers: bool,
+    pub clock: Clock,
+    pub check: InterruptCheck<'a>,
+}
+
+impl StepInputs<'_> {
+    /// A frame with no obstacles and no touches, which is solved to some limits.
+    pub fn new(limits: Limits) -> Self {
+        let frame = FrameInputs { obstacles: Vec::new(), touches: Vec::new(), gravity: DOWN };
+        Self {
+            frame,
+            duration: 0.0,
+            limits,
+            remembers: true,
+            clock: Clock::Wall,
+            check: &|| Ok(()),
+        }
+    }
+
+    /// So many seconds of a solid.
+    pub fn lasting(duration: f64) -> Self {
+        Self { duration, ..Self::new(Limits::default()) }
+    }
+}
+
+/// What one frame took. It holds no residual, as callers compute that from the state.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StepStats {
+    pub seconds: Vec<(Stage, f64)>,
+    /// The solver's iterations, or a solid's substeps.
+    pub iterations: usize,
+    /// Never a breakdown, which is an error.
+    pub stop: Stop,
+    /// The method that did the work, if the backend handed it on.
+    pub delegate: Option<String>,
+    /// The solver ran elsewhere, and reported its own time.
+    pub is_self_timed: bool,
+}
