@@ -191,6 +191,11 @@ impl<'a> Node<'a> {
         found.map(|choice| choice.1).ok_or_else(unknown)
     }
 
+    /// One of some names.
+    pub fn one_of<'n>(self, names: &[&'n str]) -> Result<&'n str> {
+        self.choice(&Vec::from_iter(names.iter().map(|&name| (name, name))))
+    }
+
     /// Text, or a whole number, that has a parser of its own.
     pub fn parsed<V: std::str::FromStr<Err: Display>>(self) -> Result<V> {
         let text = match self.value.get_ref() {

@@ -6,7 +6,7 @@ use eddylab_lab::harness::{DrawTimer, Harness, Repetition};
 use eddylab_lab::paper::{self, CLAIMS, HEADLINE, experiment};
 use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::Technique;
-use eddylab_lab::record::{Graphics, Precision, Provenance, Record, Records};
+use eddylab_lab::record::{Graphics, Provenance, Record, Records};
 use eddylab_render::Screen;
 use eddylab_simulation::block_on;
 use eddylab_simulation::library::SceneLibrary;
@@ -58,15 +58,15 @@ fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
         let mut own = Experiment::built_in(name, effort, &mut &*registry)?;
         own.blocks.retain(|block| {
             block.kind() != Kind::Pressure
-                && (name != experiment::RENDERING || block.seeds.len() > 1)
+                && (name != experiment::RENDERING || block.get("seed").len() > 1)
         });
         for block in &mut own.blocks {
-            block.grids.retain(|grid| grid.longest() <= LARGEST_GRID);
-            block.precisions = vec![Precision::F32];
+            block.get_mut("grid").retain(|grid| grid.grid().longest() <= LARGEST_GRID);
+            block.set("precision", ["f32"]);
             block.timing.shortest =
                 if effort == Effort::Trial { 5.0 * tick } else { (TICKS * tick).min(LONGEST) };
             if name == experiment::CLAIMS {
-                block.tolerances = vec![HEADLINE];
+                block.set("tolerance", [eddylab_lab::experiment::Value::Number(HEADLINE)]);
             }
             if block.kind() != Kind::Draw {
                 (block.timing.frames, block.timing.rounds) =

@@ -55,9 +55,9 @@ impl<'a> ExperimentReader<'a> {
     pub fn built_in(&mut self, name: &str, effort: Effort) -> Result<Experiment> {
         let mut experiment = Experiment::built_in(name, effort, &mut Reading(self, None))?;
         experiment.blocks.retain_mut(|block| {
-            let had_methods = !block.methods.is_empty();
-            block.methods.retain(|method| self.check_backend(method).is_ok());
-            !had_methods || !block.methods.is_empty()
+            let had_methods = block.has("method");
+            block.get_mut("method").retain(|method| self.check_backend(method.name()).is_ok());
+            !had_methods || block.has("method")
         });
         Ok(experiment)
     }

@@ -41,16 +41,6 @@ pub fn with_unit(figure: &str, unit: &str) -> String {
     format!("{figure}{space}{unit}")
 }
 
-/// As a fraction of a second, where it is one.
-pub fn time_step(seconds: f64) -> String {
-    let rate = (1.0 / seconds).round();
-    if rate > 1.0 && (rate * seconds - 1.0).abs() < 1e-9 {
-        format!("1/{}", exact(rate))
-    } else {
-        exact(seconds)
-    }
-}
-
 /// Cells along each axis, as `--grid` takes them.
 pub fn grid(extents: &[usize]) -> String {
     extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x")

@@ -101,7 +101,7 @@ impl<'r> SceneFiles<'r> {
     /// 3 if any of some scenes or grids is 3D.
     pub fn most_dimensions<'a>(
         &self,
-        mut names: impl Iterator<Item = &'a String>,
+        mut names: impl Iterator<Item = &'a str>,
         mut grids: impl Iterator<Item = GridSize>,
     ) -> Result<usize> {
         let given =

@@ -7,7 +7,7 @@ use eddylab_lab::statistics::mean;
 use maud::html;
 use serde_json::{Value, json};
 
-use super::group::{gather, side};
+use super::group::gather;
 use super::{Report, Section, caveats};
 use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
@@ -62,7 +62,7 @@ fn figures(frames: &[Frame]) -> Vec<Figure> {
             interval: Some(frame.total.map(|own| 1e3 * own)),
             flaw: frame.live.status.flaw(),
             ..Mark::at(
-                side(&frame.live.case),
+                frame.live.case.side(),
                 if frame.live.status == Status::Completed {
                     1e3 * frame.total[0]
                 } else {

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use eddylab_lab::experiment::{columns, labels};
 use eddylab_lab::record::{Measurement, Provenance};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::cases::{AXES, settings};
 use super::digest::Digest;
 use super::gate::{Gate, MEASURES, Verdict, ratios};
-use super::group::{Group, gather, groups_by, setting, show};
+use super::group::{Group, gather, groups_by, show};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::merging::{self, Merged};
@@ -64,7 +64,7 @@ impl Runs {
     fn words(&self, group: &Group<Digest>) -> Vec<String> {
         let ([experiment, core, _], code) =
             (self.contexts[group.runs[0].props].clone(), group.runs[0].code.name().to_owned());
-        Vec::from_iter([experiment, core].into_iter().chain(settings(group.case)).chain([code]))
+        Vec::from_iter([experiment, core].into_iter().chain(labels(group.case)).chain([code]))
     }
 
     fn warn(&self, pairs: &[Pair]) {
@@ -125,7 +125,7 @@ impl Runs {
 }
 
 fn names() -> Vec<&'static str> {
-    [&["experiment", "core"][..], &AXES, &["implementation"]].concat()
+    ["experiment", "core"].into_iter().chain(columns()).chain(["implementation"]).collect()
 }
 
 fn is_disturbed(pair: Pair) -> bool {
@@ -144,7 +144,7 @@ pub fn compare(paths: [&Path; 2], gate: &Gate, as_json: bool) -> Result<()> {
         .enumerate()
         .flat_map(|(side, groups)| groups.iter().map(move |group| (side, group)));
     let cases = gather(sided, |&(_, group)| {
-        (setting(group.case), &group.case.backend, group.runs[0].props, group.runs[0].code)
+        (group.case.setting(), &group.case.backend, group.runs[0].props, group.runs[0].code)
     });
     let (mut pairs, mut alone): (Vec<Pair>, [Vec<&Group<Digest>>; 2]) = Default::default();
     for (_, found) in cases {

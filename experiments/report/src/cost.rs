@@ -5,9 +5,7 @@ use eddylab_lab::record::{Code, Protocol, Records, Run, Stage};
 use maud::html;
 
 use super::Section;
-use super::group::{
-    Group, by_backend, distance, divergence, gather, groups, show, side, solve_time,
-};
+use super::group::{Group, by_backend, distance, divergence, gather, groups, show, solve_time};
 use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
@@ -48,7 +46,7 @@ fn by_grid<'a>(
         words,
         ("cells along a side", Scale::Doubling),
         y,
-        by_backend(groups, |group| group.mark(side(group.case), &figure)),
+        by_backend(groups, |group| group.mark(group.case.side(), &figure)),
     )
 }
 

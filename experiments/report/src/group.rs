@@ -62,28 +62,12 @@ pub(super) fn gather<K: Hash + Eq, V>(
     heaps.into_iter().collect()
 }
 
-/// All of a case but its seed and its backend.
-pub(super) fn setting(case: &Case) -> impl Hash + Eq + use<'_> {
-    let limits = (case.tolerance.map(f64::to_bits), case.cap, case.lead_in, case.frames);
-    (
-        &case.scene,
-        &case.grid,
-        case.protocol,
-        case.precision,
-        case.threads,
-        limits,
-        case.particles,
-        case.screen,
-        (&case.advection, &case.transfer, case.time_step.map(f64::to_bits)),
-    )
-}
-
 /// Groups measurements by their case, and by anything else that must not be pooled.
 pub(super) fn groups_by<'a, R: Seeded, K: Hash + Eq>(
     runs: impl IntoIterator<Item = &'a R>,
     key: impl Fn(&R) -> K,
 ) -> Vec<Group<'a, R>> {
-    let heaps = gather(runs, |&run| (setting(run.case()), &run.case().backend, key(run)));
+    let heaps = gather(runs, |&run| (run.case().setting(), &run.case().backend, key(run)));
     heaps.into_iter().map(|(_, runs)| Group { case: runs[0].case(), runs }).collect()
 }
 
@@ -100,11 +84,6 @@ pub(super) fn by_backend<'a, R: 'a>(
         Series::sorted(backend, groups.into_iter().map(&mark).collect())
     };
     gather(groups, |group| &group.case.backend).into_iter().map(series).collect()
-}
-
-/// A grid counts by the side of the square or cube that has as many cells.
-pub(super) fn side(case: &Case) -> f64 {
-    ((case.cells() as f64).powf(1.0 / case.grid.len() as f64) * 1e3).round() / 1e3
 }
 
 /// The mean over a run's frames of the divergence that it left.

@@ -6,7 +6,7 @@ use maud::html;
 use serde_json::json;
 
 use super::cost::lines;
-use super::group::{Group, by_backend, gather, groups, show, side};
+use super::group::{Group, by_backend, gather, groups, show};
 use super::{Report, Section};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
@@ -81,7 +81,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     );
     let by_count =
         by_backend(&counts, |group| group.mark(group.case.particles.unwrap_or(0) as f64, cost(0)));
-    let by_grid = by_backend(&grids, |group| group.mark(side(group.case), cost(0)));
+    let by_grid = by_backend(&grids, |group| group.mark(group.case.side(), cost(0)));
     let figures = vec![
         lines(
             ["time-by-particles", "Time a particle against their number", each],

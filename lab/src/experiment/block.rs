@@ -2,56 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use eddylab_solvers::Error;
-use eddylab_solvers::grid::Shape;
-use eddylab_solvers::registry::split_backend;
-
-use crate::plan::{Kind, Timing};
-use crate::record::Technique;
-use crate::record::{Case, Precision, Protocol};
 use eddylab_simulation::library::{SceneLibrary, SceneSource};
 use eddylab_simulation::scene::{GridSize, Scene};
+use eddylab_solvers::Error;
+use eddylab_solvers::registry::split_backend;
 
-/// Every combination of some axes, with how each is measured. An empty axis takes its default.
+use super::axes::{AXES, axis};
+use super::axis::{Scope, Subject, Value};
+use crate::plan::{Kind, Timing};
+use crate::record::{Case, Protocol};
+
+/// Every combination of some axes, with how each is measured.
 #[derive(Debug, Clone)]
 pub struct Block {
     /// What to measure. By default it follows from which backends there are.
     pub measure: Option<Kind>,
-    /// One with a `+guess` of its own keeps that.
-    pub methods: Vec<String>,
-    /// Initial guesses.
-    pub guesses: Vec<String>,
-    /// Particle transfers: those of liquids, or with no methods, the backends themselves.
-    pub transfers: Vec<String>,
-    /// Schemes that carry smoke and fire.
-    pub advections: Vec<String>,
-    /// Δt in seconds, for flows. Their touches keep their times.
-    pub time_steps: Vec<f64>,
-    /// Ways to draw, in place of methods.
-    pub techniques: Vec<Technique>,
-    /// Names that the [`SceneLibrary`] knows.
-    pub scenes: Vec<String>,
-    /// A trace has its own.
-    pub grids: Vec<GridSize>,
-    /// Iterations a frame, or the most under a tolerance.
-    pub caps: Vec<usize>,
-    /// Relative residuals. The default is 0.01, unless there are caps.
-    pub tolerances: Vec<f64>,
-    /// Scalar types.
-    pub precisions: Vec<Precision>,
-    /// The most that a kernel may use.
-    pub threads: Vec<usize>,
-    /// Variations of each scene.
-    pub seeds: Vec<u64>,
-    /// The sizes of a cloud. The default is as many as the grid has cells.
-    pub particles: Vec<usize>,
-    /// The pixels that a render pass fills.
-    pub screens: Vec<[usize; 2]>,
-    /// Who drives the simulation.
-    pub protocols: Vec<Protocol>,
-    /// Frames to measure. The default is 60, or all of a trace.
-    pub frames: Vec<usize>,
-    /// Frames before those.
+    /// The values along each of the [`AXES`]. One with none takes its default.
+    axes: BTreeMap<&'static str, Vec<Value>>,
+    /// Frames before those that are measured.
     pub lead_in: usize,
     /// The cells × iterations after which a solve to a tolerance is stopped and marked.
     pub work: Option<usize>,
@@ -63,23 +31,7 @@ impl Default for Block {
     fn default() -> Self {
         Self {
             measure: None,
-            methods: Vec::new(),
-            guesses: Vec::new(),
-            transfers: Vec::new(),
-            advections: Vec::new(),
-            time_steps: Vec::new(),
-            techniques: Vec::new(),
-            scenes: Vec::new(),
-            grids: Vec::new(),
-            caps: Vec::new(),
-            tolerances: Vec::new(),
-            precisions: Vec::new(),
-            threads: Vec::new(),
-            seeds: (0..5).collect(),
-            particles: Vec::new(),
-            screens: Vec::new(),
-            protocols: Vec::new(),
-            frames: Vec::new(),
+            axes: [("seed", (0..5).map(Value::from).collect())].into(),
             lead_in: 1,
             work: Some(200_000_000),
             timing: Timing { seconds: 0.5, checkpoint: 2.0, ..Timing::default() },
@@ -88,28 +40,51 @@ impl Default for Block {
 }
 
 /// Each case once for each value, if there are any.
-fn cross<V>(cases: &mut Vec<Case>, values: &[V], set: impl Fn(&mut Case, &V)) {
+fn cross<V>(
+    cases: &mut Vec<Case>,
+    values: &[V],
+    set: impl Fn(&mut Case, &V) -> Result<(), Error>,
+) -> Result<(), Error> {
     if !values.is_empty() {
         *cases = cases.iter().flat_map(|case| vec![case.clone(); values.len()]).collect();
-        cases.iter_mut().zip(values.iter().cycle()).for_each(|(case, value)| set(case, value));
     }
+    cases.iter_mut().zip(values.iter().cycle()).try_for_each(|(case, value)| set(case, value))
 }
 
 impl Block {
-    /// What is measured of each case.
-    pub fn kind(&self) -> Kind {
-        self.measure.unwrap_or(
-            match (self.timed_transfers().is_empty(), self.techniques.is_empty()) {
-                (false, _) => Kind::Pass,
-                (_, false) => Kind::Draw,
-                _ => Kind::Run,
-            },
-        )
+    /// The values along the axis of a name.
+    pub fn get(&self, name: &str) -> &[Value] {
+        assert!(axis(name).is_some(), "there is no axis `{name}`");
+        self.axes.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// Those that are backends.
-    fn timed_transfers(&self) -> &[String] {
-        if self.methods.is_empty() { &self.transfers } else { &[] }
+    /// The same, to change.
+    pub fn get_mut(&mut self, name: &str) -> &mut Vec<Value> {
+        self.axes.entry(axis(name).expect("it is an axis").name).or_default()
+    }
+
+    /// Replaces the values along an axis.
+    pub fn set(&mut self, name: &str, values: impl IntoIterator<Item: Into<Value>>) {
+        *self.get_mut(name) = values.into_iter().map(Into::into).collect();
+    }
+
+    /// Whether an axis has any values.
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_empty()
+    }
+
+    /// Whether its transfers are the backends themselves, and not those of liquids.
+    pub(super) fn times_transfers(&self) -> bool {
+        self.has("transfer") && !self.has("method")
+    }
+
+    /// What is measured of each case.
+    pub fn kind(&self) -> Kind {
+        self.measure.unwrap_or(match (self.times_transfers(), self.has("technique")) {
+            (true, _) => Kind::Pass,
+            (_, true) => Kind::Draw,
+            _ => Kind::Run,
+        })
     }
 
     /// Lifts the caps on work.
@@ -119,57 +94,40 @@ impl Block {
 
     /// Shrinks it to a trial.
     pub fn shrink(&mut self) {
-        self.grids.iter_mut().for_each(|grid| *grid = grid.quartered());
-        self.timing.trial = true;
-        self.screens.iter_mut().flatten().for_each(|pixels| *pixels = pixels.div_ceil(8));
-        self.particles.iter_mut().for_each(|count| *count = count.div_ceil(64));
-        if self.kind() != Kind::Still {
-            self.frames = vec![self.frames.first().map_or(4, |&frames| frames.min(4))];
+        for axis in AXES {
+            self.get_mut(axis.name).iter_mut().for_each(|value| *value = (axis.shrink)(value));
         }
-        self.seeds.truncate(2);
+        if self.kind() != Kind::Still {
+            self.set("frames", [self.get("frames").first().map_or(4, |own| own.whole().min(4))]);
+        }
+        self.get_mut("seed").truncate(2);
         (self.lead_in, self.work) = (self.lead_in.min(4), self.work.map(|work| work / 64));
         let timing = &mut self.timing;
+        timing.trial = true;
         (timing.frames, timing.rounds, timing.seconds, timing.work) = (1, 1, 0.0, Some(50_000));
     }
 
     /// The product of the lengths of its axes.
     pub(super) fn most_cases(&self) -> f64 {
-        let lengths = [
-            self.methods.len().max(self.techniques.len()),
-            self.transfers.len(),
-            self.advections.len(),
-            self.time_steps.len(),
-            self.guesses.len(),
-            self.scenes.len(),
-            self.grids.len(),
-            self.caps.len(),
-            self.tolerances.len(),
-            self.precisions.len(),
-            self.threads.len(),
-            self.seeds.len(),
-            self.particles.len(),
-            self.screens.len(),
-            self.protocols.len(),
-            self.frames.len(),
-        ];
-        lengths.into_iter().map(|length| length.max(1) as f64).product()
+        self.axes.values().map(|values| values.len().max(1) as f64).product()
     }
 
     fn backends(&self) -> Result<Vec<String>, Error> {
-        let name = |method: &str, guess: &str| {
-            let (method, own) = split_backend(method);
-            match own.unwrap_or(guess) {
+        let name = |method: &Value, guess: &Value| {
+            let (method, own) = split_backend(method.name());
+            match own.unwrap_or(guess.name()) {
                 "zero" => method.to_owned(),
                 guess => format!("{method}+{guess}"),
             }
         };
-        let guesses =
-            if self.guesses.is_empty() { &["zero".to_owned()] } else { &self.guesses[..] };
-        let solvers =
-            self.methods.iter().flat_map(|method| guesses.iter().map(|guess| name(method, guess)));
-        let techniques = self.techniques.iter().map(|own| own.name().to_owned());
-        let mut given =
-            [solvers.collect(), self.timed_transfers().to_vec(), techniques.collect()].into_iter();
+        let guesses = if self.has("guess") { self.get("guess") } else { &["zero".into()] };
+        let solvers = self
+            .get("method")
+            .iter()
+            .flat_map(|method| guesses.iter().map(|guess| name(method, guess)));
+        let names = |axis| Vec::from_iter(self.get(axis).iter().map(|own| own.name().to_owned()));
+        let transfers = if self.times_transfers() { names("transfer") } else { Vec::new() };
+        let mut given = [solvers.collect(), transfers, names("technique")].into_iter();
         match (given.find(|names| !names.is_empty()), given.all(|names| names.is_empty())) {
             (Some(names), true) => Ok(names),
             (names, _) => Err(Error::value(
@@ -180,88 +138,82 @@ impl Block {
         }
     }
 
-    /// Crosses the axes that only some flows have.
-    fn cross_flows(&self, cases: &mut Vec<Case>, flows: &BTreeMap<String, bool>) {
-        let transfers = if self.methods.is_empty() { &[] } else { &self.transfers[..] };
-        let is_liquid = |case: &Case| flows.get(&case.scene).copied();
-        cross(cases, &self.advections, |case, name| {
-            case.advection = (is_liquid(case) == Some(false)).then(|| name.clone())
-        });
-        cross(cases, transfers, |case, name| {
-            case.transfer = (is_liquid(case) == Some(true)).then(|| name.clone())
-        });
-        cross(cases, &self.time_steps, |case, &seconds| {
-            case.time_step = is_liquid(case).map(|_| seconds)
-        });
-    }
-
-    pub(super) fn cases(&self, library: &SceneLibrary) -> Result<Vec<Case>, Error> {
-        let (kind, mut base) = (self.kind(), Case { lead_in: self.lead_in, ..Case::default() });
-        let solves = !self.methods.is_empty();
+    /// For each scene, its case with the defaults along every other axis, and what that runs on.
+    pub(super) fn scenes(&self, library: &SceneLibrary) -> Result<Vec<(Case, Scope)>, Error> {
+        let (kind, solves) = (self.kind(), self.has("method"));
+        let mut base = Case { lead_in: self.lead_in, ..Case::default() };
         base.tolerance =
-            base.tolerance.filter(|_| solves && self.caps.is_empty() && kind != Kind::Pressure);
+            base.tolerance.filter(|_| solves && !self.has("cap") && kind != Kind::Pressure);
         match kind {
             Kind::Pass => (base.scene, base.lead_in, base.frames) = ("cloud".to_owned(), 0, 1),
             Kind::Curve | Kind::Pressure => (base.protocol, base.frames) = (Protocol::Replay, 1),
             Kind::Draw => (base.screen, base.frames) = (Some([1080, 1920]), 1),
             _ => {}
         }
-        let mut cases = vec![base];
-        cross(&mut cases, &self.scenes, |case, scene| case.scene.clone_from(scene));
-        // Each scene of a flow, and whether that is a liquid.
-        let mut flows = BTreeMap::new();
-        for case in &mut cases {
-            match library.source(&case.scene) {
-                Ok(SceneSource::Solid(scene)) => case.grid = scene.grid,
-                Ok(SceneSource::Flow(base, options)) => {
-                    let options = Scene::options(&base, &options)?;
-                    flows.insert(case.scene.clone(), options.is_liquid());
-                    case.grid = options.grid.unwrap_or(Case::default().grid);
+        let scene = |name: &Value| {
+            let mut case = Case { scene: name.name().to_owned(), ..base.clone() };
+            let source = (case.scene != "cloud").then(|| library.source(&case.scene));
+            let subject = match source.transpose()? {
+                None => Subject::Cloud,
+                Some(SceneSource::Solid(scene)) => {
+                    case.grid = scene.grid;
+                    Subject::Solid
                 }
-                _ => {}
+                Some(SceneSource::Flow(name, options)) => {
+                    let options = Scene::options(&name, &options)?;
+                    case.grid = options.grid.clone().unwrap_or(case.grid);
+                    if options.is_liquid() { Subject::Liquid } else { Subject::Gas }
+                }
+                Some(SceneSource::Trace(trace)) => {
+                    let is_own = |own: &Value| {
+                        own.grid().shape(trace.shape().dimensions()) == Ok(trace.shape())
+                    };
+                    Subject::Trace { has_own_grid: self.get("grid").iter().all(is_own) }
+                }
+            };
+            if self.timing.trial {
+                case.grid = GridSize::Exact(case.shape()?).quartered().shape(2)?.extents().to_vec();
             }
+            Ok((case, Scope { kind, solves, subject }))
+        };
+        let usual = [base.scene.as_str().into()];
+        if self.has("scene") { self.get("scene") } else { &usual }.iter().map(scene).collect()
+    }
+
+    #[allow(clippy::unit_arg, reason = "`Ok(field = value)` keeps each setter on one line")]
+    pub(super) fn cases(&self, library: &SceneLibrary) -> Result<Vec<Case>, Error> {
+        // The axes with no column make up the backend and the seed, and the scene is crossed already.
+        let mut axes =
+            Vec::from_iter(AXES.iter().filter(|own| own.label.is_some() && own.name != "scene"));
+        axes.sort_by_key(|axis| !axis.varies_scene);
+        let mut all = Vec::new();
+        for (base, scope) in self.scenes(library)? {
+            let mut cases = vec![base];
+            for axis in axes.iter().filter(|axis| (axis.applies)(scope)) {
+                cross(&mut cases, self.get(axis.name), axis.set)?;
+            }
+            cross(&mut cases, &self.backends()?, |case, name| Ok(case.backend.clone_from(name)))?;
+            cross(&mut cases, self.get("seed"), |case, seed| Ok(case.seed = seed.whole() as u64))?;
+            cases.iter_mut().for_each(|case| self.complete(case, scope, library));
+            all.extend(cases);
         }
-        self.cross_flows(&mut cases, &flows);
-        let mut on_grids = Vec::new();
-        for case in cases {
-            let own = GridSize::Exact(Shape::new(&case.grid)?);
-            let own = [if self.timing.trial { own.quartered() } else { own }];
-            for grid in if self.grids.is_empty() { &own[..] } else { &self.grids } {
-                let grid = grid.shape(case.grid.len())?.extents().to_vec();
-                on_grids.push(Case { grid, ..case.clone() });
-            }
+        Ok(all)
+    }
+
+    /// Fills in what depends on several axes.
+    fn complete(&self, case: &mut Case, scope: Scope, library: &SceneLibrary) {
+        if scope.subject == Subject::Cloud {
+            case.particles = case.particles.or(Some(case.cells()));
         }
-        let mut cases = on_grids;
-        cases
-            .iter_mut()
-            .filter(|case| case.scene == "cloud")
-            .for_each(|case| case.particles = Some(case.cells()));
-        cross(&mut cases, &self.particles, |case, &count| {
-            case.particles = case.particles.and(Some(count))
-        });
-        cross(&mut cases, &self.screens, |case, &screen| {
-            case.screen = case.screen.and(Some(screen))
-        });
-        cross(&mut cases, &self.frames, |case, &frames| case.frames = frames);
-        cross(&mut cases, &self.precisions, |case, &precision| case.precision = precision);
-        cross(&mut cases, &self.protocols, |case, &protocol| case.protocol = protocol);
-        cross(&mut cases, &self.threads, |case, &threads| case.threads = threads);
-        cross(&mut cases, &self.tolerances, |case, &tolerance| case.tolerance = Some(tolerance));
-        cross(&mut cases, &self.caps, |case, &cap| case.cap = Some(cap));
-        cross(&mut cases, &self.backends()?, |case, backend| case.backend.clone_from(backend));
-        cross(&mut cases, &self.seeds, |case, &seed| case.seed = seed);
-        for case in &mut cases {
-            // No seed varies a trace, so its seeds are repetitions.
-            if let Some(SceneSource::Trace(trace)) = library.named.get(&case.scene) {
-                (case.grid, case.protocol) = (trace.shape().extents().to_vec(), Protocol::Replay);
-                case.lead_in = case.lead_in.min(trace.frames() - 1);
-                let left = trace.frames() - case.lead_in;
-                case.frames = if self.frames.is_empty() { left } else { case.frames.min(left) };
-            }
-            if let (Some(_), None, Some(work)) = (case.tolerance, case.cap, self.work) {
-                case.cap = Some((work / case.cells()).max(64));
-            }
+        // No seed varies a trace, so its seeds are repetitions.
+        if let Some(SceneSource::Trace(trace)) = library.named.get(&case.scene) {
+            (case.grid, case.protocol) = (trace.shape().extents().to_vec(), Protocol::Replay);
+            case.lead_in = case.lead_in.min(trace.frames() - 1);
+            let left = trace.frames() - case.lead_in;
+            case.frames = if self.has("frames") { case.frames.min(left) } else { left };
         }
-        Ok(cases)
+        if let (Some(_), None, Some(work)) = (case.tolerance, case.cap, self.work) {
+            case.cap = Some((work / case.cells()).max(64));
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a `[[figure]]` table.
 
+use super::axes::{AXES, columns};
 use crate::document::{Node, Result};
 use crate::record::{Look, Plot};
 
@@ -22,11 +23,10 @@ const FIGURE: &[&str] = &[
 ];
 
 pub(super) fn plot(table: Node) -> Result<Plot> {
-    let one_of = |node: Node, names: &[&str]| {
-        node.choice(&Vec::from_iter(names.iter().map(|&name| (name, name)))).map(str::to_owned)
-    };
+    let one_of = |node: Node, names: &[&str]| node.one_of(names).map(str::to_owned);
+    let along = AXES.iter().filter(|axis| axis.plot.is_some()).map(|axis| axis.name);
     let (entries, mut look) = (table.known(FIGURE, &[])?, Look::default());
-    let x = one_of(table.require("x")?, &[Plot::ALONG, Plot::MEASURES].concat())?;
+    let x = one_of(table.require("x")?, &Vec::from_iter(along.chain(Plot::MEASURES)))?;
     let y = one_of(table.require("y")?, &Plot::MEASURES)?;
     let (name, title) = (format!("{y}-by-{x}"), format!("{y} against {x}"));
     let mut plot = Plot { name, title, x, y, series: "backend".to_owned(), ..Plot::default() };
@@ -43,7 +43,10 @@ pub(super) fn plot(table: Node) -> Result<Plot> {
                 }
             }
             "title" => plot.title = node.text()?.to_owned(),
-            "series" => plot.series = one_of(node, &Plot::SERIES)?,
+            "series" => {
+                plot.series =
+                    one_of(node, &Vec::from_iter(["backend"].into_iter().chain(columns())))?
+            }
             "x_label" | "y_label" => look.axis_labels[axis] = Some(node.text()?.to_owned()),
             "x_limits" | "y_limits" => {
                 look.limits[axis] = match node.each(|end| end.number(-1e300..=1e300))?[..] {

@@ -1,35 +1,18 @@
 //! Reads an experiment from TOML.
 
+use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::grid::Shape;
 
+use super::axes::{AXES, axis};
+use super::axis::{Value, Values};
 use super::figure::plot;
 use super::{Block, Catalogue, Effort, Experiment, check_count};
 use crate::document::{Document, Node, Result};
 use crate::plan::Kind;
-use crate::record::Technique;
-use crate::record::{Code, Precision, Protocol};
+use crate::record::Code;
 
 const VERSION: usize = 1;
 const TOP: &[&str] = &["version", "name", "title", "axes", "protocol", "variant", "full", "figure"];
-const AXES: &[&str] = &[
-    "method",
-    "guess",
-    "transfer",
-    "advection",
-    "time_step",
-    "technique",
-    "scene",
-    "grid",
-    "cap",
-    "tolerance",
-    "protocol",
-    "precision",
-    "threads",
-    "seed",
-    "seeds",
-    "particles",
-    "screen",
-];
 const PROTOCOL: &[&str] = &[
     "measure",
     "frames",
@@ -45,11 +28,21 @@ const PROTOCOL: &[&str] = &[
     "timeout",
     "rate",
 ];
-const ELSEWHERE: &[(&str, &[&str])] = &[
-    ("under [axes]", AXES),
-    ("under [protocol]", PROTOCOL),
-    ("at the top, before any [table]", &["version", "name", "title"]),
-];
+
+/// The keys of `[axes]`.
+fn axis_keys() -> Vec<&'static str> {
+    AXES.iter()
+        .map(|axis| axis.name)
+        .filter(|name| !PROTOCOL.contains(name))
+        .chain(["seeds"])
+        .collect()
+}
+
+/// The entries of a table. A key that is not among `keys` is refused, with the table that it belongs in.
+fn entries<'a>(table: Node<'a>, keys: &[&str]) -> Result<Vec<(&'a str, Node<'a>)>> {
+    let top = ("at the top, before any [table]", &["version", "name", "title"][..]);
+    table.known(keys, &[("under [axes]", &axis_keys()), ("under [protocol]", PROTOCOL), top])
+}
 
 impl Experiment {
     /// Reads the text of a file. It is called `name` unless it says otherwise.
@@ -61,14 +54,14 @@ impl Experiment {
     ) -> Result<Self> {
         let document = Document::parse(text, VERSION)?;
         let (root, mut base, mut experiment) = (document.root(), Block::default(), Self::new(name));
-        root.known(TOP, ELSEWHERE)?;
+        entries(root, TOP)?;
         experiment.name = root.get("name").map_or(Ok(name), Node::text)?.to_owned();
         experiment.outline.title =
             root.get("title").map_or(Ok(&*experiment.name), Node::text)?.to_owned();
-        for (table, keys) in [("axes", AXES), ("protocol", PROTOCOL)] {
+        for (table, keys) in [("axes", &axis_keys()[..]), ("protocol", PROTOCOL)] {
             root.get(table).map_or(Ok(()), |node| read(node, keys, &mut base, catalogue))?;
         }
-        let any = [AXES, PROTOCOL].concat();
+        let any = [&axis_keys(), PROTOCOL].concat();
         let in_full = |mut block: Block, catalogue: &mut dyn Catalogue| {
             block.lift_caps();
             let table = root.get("full");
@@ -114,75 +107,18 @@ fn read(
     block: &mut Block,
     catalogue: &mut dyn Catalogue,
 ) -> Result<()> {
-    const MANY: usize = 1_000_000_000;
-    let timing = &mut block.timing;
-    for (key, node) in table.known(keys, ELSEWHERE)? {
-        let checked = |node: Node, backend: &dyn Fn(&str) -> String| {
-            let name = node.text()?.trim();
-            catalogue
-                .check_backend(&backend(name))
-                .map(|()| name.to_owned())
-                .map_err(|cause| node.error(cause))
-        };
+    for (key, node) in entries(table, keys)? {
         let unless_zero =
             || node.whole(0..=usize::MAX).map(|work| Some(work).filter(|&work| work > 0));
+        let timing = &mut block.timing;
         match key {
-            "method" => {
-                let names = |node: Node| match node.text()? {
-                    // `auto` is one of the others.
-                    "*" => {
-                        Ok(catalogue.methods().into_iter().filter(|name| name != "auto").collect())
-                    }
-                    _ => checked(node, &str::to_owned).map(|name| vec![name]),
-                };
-                block.methods = node.each(names)?.concat();
-            }
-            "guess" => {
-                block.guesses =
-                    node.each(|node| checked(node, &|guess| format!("jacobi+{guess}")))?
-            }
-            "transfer" => {
-                block.transfers = node.each(|node| {
-                    node.checked(|name| catalogue.registry().transfer(name).map(drop))
-                })?
-            }
-            "advection" => {
-                block.advections = node.each(|node| {
-                    node.checked(|name| catalogue.registry().advection(name).map(drop))
-                })?
-            }
-            "time_step" => block.time_steps = node.each(|node| node.number(1e-6..=10.0))?,
-            "technique" => block.techniques = node.each(|node| node.choice(&Technique::ALL))?,
-            "scene" => {
-                block.scenes = node.each(|node| match node.text()? {
-                    "cloud" => Ok("cloud".to_owned()),
-                    name => catalogue.scene(name).map_err(|cause| node.error(cause)),
-                })?
-            }
-            "grid" => block.grids = node.each(Node::parsed)?,
-            "cap" => block.caps = node.each(|node| node.whole(1..=MANY))?,
-            "tolerance" => block.tolerances = node.each(|node| node.number(0.0..=1.0))?,
-            "precision" => block.precisions = node.each(|node| node.choice(&Precision::ALL))?,
-            "threads" => block.threads = node.each(|node| node.whole(1..=1024))?,
             "seed" | "seeds" if table.get("seed").and(table.get("seeds")).is_some() => {
                 return Err(
                     node.error("give either a list as `seed` or a count as `seeds`, not both")
                 );
             }
-            "seed" => {
-                block.seeds = node.each(|node| node.whole(0..=MANY).map(|seed| seed as u64))?
-            }
-            "seeds" => block.seeds = (0..node.whole(1..=1000)? as u64).collect(),
-            "particles" => block.particles = node.each(|node| node.whole(1..=250_000_000))?,
-            "screen" => {
-                block.screens = node.each(|node| match *node.parsed::<Shape>()?.extents() {
-                    [width, height] if width.max(height) <= 8192 => Ok([width, height]),
-                    _ => Err(node.wrong("like \"1080x1920\", with at most 8192 pixels a side")),
-                })?
-            }
+            "seeds" => block.set("seed", 0..node.whole(1..=1000)?),
             "measure" => block.measure = Some(node.choice(&Kind::ALL)?),
-            "protocol" => block.protocols = node.each(|node| node.choice(&Protocol::ALL))?,
-            "frames" => block.frames = node.each(|node| node.whole(0..=1_000_000))?,
             "lead_in" => block.lead_in = node.whole(0..=1_000_000)?,
             "work" => block.work = unless_zero()?,
             "implementation" => {
@@ -195,10 +131,59 @@ fn read(
             "seconds" => timing.seconds = node.number(0.0..=1e6)?,
             "checkpoint" => timing.checkpoint = node.number(0.0..=1e6)?,
             "timeout" => timing.timeout = Some(node.number(1e-3..=1e7)?),
-            _ => timing.rate = Some(node.number(1.0..=1000.0)?),
+            "rate" => timing.rate = Some(node.number(1.0..=1000.0)?),
+            _ => {
+                let kind = &axis(key).expect("every other key is an axis").values;
+                block.set(key, node.each(|node| values(node, kind, catalogue))?.concat());
+            }
         }
     }
-    timing.implementations.sort_by_key(|&code| code as usize);
-    timing.implementations.dedup();
+    block.timing.implementations.sort_by_key(|&code| code as usize);
+    block.timing.implementations.dedup();
     Ok(())
+}
+
+/// One item of an axis. It is one value, unless it is `"*"` for every method.
+fn values(node: Node, kind: &Values, catalogue: &mut dyn Catalogue) -> Result<Vec<Value>> {
+    let backend = |prefix: &str| {
+        let name = node.text()?.trim();
+        let checked = catalogue.check_backend(&format!("{prefix}{name}"));
+        checked.map(|()| name.into()).map_err(|cause| node.error(cause))
+    };
+    let value = match kind {
+        Values::Methods if node.text()? == "*" => {
+            // `auto` is one of the others.
+            return Ok(catalogue
+                .methods()
+                .into_iter()
+                .filter(|name| name != "auto")
+                .map(Value::Name)
+                .collect());
+        }
+        Values::Methods => backend("")?,
+        Values::Guesses => backend("jacobi+")?,
+        Values::Transfers => {
+            Value::Name(node.checked(|name| catalogue.registry().transfer(name).map(drop))?)
+        }
+        Values::Advections => {
+            Value::Name(node.checked(|name| catalogue.registry().advection(name).map(drop))?)
+        }
+        Values::Scenes => match node.text()? {
+            "cloud" => "cloud".into(),
+            name => Value::Name(catalogue.scene(name).map_err(|cause| node.error(cause))?),
+        },
+        Values::Grids => Value::Grid(node.parsed()?),
+        Values::Screens => match node.parsed::<Shape>()? {
+            own if own.dimensions() == 2 && own.longest() <= 8192 => {
+                Value::Grid(GridSize::Exact(own))
+            }
+            _ => return Err(node.wrong("like \"1080x1920\", with at most 8192 pixels a side")),
+        },
+        Values::Choice(names) => node.one_of(&names())?.into(),
+        Values::Whole(range) => node.whole(range.clone())?.into(),
+        Values::Number(range) | Values::Seconds(range) => {
+            Value::Number(node.number(range.clone())?)
+        }
+    };
+    Ok(vec![value])
 }

@@ -2,11 +2,15 @@
 //! the format of their files.
 
 mod applicability;
+mod axes;
+mod axis;
 mod block;
 mod catalogue;
 mod figure;
 mod file;
 
+pub use axes::{AXES, axis, columns, labels};
+pub use axis::{Axis, Value, Values};
 pub use block::Block;
 pub use catalogue::Catalogue;
 use eddylab_solvers::Error;

@@ -112,11 +112,28 @@ impl Batch {
         for (place, c) in cases.into_iter().enumerate() {
             // Cases that each run a flow of their own may differ in its schemes, and take turns.
             let has_own_flow = matches!(kind, Kind::Run | Kind::Live | Kind::Still);
-            let schemes = [&c.advection, &c.transfer].map(|name| {
-                if has_own_flow { name.as_ref().map(|_| String::new()) } else { name.clone() }
-            });
-            let numbers = (c.seed, c.lead_in, c.particles, c.time_step.map(f64::to_bits));
-            let key = (c.scene.clone(), c.grid.clone(), c.precision, numbers, schemes);
+            let scheme = |name: &Option<String>| {
+                name.clone().map(|name| if has_own_flow { String::new() } else { name })
+            };
+            // Every other field separates batches, so a new axis is never pooled by mistake.
+            let (advection, transfer, any) =
+                (scheme(&c.advection), scheme(&c.transfer), Case::default());
+            let Case { backend, protocol, threads, frames, tolerance, cap, screen, .. } = any;
+            let key = format!(
+                "{:?}",
+                Case {
+                    backend,
+                    protocol,
+                    threads,
+                    frames,
+                    tolerance,
+                    cap,
+                    screen,
+                    advection,
+                    transfer,
+                    ..c.clone()
+                }
+            );
             sets.entry(key).or_default().push((place, c));
         }
         let batch =

@@ -92,6 +92,16 @@ impl Case {
         }
     }
 
+    /// Equal for cases that differ only in their seed and their backend.
+    pub fn setting(&self) -> String {
+        format!("{:?}", Self { seed: 0, backend: String::new(), ..self.clone() })
+    }
+
+    /// The side of the square or cube that has as many cells.
+    pub fn side(&self) -> f64 {
+        ((self.cells() as f64).powf(1.0 / self.grid.len() as f64) * 1e3).round() / 1e3
+    }
+
     /// The number of cells.
     pub fn cells(&self) -> usize {
         self.grid.iter().fold(1, |cells, &n| n.saturating_mul(cells))

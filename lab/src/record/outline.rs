@@ -25,36 +25,20 @@ pub struct Plot {
     pub name: String,
     /// Above its caption.
     pub title: String,
-    /// One of [`Plot::ALONG`] or [`Plot::MEASURES`].
+    /// An axis that has numbers, or one of [`Plot::MEASURES`].
     pub x: String,
     /// One of [`Plot::MEASURES`].
     pub y: String,
-    /// One of [`Plot::SERIES`].
+    /// `backend`, or another axis.
     pub series: String,
     /// How it looks.
     pub look: Look,
 }
 
 impl Plot {
-    /// The axes of an experiment that have numbers.
-    pub const ALONG: [&str; 6] = ["cap", "grid", "tolerance", "threads", "particles", "time_step"];
     /// What is measured of a case.
     pub const MEASURES: [&str; 6] =
         ["time", "iterations", "divergence", "distance", "memory", "frame"];
-    /// What can tell lines apart.
-    pub const SERIES: [&str; 11] = [
-        "backend",
-        "scene",
-        "grid",
-        "precision",
-        "protocol",
-        "threads",
-        "tolerance",
-        "cap",
-        "advection",
-        "transfer",
-        "time_step",
-    ];
 }
 
 /// What a user may change of any figure.

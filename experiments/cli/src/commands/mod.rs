@@ -1,5 +1,6 @@
 //! The commands, one a file, and the flags that they share.
 
+mod axis_flags;
 mod check;
 mod compare;
 mod completions;

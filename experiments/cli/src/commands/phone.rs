@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, Subcommand};
-use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED};
+use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED, Value};
 use eddylab_lab::plan::{Batch, Plan};
 use eddylab_lab::record::Live;
 use eddylab_simulation::library::SceneSource;
@@ -145,18 +145,21 @@ impl Phone {
         }
         for block in loops.blocks.iter_mut().chain(&mut draws.blocks) {
             let grids = if profile.grids.is_empty() { own_grid.as_slice() } else { &profile.grids };
-            block.grids =
-                if grids.is_empty() { std::mem::take(&mut block.grids) } else { grids.to_vec() };
-            block.scenes = vec![scene.clone()];
+            if !grids.is_empty() {
+                block.set("grid", grids.iter().copied().map(Value::Grid));
+            }
+            block.set("scene", [&*scene]);
         }
         for block in &mut loops.blocks {
             if is_solid {
-                block.transfers =
-                    vec![profile.solver.clone().unwrap_or("mls:spline=quadratic".to_owned())];
-                (block.methods, block.caps) = (Vec::new(), Vec::new());
+                block
+                    .set("transfer", [profile.solver.as_deref().unwrap_or("mls:spline=quadratic")]);
+                block.get_mut("method").clear();
+                block.get_mut("cap").clear();
             } else if let Some(solver) = &profile.solver {
                 reader.check_backend(solver).map_err(|cause| Failure::flag("--solver", cause))?;
-                (block.methods, block.caps) = (vec![solver.clone()], vec![profile.max_iters]);
+                block.set("method", [solver.as_str()]);
+                block.set("cap", [profile.max_iters]);
             }
             if let Some(frames) =
                 profile.sustained.map(|time| (time.as_secs_f64() * profile.rate).ceil())
@@ -167,7 +170,8 @@ impl Phone {
                         format!("it is too long: the limit is {} frames", Live::MAX_FRAMES),
                     ));
                 }
-                (block.frames, block.timing.rate) = (vec![frames as usize], Some(profile.rate));
+                block.set("frames", [frames as usize]);
+                block.timing.rate = Some(profile.rate);
                 SUSTAINED.clone_into(&mut loops.name);
             }
         }
@@ -190,7 +194,7 @@ impl Phone {
         };
         flags::refuse_named(matches, unused, "it has no effect on these sections and this scene")?;
         let dimensions =
-            reader.scenes.most_dimensions([&scene].into_iter(), profile.grids.iter().copied())?;
+            reader.scenes.most_dimensions([&*scene].into_iter(), profile.grids.iter().copied())?;
         let options = self.scene_flags.options(dimensions)?;
         if is_wanted("paper") && self.scene_flags.changes_the_flow() {
             return Err(Failure::Input(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use eddylab_lab::experiment::{BUILT_IN, Effort};
+use eddylab_lab::experiment::{BUILT_IN, Effort, Value};
 use eddylab_lab::plan::{Batch, Plan};
 use eddylab_simulation::library::SceneLibrary;
 use eddylab_simulation::scene::{GridSize, SceneOptions};
@@ -46,12 +46,13 @@ pub(super) fn section(
     for own in BUILT_IN.iter().filter(|own| own.0 == name) {
         let (mut experiment, library) = (reader.built_in(own.1, effort)?, &reader.scenes.library);
         // The user's picture dissolves whole, on a grid of its own proportions.
-        let dissolving = experiment.blocks.iter_mut().filter(|block| block.scenes == ["dissolve"]);
+        let dissolving =
+            experiment.blocks.iter_mut().filter(|block| block.get("scene") == ["dissolve".into()]);
         for (grid, picture) in dissolving
-            .flat_map(|block| &mut block.grids)
+            .flat_map(|block| block.get_mut("grid"))
             .zip(library.options.picture.iter().cycle())
         {
-            *grid = GridSize::Exact(picture.grid(grid.longest())?);
+            *grid = Value::Grid(GridSize::Exact(picture.grid(grid.grid().longest())?));
         }
         batches.extend(experiment.batches(library)?);
     }

@@ -1,17 +1,17 @@
 //! `eddylab sweep`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use eddylab_lab::experiment::{Block, Effort, Experiment};
+use eddylab_lab::experiment::{Block, Effort, Experiment, Value};
 use eddylab_lab::plan::Plan;
-use eddylab_lab::record::{Code, Precision, Protocol, Shard};
-use eddylab_simulation::scene::GridSize;
-use eddylab_solvers::registry::split_list;
+use eddylab_lab::record::{Code, Shard};
+
 use serde_json::json;
 
 use super::Context;
+use super::axis_flags::AxisFlags;
 use super::flags::{self, ClockFlags, EffortFlags, choice, count};
 use super::scene_flags::SceneFlags;
 use crate::experiment_reader::ExperimentReader;
@@ -30,53 +30,14 @@ const TIMEOUT: f64 = 3600.0;
 pub struct Sweep {
     /// An experiment in TOML, or the name of a built-in one. `eddylab experiment` lists those
     file: Option<PathBuf>,
-    /// The methods. One with a +guess of its own keeps that [default: jacobi,gauss-seidel,mgpcg]
-    #[arg(long, visible_alias = "solver", value_name = "LIST")]
-    methods: Vec<String>,
-    /// The initial guesses [default: zero,advected]
-    #[arg(long, value_name = "LIST")]
-    guesses: Vec<String>,
-    /// The grids, such as 64x48,16x16x16. One number is a square, or a cube for a 3D scene
-    /// [default: the scene's own, or 64]
-    #[arg(long, visible_alias = "grid", value_name = "LIST", value_delimiter = ',')]
-    grids: Vec<GridSize>,
-    /// Iterations a frame. With --tol too, they are the most
-    #[arg(long, visible_alias = "max-iters", value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1_000_000_000))]
-    caps: Vec<usize>,
-    /// Relative residuals to solve to [default: 0.01, unless there are --caps]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::tolerance)]
-    tol: Vec<f64>,
-    /// Built-in scenes, scene files or traces [default: smoke]
-    #[arg(long, visible_alias = "scene", value_name = "LIST", value_delimiter = ',')]
-    scenes: Vec<String>,
-    /// Whether each backend drives its own simulation, or solves the systems of an exact one
-    /// [default: closed-loop]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Protocol::ALL))]
-    protocol: Vec<Protocol>,
-    /// Particle transfers to time. With --methods or --guesses, they are those of liquids instead
-    #[arg(long, visible_alias = "transfer", value_name = "LIST")]
-    transfers: Vec<String>,
-    /// The schemes that carry smoke and fire [default: each scene's own]
-    #[arg(long, value_name = "LIST")]
-    advection: Vec<String>,
-    /// The seconds of a frame, such as 1/60,1/30. Touches keep their times [default: each scene's own]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::seconds)]
-    dt: Vec<f64>,
-    /// How many particles to time them on [default: as many as the grid has cells]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "transfers", value_parser = flags::within(1.0..=2.5e8))]
-    particles: Vec<f64>,
-    /// The scalar types [default: f64]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::precision())]
-    precision: Vec<Precision>,
+    #[command(flatten)]
+    axes: AxisFlags,
     /// The code to time [default: tuned]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Code::ALL))]
     implementation: Vec<Code>,
     /// Count iterations and errors, and time nothing
     #[arg(long, conflicts_with = "implementation")]
     untimed: bool,
-    /// The most threads that a solver may use [default: 1]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = count(1..=1024))]
-    threads: Vec<usize>,
     /// Frames to measure, after one that is solved exactly [default: 60]
     #[arg(long, value_name = "N", value_parser = count(1..=1_000_000))]
     frames: Option<usize>,
@@ -127,30 +88,11 @@ fn shard(text: &str) -> Result<[usize; 2], String> {
         .ok_or_else(|| "it must be like 2/8, with I from 1 to N".to_owned())
 }
 
-/// Replaces an axis, if the flag was given.
-fn replace<V: Clone>(axis: &mut Vec<V>, given: &[V]) {
-    if !given.is_empty() {
-        *axis = given.to_vec();
-    }
-}
-
-/// The names in some lists, of which there must be one if the flag was given.
-fn names(flag: &str, lists: &[String]) -> Result<Vec<String>> {
-    let names = split_list(&lists.join(","));
-    if names.is_empty() && !lists.is_empty() {
-        Err(Failure::flag(flag, "it needs at least one name"))
-    } else {
-        Ok(names)
-    }
-}
-
 impl Sweep {
     fn experiment(&self, reader: &mut ExperimentReader) -> Result<Experiment> {
         let effort = self.effort.chosen();
-        let solves = !(self.caps.is_empty()
-            && self.tol.is_empty()
-            && self.protocol.is_empty()
-            && self.implementation.is_empty());
+        let solves = ["cap", "tolerance", "protocol"].iter().any(|name| self.axes.has(name))
+            || !self.implementation.is_empty();
         if self.file.is_none()
             && self.times_transfers()
             && (solves || self.frames.is_some() || self.untimed || self.scene_flags.is_given())
@@ -164,64 +106,44 @@ impl Sweep {
             }
             None => Experiment::new("sweep"),
         };
-        let scenes = self
-            .scenes
-            .iter()
-            .map(|scene| reader.scenes.add(scene, Path::new("")))
-            .collect::<Result<Vec<_>>>()?;
         for block in &mut experiment.blocks {
             if self.file.is_none() && !self.times_transfers() {
-                (block.methods, block.guesses) =
-                    (split_list("jacobi,gauss-seidel,mgpcg"), split_list("zero,advected"));
+                block.set("method", ["jacobi", "gauss-seidel", "mgpcg"]);
+                block.set("guess", ["zero", "advected"]);
             }
-            self.apply(block, &scenes)?;
+            self.axes.apply(block, &mut reader.scenes)?;
+            self.apply(block);
             match effort {
                 Effort::Trial => block.shrink(),
                 Effort::Full if self.file.is_none() => block.lift_caps(),
                 _ => {}
             }
         }
-        let grids = experiment.blocks.iter().flat_map(|block| &block.grids);
-        let scenes = experiment.blocks.iter().flat_map(|block| &block.scenes);
-        let dimensions = reader.scenes.most_dimensions(scenes, grids.copied())?;
+        let along = |name| experiment.blocks.iter().flat_map(move |block| block.get(name));
+        let dimensions = reader
+            .scenes
+            .most_dimensions(along("scene").map(Value::name), along("grid").map(Value::grid))?;
         reader.scenes.library.options = self.scene_flags.options(dimensions)?;
         Ok(experiment)
     }
 
     fn times_transfers(&self) -> bool {
-        !self.transfers.is_empty() && self.methods.is_empty() && self.guesses.is_empty()
+        self.axes.has("transfer") && !self.axes.has("method") && !self.axes.has("guess")
     }
 
-    fn apply(&self, block: &mut Block, scenes: &[String]) -> Result<()> {
-        replace(&mut block.methods, &names("--methods", &self.methods)?);
-        replace(&mut block.guesses, &names("--guesses", &self.guesses)?);
-        replace(&mut block.transfers, &names("--transfers", &self.transfers)?);
-        replace(&mut block.advections, &names("--advection", &self.advection)?);
-        replace(&mut block.time_steps, &self.dt);
-        replace(&mut block.scenes, scenes);
-        replace(&mut block.grids, &self.grids);
-        replace(&mut block.caps, &self.caps);
-        replace(&mut block.tolerances, &self.tol);
-        replace(&mut block.protocols, &self.protocol);
-        replace(&mut block.precisions, &self.precision);
-        replace(&mut block.threads, &self.threads);
-        replace(
-            &mut block.particles,
-            &Vec::from_iter(self.particles.iter().map(|&count| count as usize)),
-        );
-        replace(&mut block.frames, self.frames.as_slice());
-        replace(&mut block.seeds, &Vec::from_iter(0..self.seeds.unwrap_or(0) as u64));
+    fn apply(&self, block: &mut Block) {
+        self.frames.into_iter().for_each(|frames| block.set("frames", [frames]));
+        self.seeds.into_iter().for_each(|seeds| block.set("seed", 0..seeds));
         let (timing, codes) = (&mut block.timing, Code::ALL.map(|own| own.1));
-        replace(
-            &mut timing.implementations,
-            &Vec::from_iter(codes.into_iter().filter(|code| self.implementation.contains(code))),
-        );
+        if !self.implementation.is_empty() {
+            timing.implementations =
+                codes.into_iter().filter(|code| self.implementation.contains(code)).collect();
+        }
         timing.implementations.retain(|_| !self.untimed);
         let usual =
             (self.effort.chosen() != Effort::Full && timing.rate.is_none()).then_some(TIMEOUT);
         timing.timeout =
             self.timeout.map(|timeout| timeout.as_secs_f64()).or(timing.timeout).or(usual);
-        Ok(())
     }
 
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {

@@ -2,35 +2,36 @@
 
 use serde_json::Value;
 
-use crate::desk::{Desk, stored};
+use crate::fixture::{Fixture, stored};
 
 const SMALL: &str = "version = 1\n[axes]\nmethod = [\"jacobi\", \"cg\"]\ngrid = 8\ncap = [1, 4]\nseeds = 2\n[protocol]\nframes = 3\nseconds = 0\n";
 
 #[test]
 fn every_built_in_experiment_prints_as_a_file_that_gives_the_cases_of_reproduce() {
-    let (desk, mut cases) = (Desk::new(), Vec::new());
-    for own in desk.succeed("experiment --json").json()["experiments"].as_array().unwrap() {
+    let (fixture, mut cases) = (Fixture::new(), Vec::new());
+    for own in fixture.succeed("experiment --json").json()["experiments"].as_array().unwrap() {
         let name = own["name"].as_str().unwrap();
-        desk.write(&format!("{name}.toml"), desk.succeed(&format!("experiment {name}")).stdout);
-        let listed = desk.succeed(&format!("sweep {name}.toml --dry-run --json")).json();
+        fixture
+            .write(&format!("{name}.toml"), fixture.succeed(&format!("experiment {name}")).stdout);
+        let listed = fixture.succeed(&format!("sweep {name}.toml --dry-run --json")).json();
         if own["section"] == "paper" || own["section"] == "mpm" {
             cases.extend(listed["cases"].as_array().unwrap().clone());
         }
     }
     assert!(
         cases.len() > 400
-            && desk.succeed("reproduce --dry-run --json").json()["cases"] == Value::from(cases)
+            && fixture.succeed("reproduce --dry-run --json").json()["cases"] == Value::from(cases)
     );
-    assert!(!desk.path("runs").exists());
+    assert!(!fixture.path("runs").exists());
     for name in ["stopped-early", "conservation", "pictures", "budget"] {
-        desk.succeed(&format!("sweep {name}.toml --trial --grids 32 --out {name}"));
-        assert!(desk.text(&format!("{name}/report.html")).contains("<figure"), "{name}");
+        fixture.succeed(&format!("sweep {name}.toml --trial --grids 32 --out {name}"));
+        assert!(fixture.text(&format!("{name}/report.html")).contains("<figure"), "{name}");
     }
 }
 
 #[test]
 fn a_mistake_names_its_line_and_the_fix() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (wrong, right, words) in [
         ("methods =", "method =", ["line 3", "did you mean `method`"]),
         ("\"jacobbi\"", "\"jacobi\"", ["line 3", "did you mean `jacobi`"]),
@@ -53,47 +54,47 @@ fn a_mistake_names_its_line_and_the_fix() {
             ["120000 cases", "100000"],
         ),
     ] {
-        desk.write("mine.toml", SMALL.replace(right, wrong));
-        desk.fail("sweep mine.toml", 2, &["mine.toml", words[0], words[1]]);
+        fixture.write("mine.toml", SMALL.replace(right, wrong));
+        fixture.fail("sweep mine.toml", 2, &["mine.toml", words[0], words[1]]);
     }
-    assert!(!desk.path("runs").exists());
+    assert!(!fixture.path("runs").exists());
 }
 
 #[test]
 fn a_file_as_windows_saves_it_gives_the_same_cases() {
-    let desk = Desk::new();
-    desk.write("mine.toml", SMALL);
-    let clean = desk.succeed("sweep mine.toml --dry-run").stdout;
+    let fixture = Fixture::new();
+    fixture.write("mine.toml", SMALL);
+    let clean = fixture.succeed("sweep mine.toml --dry-run").stdout;
     let saved = format!("\u{feff}{}", SMALL.replace('\n', "\r\n").replace(" = ", "\u{a0}= "));
     for bytes in
         [saved.clone().into_bytes(), saved.encode_utf16().flat_map(u16::to_le_bytes).collect()]
     {
-        desk.write("mine.toml", bytes);
-        assert_eq!(desk.succeed("sweep mine.toml --dry-run").stdout, clean);
+        fixture.write("mine.toml", bytes);
+        assert_eq!(fixture.succeed("sweep mine.toml --dry-run").stdout, clean);
     }
 }
 
 #[test]
 fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
-    let desk = Desk::new();
-    desk.write("a.toml", "version = 1\nname = '<b>&\"'\nbase = 'touch'\n");
-    desk.write("b.toml", "version = 1\nname = '=1+1'\nbase = 'touch'\n");
+    let fixture = Fixture::new();
+    fixture.write("a.toml", "version = 1\nname = '<b>&\"'\nbase = 'touch'\n");
+    fixture.write("b.toml", "version = 1\nname = '=1+1'\nbase = 'touch'\n");
     let figure = "[[figure]]\nname = 'mine'\ntitle = '<b>&\"'\nx = 'cap'\ny = 'time'\nx_label = '<b>&\"'\nlabels = { cg = '=1+1' }\nwidth_mm = 85\n";
-    desk.write(
+    fixture.write(
         "mine.toml",
         format!(
             "title = '<b>&\"'\n{}{figure}",
             SMALL.replace("seeds", "scene = ['a.toml', 'b.toml']\nseeds")
         ),
     );
-    desk.succeed("sweep mine.toml --out run");
+    fixture.succeed("sweep mine.toml --out run");
     for name in ["report.html", "figures/mine-1.svg", "tables/results.md"] {
-        let text = desk.text(&format!("run/{name}"));
+        let text = fixture.text(&format!("run/{name}"));
         assert!(text.contains("&lt;b&gt;&amp;") && !text.contains("<b>&\""), "{name}");
     }
-    assert!(desk.text("run/tables/results.tex").contains("\\textless{}b\\textgreater{}\\&"));
+    assert!(fixture.text("run/tables/results.tex").contains("\\textless{}b\\textgreater{}\\&"));
     for name in ["summary.csv", "tables/results.csv", "figures/mine-1.csv"] {
-        let text = desk.text(&format!("run/{name}"));
+        let text = fixture.text(&format!("run/{name}"));
         assert!(
             text.contains("=1+1") && text.matches("=1+1").count() == text.matches("'=1+1").count(),
             "{name}"
@@ -101,7 +102,7 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
     }
 
     let points = |name: &str| {
-        let pdf = String::from_utf8_lossy(&desk.read(name)).into_owned();
+        let pdf = String::from_utf8_lossy(&fixture.read(name)).into_owned();
         assert!(pdf.contains("/FontFile") && !pdf.contains("/Subtype /Image"));
         pdf.split("/MediaBox [0 0 ")
             .nth(1)
@@ -113,16 +114,16 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
             .unwrap()
     };
     assert!((points("run/figures/mine-1.pdf") - 85.0 * 72.0 / 25.4).abs() < 0.1);
-    desk.succeed("report run --out wide --width-mm 180 --font-size 10 --only jacobi --label jacobi J --y-limits 0,1");
+    fixture.succeed("report run --out wide --width-mm 180 --font-size 10 --only jacobi --label jacobi J --y-limits 0,1");
     assert!((points("wide/figures/mine-1.pdf") - 180.0 * 72.0 / 25.4).abs() < 0.1);
     assert!(
-        desk.text("wide/figures/mine-1.csv").lines().skip(1).all(|line| line.starts_with("J,"))
+        fixture.text("wide/figures/mine-1.csv").lines().skip(1).all(|line| line.starts_with("J,"))
     );
-    desk.succeed("report run --out named --label jacobi Carl");
+    fixture.succeed("report run --out named --label jacobi Carl");
     for name in ["tables/results.md", "tables/results.tex", "tables/results.csv"] {
-        assert!(desk.text(&format!("named/{name}")).contains("Carl"), "{name}");
+        assert!(fixture.text(&format!("named/{name}")).contains("Carl"), "{name}");
     }
-    let svg = desk.text("wide/figures/mine-1.svg");
+    let svg = fixture.text("wide/figures/mine-1.svg");
     let number = |after: &str| {
         svg.split(after).nth(1).unwrap().split(['"', ' ']).next().unwrap().parse::<f64>().unwrap()
     };
@@ -130,40 +131,41 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
         (number("font-size=\"") / number("viewBox=\"0 0 ") * 180.0 * 72.0 / 25.4 - 10.0).abs()
             < 0.05
     );
-    desk.fail("report run --only jacobbi", 2, &["did you mean `jacobi`"]);
+    fixture.fail("report run --only jacobbi", 2, &["did you mean `jacobi`"]);
 }
 
 /// These files were written in version 1 of their formats, and must open in every later release.
 #[test]
 fn the_stored_sample_of_every_format_opens() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let printed =
-        desk.succeed(&format!("sweep {} --out run --json", stored("experiment-1.toml"))).json();
+        fixture.succeed(&format!("sweep {} --out run --json", stored("experiment-1.toml"))).json();
     let rows = printed["results"].as_array().unwrap();
     assert_eq!(
         (rows.len(), &rows[0]["scene"], &rows[19]["replay_only"]),
         (20, &"shelf".into(), &true.into())
     );
-    assert!(desk.text("run/figures/mine-1.svg").contains("cold"));
+    assert!(fixture.text("run/figures/mine-1.svg").contains("cold"));
     assert_eq!(
-        desk.succeed(&format!("simulate {} --frames 2 --json", stored("smoke-1.toml"))).json()["grid"],
+        fixture.succeed(&format!("simulate {} --frames 2 --json", stored("smoke-1.toml"))).json()["grid"],
         Value::from([12, 8])
     );
-    assert!(desk.succeed(&format!("simulate {} --frames 2 --json", stored("solid-1.toml"))).json()["particles"].as_u64().unwrap() > 20);
-    desk.succeed(&format!("sweep --transfers pic --scene {} --trial", stored("solid-1.toml")));
+    assert!(fixture.succeed(&format!("simulate {} --frames 2 --json", stored("solid-1.toml"))).json()["particles"].as_u64().unwrap() > 20);
+    fixture.succeed(&format!("sweep --transfers pic --scene {} --trial", stored("solid-1.toml")));
 
     let redrawn =
-        desk.succeed(&format!("report {} --out again --json", stored("records-1.jsonl"))).json();
+        fixture.succeed(&format!("report {} --out again --json", stored("records-1.jsonl"))).json();
     assert_eq!(
         (&redrawn["results"][0]["backend"], &redrawn["budget"][0]["cap"]),
         (&"jacobi".into(), &20.into())
     );
-    let probed = desk.succeed(&format!("probe {} --cool-down 0 --unpinned", stored("plan-1.json")));
+    let probed =
+        fixture.succeed(&format!("probe {} --cool-down 0 --unpinned", stored("plan-1.json")));
     assert_eq!(probed.stdout.lines().count(), 3);
 }
 
 /// The iterations and the divergence of each frame of each run.
-fn frames(desk: &Desk, run: &str) -> Vec<Vec<(Value, f64)>> {
+fn frames(fixture: &Fixture, run: &str) -> Vec<Vec<(Value, f64)>> {
     let each = |record: &Value| {
         record["run"]["frames"]
             .as_array()
@@ -172,7 +174,7 @@ fn frames(desk: &Desk, run: &str) -> Vec<Vec<(Value, f64)>> {
             .map(|own| (own["iterations"].clone(), own["divergence"].as_f64().unwrap()))
             .collect()
     };
-    desk.records(run).iter().map(each).collect()
+    fixture.records(run).iter().map(each).collect()
 }
 
 #[track_caller]
@@ -187,71 +189,72 @@ fn assert_same(a: &[Vec<(Value, f64)>], b: &[Vec<(Value, f64)>]) {
 
 #[test]
 fn a_recorded_trace_replays_as_its_scene_does() {
-    let (desk, flags) =
-        (Desk::new(), "--methods jacobi --guesses previous,advected --seeds 1 --frames 7");
-    desk.succeed("simulate paddle --grid 20x12 --frames 8 --tol 1e-11 --trace --out trace");
-    desk.succeed(&format!(
-        "sweep --scene paddle --grid 20x12 --protocol replay {flags} --out scene"
+    let (fixture, flags) =
+        (Fixture::new(), "--methods jacobi --guesses previous,advected --seeds 1 --frames 7");
+    fixture.succeed("simulate paddle --grid 20x12 --frames 8 --tol 1e-11 --trace --out trace");
+    fixture.succeed(&format!(
+        "sweep --scene paddle --grids 20x12 --protocol replay {flags} --out scene"
     ));
     assert!(
-        desk.succeed(&format!("sweep --scene trace {flags} --out replay"))
+        fixture
+            .succeed(&format!("sweep --scene trace {flags} --out replay"))
             .stdout
             .contains("replay only")
     );
-    assert_same(&frames(&desk, "scene"), &frames(&desk, "replay"));
+    assert_same(&frames(&fixture, "scene"), &frames(&fixture, "replay"));
 
-    desk.fail("sweep --scene trace --protocol closed-loop", 2, &["replay"]);
-    desk.fail("tune --budget 1ms --scene trace", 2, &["closed loop"]);
-    desk.write_array("trace/rhs-0003.npy", &[20, 12], &[0.0; 240]);
-    desk.fail("sweep --scene trace", 2, &["frame 3", "rhs-0003.npy", "[12, 20]"]);
+    fixture.fail("sweep --scene trace --protocol closed-loop", 2, &["replay"]);
+    fixture.fail("tune --budget 1ms --scene trace", 2, &["closed loop"]);
+    fixture.write_array("trace/rhs-0003.npy", &[20, 12], &[0.0; 240]);
+    fixture.fail("sweep --scene trace", 2, &["frame 3", "rhs-0003.npy", "[12, 20]"]);
 }
 
 #[test]
 fn a_trace_with_a_gap_or_no_solution_is_refused_and_a_small_mean_is_recorded() {
-    let (desk, sweep) =
-        (Desk::new(), "sweep --scene trace.toml --methods cg --guesses zero --seeds 1");
+    let (fixture, sweep) =
+        (Fixture::new(), "sweep --scene trace.toml --methods cg --guesses zero --seeds 1");
     let manifest = "version = 1\ntime_step = 1\nrhs = 'b-{frame}.npy'\n";
     let write = |mean: f64| {
         let b = [1.0, -1.0, -1.0, 1.0].map(|value| value + mean);
         for frame in [0, 1, 2, 4] {
-            desk.write_array(&format!("b-{frame}.npy"), &[2, 2], &b);
+            fixture.write_array(&format!("b-{frame}.npy"), &[2, 2], &b);
         }
     };
     let dropped =
-        |run: &str| desk.records(run)[0]["run"]["frames"][0]["dropped_share"].as_f64().unwrap();
+        |run: &str| fixture.records(run)[0]["run"]["frames"][0]["dropped_share"].as_f64().unwrap();
     write(0.75);
-    desk.write("trace.toml", manifest);
-    desk.fail(sweep, 2, &["b-3.npy is missing", "`frames = 3`"]);
-    desk.write("trace.toml", format!("{manifest}frames = 3\n"));
-    assert!(desk.succeed(&format!("{sweep} --out some")).stderr.contains("mean"));
+    fixture.write("trace.toml", manifest);
+    fixture.fail(sweep, 2, &["b-3.npy is missing", "`frames = 3`"]);
+    fixture.write("trace.toml", format!("{manifest}frames = 3\n"));
+    assert!(fixture.succeed(&format!("{sweep} --out some")).stderr.contains("mean"));
     assert!((dropped("some") - 0.6).abs() < 1e-6);
-    desk.fail(&format!("{sweep} --grids 16"), 2, &["--grids", "its own grid"]);
+    fixture.fail(&format!("{sweep} --grids 16"), 2, &["--grids", "its own grid"]);
 
     write(2.4);
-    desk.fail(sweep, 2, &["frame 0", "must sum to zero", "`least_squares = true`"]);
-    desk.write("trace.toml", format!("{manifest}frames = 3\nleast_squares = true\n"));
-    desk.succeed(&format!("{sweep} --out most"));
+    fixture.fail(sweep, 2, &["frame 0", "must sum to zero", "`least_squares = true`"]);
+    fixture.write("trace.toml", format!("{manifest}frames = 3\nleast_squares = true\n"));
+    fixture.succeed(&format!("{sweep} --out most"));
     assert!((dropped("most") - 12.0 / 13.0).abs() < 1e-6);
 }
 
 #[test]
 #[ignore = "needs NumPy; `cargo xtask test` installs it and runs this"]
 fn a_trace_from_numpy_alone_replays_the_same_in_any_conventions() {
-    let (desk, python) =
-        (Desk::new(), std::env::var("EDDYLAB_PYTHON").unwrap_or("python3".to_owned()));
-    desk.write("write.py", include_str!("numpy_trace.py"));
+    let (fixture, python) =
+        (Fixture::new(), std::env::var("EDDYLAB_PYTHON").unwrap_or("python3".to_owned()));
+    fixture.write("write.py", include_str!("numpy_trace.py"));
     assert!(
         std::process::Command::new(python)
             .arg("write.py")
-            .current_dir(desk.path(""))
+            .current_dir(fixture.path(""))
             .status()
             .unwrap()
             .success()
     );
     for name in ["ours", "theirs"] {
-        desk.succeed(&format!("sweep --scene {name}/trace.toml --methods gauss-seidel --guesses previous,advected --seeds 1 --out {name}-run"));
+        fixture.succeed(&format!("sweep --scene {name}/trace.toml --methods gauss-seidel --guesses previous,advected --seeds 1 --out {name}-run"));
     }
-    let ours = frames(&desk, "ours-run");
+    let ours = frames(&fixture, "ours-run");
     assert!(ours[0].len() == 3 && ours[0] != ours[1]);
-    assert_same(&ours, &frames(&desk, "theirs-run"));
+    assert_same(&ours, &frames(&fixture, "theirs-run"));
 }

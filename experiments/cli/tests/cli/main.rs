@@ -1,7 +1,7 @@
 //! The command line, run as a user runs it, on files that each test makes.
 
-mod desk;
 mod experiments;
+mod fixture;
 mod flows;
 mod gates;
 #[cfg(target_os = "linux")]
@@ -25,6 +25,6 @@ mod simulate;
 mod slurm;
 mod solve;
 mod tables;
-mod unheeded;
+mod unused_flags;
 mod usage;
 mod walls;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -34,17 +34,17 @@ fn commands(page: &str) -> Vec<String> {
 
 #[test]
 fn every_command_has_flags_and_values_that_the_program_takes() {
-    let (desk, mut count) = (Desk::new(), 0);
+    let (fixture, mut count) = (Fixture::new(), 0);
     for (_, page) in pages() {
         for command in commands(&page) {
-            desk.succeed(&format!("{command} --help"));
+            fixture.succeed(&format!("{command} --help"));
             count += 1;
         }
     }
     assert!(count > 50, "only {count} commands were found");
     // `--help` excuses nothing that stands before it.
-    desk.fail("sweep --cups 4 --help", 2, &["--cups"]);
-    desk.fail("sweep --caps 0 --help", 2, &["--caps"]);
+    fixture.fail("sweep --cups 4 --help", 2, &["--cups"]);
+    fixture.fail("sweep --caps 0 --help", 2, &["--caps"]);
 }
 
 #[test]
@@ -83,9 +83,9 @@ fn add_keys(value: &Value, keys: &mut BTreeSet<String>) {
 
 #[test]
 fn every_field_of_a_record_is_described() {
-    let (desk, mut keys) = (Desk::new(), BTreeSet::new());
-    desk.succeed("phone --via local --cool-down 0s --trial --out run");
-    desk.records("run").iter().for_each(|record| add_keys(record, &mut keys));
+    let (fixture, mut keys) = (Fixture::new(), BTreeSet::new());
+    fixture.succeed("phone --via local --cool-down 0s --trial --out run");
+    fixture.records("run").iter().for_each(|record| add_keys(record, &mut keys));
     assert!(["run", "curve", "pass", "motion", "live"].iter().all(|&kind| keys.contains(kind)));
     let page = fs::read_to_string(root().join("docs/records.md")).unwrap();
     keys.retain(|key| !page.contains(&format!("`{key}`")));

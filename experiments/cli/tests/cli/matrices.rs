@@ -2,17 +2,17 @@
 
 use std::io::Write;
 
-use crate::desk::{Desk, assert_close, rough};
+use crate::fixture::{Fixture, assert_close, rough};
 
 const CLEAN: &str = "%%MatrixMarket matrix coordinate real general\n3 3 7\n\
                      1 1 2\n1 2 -1\n2 1 -1\n2 2 2\n2 3 -1\n3 2 -1\n3 3 2\n";
 /// For b = (0, 0, 4).
 const X: [f64; 3] = [1.0, 2.0, 3.0];
 
-fn desk() -> Desk {
-    let desk = Desk::new();
-    desk.write("b.mtx", "%%MatrixMarket matrix array real general\n3 1\n0\n0\n4\n");
-    desk
+fn fixture() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.write("b.mtx", "%%MatrixMarket matrix array real general\n3 1\n0\n0\n4\n");
+    fixture
 }
 
 fn with_banner(kind: &str, rest: &str) -> String {
@@ -40,31 +40,31 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
     let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     zipped.write_all(CLEAN.as_bytes()).unwrap();
     let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let desk = desk();
+    let fixture = fixture();
     for bytes in texts.map(String::into_bytes).into_iter().chain([zipped.finish().unwrap(), utf16])
     {
-        desk.write("a.mtx", bytes);
-        assert_close(&desk.solve("--matrix a.mtx --rhs b.mtx"), &X);
+        fixture.write("a.mtx", bytes);
+        assert_close(&fixture.solve("--matrix a.mtx --rhs b.mtx"), &X);
     }
 }
 
 #[test]
 fn every_method_that_needs_no_grid_solves_a_matrix_and_the_rest_say_why_not() {
-    let desk = desk();
-    desk.write("a.mtx", CLEAN);
-    for method in desk.succeed("list --json").json()["methods"].as_array().unwrap() {
+    let fixture = fixture();
+    fixture.write("a.mtx", CLEAN);
+    for method in fixture.succeed("list --json").json()["methods"].as_array().unwrap() {
         let flags = format!("--matrix a.mtx --rhs b.mtx --solver {}", method["name"]);
         if method["accepts"].as_str().unwrap().contains("matrices") {
-            assert_close(&desk.solve(&flags), &X);
+            assert_close(&fixture.solve(&flags), &X);
         } else {
-            desk.fail(&format!("solve {flags}"), 2, &["does not apply"]);
+            fixture.fail(&format!("solve {flags}"), 2, &["does not apply"]);
         }
     }
 }
 
 #[test]
 fn a_bad_file_is_refused_with_its_cause() {
-    let desk = desk();
+    let fixture = fixture();
     for (text, cause) in [
         (CLEAN.replace("3 3 2\n", ""), "truncated"),
         (CLEAN[..CLEAN.len() - 10].to_owned(), "truncated"),
@@ -86,14 +86,14 @@ fn a_bad_file_is_refused_with_its_cause() {
         ),
         ("A title    KEY\n  5 1 1 3 0\nRSA  3 3 5 0\n(16I5)\n".to_owned(), "Harwell-Boeing"),
     ] {
-        desk.write("a.mtx", text);
-        desk.fail("solve --matrix a.mtx --rhs b.mtx", 2, &["a.mtx", cause]);
+        fixture.write("a.mtx", text);
+        fixture.fail("solve --matrix a.mtx --rhs b.mtx", 2, &["a.mtx", cause]);
     }
 }
 
 #[test]
 fn the_conventions_of_other_codes_are_solved_and_named() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     for (convention, rows, b, x) in [
         ("penalty-rows", [1e30, -1.0, -1.0, 2.0, -1.0, -1.0, 2.0], [1e30, 0.0, 4.0], X),
         ("identity-rows", [1.0, 0.0, -1.0, 2.0, -1.0, -1.0, 2.0], [1.0, 0.0, 4.0], X),
@@ -102,15 +102,15 @@ fn the_conventions_of_other_codes_are_solved_and_named() {
     ] {
         let places = ["1 1", "1 2", "2 1", "2 2", "2 3", "3 2", "3 3"];
         let entries = places.iter().zip(rows).map(|(place, value)| format!("\n{place} {value:e}"));
-        desk.write(
+        fixture.write(
             "a.mtx",
             with_banner("coordinate real general", &format!("3 3 7{}", String::from_iter(entries))),
         );
-        desk.write_array("b.npy", &[3], &b);
-        let found = desk
+        fixture.write_array("b.npy", &[3], &b);
+        let found = fixture
             .succeed("solve --matrix a.mtx --rhs b.npy --tol 1e-11 --out x.npy --force --json")
             .json();
-        assert_close(&desk.read_array("x.npy"), &x);
+        assert_close(&fixture.read_array("x.npy"), &x);
         assert_eq!(found["recognised"], serde_json::json!([convention]));
         assert!(found["scaled_residual"].as_f64().unwrap() <= 1e-11);
     }
@@ -118,22 +118,22 @@ fn the_conventions_of_other_codes_are_solved_and_named() {
 
 #[test]
 fn a_matrix_that_only_the_solve_shows_to_be_indefinite_is_named_so() {
-    let desk = desk();
-    desk.write("a.mtx", CLEAN.replace(" -1\n", " -1.9\n"));
+    let fixture = fixture();
+    fixture.write("a.mtx", CLEAN.replace(" -1\n", " -1.9\n"));
     for solver in ["auto", "cg", "gauss-seidel", "cholesky"] {
-        let ran = desk.run(&format!("solve --matrix a.mtx --rhs b.mtx --solver {solver}"));
+        let ran = fixture.run(&format!("solve --matrix a.mtx --rhs b.mtx --solver {solver}"));
         assert!(ran.status != 0 && ran.stderr.contains("indefinite"), "{solver}: {}", ran.stderr);
     }
 }
 
 #[test]
 fn an_exported_grid_solves_to_the_same_answer_as_a_matrix() {
-    let (desk, mask) =
-        (Desk::new(), Vec::from_iter(rough(60).iter().map(|value| f64::from(*value == 5.0))));
-    desk.write_array("b.npy", &[3, 4, 5], &rough(61)[1..]);
-    desk.write_array("mask.npy", &[3, 4, 5], &mask);
-    let x = desk
+    let (fixture, mask) =
+        (Fixture::new(), Vec::from_iter(rough(60).iter().map(|value| f64::from(*value == 5.0))));
+    fixture.write_array("b.npy", &[3, 4, 5], &rough(61)[1..]);
+    fixture.write_array("mask.npy", &[3, 4, 5], &mask);
+    let x = fixture
         .solve("--rhs b.npy --mask mask.npy --sides y=periodic --spacing 1,2,3 --export system");
-    assert_eq!(desk.read_array("system/mask.npy"), mask);
-    assert_close(&desk.solve("--matrix system/matrix.mtx --rhs system/rhs.npy"), &x);
+    assert_eq!(fixture.read_array("system/mask.npy"), mask);
+    assert_close(&fixture.solve("--matrix system/matrix.mtx --rhs system/rhs.npy"), &x);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 pub const SWEEP: &str = "sweep --methods jacobi,cg --guesses zero --caps 2 --frames 3 --seeds 3";
 
@@ -22,12 +22,13 @@ pub fn slow_down(record: &mut Value, factor: u64) {
 
 #[test]
 fn shards_keep_rivals_together_and_merge_to_the_whole_for_any_number_of_jobs() {
-    let (desk, line) = (Desk::new(), format!("{SWEEP} --grids 8,12,16 --untimed"));
-    let whole = desk.succeed(&format!("{line} --jobs 1 --json")).json();
+    let (fixture, line) = (Fixture::new(), format!("{SWEEP} --grids 8,12,16 --untimed"));
+    let whole = fixture.succeed(&format!("{line} --jobs 1 --json")).json();
     for number in 1..=4 {
-        let ran = desk.succeed(&format!("{line} --jobs 3 --shard {number}/4 --out parts/{number}"));
+        let ran =
+            fixture.succeed(&format!("{line} --jobs 3 --shard {number}/4 --out parts/{number}"));
         assert_eq!(ran.stderr.contains("fills only the first 3"), number == 4);
-        let records = desk.records(&format!("parts/{number}"));
+        let records = fixture.records(&format!("parts/{number}"));
         assert_eq!(records.len(), if number < 4 { 6 } else { 0 });
         assert!(
             records
@@ -35,20 +36,20 @@ fn shards_keep_rivals_together_and_merge_to_the_whole_for_any_number_of_jobs() {
                 .all(|record| record["run"]["case"]["grid"] == records[0]["run"]["case"]["grid"])
         );
     }
-    assert_eq!(desk.succeed("report parts --json").json()["results"], whole["results"]);
-    desk.fail("sweep --shard 0/4", 2, &["from 1 to N"]);
+    assert_eq!(fixture.succeed("report parts --json").json()["results"], whole["results"]);
+    fixture.fail("sweep --shard 0/4", 2, &["from 1 to N"]);
 }
 
 #[test]
 fn timings_from_two_machines_or_two_runs_are_never_pooled() {
-    let desk = Desk::new();
-    let alone = desk.succeed(&format!("{SWEEP} --grids 8 --out a --json")).json();
-    desk.rewrite("a", "again.jsonl", |record| slow_down(record, 2));
-    desk.rewrite("a", "other.jsonl", |record| {
+    let fixture = Fixture::new();
+    let alone = fixture.succeed(&format!("{SWEEP} --grids 8 --out a --json")).json();
+    fixture.rewrite("a", "again.jsonl", |record| slow_down(record, 2));
+    fixture.rewrite("a", "other.jsonl", |record| {
         slow_down(record, 10);
         record["provenance"]["machine"] = "0badcafe".into();
     });
-    let merged = desk.succeed("report a again.jsonl other.jsonl a --json").json();
+    let merged = fixture.succeed("report a again.jsonl other.jsonl a --json").json();
     let (rows, seconds) = (merged["results"].as_array().unwrap(), |row: &Value| {
         row["solve_seconds"].as_f64().unwrap()
     });
@@ -65,11 +66,11 @@ fn timings_from_two_machines_or_two_runs_are_never_pooled() {
 
 #[test]
 fn a_speed_up_that_noise_could_explain_is_marked() {
-    let desk = Desk::new();
-    desk.succeed(&format!("{SWEEP} --grids 8 --out a"));
-    let first = desk.records("a")[0]["run"].clone();
+    let fixture = Fixture::new();
+    fixture.succeed(&format!("{SWEEP} --grids 8 --out a"));
+    let first = fixture.records("a")[0]["run"].clone();
     for (factors, is_within_noise) in [([1, 4, 2], true), ([6, 6, 7], false)] {
-        desk.rewrite("a", "made.jsonl", |record| {
+        fixture.rewrite("a", "made.jsonl", |record| {
             let (case, run) = (record["run"]["case"].clone(), &mut record["run"]);
             (run["samples"], run["frames"]) = (first["samples"].clone(), first["frames"].clone());
             slow_down(
@@ -82,7 +83,7 @@ fn a_speed_up_that_noise_could_explain_is_marked() {
             );
         });
         assert_eq!(
-            desk.succeed("report made.jsonl").stdout.contains("Noise drowns"),
+            fixture.succeed("report made.jsonl").stdout.contains("Noise hides"),
             is_within_noise
         );
     }
@@ -90,21 +91,24 @@ fn a_speed_up_that_noise_could_explain_is_marked() {
 
 #[test]
 fn copies_count_once_and_other_runs_stay_apart_however_the_files_are_joined() {
-    let desk = Desk::new();
-    let alone = desk.succeed(&format!("{SWEEP} --grids 8 --out a --json")).json();
-    let records = desk.text("a/records.jsonl");
-    desk.write("twice.jsonl", records.repeat(2));
-    let twice = desk.succeed("report twice.jsonl a --json");
+    let fixture = Fixture::new();
+    let alone = fixture.succeed(&format!("{SWEEP} --grids 8 --out a --json")).json();
+    let records = fixture.text("a/records.jsonl");
+    fixture.write("twice.jsonl", records.repeat(2));
+    let twice = fixture.succeed("report twice.jsonl a --json");
     assert!(
         twice.json()["results"] == alone["results"]
             && twice.stderr.contains("6 records are duplicates")
     );
 
-    desk.succeed(&format!("{} --grids 8 --out b", SWEEP.replace("--seeds 3", "--seeds 4")));
-    desk.rewrite("a", "again.jsonl", |record| slow_down(record, 2));
-    desk.write("joined.jsonl", records + &desk.text("again.jsonl") + &desk.text("b/records.jsonl"));
+    fixture.succeed(&format!("{} --grids 8 --out b", SWEEP.replace("--seeds 3", "--seeds 4")));
+    fixture.rewrite("a", "again.jsonl", |record| slow_down(record, 2));
+    fixture.write(
+        "joined.jsonl",
+        records + &fixture.text("again.jsonl") + &fixture.text("b/records.jsonl"),
+    );
     for runs in ["joined.jsonl", "a again.jsonl b"] {
-        let printed = desk.succeed(&format!("report {runs} --json")).json();
+        let printed = fixture.succeed(&format!("report {runs} --json")).json();
         let seeds =
             printed["results"].as_array().unwrap().iter().map(|row| row["seeds"].as_u64().unwrap());
         assert_eq!(Vec::from_iter(seeds), [3, 3, 3, 3, 4, 4]);
@@ -113,19 +117,19 @@ fn copies_count_once_and_other_runs_stay_apart_however_the_files_are_joined() {
 
 #[test]
 fn a_missing_shard_a_trial_and_a_disturbance_are_named_wherever_their_records_go() {
-    let desk = Desk::new();
-    desk.succeed(&format!("{SWEEP} --grids 8,12 --shard 1/2 --out parts/1"));
-    desk.succeed(&format!("{SWEEP} --trial --out trial"));
-    desk.rewrite("trial", "quiet.jsonl", |record| record["load"]["disturbed"] = false.into());
-    desk.rewrite("parts/1", "busy.jsonl", |record| record["load"]["disturbed"] = true.into());
-    let printed = desk.succeed("report busy.jsonl quiet.jsonl --out all").stdout;
+    let fixture = Fixture::new();
+    fixture.succeed(&format!("{SWEEP} --grids 8,12 --shard 1/2 --out parts/1"));
+    fixture.succeed(&format!("{SWEEP} --trial --out trial"));
+    fixture.rewrite("trial", "quiet.jsonl", |record| record["load"]["disturbed"] = false.into());
+    fixture.rewrite("parts/1", "busy.jsonl", |record| record["load"]["disturbed"] = true.into());
+    let printed = fixture.succeed("report busy.jsonl quiet.jsonl --out all").stdout;
     for words in ["shard 2 of 2 is missing", "(trial): A trial", "disturbed 6 of the 6"] {
         assert!(
-            printed.contains(words) && desk.text("all/report.html").contains(words),
+            printed.contains(words) && fixture.text("all/report.html").contains(words),
             "{words}: {printed}"
         );
     }
-    let summary = desk.text("all/summary.csv");
+    let summary = fixture.text("all/summary.csv");
     assert!(
         summary.lines().skip(1).all(|row| row.contains("disturbed") != row.contains("(trial)")),
         "{summary}"
@@ -134,40 +138,42 @@ fn a_missing_shard_a_trial_and_a_disturbance_are_named_wherever_their_records_go
 
 #[test]
 fn a_speed_up_over_a_baseline_that_hit_its_cap_is_a_bound() {
-    let (desk, flags) =
-        (Desk::new(), "--guesses zero --grids 16 --frames 2 --seeds 2 --tol 1e-6 --caps 20");
-    let rows = desk
+    let (fixture, flags) =
+        (Fixture::new(), "--guesses zero --grids 16 --frames 2 --seeds 2 --tol 1e-6 --caps 20");
+    let rows = fixture
         .succeed(&format!("sweep --methods jacobi,mgpcg,red-black {flags} --out a --json"))
         .json()["results"]
         .clone();
     assert!(rows[1]["speedup_bound"] == "lower" && rows[2]["speedup"].is_null());
-    assert!(desk.text("a/tables/results.md").contains("| ≥ "));
-    assert!(desk.succeed(&format!("sweep --methods mgpcg,jacobi {flags}")).stdout.contains("  ≤ "));
+    assert!(fixture.text("a/tables/results.md").contains("| ≥ "));
+    assert!(
+        fixture.succeed(&format!("sweep --methods mgpcg,jacobi {flags}")).stdout.contains("  ≤ ")
+    );
 }
 
 #[test]
 fn a_loop_that_runs_out_of_time_reports_the_frames_that_it_measured() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let experiment = "version = 1\n[axes]\nmethod = 'cg'\ngrid = 8\nseeds = 1\n[protocol]\nmeasure = 'live'\nframes = 500001\n";
-    desk.write("live.toml", format!("{experiment}seconds = 0.01\n"));
-    let printed = desk.succeed("sweep live.toml --out run").stdout;
-    let count = desk.records("run")[0]["live"]["iterations"].as_array().unwrap().len();
+    fixture.write("live.toml", format!("{experiment}seconds = 0.01\n"));
+    let printed = fixture.succeed("sweep live.toml --out run").stdout;
+    let count = fixture.records("run")[0]["live"]["iterations"].as_array().unwrap().len();
     assert!(
         printed.contains(&format!("frames {count}.")) && !printed.contains("500001"),
         "{printed}"
     );
-    desk.write("live.toml", format!("{experiment}rate = 60\n"));
-    desk.fail("sweep live.toml", 2, &["500000 frames"]);
+    fixture.write("live.toml", format!("{experiment}rate = 60\n"));
+    fixture.fail("sweep live.toml", 2, &["500000 frames"]);
 }
 
 #[test]
 fn a_budget_counts_no_grid_that_was_not_drawn_or_lies_above_one_that_does_not_fit() {
-    let desk = Desk::new();
-    desk.succeed(
+    let fixture = Fixture::new();
+    fixture.succeed(
         "phone --via local --unpinned --only budget --grids 4,8,12 --solver cg --trial --out run",
     );
     let largest = |slow_side: u64, undrawn_from: u64| {
-        desk.rewrite("run", "made.jsonl", |record| {
+        fixture.rewrite("run", "made.jsonl", |record| {
             match record["live"]["case"]["grid"][0].as_u64() {
                 Some(side) => {
                     let time = if side == slow_side { 100_000_000 } else { 1000 };
@@ -189,7 +195,8 @@ fn a_budget_counts_no_grid_that_was_not_drawn_or_lies_above_one_that_does_not_fi
                 }
             }
         });
-        desk.succeed("report made.jsonl --json").json()["largest_grids"][0]["at_60_hz"][0].as_u64()
+        fixture.succeed("report made.jsonl --json").json()["largest_grids"][0]["at_60_hz"][0]
+            .as_u64()
     };
     assert_eq!(
         [largest(0, 99), largest(8, 99), largest(0, 12), largest(0, 0)],

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use crate::desk::{Desk, assert_close, rough};
+use crate::fixture::{Fixture, assert_close, rough};
 
 /// Builds the example as the manual says, and returns the flag that adds it as `mine`.
-fn example(desk: &Desk) -> String {
+fn example(fixture: &Fixture) -> String {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/outside_solver.rs");
     let mut rustc = std::process::Command::new("rustc");
     assert!(
         rustc
             .args(["--edition", "2024", "-o"])
-            .arg(desk.path("my solver"))
+            .arg(fixture.path("my solver"))
             .arg(source)
             .status()
             .unwrap()
@@ -22,15 +22,15 @@ fn example(desk: &Desk) -> String {
 
 #[test]
 fn an_outside_solver_joins_solve_and_sweep_with_its_guess() {
-    let desk = Desk::new();
-    let mine = example(&desk);
-    desk.write_array("b.npy", &[5, 6], &rough(30));
+    let fixture = Fixture::new();
+    let mine = example(&fixture);
+    fixture.write_array("b.npy", &[5, 6], &rough(30));
     assert_close(
-        &desk.solve(&format!("--rhs b.npy --solver mine {mine}")),
-        &desk.solve("--rhs b.npy"),
+        &fixture.solve(&format!("--rhs b.npy --solver mine {mine}")),
+        &fixture.solve("--rhs b.npy"),
     );
     let flags = "--methods gauss-seidel,mine --guesses zero,previous --scene paddle --grid 12 --caps 8 --frames 4 --seeds 1";
-    let printed = desk.succeed(&format!("sweep {flags} {mine} --json")).json();
+    let printed = fixture.succeed(&format!("sweep {flags} {mine} --json")).json();
     let divergence: Vec<f64> = printed["results"]
         .as_array()
         .unwrap()
@@ -47,13 +47,14 @@ fn an_outside_solver_joins_solve_and_sweep_with_its_guess() {
 #[cfg(unix)]
 #[test]
 fn one_that_is_missing_crashes_or_hangs_is_recorded_as_such() {
-    let desk = Desk::new();
-    desk.write("crashes.sh", "echo eddylab-solver 1; read request; echo out of luck >&2; exit 3");
-    desk.write("hangs.sh", "echo eddylab-solver 1; exec sleep 60");
-    desk.write("chatters.sh", "echo hello");
+    let fixture = Fixture::new();
+    fixture
+        .write("crashes.sh", "echo eddylab-solver 1; read request; echo out of luck >&2; exit 3");
+    fixture.write("hangs.sh", "echo eddylab-solver 1; exec sleep 60");
+    fixture.write("chatters.sh", "echo hello");
     let flags = "--outside a=./absent --outside 'b=sh crashes.sh' --outside 'c=sh hangs.sh' --outside 'd=sh chatters.sh'";
-    let sweep = "sweep --methods a,b,c,d,cg --guesses zero --grid 8 --frames 2 --seeds 1 --outside-timeout 2 --json";
-    let printed = desk.succeed(&format!("{sweep} {flags}")).json();
+    let sweep = "sweep --methods a,b,c,d,cg --guesses zero --grids 8 --frames 2 --seeds 1 --outside-timeout 2 --json";
+    let printed = fixture.succeed(&format!("{sweep} {flags}")).json();
     for (n, words) in ["is missing", "crashed (exit status: 3)", "hung", "broke the protocol"]
         .into_iter()
         .enumerate()
@@ -70,14 +71,14 @@ fn one_that_is_missing_crashes_or_hangs_is_recorded_as_such() {
 #[cfg(unix)]
 #[test]
 fn its_own_time_is_held_against_the_wall_clock_and_its_word_for_the_answer_is_not_taken() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[1, 2], &[1.0, -1.0]);
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[1, 2], &[1.0, -1.0]);
     let solve = |answer: &str| {
         let script = format!(
             "printf 'eddylab-solver 1\\nok 1e-7\\nok {answer}\\n'; head -c 16 /dev/zero; cat >/dev/null"
         );
-        desk.write("lies.sh", script);
-        desk.fail(
+        fixture.write("lies.sh", script);
+        fixture.fail(
             "solve --rhs b.npy --solver liar --outside 'liar=sh lies.sh' --max-iters 2 --json",
             1,
             &[],
@@ -95,8 +96,8 @@ fn its_own_time_is_held_against_the_wall_clock_and_its_word_for_the_answer_is_no
 #[cfg(unix)]
 #[test]
 fn a_run_is_labelled_with_its_solver_and_never_goes_on_with_another() {
-    let desk = Desk::new();
-    example(&desk);
+    let fixture = Fixture::new();
+    example(&fixture);
     // It greets as the file `greeting` says, and keeps a log.
     let script =
         "echo >> $1; echo eddylab-solver 1 $(cat greeting); './my solver' | { read own; cat; }";
@@ -106,39 +107,40 @@ fn a_run_is_labelled_with_its_solver_and_never_goes_on_with_another() {
         )
     };
     let restore = || {
-        [("mine.sh", script), ("greeting", "version A")].map(|(name, text)| desk.write(name, text))
+        [("mine.sh", script), ("greeting", "version A")]
+            .map(|(name, text)| fixture.write(name, text))
     };
     restore();
-    assert!(desk.succeed(&line("log")).stdout.contains("self-reported"));
-    assert_eq!(desk.records("run")[0]["origins"][0]["greeting"], "version A");
-    desk.write("run/records.jsonl", format!("{}\n", desk.records("run")[0]));
+    assert!(fixture.succeed(&line("log")).stdout.contains("self-reported"));
+    assert_eq!(fixture.records("run")[0]["origins"][0]["greeting"], "version A");
+    fixture.write("run/records.jsonl", format!("{}\n", fixture.records("run")[0]));
 
-    desk.fail(&line("log --fast"), 2, &["your own methods"]);
-    desk.write("mine.sh", format!("{script} # edited"));
-    desk.fail(&line("log"), 2, &["your own methods"]);
+    fixture.fail(&line("log --fast"), 2, &["your own methods"]);
+    fixture.write("mine.sh", format!("{script} # edited"));
+    fixture.fail(&line("log"), 2, &["your own methods"]);
     restore();
-    desk.write("greeting", "version B");
-    desk.fail(&line("log"), 2, &["greeting has changed"]);
+    fixture.write("greeting", "version B");
+    fixture.fail(&line("log"), 2, &["greeting has changed"]);
     restore();
-    desk.succeed(&line("log"));
-    assert_eq!(desk.records("run").len(), 2);
+    fixture.succeed(&line("log"));
+    assert_eq!(fixture.records("run").len(), 2);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn one_that_hangs_is_ended_with_its_children_on_every_way_out() {
-    use crate::desk::{signal, wait_until};
+    use crate::fixture::{signal, wait_until};
     for (flags, sent) in
         [("--timeout 0.2", ""), ("--outside-timeout 0.5", ""), ("", "TERM"), ("", "KILL")]
     {
-        let desk = Desk::new();
-        desk.write("hangs.sh", "sleep 600 & echo $$ $! > pids; echo eddylab-solver 1; wait");
+        let fixture = Fixture::new();
+        fixture.write("hangs.sh", "sleep 600 & echo $$ $! > pids; echo eddylab-solver 1; wait");
         let line = format!(
             "sweep --methods mine --outside 'mine=sh hangs.sh' --guesses zero --grids 8 --seeds 1 {flags}"
         );
         let quiet = std::process::Stdio::null;
-        let mut running = desk.command(&line).stdout(quiet()).stderr(quiet()).spawn().unwrap();
-        crate::resuming::wait_for_a_line(&desk.path("pids"));
+        let mut running = fixture.command(&line).stdout(quiet()).stderr(quiet()).spawn().unwrap();
+        crate::resuming::wait_for_a_line(&fixture.path("pids"));
         if !sent.is_empty() {
             signal(sent, &running);
         }
@@ -147,6 +149,6 @@ fn one_that_hangs_is_ended_with_its_children_on_every_way_out() {
             std::fs::read_to_string(format!("/proc/{pid}/stat"))
                 .map_or(true, |stat| stat.contains(") Z"))
         };
-        wait_until("the solver ended", || desk.text("pids").split_whitespace().all(has_ended));
+        wait_until("the solver ended", || fixture.text("pids").split_whitespace().all(has_ended));
     }
 }

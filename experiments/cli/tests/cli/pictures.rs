@@ -3,7 +3,7 @@
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage, RgbaImage};
 use jpeg_encoder::ColorType;
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 /// The quarters of a picture that is twice as wide as high, from the top left.
 const QUARTERS: [[u8; 3]; 4] = [[250, 0, 0], [0, 200, 0], [0, 0, 250], [255, 255, 255]];
@@ -44,10 +44,10 @@ fn paletted() -> Vec<u8> {
 
 /// The corners of the first frame. Every file is called a PNG, whatever it is.
 fn corners(bytes: &[u8]) -> [[u8; 3]; 4] {
-    let desk = Desk::new();
-    desk.write("picture.png", bytes);
-    desk.succeed("simulate dissolve --image picture.png --frames 1 --scale 1 --out run");
-    let frame = image::open(desk.path("run/frame-0000.png")).unwrap().into_rgb8();
+    let fixture = Fixture::new();
+    fixture.write("picture.png", bytes);
+    fixture.succeed("simulate dissolve --image picture.png --frames 1 --scale 1 --out run");
+    let frame = image::open(fixture.path("run/frame-0000.png")).unwrap().into_rgb8();
     assert_eq!(frame.dimensions(), (128, 64));
     [(2, 2), (125, 2), (2, 61), (125, 61)].map(|(x, y)| frame.get_pixel(x, y).0)
 }
@@ -85,25 +85,25 @@ fn every_kind_of_file_shows_the_same_picture_the_right_way_up() {
 
 #[test]
 fn a_uniform_picture_stays_still() {
-    let desk = Desk::new();
-    desk.write(
+    let fixture = Fixture::new();
+    fixture.write(
         "flat.png",
         encode(RgbImage::from_pixel(7, 5, Rgb([77, 140, 203])), ImageFormat::Png),
     );
-    let ran = desk.succeed(
+    let ran = fixture.succeed(
         "simulate dissolve --image flat.png --grid 24x16 --frames 5 --scale 1 --out run --json",
     );
     assert_eq!(
         (&ran.json()["divergence"], &ran.json()["mean_iterations"]),
         (&0.0.into(), &0.0.into())
     );
-    assert_eq!(desk.read("run/frame-0000.png"), desk.read("run/frame-0004.png"));
+    assert_eq!(fixture.read("run/frame-0000.png"), fixture.read("run/frame-0004.png"));
 }
 
 #[test]
 fn a_file_that_is_no_whole_picture_is_refused_before_any_output() {
-    let (desk, png, jpeg) = (
-        Desk::new(),
+    let (fixture, png, jpeg) = (
+        Fixture::new(),
         encode(flag(32), ImageFormat::Png),
         jpeg(&flag(32), [64, 32], ColorType::Rgb, 1),
     );
@@ -113,8 +113,8 @@ fn a_file_that_is_no_whole_picture_is_refused_before_any_output() {
         (&png[..png.len() / 2], "truncated"),
         (&jpeg[..jpeg.len() - 30], "truncated"),
     ] {
-        desk.write("photo.jpg", bytes);
-        desk.fail("reproduce --image photo.jpg --out run", 2, &["photo.jpg", cause]);
-        assert!(!desk.path("run").exists());
+        fixture.write("photo.jpg", bytes);
+        fixture.fail("reproduce --image photo.jpg --out run", 2, &["photo.jpg", cause]);
+        assert!(!fixture.path("run").exists());
     }
 }

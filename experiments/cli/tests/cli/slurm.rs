@@ -2,62 +2,70 @@
 
 use std::process::{Command, Stdio};
 
-use crate::desk::{Desk, Server};
-use crate::resuming::{unruly, wait_for_a_line};
+use crate::fixture::{Fixture, Server};
+use crate::resuming::{faulty, wait_for_a_line};
 
 #[test]
 fn without_slurm_the_message_names_the_other_way() {
-    Desk::new().with("PATH", "/nowhere").fail("sweep --slurm", 1, &["sbatch", "--shard"]);
+    Fixture::new().with("PATH", "/nowhere").fail("sweep --slurm", 1, &["sbatch", "--shard"]);
 }
 
 /// Stands in for a second cluster. Its jobs run at once, after the commands in the file `meanwhile`.
-fn other_cluster() -> Desk {
-    let desk = Desk::new();
-    desk.write("meanwhile", "");
+fn other_cluster() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.write("meanwhile", "");
     let sbatch = "#!/bin/sh\necho >> submissions; sh meanwhile\nfor word; do case $word in --array=*) tasks=${word#*=};; esac; done\n\
         for task in $(echo $tasks | tr , ' '); do SLURM_ARRAY_TASK_ID=$task sh \"$word\"; done; echo '77;far'";
-    desk.write_script("bin/sbatch", sbatch);
-    desk.write_script("bin/squeue", "#!/bin/sh\necho \"$@\" >> asked; echo 'CLUSTER: far'");
-    let path = format!("{}:{}", desk.path("bin").display(), std::env::var("PATH").unwrap());
-    desk.write(
+    fixture.write_script("bin/sbatch", sbatch);
+    fixture.write_script("bin/squeue", "#!/bin/sh\necho \"$@\" >> asked; echo 'CLUSTER: far'");
+    let path = format!("{}:{}", fixture.path("bin").display(), std::env::var("PATH").unwrap());
+    fixture.write(
         "mine.toml",
         "version = 1\n[axes]\nmethod = 'cg'\ngrid = [8, 12]\nseeds = 1\n[protocol]\nframes = 2\n",
     );
-    desk.with("PATH", path)
+    fixture.with("PATH", path)
 }
 
 #[test]
 fn a_job_on_another_cluster_is_followed_there_and_submitted_once() {
-    let desk = other_cluster();
+    let fixture = other_cluster();
     let ran =
-        desk.succeed("sweep --slurm --sbatch=--clusters=far --untimed --out run -- mine.toml");
+        fixture.succeed("sweep --slurm --sbatch=--clusters=far --untimed --out run -- mine.toml");
     assert!(
-        desk.text("asked").contains("--jobs=77 --clusters=far") && desk.text("submissions") == "\n"
+        fixture.text("asked").contains("--jobs=77 --clusters=far")
+            && fixture.text("submissions") == "\n"
     );
-    assert!(desk.records("run").len() == 2 && !ran.stderr.contains("Incomplete"));
+    assert!(fixture.records("run").len() == 2 && !ran.stderr.contains("Incomplete"));
 }
 
 #[test]
 fn shards_of_an_experiment_that_was_edited_in_the_queue_are_refused() {
-    let desk = other_cluster();
-    desk.write("meanwhile", "sed -i s/cg/jacobi/ mine.toml");
-    desk.fail("sweep mine.toml --slurm --untimed --out run", 2, &["1-of-2", "another experiment"]);
-    assert!(desk.records("run").is_empty());
+    let fixture = other_cluster();
+    fixture.write("meanwhile", "sed -i s/cg/jacobi/ mine.toml");
+    fixture.fail(
+        "sweep mine.toml --slurm --untimed --out run",
+        2,
+        &["1-of-2", "another experiment"],
+    );
+    assert!(fixture.records("run").is_empty());
 }
 
 #[test]
 #[ignore = "needs Slurm; `cargo xtask test --full` installs it and runs this"]
 fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {
-    let (desk, ports) =
-        (Desk::new().with_program(unruly()), [Server::free_port(), Server::free_port()]);
+    let (fixture, ports) =
+        (Fixture::new().with_program(faulty()), [Server::free_port(), Server::free_port()]);
     let printed = |program: &str, flag: &str| {
         String::from_utf8(Command::new(program).arg(flag).output().unwrap().stdout)
             .unwrap()
             .trim()
             .to_owned()
     };
-    let (folder, host, user) =
-        (desk.path("slurm").display().to_string(), printed("hostname", "-s"), printed("id", "-un"));
+    let (folder, host, user) = (
+        fixture.path("slurm").display().to_string(),
+        printed("hostname", "-s"),
+        printed("id", "-un"),
+    );
     let settings = format!(
         "ClusterName=test\nSlurmctldHost={host}(127.0.0.1)\nSlurmctldPort={}\nSlurmdPort={}\nSlurmUser={user}\nSlurmdUser={user}\n\
          CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nAuthType=auth/none\nCredType=cred/none\nMpiDefault=none\n\
@@ -66,8 +74,8 @@ fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {
          NodeName={host} NodeAddr=127.0.0.1 CPUs=1\nPartitionName=all Nodes={host} Default=YES\n",
         ports[0], ports[1]
     );
-    desk.write("slurm/slurm.conf", settings);
-    let configuration = desk.path("slurm/slurm.conf");
+    fixture.write("slurm/slurm.conf", settings);
+    let configuration = fixture.path("slurm/slurm.conf");
     let slurm = |program: &str| {
         let mut command = Command::new(program);
         command.env("SLURM_CONF", &configuration);
@@ -75,21 +83,21 @@ fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {
     };
     let _daemons = [("/usr/sbin/slurmctld", ports[0]), ("/usr/sbin/slurmd", ports[1])]
         .map(|(daemon, port)| Server::start(slurm(daemon).arg("-D"), port));
-    let desk = desk.with("SLURM_CONF", &configuration);
+    let fixture = fixture.with("SLURM_CONF", &configuration);
 
-    desk.write("$(touch owned) <b>&\".toml", "version = 1\nbase = 'touch'\n");
+    fixture.write("$(touch owned) <b>&\".toml", "version = 1\nbase = 'touch'\n");
     let out = "a 'run' %j;`touch owned`";
     let line = format!(
         "sweep --slurm --force --methods crawls,cg --guesses zero --grids 8,12 --caps 1 --frames 3 --seeds 8 --untimed \
          --scene '$(touch owned) <b>&\".toml' --out \"{out}\" --json"
     );
     let running =
-        desk.command(&line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        fixture.command(&line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let shard = format!("{out}/shards/1-of-2/records.jsonl");
-    wait_for_a_line(&desk.path(&shard));
-    let task = format!("{}_1", desk.text(&format!("{out}/job.id")));
+    wait_for_a_line(&fixture.path(&shard));
+    let task = format!("{}_1", fixture.text(&format!("{out}/job.id")));
     assert!(slurm("scancel").args(["--full", "--signal=KILL", &task]).status().unwrap().success());
-    let kept = desk.text(&shard);
+    let kept = fixture.text(&shard);
 
     let output = running.wait_with_output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
@@ -101,8 +109,10 @@ fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {
     );
     assert!(
         kept.lines().count() < 16
-            && desk.text(&shard).starts_with(kept.rsplit_once('\n').unwrap().0)
+            && fixture.text(&shard).starts_with(kept.rsplit_once('\n').unwrap().0)
     );
-    assert!(desk.records(out).iter().map(|record| record["place"].as_u64().unwrap()).eq(0..32));
-    assert!(desk.path(&format!("{out}/report.html")).exists() && !desk.path("owned").exists());
+    assert!(fixture.records(out).iter().map(|record| record["place"].as_u64().unwrap()).eq(0..32));
+    assert!(
+        fixture.path(&format!("{out}/report.html")).exists() && !fixture.path("owned").exists()
+    );
 }

@@ -1,15 +1,15 @@
 //! `solve` on grids.
 
-use crate::desk::{Desk, assert_close, rough};
+use crate::fixture::{Fixture, assert_close, rough};
 
 #[test]
 fn small_systems_match_their_solutions_by_hand() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[1, 3], &[1.0, 0.0, -1.0]);
-    desk.write_array("air.npy", &[1, 3], &[0.0, 0.0, 2.0]);
-    desk.write_array("wx.npy", &[1, 4], &[1.0, 1000.0, 1.0, 1.0]);
-    desk.write_array("wy.npy", &[2, 3], &[1.0; 6]);
-    desk.write_array("cells.npy", &[1, 3], &[1.0, 3.0, 1.0]);
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[1, 3], &[1.0, 0.0, -1.0]);
+    fixture.write_array("air.npy", &[1, 3], &[0.0, 0.0, 2.0]);
+    fixture.write_array("wx.npy", &[1, 4], &[1.0, 1000.0, 1.0, 1.0]);
+    fixture.write_array("wy.npy", &[2, 3], &[1.0; 6]);
+    fixture.write_array("cells.npy", &[1, 3], &[1.0, 3.0, 1.0]);
     for (flags, expected) in [
         ("", [1.0, 0.0, -1.0]),
         ("--spacing 2,7", [4.0, 0.0, -4.0]),
@@ -19,41 +19,41 @@ fn small_systems_match_their_solutions_by_hand() {
         ("--weights wy.npy,wx.npy", [0.334, 0.333, -0.667]),
         ("--weights cells.npy", [2.0 / 3.0, 0.0, -2.0 / 3.0]),
     ] {
-        assert_close(&desk.solve(&format!("--rhs b.npy {flags}")), &expected);
+        assert_close(&fixture.solve(&format!("--rhs b.npy {flags}")), &expected);
     }
 }
 
 #[test]
 fn each_sealed_region_loses_its_own_mean_with_a_warning() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[1, 7], &[1.5, -0.5, 1.0, -3.0, 1.0, 0.0, 0.5]);
-    desk.write_raw("mask.npy", "|b1", false, &[1, 7], &[0, 0, 1, 0, 0, 1, 0]);
-    let ran = desk.succeed("solve --rhs b.npy --mask mask.npy --tol 1e-12 --out x.npy --json");
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[1, 7], &[1.5, -0.5, 1.0, -3.0, 1.0, 0.0, 0.5]);
+    fixture.write_raw("mask.npy", "|b1", false, &[1, 7], &[0, 0, 1, 0, 0, 1, 0]);
+    let ran = fixture.succeed("solve --rhs b.npy --mask mask.npy --tol 1e-12 --out x.npy --json");
     assert!(ran.stderr.contains("mean"));
     assert_eq!(ran.json()["delegate"], "mgpcg");
     // The means are 0.5, -1 and 0.5, and there is a 1 in a solid.
     assert_close(&[ran.json()["dropped_share"].as_f64().unwrap()], &[(3.75_f64 / 13.75).sqrt()]);
-    assert_close(&desk.read_array("x.npy"), &[0.5, -0.5, 0.0, -1.0, 1.0, 0.0, 0.0]);
+    assert_close(&fixture.read_array("x.npy"), &[0.5, -0.5, 0.0, -1.0, 1.0, 0.0, 0.0]);
 }
 
 #[test]
 fn another_question_is_answered_only_when_asked() {
-    let desk = Desk::new();
-    desk.write_array("ones.npy", &[1, 4], &[1.0; 4]);
-    desk.write_array("b.npy", &[1, 4], &[1.0, -1.0, 0.0, 0.0]);
-    desk.write_raw("inverted.npy", "|b1", false, &[1, 4], &[1, 1, 0, 0]);
-    desk.write_raw("solid.npy", "|b1", false, &[1, 4], &[1; 4]);
+    let fixture = Fixture::new();
+    fixture.write_array("ones.npy", &[1, 4], &[1.0; 4]);
+    fixture.write_array("b.npy", &[1, 4], &[1.0, -1.0, 0.0, 0.0]);
+    fixture.write_raw("inverted.npy", "|b1", false, &[1, 4], &[1, 1, 0, 0]);
+    fixture.write_raw("solid.npy", "|b1", false, &[1, 4], &[1; 4]);
     for (flags, cause) in [
         ("--rhs ones.npy", "must sum to zero"),
         ("--rhs b.npy --mask inverted.npy", "may be inverted"),
         ("--rhs b.npy --mask solid.npy", "fluid"),
     ] {
-        desk.fail(&format!("solve {flags} --out no.npy"), 2, &[cause, "--least-squares"]);
-        assert!(!desk.path("no.npy").exists());
+        fixture.fail(&format!("solve {flags} --out no.npy"), 2, &[cause, "--least-squares"]);
+        assert!(!fixture.path("no.npy").exists());
         let ran =
-            desk.succeed(&format!("solve {flags} --least-squares --out x.npy --force --json"));
+            fixture.succeed(&format!("solve {flags} --least-squares --out x.npy --force --json"));
         assert_eq!(
-            (&ran.json()["dropped_share"], desk.read_array("x.npy")),
+            (&ran.json()["dropped_share"], fixture.read_array("x.npy")),
             (&1.0.into(), vec![0.0; 4])
         );
     }
@@ -61,9 +61,9 @@ fn another_question_is_answered_only_when_asked() {
 
 #[test]
 fn a_zero_right_hand_side_takes_no_iterations() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[3, 5, 7], &[0.0; 105]);
-    let ran = desk.succeed("solve --rhs b.npy --solver cg --json");
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[3, 5, 7], &[0.0; 105]);
+    let ran = fixture.succeed("solve --rhs b.npy --solver cg --json");
     assert_eq!(
         (&ran.json()["iterations"], &ran.json()["relative_residual"]),
         (&0.into(), &0.0.into())
@@ -79,9 +79,9 @@ fn half(value: f64) -> u16 {
 
 #[test]
 fn every_dtype_order_and_magnitude_gives_the_same_answer() {
-    let (desk, b, shape) = (Desk::new(), rough(24), [2, 3, 4]);
-    desk.write_array("b.npy", &shape, &b);
-    let expected = desk.solve("--rhs b.npy");
+    let (fixture, b, shape) = (Fixture::new(), rough(24), [2, 3, 4]);
+    fixture.write_array("b.npy", &shape, &b);
+    let expected = fixture.solve("--rhs b.npy");
     let transposed: Vec<f64> = (0..24).map(|n| b[n % 2 * 12 + n / 2 % 3 * 4 + n / 6]).collect();
     type Encode = fn(f64) -> Vec<u8>;
     let dtypes: [(&str, Encode); 6] = [
@@ -94,55 +94,58 @@ fn every_dtype_order_and_magnitude_gives_the_same_answer() {
     ];
     for (dtype, encode) in dtypes {
         for (fortran, values) in [(false, &b), (true, &transposed)] {
-            desk.write_raw(
+            fixture.write_raw(
                 "b.npy",
                 dtype,
                 fortran,
                 &shape,
                 &values.iter().flat_map(|&value| encode(value)).collect::<Vec<_>>(),
             );
-            assert_close(&desk.solve("--rhs b.npy"), &expected);
+            assert_close(&fixture.solve("--rhs b.npy"), &expected);
         }
     }
     for scale in [1e-250, 1e250] {
         let scaled = |values: &[f64]| values.iter().map(|value| value * scale).collect::<Vec<_>>();
-        desk.write_array("b.npy", &shape, &scaled(&b));
-        assert_close(&desk.solve("--rhs b.npy --solver cg"), &scaled(&expected));
+        fixture.write_array("b.npy", &shape, &scaled(&b));
+        assert_close(&fixture.solve("--rhs b.npy --solver cg"), &scaled(&expected));
     }
 }
 
 #[test]
 fn a_missed_tolerance_fails_but_still_writes_its_answer() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[40, 40], &rough(1600));
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[40, 40], &rough(1600));
     for (flags, stop, words) in [
         ("--solver jacobi --max-iters 3", "iteration-cap", "iterations"),
         ("--solver jacobi --time-budget 1us", "time-budget", "time budget"),
         ("--solver mgpcg --precision f32 --tol 1e-12", "stagnated", "f64"),
     ] {
-        let ran =
-            desk.fail(&format!("solve --rhs b.npy {flags} --out {stop}.npy --json"), 1, &[words]);
+        let ran = fixture.fail(
+            &format!("solve --rhs b.npy {flags} --out {stop}.npy --json"),
+            1,
+            &[words],
+        );
         assert_eq!(ran.json()["stop"], stop);
-        assert!(desk.read_array(&format!("{stop}.npy")).iter().any(|&x| x != 0.0));
+        assert!(fixture.read_array(&format!("{stop}.npy")).iter().any(|&x| x != 0.0));
     }
     let resumed =
-        desk.succeed("solve --rhs b.npy --solver cg --x0 stagnated.npy --tol 1e-4 --json");
+        fixture.succeed("solve --rhs b.npy --solver cg --x0 stagnated.npy --tol 1e-4 --json");
     assert_eq!(resumed.json()["iterations"], 0);
 }
 
 #[test]
 fn bad_input_is_refused_with_its_place_and_cause() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[2, 3], &rough(6));
-    desk.write_array("nan.npy", &[2, 3], &[0.0, 0.0, 0.0, 0.0, f64::NAN, 0.0]);
-    desk.write_array("turned.npy", &[3, 2], &[0.0; 6]);
-    desk.write_array("hole.npy", &[2, 3], &[0.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
-    desk.write_array("line.npy", &[6], &rough(6));
-    desk.write_array("huge.npy", &[1 << 20, 1 << 20], &[0.0]);
-    desk.write_array("wraps.npy", &[1 << 32, 1 << 32], &[0.0]);
-    desk.write_array("cut.npy", &[2, 3], &[0.0; 5]);
-    desk.write_raw("complex.npy", "<c16", false, &[1, 1], &[0; 16]);
-    desk.write("text.npy", "1 2 3\n");
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[2, 3], &rough(6));
+    fixture.write_array("nan.npy", &[2, 3], &[0.0, 0.0, 0.0, 0.0, f64::NAN, 0.0]);
+    fixture.write_array("turned.npy", &[3, 2], &[0.0; 6]);
+    fixture.write_array("hole.npy", &[2, 3], &[0.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
+    fixture.write_array("line.npy", &[6], &rough(6));
+    fixture.write_array("huge.npy", &[1 << 20, 1 << 20], &[0.0]);
+    fixture.write_array("wraps.npy", &[1 << 32, 1 << 32], &[0.0]);
+    fixture.write_array("cut.npy", &[2, 3], &[0.0; 5]);
+    fixture.write_raw("complex.npy", "<c16", false, &[1, 1], &[0; 16]);
+    fixture.write("text.npy", "1 2 3\n");
     for (flags, words) in [
         ("--rhs nan.npy", &["nan.npy", "[1, 1]", "NaN"][..]),
         ("--rhs line.npy", &["line.npy", "2D or 3D"]),
@@ -163,17 +166,17 @@ fn bad_input_is_refused_with_its_place_and_cause() {
             &["does not apply", "solid"],
         ),
     ] {
-        desk.fail(&format!("solve {flags} --out x.npy"), 2, words);
-        assert!(!desk.path("x.npy").exists());
+        fixture.fail(&format!("solve {flags} --out x.npy"), 2, words);
+        assert!(!fixture.path("x.npy").exists());
     }
 }
 
 #[test]
 fn an_earlier_answer_is_replaced_only_when_asked() {
-    let desk = Desk::new();
-    desk.write_array("b.npy", &[2, 3], &rough(6));
-    desk.write("x.npy", "precious");
-    desk.fail("solve --rhs b.npy --out x.npy", 2, &["x.npy", "--force"]);
-    assert_eq!(desk.text("x.npy"), "precious");
-    assert_eq!(desk.solve("--rhs b.npy").len(), 6);
+    let fixture = Fixture::new();
+    fixture.write_array("b.npy", &[2, 3], &rough(6));
+    fixture.write("x.npy", "precious");
+    fixture.fail("solve --rhs b.npy --out x.npy", 2, &["x.npy", "--force"]);
+    assert_eq!(fixture.text("x.npy"), "precious");
+    assert_eq!(fixture.solve("--rhs b.npy").len(), 6);
 }

@@ -1,6 +1,6 @@
 //! CSV files, as programs and people save them.
 
-use crate::desk::{Desk, assert_close};
+use crate::fixture::{Fixture, assert_close};
 
 const TRANSFER: &str =
     "transfer --particles p.csv --origin 0,0,0 --size 1,1,1 --nodes 4,4,4 --out run --force";
@@ -13,12 +13,12 @@ fn after([name, first, second]: [&str; 3]) -> String {
 
 #[test]
 fn a_table_as_it_is_really_saved_reads_as_a_clean_one() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let masses = |bytes: &[u8]| {
-        desk.write("p.csv", bytes);
-        let ran = desk.run(TRANSFER);
+        fixture.write("p.csv", bytes);
+        let ran = fixture.run(TRANSFER);
         assert_eq!(ran.status, 0, "{}: {}", String::from_utf8_lossy(bytes), ran.stderr);
-        desk.read_array("run/mass.npy")
+        fixture.read_array("run/mass.npy")
     };
     let (clean, rows) = (masses(CLEAN.as_bytes()), CLEAN.split_once('\n').unwrap().1);
     let texts = [
@@ -55,7 +55,7 @@ fn a_table_as_it_is_really_saved_reads_as_a_clean_one() {
 
 #[test]
 fn what_is_ambiguous_is_refused_with_its_cause() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let unmarked = String::from_iter(CLEAN.chars().flat_map(|c| [c, '\0']));
     for (text, cause) in [
         (
@@ -72,20 +72,20 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
         ("0.5,".repeat(100_000), "no line names the columns"),
         (unmarked, "UTF-16"),
     ] {
-        desk.write("p.csv", text);
-        desk.fail(TRANSFER, 2, &["p.csv", cause]);
+        fixture.write("p.csv", text);
+        fixture.fail(TRANSFER, 2, &["p.csv", cause]);
     }
 }
 
 #[test]
 fn a_touch_script_as_it_is_really_saved_reads_as_a_clean_one() {
-    let desk = Desk::new();
+    let fixture = Fixture::new();
     let smoke = |script: &str| {
-        desk.write("t.csv", script);
-        desk.succeed(
+        fixture.write("t.csv", script);
+        fixture.succeed(
             "simulate touch --touches t.csv --grid 16 --frames 3 --scale 1 --out run --force",
         );
-        desk.read("run/frame-0002.png")
+        fixture.read("run/frame-0002.png")
     };
     let clean = smoke("frame,x,y\n0,0.2,0.2\n1,0.5,0.5\n");
     assert!(smoke("frame,x,y\n0,0.2,0.2\n") != clean);

@@ -1,14 +1,14 @@
 //! The flags that commands share, completions, and the version.
 
-use crate::desk::Desk;
+use crate::fixture::Fixture;
 
 #[test]
 fn shells_get_completions_and_the_version() {
-    let desk = Desk::new();
-    assert!(desk.succeed("completions bash").stdout.contains("--reynolds"));
-    assert!(desk.succeed("completions zsh").stdout.starts_with("#compdef eddylab"));
+    let fixture = Fixture::new();
+    assert!(fixture.succeed("completions bash").stdout.contains("--reynolds"));
+    assert!(fixture.succeed("completions zsh").stdout.starts_with("#compdef eddylab"));
     assert_eq!(
-        desk.succeed("--version").stdout.trim(),
+        fixture.succeed("--version").stdout.trim(),
         concat!("eddylab ", env!("CARGO_PKG_VERSION"))
     );
 }
@@ -16,8 +16,8 @@ fn shells_get_completions_and_the_version() {
 #[cfg(unix)]
 #[test]
 fn bash_completes_the_names_of_methods_and_scenes() {
-    let desk = Desk::new();
-    desk.write("completions.sh", desk.succeed("completions bash").stdout);
+    let fixture = Fixture::new();
+    fixture.write("completions.sh", fixture.succeed("completions bash").stdout);
     let complete = |words: &[&str]| {
         let (last, line) = (words.len() - 1, words.join(" "));
         let script = format!(
@@ -26,7 +26,7 @@ fn bash_completes_the_names_of_methods_and_scenes() {
             words[last - 1]
         );
         let mut bash = std::process::Command::new("bash");
-        let output = bash.args(["-c", &script]).current_dir(desk.path("")).output().unwrap();
+        let output = bash.args(["-c", &script]).current_dir(fixture.path("")).output().unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
     assert_eq!(complete(&["eddylab", "solve", "--solver", "m"]), "multigrid mgpcg\n");
@@ -35,18 +35,18 @@ fn bash_completes_the_names_of_methods_and_scenes() {
 
 #[test]
 fn a_command_refuses_the_flags_that_it_would_ignore() {
-    let desk = Desk::new();
-    desk.fail("report run --jobs 2", 2, &["--jobs"]);
-    desk.fail("phone sweep --outside mine=./mine", 2, &["--outside"]);
-    assert!(desk.succeed("sweep --help").stdout.starts_with("Run an experiment"));
+    let fixture = Fixture::new();
+    fixture.fail("report run --jobs 2", 2, &["--jobs"]);
+    fixture.fail("phone sweep --outside mine=./mine", 2, &["--outside"]);
+    assert!(fixture.succeed("sweep --help").stdout.starts_with("Run an experiment"));
 }
 
 #[test]
 fn a_sweep_takes_the_flags_of_a_simulation() {
-    let desk = Desk::new();
-    let cases = |flags: &str| desk.succeed(&format!("sweep {flags} --dry-run --json")).json();
+    let fixture = Fixture::new();
+    let cases = |flags: &str| fixture.succeed(&format!("sweep {flags} --dry-run --json")).json();
     assert_eq!(
-        cases("--scene paddle --grid 24 --solver cg+previous --max-iters 3"),
+        cases("--scene paddle --grids 24 --solver cg+previous --max-iters 3"),
         cases("--scenes paddle --grids 24 --methods cg --guesses previous --caps 3")
     );
 }

@@ -4,11 +4,11 @@ mod plots;
 mod ranking;
 mod tables;
 
+use eddylab_lab::experiment::{columns, labels};
 use eddylab_lab::plan::Kind;
 use eddylab_lab::record::Plot;
 use maud::html;
 
-use super::cases::{self, AXES};
 use super::digest::{Digest, Measure};
 use super::group::{Figured, Group, gather, groups_by};
 use super::record_set::{RecordSet, Sweep};
@@ -56,7 +56,7 @@ struct Rows<'a> {
 }
 
 fn axes() -> Vec<&'static str> {
-    [&["machine"][..], &AXES, &["implementation", "backend"]].concat()
+    ["machine"].into_iter().chain(columns()).chain(["implementation", "backend"]).collect()
 }
 
 fn axis(name: &str) -> Option<usize> {
@@ -98,7 +98,7 @@ impl<'a> Rows<'a> {
         };
         let scenes: Vec<String> = (0..sweep.props.len()).map(scene).collect();
         let row = |group: Group<'a, Digest>| {
-            let (first, mut own) = (group.runs[0], cases::settings(group.case));
+            let (first, mut own) = (group.runs[0], Vec::from_iter(labels(group.case)));
             own[0].clone_from(&scenes[first.props]);
             let last = [first.code.name().to_owned(), first.case.backend.clone()];
             let settings =

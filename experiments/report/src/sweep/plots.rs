@@ -1,5 +1,6 @@
 //! The figures of a sweep: those that its file asks for, or one along each axis that varies.
 
+use eddylab_lab::experiment;
 use eddylab_lab::plan::Kind;
 use eddylab_lab::record::Plot;
 
@@ -8,7 +9,7 @@ use crate::caveats;
 use crate::cost::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
 use crate::digest::Measure;
 use crate::figures::{Figure, Mark, Scale, Series};
-use crate::group::{gather, side};
+use crate::group::gather;
 use crate::record_set::RecordSet;
 
 /// The panels of one plot, and the lines of one panel. The tables hold every case.
@@ -77,19 +78,18 @@ fn unit(measure: Measure, kind: Kind) -> (&'static str, f64) {
 
 /// The label and the scale of the x axis, and where a row lies along it.
 fn along(name: &str, row: &Row) -> ((&'static str, Scale), Option<f64>) {
-    let case = row.group.case;
-    match (name, Measure::named(name)) {
-        (_, Some(measure)) => {
-            let (label, factor) = unit(measure, row.first().kind);
-            ((label, Scale::Log), Some(factor * row.get(measure).0))
-        }
-        ("cap", _) => (("iteration cap", Scale::Doubling), case.cap.map(|cap| cap as f64)),
-        ("tolerance", _) => (("tolerance", Scale::Log), case.tolerance),
-        ("time_step", _) => (("time step (s)", Scale::Log), case.time_step),
-        ("threads", _) => (("threads", Scale::Doubling), Some(case.threads as f64)),
-        ("particles", _) => (("particles", Scale::Log), case.particles.map(|count| count as f64)),
-        _ => (("cells along a side", Scale::Doubling), Some(side(case))),
+    if let Some(measure) = Measure::named(name) {
+        let (label, factor) = unit(measure, row.first().kind);
+        return ((label, Scale::Log), Some(factor * row.get(measure).0));
     }
+    // The name comes from records, which anyone may have edited.
+    let Some(plot) = experiment::axis(name).and_then(|axis| axis.plot.as_ref()) else {
+        return (("", Scale::Log), None);
+    };
+    (
+        (plot.label, if plot.is_doubling { Scale::Doubling } else { Scale::Log }),
+        (plot.value)(row.group.case),
+    )
 }
 
 /// The rows in sets that differ only along some axes, each with its settings in words.

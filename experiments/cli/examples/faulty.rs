@@ -7,9 +7,9 @@ use eddylab_solvers::poisson::{Method, Operator, Poisson, Solver};
 use eddylab_solvers::registry::Entry;
 use eddylab_solvers::{Cpu, Error, Kernel, Progress, Real, Registry};
 
-struct Unruly(fn() -> f64);
+struct Faulty(fn() -> f64);
 
-impl Method for Unruly {
+impl Method for Faulty {
     fn set_up<T: Real>(&self, _: &Operator, _: &Cpu) -> Result<Solver<T>, Error> {
         Ok(Box::new(Steps(self.0, std::marker::PhantomData)))
     }
@@ -38,7 +38,7 @@ fn after(milliseconds: u64) -> f64 {
 fn main() -> std::process::ExitCode {
     let mut registry = Registry::standard();
     let mut add = |name, value| {
-        registry.add_method(Entry::new(name, "Misbehaves"), move |_| Ok(Unruly(value)))
+        registry.add_method(Entry::new(name, "Misbehaves"), move |_| Ok(Faulty(value)))
     };
     add("panics", || panic!("out of luck"));
     add("hangs", || after(u64::MAX));

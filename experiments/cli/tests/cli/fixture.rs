@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_eddylab");
 
-pub struct Desk {
+pub struct Fixture {
     folder: tempfile::TempDir,
     program: PathBuf,
     environment: Vec<(&'static str, OsString)>,
@@ -75,7 +75,7 @@ impl Ran {
     }
 }
 
-impl Desk {
+impl Fixture {
     pub fn new() -> Self {
         Self {
             folder: tempfile::tempdir().unwrap(),
@@ -126,7 +126,7 @@ impl Desk {
         self.write(to, kept.map(|record| format!("{record}\n")).collect::<String>());
     }
 
-    /// Every file in a folder and those within it, by its name from the desk.
+    /// Every file in a folder and those within it, by its name from the fixture.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let mut files = BTreeMap::new();
         for entry in fs::read_dir(self.path(folder)).unwrap().flatten() {

@@ -1,0 +1,278 @@
+//! Every axis of a case, declared once. Experiment files, the flags of `sweep`, the columns and figures
+//! of reports, and `compare` all read this table.
+//!
+//! A new axis needs a field of [`Case`], a row here, and the code that acts on that field.
+
+use eddylab_simulation::scene::GridSize;
+use eddylab_solvers::grid::Shape;
+
+use super::axis::{Axis, Flag, Plotted, Subject, Value, Values};
+use crate::plan::Kind;
+use crate::record::{Case, Precision, Protocol, Technique};
+
+const MANY: usize = 1_000_000_000;
+const SOLVERS: &str = "pressure solvers as the backends";
+
+/// What a row leaves out. The axes that make up the backend set nothing by themselves.
+const DEFAULT: Axis = Axis {
+    name: "",
+    values: Values::Methods,
+    flag: None,
+    set: |_, _| Ok(()),
+    label: None,
+    plot: None,
+    applies: |_| true,
+    needs: "",
+    varies_scene: false,
+    shrink: Value::clone,
+};
+
+const fn flag(names: &'static [&str], help: &'static str) -> Option<Flag> {
+    Some(Flag { names, help })
+}
+
+/// In the order of a report's columns.
+#[allow(clippy::unit_arg, reason = "`Ok(field = value)` keeps each row's setter on one line")]
+pub static AXES: &[Axis] = &[
+    Axis {
+        name: "method",
+        flag: flag(
+            &["methods", "solver"],
+            "The methods. One with a +guess of its own keeps that [default: jacobi,gauss-seidel,mgpcg]",
+        ),
+        ..DEFAULT
+    },
+    Axis {
+        name: "guess",
+        values: Values::Guesses,
+        flag: flag(&["guesses"], "The initial guesses [default: zero,advected]"),
+        applies: |scope| scope.solves,
+        needs: SOLVERS,
+        ..DEFAULT
+    },
+    Axis {
+        name: "technique",
+        values: Values::Choice(|| Technique::ALL.map(|own| own.0).into()),
+        ..DEFAULT
+    },
+    Axis {
+        name: "scene",
+        values: Values::Scenes,
+        flag: flag(&["scenes", "scene"], "Built-in scenes, scene files or traces [default: smoke]"),
+        label: Some(|case| case.scene.clone()),
+        ..DEFAULT
+    },
+    Axis {
+        name: "grid",
+        values: Values::Grids,
+        flag: flag(
+            &["grids"],
+            "The grids, such as 64x48,16x16x16. One number is a square, or a cube for a 3D \
+             scene [default: the scene's own, or 64]",
+        ),
+        set: |case, value| Ok(case.grid = value.grid().shape(case.grid.len())?.extents().to_vec()),
+        label: Some(|case| extents(&case.grid)),
+        plot: Some(Plotted {
+            label: "cells along a side",
+            is_doubling: true,
+            value: |case| Some(case.side()),
+        }),
+        applies: |scope| scope.subject != Subject::Trace { has_own_grid: false },
+        needs: "a scene: a trace has its own grid",
+        shrink: |value| Value::Grid(value.grid().quartered()),
+        ..DEFAULT
+    },
+    Axis {
+        name: "particles",
+        values: Values::Whole(1..=250_000_000),
+        flag: flag(
+            &["particles"],
+            "How many particles to time transfers on [default: as many as the grid has cells]",
+        ),
+        set: |case, value| Ok(case.particles = Some(value.whole())),
+        label: Some(|case| or_empty(case.particles)),
+        plot: Some(Plotted {
+            label: "particles",
+            is_doubling: false,
+            value: |case| case.particles.map(|count| count as f64),
+        }),
+        applies: |scope| scope.subject == Subject::Cloud,
+        needs: "transfers that are timed on a cloud",
+        shrink: |value| value.whole().div_ceil(64).into(),
+        ..DEFAULT
+    },
+    Axis {
+        name: "screen",
+        values: Values::Screens,
+        set: |case, value| Ok(case.screen = value.grid().shape(2)?.size().first_chunk().copied()),
+        label: Some(|case| or_empty(case.screen.map(|screen| extents(&screen)))),
+        applies: |scope| scope.kind == Kind::Draw,
+        needs: "a `technique`",
+        shrink: |value| {
+            let eighth = |own: Shape| Shape::new(&own.size().map(|n| n.div_ceil(8))[..2]);
+            Value::Grid(
+                value.grid().shape(2).and_then(eighth).map_or(value.grid(), GridSize::Exact),
+            )
+        },
+        ..DEFAULT
+    },
+    Axis {
+        name: "advection",
+        values: Values::Advections,
+        flag: flag(
+            &["advection"],
+            "The schemes that carry smoke and fire [default: each scene's own]",
+        ),
+        set: |case, value| Ok(case.advection = Some(value.name().to_owned())),
+        label: Some(|case| or_empty(case.advection.as_ref())),
+        applies: |scope| scope.subject == Subject::Gas,
+        needs: "a scene of smoke or fire",
+        varies_scene: true,
+        ..DEFAULT
+    },
+    Axis {
+        name: "transfer",
+        values: Values::Transfers,
+        flag: flag(
+            &["transfers"],
+            "Particle transfers to time. With --methods or --guesses, they are those of liquids",
+        ),
+        set: |case, value| Ok(case.transfer = Some(value.name().to_owned())),
+        label: Some(|case| or_empty(case.transfer.as_ref())),
+        applies: |scope| scope.solves && scope.subject == Subject::Liquid,
+        needs: "a scene of a liquid, or without `method`",
+        varies_scene: true,
+        ..DEFAULT
+    },
+    Axis {
+        name: "time_step",
+        values: Values::Seconds(1e-6..=10.0),
+        flag: flag(
+            &["dt"],
+            "The seconds of a frame, such as 1/60,1/30. Touches keep their times [default: each \
+             scene's own]",
+        ),
+        set: |case, value| Ok(case.time_step = Some(value.number())),
+        label: Some(|case| or_empty(case.time_step.map(fraction))),
+        plot: Some(Plotted {
+            label: "time step (s)",
+            is_doubling: false,
+            value: |case| case.time_step,
+        }),
+        applies: |scope| scope.is_flow(),
+        needs: "a scene of a flow",
+        varies_scene: true,
+        ..DEFAULT
+    },
+    Axis {
+        name: "frames",
+        values: Values::Whole(0..=1_000_000),
+        set: |case, value| Ok(case.frames = value.whole()),
+        label: Some(|case| or_empty(has_frames(case).then_some(case.frames))),
+        ..DEFAULT
+    },
+    Axis {
+        name: "precision",
+        values: Values::Choice(|| Precision::ALL.map(|own| own.0).into()),
+        flag: flag(&["precision"], "The scalar types [default: f64]"),
+        set: |case, value| Ok(case.precision = value.choice(&Precision::ALL)?),
+        label: Some(|case| case.precision.name().to_owned()),
+        ..DEFAULT
+    },
+    Axis {
+        name: "protocol",
+        values: Values::Choice(|| Protocol::ALL.map(|own| own.0).into()),
+        flag: flag(
+            &["protocol"],
+            "Whether each backend drives its own simulation, or solves the systems of an exact \
+             one [default: closed-loop]",
+        ),
+        set: |case, value| Ok(case.protocol = value.choice(&Protocol::ALL)?),
+        label: Some(|case| or_empty(has_frames(case).then_some(case.protocol.name()))),
+        ..DEFAULT
+    },
+    Axis {
+        name: "threads",
+        values: Values::Whole(1..=1024),
+        flag: flag(&["threads"], "The most threads that a solver may use [default: 1]"),
+        set: |case, value| Ok(case.threads = value.whole()),
+        label: Some(|case| case.threads.to_string()),
+        plot: Some(Plotted {
+            label: "threads",
+            is_doubling: true,
+            value: |case| Some(case.threads as f64),
+        }),
+        ..DEFAULT
+    },
+    Axis {
+        name: "tolerance",
+        values: Values::Number(0.0..=1.0),
+        flag: flag(
+            &["tol"],
+            "Relative residuals to solve to [default: 0.01, unless there are --caps]",
+        ),
+        set: |case, value| Ok(case.tolerance = Some(value.number())),
+        label: Some(|case| or_empty(case.tolerance.map(|tolerance| format!("{tolerance:e}")))),
+        plot: Some(Plotted {
+            label: "tolerance",
+            is_doubling: false,
+            value: |case| case.tolerance,
+        }),
+        applies: |scope| scope.solves && scope.kind != Kind::Pressure,
+        needs: "pressure solvers, and any measure but `pressure`",
+        ..DEFAULT
+    },
+    Axis {
+        name: "cap",
+        values: Values::Whole(1..=MANY),
+        flag: flag(&["caps", "max-iters"], "Iterations a frame. With --tol too, they are the most"),
+        set: |case, value| Ok(case.cap = Some(value.whole())),
+        label: Some(|case| or_empty(case.cap)),
+        plot: Some(Plotted {
+            label: "iteration cap",
+            is_doubling: true,
+            value: |case| case.cap.map(|cap| cap as f64),
+        }),
+        applies: |scope| scope.solves,
+        needs: SOLVERS,
+        ..DEFAULT
+    },
+    Axis { name: "seed", values: Values::Whole(0..=MANY), ..DEFAULT },
+];
+
+/// The axis of a name.
+pub fn axis(name: &str) -> Option<&'static Axis> {
+    AXES.iter().find(|axis| axis.name == name)
+}
+
+/// The names of the axes that have a column in reports.
+pub fn columns() -> impl Iterator<Item = &'static str> {
+    AXES.iter().filter(|axis| axis.label.is_some()).map(|axis| axis.name)
+}
+
+/// A case's value in each of the [`columns`].
+pub fn labels(case: &Case) -> impl Iterator<Item = String> {
+    AXES.iter().filter_map(|axis| axis.label).map(|label| label(case))
+}
+
+/// Timed transfers and render passes have none.
+fn has_frames(case: &Case) -> bool {
+    case.particles.is_none() && case.screen.is_none()
+}
+
+fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|own| own.to_string()).unwrap_or_default()
+}
+
+fn extents(extents: &[usize]) -> String {
+    Vec::from_iter(extents.iter().map(usize::to_string)).join("x")
+}
+
+/// Seconds as a fraction such as `1/60`, where they are one.
+fn fraction(seconds: f64) -> String {
+    let rate = (1.0 / seconds).round();
+    match rate > 1.0 && (rate * seconds - 1.0).abs() < 1e-9 {
+        true => format!("1/{rate}"),
+        false => format!("{seconds:?}").trim_end_matches(".0").to_owned(),
+    }
+}
