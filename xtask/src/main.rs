@@ -16,7 +16,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask test [--full]         Lints and tests. --full adds the peers, Slurm, Firefox, an outside crate and the installs
+cargo xtask test [--full]         Lints and tests. --full adds valgrind, the peers, Slurm, Firefox, an outside crate and the installs
+cargo xtask valgrind              Only the tuned kernels under valgrind
 cargo xtask installs              Only the installs: by cargo and by pip, from git and from packages
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
 cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         ["test"] => test::run(false),
         ["test", "--full"] => test::run(true),
         ["installs"] => test::tools().and_then(|python| installs::run(&python)),
+        ["valgrind"] => test::memory_safety(),
         ["cross"] => cross::run(None),
         ["cross", folder] if !folder.starts_with('-') => cross::run(Some(Path::new(folder))),
         ["web"] => web::build(),

@@ -59,21 +59,56 @@ fn lint_workflows() -> Result {
     shell::run(&mut command(own, WORKFLOW))
 }
 
-/// Builds the example in C against the library, and runs it here and under qemu.
+/// The lines of C in the manual, as a program that fails if they do.
+fn manual_in_c() -> Result<String> {
+    let page = std::fs::read_to_string(shell::root().join("docs/apps.md"))
+        .map_err(|cause| cause.to_string())?;
+    let lines = page
+        .split("```c\n")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next())
+        .ok_or("the manual has no C")?;
+    Ok(format!(
+        "#include <stdio.h>\n#include <eddylab.h>\nint main(void) {{\n\
+         static uint8_t photo[4 * 8 * 8], pixels[4 * 128 * 256];\n\
+         uint32_t width = 8, height = 8;\n\
+         float x = 0.5f, y = 0.5f, dx = 0, dy = 0, right = 0, down = 1;\n\
+         {lines}return *eddylab_last_error() != 0 || pixels[4 * (128 * 128 + 64)] == 0;\n}}\n"
+    ))
+}
+
+/// Runs the tests that compare tuned kernels with plain ones under valgrind, which finds reads and
+/// writes out of bounds. It hides AVX-512, so it checks the AVX2 and SSE2 builds of the same source.
+pub fn memory_safety() -> Result {
+    shell::require("valgrind", "valgrind")?;
+    let runner = "target.'cfg(unix)'.runner=['valgrind','--quiet','--error-exitcode=1']";
+    let tests =
+        "odd_and_tiny tuned_advection wild_velocity three_stencils results_are_bit_identical";
+    shell::run(&mut cargo(&format!(
+        "test --locked --workspace --test solvers --config {runner} -- {tests}"
+    )))
+}
+
+/// Builds the examples in C against the library, and runs them here and under qemu.
 fn c_example() -> Result {
-    let compile = |compiler: &str, library: &str, program: &str| {
-        let sources =
-            format!("-I device/c/include device/c/examples/smoke.c {library}/libeddylab_c.a");
+    const EXAMPLE: &str = "device/c/examples/smoke.c";
+    let compile = |compiler: &str, source: &str, library: &str, program: &str| {
+        let sources = format!("-I device/c/include {source} {library}/libeddylab_c.a");
         shell::run(&mut command(
             compiler,
             &format!("-std=c11 -Wall -Wextra -Werror {sources} {SYSTEM_LIBRARIES} -o {program}"),
         ))
     };
-    compile("cc", "target/debug", "target/debug/smoke-in-c")?;
+    compile("cc", EXAMPLE, "target/debug", "target/debug/smoke-in-c")?;
     shell::run(&mut command(shell::root().join("target/debug/smoke-in-c"), ""))?;
+    std::fs::write(shell::root().join("target/debug/manual.c"), manual_in_c()?)
+        .map_err(|cause| cause.to_string())?;
+    compile("cc", "target/debug/manual.c", "target/debug", "target/debug/manual-in-c")?;
+    shell::run(&mut command(shell::root().join("target/debug/manual-in-c"), ""))?;
     shell::run(&mut cross::linux_cargo("build --locked --package eddylab-c")?)?;
     compile(
         cross::COMPILER,
+        EXAMPLE,
         &format!("target/cross/{LINUX}/debug"),
         "target/cross/smoke-in-c -static -Wl,--gc-sections",
     )?;
@@ -150,6 +185,7 @@ pub fn run(full: bool) -> Result {
                 "particles::",
             ]),
         )?;
+        memory_safety()?;
         web::test_in_firefox()?;
         outside_crate()?;
         crate::installs::run(&python)?;

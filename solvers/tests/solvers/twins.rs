@@ -25,28 +25,50 @@ fn iterate<T: Real>(
     Some(problem.solution().to_vec())
 }
 
+fn compare_with_plain(extents: &[usize], seed: u64) {
+    let rng = &mut Rng::with_seed(seed);
+    let domain = random_domain(extents, 0.2, rng);
+    let has_triangles =
+        (0..extents.len()).any(|axis| extents[axis] == 3 && domain.is_periodic(axis));
+    let operator = Operator::grid(domain);
+    let (double, single) = (noisy::<f64>(operator.clone(), rng), noisy::<f32>(operator, rng));
+    for name in every_method().iter().filter(|name| !(has_triangles && name.starts_with("pcg"))) {
+        let cycles = name.starts_with('m') || name == "auto";
+        let (iterations, rounding) = if cycles {
+            (1, 2e-3)
+        } else if name.contains("cg") {
+            (3, 1e-9)
+        } else {
+            (19, 1e-11)
+        };
+        let Some(expected) = iterate(name, &plain(), &double, iterations) else { continue };
+        let expected_single = iterate(name, &plain(), &single, iterations).unwrap();
+        for cpu in Cpu::new().each_simd() {
+            let found = distance(&iterate(name, &cpu, &double, iterations).unwrap(), &expected);
+            assert!(found < rounding, "{} on {}: {}", name, cpu.simd(), found);
+            let found =
+                distance(&iterate(name, &cpu, &single, iterations).unwrap(), &expected_single);
+            assert!(found < 2e-3, "{} on {} in f32: {}", name, cpu.simd(), found);
+        }
+    }
+}
+
+/// Where a vector is longer than a row, or overhangs it by one cell.
+#[test]
+fn tuned_iterates_are_the_plain_ones_on_odd_and_tiny_grids() {
+    let flat = [[1, 1], [1, 7], [7, 1], [2, 2], [3, 3], [15, 2], [17, 3], [31, 5], [33, 4]];
+    let deep = [[1, 1, 1], [1, 1, 5], [2, 3, 1], [3, 3, 3], [17, 2, 3], [5, 1, 9]];
+    for extents in flat.iter().map(|own| &own[..]).chain(deep.iter().map(|own| &own[..])) {
+        (0..3).for_each(|seed| compare_with_plain(extents, seed));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(48))]
 
     #[test]
     fn tuned_iterates_are_the_plain_ones(extents in extents(70, 14), seed: u64) {
-        let rng = &mut Rng::with_seed(seed);
-        let domain = random_domain(&extents, 0.2, rng);
-        let has_triangles = (0..extents.len()).any(|axis| extents[axis] == 3 && domain.is_periodic(axis));
-        let operator = Operator::grid(domain);
-        let (double, single) = (noisy::<f64>(operator.clone(), rng), noisy::<f32>(operator, rng));
-        for name in every_method().iter().filter(|name| !(has_triangles && name.starts_with("pcg"))) {
-            let cycles = name.starts_with('m') || name == "auto";
-            let (iterations, rounding) = if cycles { (1, 2e-3) } else if name.contains("cg") { (3, 1e-9) } else { (19, 1e-11) };
-            let Some(expected) = iterate(name, &plain(), &double, iterations) else { continue };
-            let expected_single = iterate(name, &plain(), &single, iterations).unwrap();
-            for cpu in Cpu::new().each_simd() {
-                let found = distance(&iterate(name, &cpu, &double, iterations).unwrap(), &expected);
-                prop_assert!(found < rounding, "{} on {}: {}", name, cpu.simd(), found);
-                let found = distance(&iterate(name, &cpu, &single, iterations).unwrap(), &expected_single);
-                prop_assert!(found < 2e-3, "{} on {} in f32: {}", name, cpu.simd(), found);
-            }
-        }
+        compare_with_plain(&extents, seed);
     }
 }
 

@@ -45,6 +45,16 @@ impl Drop for Server {
     }
 }
 
+/// One of the crate's example programs. `cargo test` builds them, unless it is told one test to build.
+pub fn example(name: &str) -> PathBuf {
+    let path = PathBuf::from(PROGRAM)
+        .with_file_name("examples")
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(path.exists(), "run `cargo build --example {name}` first");
+    path
+}
+
 /// A sample of a stored format, as a word of a command.
 pub fn stored(name: &str) -> String {
     shlex::try_quote(&format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR")))

@@ -1,9 +1,11 @@
 //! The command line, run as a user runs it, on files that each test makes.
 
+mod executors;
 mod experiments;
 mod fixture;
 mod flows;
 mod gates;
+mod interface;
 #[cfg(target_os = "linux")]
 mod limits;
 mod manual;

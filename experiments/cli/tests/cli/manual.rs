@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, rough};
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -90,4 +90,46 @@ fn every_field_of_a_record_is_described() {
     let page = fs::read_to_string(root().join("docs/records.md")).unwrap();
     keys.retain(|key| !page.contains(&format!("`{key}`")));
     assert!(keys.is_empty(), "docs/records.md lacks {keys:?}");
+}
+
+/// The text of each block of one language in a page of the manual.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(root().join("docs").join(page)).unwrap().replace('\r', "");
+    let opening = format!("```{language}\n");
+    text.split(&opening).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn the_example_of_each_file_format_runs() {
+    let fixture = Fixture::new();
+    let [experiment, scene, trace] = blocks("experiment-files.md", "toml").try_into().unwrap();
+    fixture.write("experiment.toml", experiment);
+    fixture.succeed("sweep experiment.toml --trial");
+
+    fixture.write("scene.toml", scene);
+    fixture.write("touches.csv", &blocks("formats.md", "csv")[0]);
+    let picture =
+        image::RgbImage::from_fn(8, 6, |x, _| image::Rgb([if x == 0 { 0 } else { 255 }; 3]));
+    for name in ["photo.jpg", "walls.png"] {
+        picture.save(fixture.path(name)).unwrap();
+    }
+    assert_eq!(
+        fixture.succeed("simulate scene.toml --frames 2 --json").json()["grid"],
+        json!([128, 96])
+    );
+
+    fixture.write("recorded.toml", trace);
+    fixture.write_array("mask.npy", &[4, 5], &[0.0; 20]);
+    for frame in 0..2 {
+        for (name, shape) in [("div", [4, 5]), ("u", [4, 6]), ("v", [5, 5])] {
+            fixture.write_array(
+                &format!("{name}-{frame:04}.npy"),
+                &shape,
+                &rough(shape[0] * shape[1]),
+            );
+        }
+    }
+    assert!(
+        fixture.succeed("sweep --scene recorded.toml --seeds 1").stdout.contains("replay only")
+    );
 }

@@ -1,19 +1,12 @@
 //! Nothing is lost: interruptions, full disks, changed inputs, and cases that misbehave.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
-use crate::fixture::{Fixture, PROGRAM, signal, wait_until};
+use crate::fixture::{Fixture, example, signal, wait_until};
 
 const SWEEP: &str =
     "sweep --methods jacobi,cg --guesses zero --grids 8 --caps 1,2 --frames 3 --seeds 3";
-
-/// The example whose methods misbehave. `cargo test` builds it, unless it is told one test to build.
-pub fn faulty() -> PathBuf {
-    let path = Path::new(PROGRAM).with_file_name("examples").join("faulty");
-    assert!(path.exists(), "run `cargo build --example faulty` first");
-    path
-}
 
 /// Waits until a file holds a whole line.
 pub fn wait_for_a_line(path: &Path) {
@@ -33,7 +26,7 @@ fn assert_each_case_once(fixture: &Fixture, run: &str, cases: u64) {
 #[test]
 fn a_killed_run_resumes_in_its_own_folder_and_holds_it_while_it_lives() {
     let (fixture, line) = (
-        Fixture::new().with_program(faulty()),
+        Fixture::new().with_program(example("faulty")),
         "sweep --methods crawls --guesses zero --grids 8 --caps 1 --frames 3 --seeds 8 --untimed",
     );
     let mut running =
@@ -62,7 +55,7 @@ fn a_full_disk_keeps_whole_records_and_other_work_is_never_mixed_in() {
     assert!((1..12).contains(&fixture.records("run").len()));
 
     fixture.fail(&format!("{line} --tol 0.5"), 2, &["another experiment", "--force"]);
-    let other = Fixture::new().with_program(faulty());
+    let other = Fixture::new().with_program(example("faulty"));
     other.fail(
         &format!("{SWEEP} --out '{}'", fixture.path("run").display()),
         2,
@@ -86,7 +79,7 @@ fn a_full_disk_keeps_whole_records_and_other_work_is_never_mixed_in() {
 
 #[test]
 fn a_case_that_panics_diverges_or_times_out_is_recorded_and_the_sweep_goes_on() {
-    let fixture = Fixture::new().with_program(faulty());
+    let fixture = Fixture::new().with_program(example("faulty"));
     let flags =
         "--guesses zero --grids 8 --caps 1 --frames 40 --seeds 1 --timeout 2 --force --json";
     let printed =
@@ -105,7 +98,7 @@ fn a_case_that_panics_diverges_or_times_out_is_recorded_and_the_sweep_goes_on() 
 
 #[test]
 fn the_same_command_goes_on_after_an_interruption_even_with_force_in_it() {
-    let fixture = Fixture::new().with_program(faulty());
+    let fixture = Fixture::new().with_program(example("faulty"));
     let interrupt = |line: &str, sign: &str| {
         let mut running =
             fixture.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

@@ -2,8 +2,8 @@
 
 use std::process::{Command, Stdio};
 
-use crate::fixture::{Fixture, Server};
-use crate::resuming::{faulty, wait_for_a_line};
+use crate::fixture::{Fixture, Server, example};
+use crate::resuming::wait_for_a_line;
 
 #[test]
 fn without_slurm_the_message_names_the_other_way() {
@@ -53,8 +53,10 @@ fn shards_of_an_experiment_that_was_edited_in_the_queue_are_refused() {
 #[test]
 #[ignore = "needs Slurm; `cargo xtask test --full` installs it and runs this"]
 fn real_slurm_runs_the_shards_and_a_killed_task_is_submitted_again() {
-    let (fixture, ports) =
-        (Fixture::new().with_program(faulty()), [Server::free_port(), Server::free_port()]);
+    let (fixture, ports) = (
+        Fixture::new().with_program(example("faulty")),
+        [Server::free_port(), Server::free_port()],
+    );
     let printed = |program: &str, flag: &str| {
         String::from_utf8(Command::new(program).arg(flag).output().unwrap().stdout)
             .unwrap()
