@@ -6,15 +6,15 @@ use crate::experiment::{BUDGET, BUDGET_RENDERING};
 use crate::record::{Draw, Live, Measurement, Record, Records, Stage, Status};
 use crate::statistics::{mean, median, quantile};
 
-/// The frames a second that a scene may hold.
+/// The target frame rates, in frames per second.
 pub const RATES: [f64; 2] = [30.0, 60.0];
 /// What a frame is made of.
 pub const PARTS: [&str; 6] = ["advection", "other stages", "pressure", "pixels", "upload", "draw"];
 
-/// One solver on one grid.
+/// The frame times of one solver on one grid.
 #[derive(Debug, Clone)]
 pub struct Frame<'a> {
-    /// Its loop.
+    /// The real-time loop that was timed.
     pub live: &'a Live,
     /// Its render pass.
     pub draw: Option<&'a Draw>,
@@ -22,18 +22,18 @@ pub struct Frame<'a> {
     pub is_throttled: bool,
     /// Other programs disturbed the loop or the pass.
     pub is_disturbed: bool,
-    /// The median and the 99th percentile of each of the [`PARTS`], in seconds. NaN for one that was
-    /// not timed.
+    /// The median and the 99th percentile of each of the [`PARTS`], in seconds. NaN for one that
+    /// was not timed.
     pub parts: [[f64; 2]; 6],
-    /// The same for the whole: those of the simulation plus those of the render pass. NaN if there
-    /// was a renderer, and it gave no time for this grid.
+    /// The median and the 99th percentile of a whole frame, each as simulation plus render pass.
+    /// NaN if there was a renderer, and it gave no time for this grid.
     pub total: [f64; 2],
 }
 
 /// A solver, and the largest grid that fits at each of the [`RATES`].
 pub type Largest = (String, [Option<Vec<usize>>; 2]);
 
-/// How a budget is read, for whoever shows one.
+/// The rule by which a grid fits, as text to show beside a budget.
 pub const RULE: &str = "A grid fits if its 99th-percentile frame does, and so do those of all smaller \
     grids. Of fewer than 100 frames or draws, that is about the slowest, and may be too low.";
 
@@ -41,9 +41,9 @@ fn spread(seconds: Vec<f64>) -> [f64; 2] {
     [median(seconds.clone()), quantile(seconds, 0.99)]
 }
 
-/// The same by a clock that ticks every `step` seconds. Work of a few ticks has no median to speak
-/// of, but the errors of its mean cancel. Work that never met a tick is given the time that just
-/// one would have meant.
+/// Like [`spread`], for a clock that ticks every `step` seconds. The median of a few ticks is too
+/// coarse, so the mean replaces it, as its rounding errors cancel. If every reading is zero, the
+/// total counts as one tick.
 fn coarse_spread(seconds: Vec<f64>, step: f64) -> [f64; 2] {
     let (usual, least) = (mean(seconds.iter().copied()), step / seconds.len() as f64);
     match spread(seconds) {
@@ -87,7 +87,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// What a reader must know of its times.
+    /// Caveats to show beside its times.
     pub fn notes(&self) -> Vec<String> {
         let few =
             |count: usize, things| (1..100).contains(&count).then(|| format!("{count} {things}"));
@@ -102,7 +102,7 @@ impl<'a> Frame<'a> {
         notes.into_iter().flatten().collect()
     }
 
-    /// The backend, times its iterations.
+    /// A label of the backend and its iteration cap, such as `jacobi × 20`.
     pub fn solver(&self) -> String {
         let case = &self.live.case;
         case.cap.map_or(case.backend.clone(), |cap| format!("{} × {cap}", case.backend))
@@ -145,7 +145,7 @@ pub fn largest(records: Records) -> Vec<Largest> {
         .collect()
 }
 
-/// What the budget counts of drawing, in a sentence or two.
+/// A sentence or two on whether the budget includes drawing, and on which renderer.
 pub fn drawing(records: Records) -> String {
     let draws = records.draws(BUDGET_RENDERING);
     let failure = draws.iter().find_map(|draw| match &draw.status {

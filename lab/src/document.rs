@@ -75,7 +75,7 @@ impl<'a> Node<'a> {
         line_at(self.text, self.value.span().start)
     }
 
-    /// A message about it.
+    /// An error message that starts with its line.
     pub fn error(self, cause: impl Display) -> String {
         format!("line {}: {cause}", self.line())
     }
@@ -92,7 +92,7 @@ impl<'a> Node<'a> {
         self.entries().ok()?.into_iter().find(|entry| entry.0 == key).map(|entry| entry.1)
     }
 
-    /// The same for a key that must be there.
+    /// Like [`get`](Self::get), but a missing key is an error.
     pub fn require(self, key: &str) -> Result<Self> {
         self.get(key).ok_or_else(|| self.error(format!("{} needs `{key}`", self.key)))
     }
@@ -108,8 +108,8 @@ impl<'a> Node<'a> {
         Ok(entries)
     }
 
-    /// The entries of a table whose keys must all be `known`. A key that belongs `elsewhere` is
-    /// sent to the table that is named with it.
+    /// The entries of a table whose keys must all be `known`. For a key that is listed in
+    /// `elsewhere`, the error names the table that it belongs in.
     pub fn known(
         self,
         known: &[&str],

@@ -1,8 +1,8 @@
-//! The portable half of the laboratory: experiments, timing, records and verdicts.
+//! Experiments, timing, records and verdicts, shared by the desktop, the phone and the browser.
 //!
-//! Data flows one way. An [`experiment`] expands to a [`plan`]. The [`harness`] runs its cases on an
-//! executor and writes [`record`]s, and [`statistics`] and the [`paper`]'s verdicts are functions of
-//! records alone. Nothing here draws, or opens a user's file.
+//! Data flows one way. An [`experiment`] expands to a [`plan`]. The [`harness`] runs its cases on
+//! an executor and writes [`record`]s, and [`statistics`] and the [`paper`]'s verdicts are
+//! functions of records alone. Nothing here draws, or opens a user's file.
 //!
 //! The crate is a private part of `eddylab` and `eddylab-probe`, which depend on its exact version.
 #![doc(hidden)]

@@ -18,7 +18,7 @@ fn random() -> String {
 fn stored() -> Option<String> {
     let path = std::env::home_dir()?.join(FILE);
     if !path.exists() {
-        // A link is made whole or not at all, so processes that start together agree.
+        // Creating a hard link is atomic, so processes that start together get the same salt.
         let draft = path.with_extension(random());
         fs::create_dir_all(path.parent()?).and_then(|()| fs::write(&draft, random())).ok()?;
         let _ = fs::hard_link(&draft, &path);

@@ -8,7 +8,7 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 /// A value with its 95% confidence interval.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Estimate {
-    /// The best single figure.
+    /// The point estimate.
     pub value: f64,
     /// `None` from a single sample.
     pub interval: Option<[f64; 2]>,
@@ -33,7 +33,7 @@ impl Estimate {
     }
 }
 
-/// The factor of a 95% interval from so many samples. It is slow to compute, and seldom differs.
+/// Student's t for a 95% interval from `count` samples. It is slow to compute, so it is cached.
 fn students_t(count: usize) -> Option<f64> {
     static FACTORS: [OnceLock<Option<f64>>; 64] = [const { OnceLock::new() }; 64];
     let compute = || Some(StudentsT::new(0.0, 1.0, count as f64 - 1.0).ok()?.inverse_cdf(0.975));

@@ -52,7 +52,7 @@ impl Host for Caller {
 }
 
 impl Caller {
-    /// Does some work for Python, and returns its warnings.
+    /// Does some work with the GIL released, and returns its warnings.
     fn host(
         self,
         py: Python<'_>,
@@ -68,7 +68,7 @@ impl Caller {
 }
 
 /// Runs a command with some methods and guesses added, and returns its warnings. `fingerprints` has
-/// that of each one's code, by name.
+/// a hash of each one's code, by name.
 #[pyfunction]
 pub fn sweep(
     py: Python<'_>,
@@ -78,7 +78,7 @@ pub fn sweep(
     fingerprints: Vec<(String, String)>,
 ) -> PyResult<Vec<String>> {
     let (mut registry, pending) = (REGISTRY.clone(), Arc::new(PendingError::new()));
-    // Entries live as long as the program.
+    // A registry entry needs a `'static` name, so it is leaked.
     let entry = |name: String| Entry::new(name.leak(), "Written in Python");
     let plugin = |adapter| Plugin { adapter: Arc::new(adapter), pending: pending.clone() };
     for (name, adapter) in methods {

@@ -1,4 +1,4 @@
-//! Errors as Python's exceptions, and Ctrl-C as one of them.
+//! Turns errors and Ctrl-C into Python exceptions.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};

@@ -84,7 +84,7 @@ impl<T: Real> Kernel for Iteration<T> {
     }
 }
 
-/// A function of the last few pressures, which are kept here so that a copy is cheap.
+/// A guess written in Python, from the last few pressures. They are kept here, so a copy is cheap.
 #[derive(Clone)]
 pub struct Prediction {
     plugin: Plugin,
@@ -92,7 +92,7 @@ pub struct Prediction {
     pressures: Vec<Arc<[f64]>>,
     /// The last operator, as Python holds it, so that its matrix is assembled once.
     system: Option<(Operator, Arc<Py<System>>)>,
-    /// Those of the user's function in the last prediction.
+    /// The time that the user's function took in the last prediction.
     seconds: Option<f64>,
 }
 

@@ -8,8 +8,8 @@ use crate::fault::{PendingError, raised};
 
 type History = dyn Fn(&PendingError) -> Result<Vec<f64>, Error> + Send + Sync;
 
-/// A solve, which can be run again an iteration at a time. A residual costs more than a tuned sweep,
-/// so the history is computed only when it is asked for.
+/// A solve, which can be run again an iteration at a time. A residual costs more than a tuned
+/// sweep, so the history is computed only when it is asked for.
 #[pyclass(frozen, module = "eddylab._native")]
 pub struct Replay(pub Box<History>);
 

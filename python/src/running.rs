@@ -9,7 +9,7 @@ use eddylab_solvers::flow::Flow;
 use eddylab_solvers::mpm::Particles;
 use eddylab_solvers::{Error, Real};
 
-/// Its shape, as NumPy gives it, and its values.
+/// A field's shape, in NumPy's order, and its values.
 pub type Field<Values = Vec<f64>> = (Vec<usize>, Values);
 
 pub trait Running: Send {
@@ -21,7 +21,7 @@ pub trait Running: Send {
     ) -> Result<(usize, Option<f64>), Error>;
     fn names(&mut self) -> Result<Vec<&'static str>, Error>;
     fn field(&mut self, name: &str) -> Result<Option<Field>, Error>;
-    /// Whether it has such a field that can be set.
+    /// Sets a field. Returns false if no writable field has this name.
     fn set_field(&mut self, _name: &str, _values: &[f64]) -> Result<bool, Error> {
         Ok(false)
     }

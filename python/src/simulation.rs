@@ -48,7 +48,7 @@ fn solid<T: Scalar, const D: usize>(
     Ok(Box::new(SolidSession::<T, D>(session)))
 }
 
-/// What runs, and the seconds of its frames. The case's grid may be empty, or one number.
+/// Starts a scene, and returns it with its time step. The case's grid may be empty, or one number.
 fn start<T: Scalar>(
     source: SceneSource,
     mut case: Case,
@@ -88,7 +88,7 @@ fn start<T: Scalar>(
 
 #[pyclass(frozen, module = "eddylab._native")]
 pub struct Simulation {
-    /// With the frames that have run.
+    /// The simulation, and the number of frames that have run.
     running: Mutex<(Box<dyn Running>, usize)>,
     #[pyo3(get)]
     time_step: f64,
@@ -124,7 +124,7 @@ impl Simulation {
             let (running, frame) = &mut *lock(&self.running);
             let solved = running.advance(*frame, &check);
             *frame += 1;
-            // The advice names flags, which are arguments here.
+            // The message names command-line flags, which are keyword arguments in Python.
             let advice = |cause: Error| {
                 cause.to_string().replace("--max-iters", "max_iters").replace(" --", " ")
             };

@@ -120,7 +120,7 @@ impl Solver {
         })
     }
 
-    /// In the precision of b, which x0 shares.
+    /// Solves in the precision of `b`. `x0` must have the same type.
     fn solve<'py>(
         &self,
         system: &System,

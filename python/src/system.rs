@@ -14,13 +14,13 @@ use crate::fault::raised;
 #[pyclass(frozen, module = "eddylab._native")]
 pub struct System(pub Operator);
 
-/// The row starts, the columns and the values.
+/// A CSR matrix: the row starts, the column indices and the values.
 type Rows<'py> =
     (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
 
 #[pymethods]
 impl System {
-    /// Extents, spacings and weights are x first. One array of weights is that of the cells.
+    /// Extents, spacings and weights are x first. A single array holds per-cell weights.
     #[staticmethod]
     fn grid(
         py: Python<'_>,

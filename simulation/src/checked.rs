@@ -16,7 +16,7 @@ pub struct Solved {
     /// Recomputed in f64.
     pub relative_residual: f64,
     pub stop: Stop,
-    /// The method that did the work, if the backend handed it on.
+    /// The method that did the work, if the backend delegated to another.
     pub delegate: Option<String>,
 }
 
@@ -103,7 +103,7 @@ impl<T: Scalar> CheckedSimulation<T> {
     }
 }
 
-/// How a flow is too fast for its time step, if it is.
+/// Describes the problem if a flow is too fast for its time step.
 pub(crate) fn instability<T: Real>(flow: &Flow<T>) -> Option<String> {
     let boxes = flow.velocity().fastest() * flow.settings().time_step
         / flow.domain().shape().longest() as f64;

@@ -15,7 +15,7 @@ use crate::scene::{Picture, Scene, SceneOptions, Stroke};
 /// More fingers than this in one frame are refused.
 const MOST_TOUCHES: usize = 256;
 
-/// A flick may throw the flow across the box, but it calms down within so many steps.
+/// A fast swipe may move the flow across the whole box in a step, but only for this many steps.
 const MOST_UNSTABLE_STEPS: usize = 8;
 
 /// Half the thickness of a drawn wall, as a share of the box.
@@ -90,7 +90,7 @@ impl<'a> Engine<'a> {
         self.replace_flow(flow)?;
         (self.scene, self.frame, self.gravity) = (scene, 0, DOWN);
         self.touches.clear();
-        // A guess looks back a few frames at most, and must not bring the old flow with it.
+        // Overwrite the guess's history, a few frames at most, so that the old flow is forgotten.
         (0..32).for_each(|_| self.session.remember(&pressure));
         Ok(())
     }
@@ -110,12 +110,12 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Turns gravity, which is `[0, -1, 0]` in an upright box.
+    /// Sets the direction of gravity, which is `[0, -1, 0]` in an upright box.
     pub fn set_gravity(&mut self, gravity: [f64; 3]) -> Result<(), Error> {
         Flow::<f32>::check_gravity(gravity).map(|()| self.gravity = gravity)
     }
 
-    /// Says which cells are solid, in rows from the bottom, unless the solver cannot take them.
+    /// Sets the solid cells, in rows from the bottom, unless the solver does not support them.
     pub fn set_solids(&mut self, solids: &[bool]) -> Result<(), Error> {
         let (expected, found) = (self.shape().cells(), solids.len());
         if expected != found {
@@ -128,7 +128,8 @@ impl<'a> Engine<'a> {
         self.replace_flow(flow).map(|()| self.solids = solids)
     }
 
-    /// The cells that a wall along a line fills. Its ends are shares of the box, from the lower left.
+    /// The cells that a wall along a line fills. Its ends are shares of the box, from the lower
+    /// left.
     pub fn cells_along(&self, [from, to]: [[f64; 2]; 2]) -> impl Iterator<Item = usize> + use<> {
         let (shape, along) = (self.shape(), [to[0] - from[0], to[1] - from[1]]);
         let reach = WALL_RADIUS.max(1.0 / shape.longest() as f64);
@@ -143,7 +144,7 @@ impl<'a> Engine<'a> {
         shape.positions().enumerate().filter(is_near).map(|own| own.0)
     }
 
-    /// Builds or erases a wall along a line, unless the solver cannot take it.
+    /// Builds or erases a wall along a line, unless the solver does not support it.
     pub fn draw_wall(&mut self, line: [[f64; 2]; 2], is_solid: bool) -> Result<(), Error> {
         let mut solids = self.solids.to_vec();
         solids.resize(self.shape().cells(), false);
@@ -169,7 +170,7 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Runs one frame, and lifts the fingers.
+    /// Runs one frame, and clears the touches.
     pub fn step(&mut self) -> Result<StepStats, Error> {
         let mut frame = with_solids(self.scene.inputs(self.frame, self.gravity), &self.solids);
         frame.touches.append(&mut self.touches);
@@ -183,7 +184,7 @@ impl<'a> Engine<'a> {
         let divergence = flow.pressure().rhs_norm() * time_step / cells.sqrt();
         let is_unstable = !is_stirred && instability(flow).is_some();
         self.unstable_steps = if is_unstable { self.unstable_steps + 1 } else { 0 };
-        // A divergence of a million a second is far beyond what any finger can stir up.
+        // A divergence of 10⁶ / s is far beyond what any finger can stir up.
         match divergence < 1e6 && self.unstable_steps <= MOST_UNSTABLE_STEPS {
             true => stats,
             false => Err(Error::Failed {

@@ -92,7 +92,7 @@ fn fill_walls(cells: &mut [Cell], shape: Shape, shift: f64) {
     let [nx, ny, _] = shape.size();
     let (column, row) =
         (|x: f64| ((x + shift) * nx as f64) as usize, |y: f64| (y * ny as f64) as usize);
-    // Not at powers of two, where coarse cells would happen to end.
+    // The walls avoid power-of-two positions, where they would line up with coarse-grid cells.
     let walls = [0.11, 0.23, 0.37, 0.47, 0.61, 0.73, 0.89].map(column);
     for (cell, [i, j, _]) in cells.iter_mut().zip(shape.positions()) {
         let in_wall = walls

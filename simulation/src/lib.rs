@@ -1,9 +1,9 @@
-//! SceneFiles, and what runs their frames.
+//! Scenes, and the executors that run their frames.
 //!
 //! A [`scene`] of a flow or of [`solids`] gives a starting state, and the inputs of each frame. An
-//! [`executor`] opens a session on that state, and runs the frames on its device. The [`cpu`] is the
-//! first executor. [`Simulation`], [`CheckedSimulation`] and the interactive [`Engine`] each drive a
-//! session.
+//! [`executor`] opens a session on that state, and runs the frames on its device. The [`cpu`] is
+//! the first executor. [`Simulation`], [`CheckedSimulation`] and the interactive [`Engine`] each
+//! drive a session.
 //!
 //! The crate is a private part of `eddylab` and `eddylab-probe`, which depend on its exact version.
 #![doc(hidden)]

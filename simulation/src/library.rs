@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use crate::scene::{self, SceneOptions};
 use crate::solids::{self, SolidScene};
 
-/// What the names of scenes stand for, beyond the built-in ones.
+/// Maps names to the user's scenes, and holds the options that apply to every flow.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SceneLibrary {
-    /// Laid over every scene of a flow.
+    /// Applied on top of every scene of a flow.
     #[serde(rename = "props")]
     pub options: SceneOptions,
     /// From scene files and traces.
@@ -44,24 +44,24 @@ fn describe_trace<S: Serializer>(trace: &Arc<dyn Trace>, serializer: S) -> Resul
 pub trait Trace: Send + Sync + std::fmt::Debug {
     /// The grid of every frame.
     fn shape(&self) -> Shape;
-    /// How many there are.
+    /// The number of frames.
     fn frames(&self) -> usize;
-    /// The seconds from one to the next.
+    /// The seconds between frames.
     fn time_step(&self) -> f64;
-    /// Reads one.
+    /// Reads one frame.
     fn frame(&self, number: usize) -> Result<TraceFrame, Error>;
-    /// A few words that differ between traces.
+    /// A short description that tells traces apart.
     fn describe(&self) -> String;
 }
 
 /// One system A p = b, with b = −div u / Δt.
 #[derive(Debug, Clone)]
 pub struct TraceFrame {
-    /// It defines A.
+    /// The domain, which defines A.
     pub domain: Domain,
-    /// b.
+    /// The right-hand side b.
     pub rhs: Vec<f64>,
-    /// The flow that has carried the fluid since the frame before.
+    /// The velocity that advected the fluid since the previous frame.
     pub velocity: Option<Velocity<f64>>,
 }
 
@@ -78,7 +78,7 @@ impl SceneLibrary {
         Self { options, named: BTreeMap::new() }
     }
 
-    /// What a name stands for.
+    /// Looks a scene up by name, among the user's and then the built-in ones.
     pub fn source(&self, name: &str) -> Result<SceneSource, Error> {
         let is_among = |scenes: &[(&str, &str)]| scenes.iter().any(|scene| scene.0 == name);
         match self.named.get(name) {
@@ -101,7 +101,7 @@ impl SceneLibrary {
         }
     }
 
-    /// What the user brought to a scene, for its records.
+    /// The user's options for a scene, as its records store them.
     pub fn describe(&self, name: &str) -> Value {
         match self.named.get(name) {
             None => self.options.describe(),

@@ -15,8 +15,8 @@ const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
 /// solve that merely stops early leaves a pressure of the reference's size or less.
 const PRESSURE: f64 = 10.0;
 
-/// It is also unstable once it must remove this many times the divergence that the reference has
-/// removed in all frames together, which is about what never projecting would leave.
+/// A run is also unstable once it must remove this many times the divergence that the reference has
+/// removed in all frames together. That sum is about what never projecting would leave.
 const DIVERGENCE: f64 = 2.0;
 
 /// Solves a sequence of systems exactly, on the CPU, whatever executor is being measured.
@@ -85,7 +85,7 @@ impl<T: Real> ReferenceRun<T> {
     }
 }
 
-/// The norm of the pressure, without the constants that have no effect.
+/// The norm of the pressure, with the operator's null space removed.
 fn pressure_size<T: Real>(flow: &Flow<T>) -> f64 {
     let mut pressure = flow.pressure().solution().to_vec();
     flow.pressure().operator().project(&mut pressure);

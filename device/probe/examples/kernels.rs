@@ -15,7 +15,7 @@ fn traced_mark() {
     black_box(());
 }
 
-/// The first run warms up whatever allocates.
+/// Runs `work` twice and traces the second run, so that allocations are left out.
 fn traced(units: usize, mut work: impl FnMut()) {
     work();
     traced_mark();

@@ -31,15 +31,15 @@ mod system {
 
 pub use system::allowed;
 
-/// Pins the thread, and says whether that held: a cpuset narrows a request without a word.
+/// Pins the thread, and says whether it worked: a cpuset can narrow a request silently.
 pub fn pin(cpus: &[usize]) -> bool {
     system::request(cpus);
     allowed() == cpus
 }
 
-/// Those of some cores that a thread can be pinned to, the last first. Snapdragon parks its prime
-/// core while the machine is idle, and refuses a pin to it. So if all refuse, the cores that the
-/// thread may use are kept busy for a moment, while it tries again.
+/// The `cpus` that a thread can be pinned to, in reverse order. Snapdragon parks its prime core
+/// while the machine is idle, and refuses a pin to it. So if all refuse, the cores that the thread
+/// may use are kept busy for a moment, while it tries again.
 pub fn usable(cpus: &[usize]) -> Vec<usize> {
     let everywhere = allowed();
     let attempt = || {
@@ -50,7 +50,7 @@ pub fn usable(cpus: &[usize]) -> Vec<usize> {
     attempt().or_else(|| under_load(2 * everywhere.len(), attempt)).unwrap_or_default()
 }
 
-/// The first result of some attempts, while so many threads spin.
+/// Retries `attempt` while `threads` threads spin, and returns its first success.
 fn under_load<R>(threads: usize, mut attempt: impl FnMut() -> Option<R>) -> Option<R> {
     let is_done = AtomicBool::new(false);
     let spin = || {

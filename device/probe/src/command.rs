@@ -89,7 +89,7 @@ fn parse(mut parser: lexopt::Parser) -> Result<Options, lexopt::Error> {
 pub fn run(platform: Platform, parser: lexopt::Parser) -> Result<(), Failure> {
     let registry = platform.registry;
     let options = parse(parser).map_err(|cause| (2, format!("{cause}\n\n{USAGE}")))?;
-    // Another root stands in for the kernel's files in tests.
+    // Tests point this at a fake `/sys` and `/proc`.
     let root = PathBuf::from(std::env::var_os("EDDYLAB_SYSTEM_ROOT").unwrap_or("/".into()));
     let isolate = || {
         Isolation::new(&root, &options.cores, options.is_pinned, options.cool_down).map_err(failure)
@@ -132,7 +132,7 @@ impl Observer for Log {
     }
 
     fn remark(&self, text: &str) {
-        // A sustained run writes nothing else, and must not outlive the cable.
+        // A sustained run writes nothing else, so only this notices a lost connection.
         if stderr().write_all(format!("{MEASURING}{text}\n").as_bytes()).is_err() {
             std::process::exit(1);
         }

@@ -1,4 +1,4 @@
-//! What a probe says of itself and its machine.
+//! The probe's build, machine and methods, as `--describe` prints them.
 
 use eddylab_lab::record::{Core, Provenance};
 use eddylab_solvers::Registry;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The answer to `--describe`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Description {
-    /// What its records will say.
+    /// The build and the machine, as its records will state them.
     pub provenance: Provenance,
     /// The kinds of core that it will measure, from the slowest.
     pub cores: Vec<Core>,
@@ -18,7 +18,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// Of a registry on this machine.
+    /// Describes this machine, with the methods and guesses of `registry`.
     pub fn new(registry: &Registry, cores: Vec<Core>) -> Self {
         let options =
             |options: &[(&str, &str)]| options.iter().map(|option| option.0.to_owned()).collect();

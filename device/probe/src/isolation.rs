@@ -19,9 +19,9 @@ use crate::{affinity, topology};
 
 /// A core is throttled once the workload takes this many times as long as at first.
 const THROTTLED: f64 = 1.1;
-/// A governor has raised the frequency after this much work.
+/// The CPU frequency governor has raised the clock after this much work.
 const WARM_UP: Duration = Duration::from_millis(60);
-/// The seconds of one rest.
+/// The seconds of one pause for cooling.
 const REST: f64 = 3.0;
 const ATTEMPTS: usize = 2;
 const UNPARK: &str = "turn the screen on and the battery saver off, or leave the cpuset";
@@ -38,12 +38,12 @@ pub struct Isolation {
 
 struct CoreKind {
     core: Core,
-    /// Those of its cores that can be pinned. None for work that is not pinned.
+    /// The cores of this kind that can be pinned. Empty for work that is not pinned.
     usable: Vec<usize>,
     monitor: ThrottleMonitor,
 }
 
-/// Knows how fast a cool core is.
+/// Detects throttling by comparing the workload's time with its first time, on a cool core.
 #[derive(Default)]
 struct ThrottleMonitor {
     cool: Cell<Option<f64>>,
@@ -51,8 +51,8 @@ struct ThrottleMonitor {
     gave_up: Cell<bool>,
 }
 
-/// The least time of a fixed workload, after a warm-up. It is a chain of dependent operations, which
-/// measures the clock of the core and nothing else.
+/// The least time of a fixed workload, after a warm-up. It is a chain of dependent operations,
+/// which measures the clock of the core and nothing else.
 fn workload() -> f64 {
     let (begun, mut least) = (Instant::now(), f64::MAX);
     while begun.elapsed() < WARM_UP {
@@ -70,8 +70,9 @@ impl ThrottleMonitor {
         seconds / cool
     }
 
-    /// Does the work on a cool core, and again if it ends throttled. Returns the attempts, and the
-    /// slowdown around the last. With no `patience`, in seconds, it only watches.
+    /// Waits up to `patience` seconds for the core to cool, does the work, and repeats it if it
+    /// ends throttled. Returns the attempts, and the slowdown around the last. With zero `patience`
+    /// it neither waits nor repeats.
     fn regulate(
         &self,
         patience: f64,
@@ -240,7 +241,8 @@ impl CorePlacement for Isolation {
 mod tests {
     use super::*;
 
-    /// The attempts, the slowdown and the rests, for a core whose workload takes these times in turn.
+    /// The attempts, the slowdown and the rests, for a core whose workload takes these times in
+    /// turn.
     fn regulate(monitor: &ThrottleMonitor, patience: f64, times: &[f64]) -> (usize, f64, usize) {
         let (mut times, mut rests) = (times.iter(), 0);
         let (attempts, slowdown) =

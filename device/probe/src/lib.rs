@@ -26,7 +26,7 @@ pub fn run(registry: Registry) -> ExitCode {
     run_with(Platform::cpu(&registry), std::env::args_os().skip(1))
 }
 
-/// The same with any executor and arguments.
+/// Like [`run`], with any executor and arguments.
 #[doc(hidden)]
 pub fn run_with(
     platform: Platform,

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::io::{Write, stderr};
 
-/// How a line of standard error starts that counts more cases as done.
+/// The prefix of a line that gives the number of newly finished cases.
 pub const ADVANCED: &str = "done: ";
-/// How one starts that says what is being measured.
+/// The prefix of a line that says what is being measured.
 pub const MEASURING: &str = "measuring: ";
 
 pub fn say(text: impl Display) {

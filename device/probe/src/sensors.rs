@@ -7,7 +7,7 @@ use eddylab_lab::record::Reading;
 
 use crate::topology::read_number;
 
-/// The type of a processor's thermal zone has one of these in it.
+/// A thermal zone belongs to the processor if its `type` contains one of these.
 const PROCESSOR: [&str; 7] = ["cpu", "soc", "little", "mid", "big", "pkg", "core"];
 
 pub struct Sensors {
@@ -40,7 +40,7 @@ impl Sensors {
         Self { cpus: root.join("sys/devices/system/cpu"), thermometers }
     }
 
-    /// The frequency is that of one core, if one is named.
+    /// Reads the highest temperature, and the frequency of `cpu` if one is given.
     pub fn read(&self, cpu: Option<usize>) -> Reading {
         let mut reading = Reading::default();
         let khz = cpu.and_then(|cpu| {

@@ -64,7 +64,8 @@ fn cpu_list(text: &str) -> Vec<usize> {
     text.split([' ', ',', '\n']).filter_map(span).flatten().map(usize::from).collect()
 }
 
-/// The kinds of core under a root, from the slowest. With no policies, `allowed` are of one kind.
+/// The core clusters that sysfs under `root` lists, slowest first. With no cpufreq policies, the
+/// `allowed` cores form one cluster.
 pub fn clusters(root: &Path, allowed: &[usize]) -> Vec<Core> {
     let (models, folder) = (models(root), root.join("sys/devices/system/cpu/cpufreq"));
     let core = |cpus: Vec<usize>, max_khz| {
@@ -81,8 +82,8 @@ pub fn clusters(root: &Path, allowed: &[usize]) -> Vec<Core> {
     let mut policies: Vec<Core> =
         fs::read_dir(folder).into_iter().flatten().flatten().filter_map(policy).collect();
     policies.sort_by_key(|policy| (policy.max_khz, policy.cpus[0]));
-    // Cores of one design are binned to slightly different limits. On a desktop each has a policy of
-    // its own, and the best of them differ by more.
+    // Cores of one design are binned to slightly different limits. On a desktop each has a policy
+    // of its own, and the best of them differ by more.
     let spread = if policies.iter().all(|policy| policy.cpus.len() == 1) { 1.1 } else { 1.03 };
     let mut clusters: Vec<Core> = Vec::new();
     for policy in policies {

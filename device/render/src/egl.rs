@@ -24,7 +24,7 @@ const LIBRARIES: &[&str] = if cfg!(windows) {
     &["libEGL.so.1", "libEGL.so"]
 };
 
-/// It is loaded once and for good, because drivers leave threads running.
+/// The EGL library. It is loaded once and never unloaded, because drivers leave threads running.
 fn library() -> Result<&'static Egl, String> {
     static LIBRARY: OnceLock<Option<Egl>> = OnceLock::new();
     // SAFETY: a library of this name is the system's EGL.

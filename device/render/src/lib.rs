@@ -2,7 +2,7 @@
 //! and WebGL.
 //!
 //! A [`Renderer`] draws layers of smoke from one fixed view, by blending or by ray marching.
-//! [`composite`] is its plain twin, on the CPU. A [`Screen`] draws out of sight, and times it.
+//! [`composite`] is its CPU reference. A [`Screen`] renders offscreen, and times the pass.
 //!
 //! The crate is a private part of `eddylab` and `eddylab-probe`, which depend on its exact version.
 //! It has no public interface.

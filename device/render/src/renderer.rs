@@ -181,7 +181,7 @@ impl Renderer {
             gl.vertex_attrib_pointer_f32(0, 2, glow::FLOAT, false, 0, 0);
             gl.disable(glow::DITHER);
             gl.blend_func(glow::ONE, glow::ONE_MINUS_SRC_ALPHA);
-            // A ray has done its own blending, and must not be charged for more.
+            // The ray marcher blends in its shader, so its time must not include GL blending.
             if self.tiles == [1, 1] {
                 gl.enable(glow::BLEND)
             } else {

@@ -1,4 +1,4 @@
-//! Draws out of sight, to time the pass or to read its pixels.
+//! Offscreen rendering, to time the pass or to read its pixels.
 #![allow(unsafe_code, reason = "every call into the graphics driver is unsafe")]
 
 use std::rc::Rc;
@@ -17,16 +17,16 @@ use crate::timer;
 const SOFTWARE: [&str; 6] =
     ["llvmpipe", "softpipe", "swiftshader", "swrast", "software", "basic render"];
 
-/// Timer queries are believed if they give between these shares of the wall clock's time.
+/// Timer queries are trusted if their time over the wall-clock time is in this range.
 const AGREEMENT: std::ops::Range<f64> = 0.5..2.0;
 
-/// A context, on which the harness times draws.
+/// An OpenGL ES context on which the harness times offscreen draws.
 pub struct Screen {
     gl: Rc<Context>,
     graphics: Graphics,
 }
 
-/// A framebuffer of its own.
+/// An offscreen render target.
 struct Target<'a> {
     gl: &'a Context,
     size: [usize; 2],
@@ -80,7 +80,7 @@ impl Drop for Target<'_> {
 }
 
 impl Screen {
-    /// A screen on a context that stays current. `renderer` replaces the name that it gives itself,
+    /// A screen on a context that stays current. `renderer` replaces the `GL_RENDERER` string,
     /// which browsers hide. It uses a GPU's timer queries where they can be trusted.
     pub fn new(gl: Rc<Context>, renderer: Option<String>) -> Self {
         let mut graphics = Graphics::default();
@@ -111,7 +111,7 @@ impl Screen {
         self.graphics.timer_queries = is_offered
             && match clock {
                 GpuClock::Readback => false,
-                // The extension allows a counter of no bits.
+                // The extension allows a counter of zero bits, which measures nothing.
                 GpuClock::Queries => self.query_over_readback().is_some_and(|share| share > 0.0),
                 GpuClock::Auto => {
                     timer::is_trusted(&self.graphics, &version())

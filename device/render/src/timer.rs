@@ -1,4 +1,4 @@
-//! The two clocks of a render pass.
+//! Two ways to time a render pass: GPU timer queries, or the wall clock with a readback.
 #![allow(unsafe_code, reason = "every call into the graphics driver is unsafe")]
 
 use eddylab_lab::record::Graphics;
@@ -44,7 +44,8 @@ pub fn wait(gl: &Context) {
 /// The seconds of one pass by a timer query, and the seconds that its calls took on the CPU.
 /// `None` if the GPU's clock was disturbed, or counted more than the wall clock did.
 pub fn by_query(gl: &Context, pass: impl FnOnce()) -> Option<[f64; 2]> {
-    // SAFETY: the context is current and has the extension. The query is its own, and is not nested.
+    // SAFETY: the context is current and has the extension. The query is its own, and is not
+    // nested.
     unsafe {
         let query = gl.create_query().ok()?;
         // Reading the flag clears it.
@@ -71,7 +72,8 @@ pub fn by_readback(gl: &Context, pass: impl Fn()) -> f64 {
         let start = Instant::now();
         for _ in 0..count {
             pass();
-            // SAFETY: the context is current. Without this, a tiled GPU drops what the next pass clears.
+            // SAFETY: the context is current. Without this, a tiled GPU drops what the next pass
+            // clears.
             unsafe { gl.flush() };
         }
         wait(gl);

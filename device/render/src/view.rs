@@ -6,16 +6,16 @@
 pub const VANISHING_POINT: [f32; 2] = [0.75, 0.2];
 /// The back layer is 1 + this times as far from the eye as the front.
 pub const DEPTH: f32 = 0.4;
-/// A column of full density is opaque after about this many of its layers' worth.
+/// The sum of the layers' opacities along a column of full density, given at least 6 layers.
 const THICKNESS: f32 = 6.0;
 
-/// How many times as far from the eye as the front a layer is. Layer 0 is at the back.
+/// A layer's distance from the eye, relative to the front layer's. Layer 0 is at the back.
 pub fn distance(layer: usize, layers: usize) -> f32 {
     1.0 + DEPTH * (layers - 1 - layer) as f32 / (layers - 1).max(1) as f32
 }
 
-/// What a layer's density is multiplied by. That is its colour, whose brightest channel is its
-/// opacity. So a single layer over black shows the density itself.
+/// The factor from a layer's density to its colour, whose brightest channel is its opacity. So a
+/// single layer over black shows the density itself.
 pub fn gain(layers: usize) -> f32 {
     (THICKNESS / layers as f32).min(1.0)
 }

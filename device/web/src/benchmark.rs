@@ -31,8 +31,8 @@ pub struct Benchmark {
     records: Vec<Record>,
 }
 
-/// A renderer that is gone. Unlike one that was never there, it leaves the budget with frames of
-/// unknown length.
+/// Stands in for a lost WebGL context. The budget then treats frame times as unknown, whereas with
+/// no renderer at all it leaves drawing out.
 struct LostContext(Graphics);
 
 impl DrawTimer for LostContext {
@@ -80,7 +80,8 @@ fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
 
 #[wasm_bindgen]
 impl Benchmark {
-    /// For a `device` that knows itself by a random `token`, whose clock ticks every `tick` seconds.
+    /// A benchmark for `device`, which a random `token` identifies. `tick` is the resolution of its
+    /// clock, in seconds.
     #[wasm_bindgen(constructor)]
     pub fn new(
         device: String,

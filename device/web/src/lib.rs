@@ -1,7 +1,7 @@
-//! The page's half in Rust: the `playground` that is touched, and the `benchmark`. The JavaScript in
-//! `page/` only passes events in and text out.
+//! The Rust side of the web page: the interactive `playground`, and the `benchmark`. The JavaScript
+//! in `page/` only passes events in and text out.
 //!
-//! Positions come as shares of a panel, from its top left corner, as browsers give them.
+//! Positions are fractions of a panel, from its top left corner, as browsers give them.
 #![cfg(target_family = "wasm")]
 
 mod benchmark;

@@ -18,10 +18,10 @@ const LIQUID_PIXELS: usize = 320;
 
 pub struct Panel {
     pub engine: Engine<'static>,
-    /// The backend and its cap.
+    /// The backend and its iteration cap.
     pub solver: (String, usize),
     layers: Layers,
-    /// The seconds of each of the [`STAGES`], and the frames that they are the sum of.
+    /// The total seconds of each of the [`STAGES`], and the number of frames in those totals.
     tally: ([f64; 4], f64),
 }
 

@@ -22,10 +22,10 @@ const GAP: usize = 4;
 #[wasm_bindgen]
 pub struct Playground {
     shape: Shape,
-    /// A built-in one, and its advection scheme or transfer. `smoke` is the picture, untouched.
+    /// A built-in scene, and its advection scheme or transfer. `smoke` is the picture alone.
     scene: [String; 2],
     picture: Option<Picture>,
-    /// None while it snows.
+    /// Empty while the snow scene is shown.
     panels: Vec<Panel>,
     snow: Option<Snow>,
     /// Each stroke of a wall, and whether it builds or erases. They outlive a change of grid.
@@ -42,7 +42,7 @@ fn place(x: f64, y: f64) -> [f64; 2] {
 
 #[wasm_bindgen]
 impl Playground {
-    /// An empty one, with the default picture.
+    /// A playground with no panels yet, and the default picture.
     #[wasm_bindgen(constructor)]
     pub fn new() -> Result<Self, JsError> {
         Ok(Self {
@@ -64,9 +64,9 @@ impl Playground {
         (self.renderer, self.gl) = (None, Some(crate::context(webgl)));
     }
 
-    /// Shows a scene under some backends, each with its cap. `scheme` is the transfer of a liquid, or
-    /// the advection of a gas, or empty. The flow goes on unless those or the grid change, and a new
-    /// panel takes it up from the first.
+    /// Shows a scene under some backends, each with its cap. `scheme` is the transfer of a liquid,
+    /// or the advection of a gas, or empty. The flow restarts if the scene, scheme or grid changes.
+    /// A new panel copies the first panel's flow.
     pub fn show_flow(
         &mut self,
         scene: String,
@@ -105,7 +105,7 @@ impl Playground {
         Ok((if scene == "smoke" { "empty".to_owned() } else { scene }, options))
     }
 
-    /// Shows snow on a transfer. It goes on unless the grid changes.
+    /// Shows snow with a particle transfer. The snow restarts only if the grid changes.
     pub fn show_snow(&mut self, side: usize, transfer: &str) -> Result<(), JsError> {
         let shape = Shape::new(&[side, side]).map_err(thrown)?;
         match self.snow.as_mut().filter(|_| shape == self.shape) {
@@ -140,13 +140,13 @@ impl Playground {
         self.restart()
     }
 
-    /// A finger that adds smoke of a colour in the next step, and has moved from the first place of
-    /// a path to the second.
+    /// Adds smoke of an RGB `colour` in the next step, for a finger that has moved along `path`,
+    /// which is `[x, y, to_x, to_y]`.
     pub fn touch(&mut self, path: &[f64], colour: &[f64]) -> Result<(), JsError> {
         let (&[x, y, to_x, to_y], &[red, green, blue]) = (path, colour) else {
             return Err(thrown("a path has 4 numbers, and a colour 3"));
         };
-        // What is replayed from a script must be what ran, so it has the script's digits.
+        // Round to the script's digits, so that replaying the script gives exactly this run.
         let rounded = |value: f64| (value * 1e4).round() / 1e4;
         let [from, to] =
             [place(x, y), place(to_x, to_y)].map(|[x, y]| [rounded(x), rounded(y), 0.5]);
@@ -188,7 +188,7 @@ impl Playground {
         self.panels.iter_mut().try_for_each(|panel| panel.set_walls(&[])).map_err(thrown)
     }
 
-    /// Throws a snowball, at a speed in panels a second.
+    /// Throws a snowball, at a speed in panel widths per second.
     pub fn throw_snowball(&mut self, x: f64, y: f64, right: f64, down: f64) -> Result<(), JsError> {
         self.snow
             .as_mut()
@@ -196,7 +196,7 @@ impl Playground {
             .map_err(thrown)
     }
 
-    /// Says where gravity points on the screen. Upright is 0 and 1.
+    /// Sets the direction of gravity on the screen. Upright is `right` = 0 and `down` = 1.
     pub fn tilt(&mut self, right: f64, down: f64) {
         self.gravity = [right, -down];
     }
@@ -223,7 +223,8 @@ impl Playground {
         Ok(self.paint(view)?.get(panel).map(|layers| layers.rgba().to_vec()).unwrap_or_default())
     }
 
-    /// Fills the canvas with `smoke`, `pressure` or `divergence`. Two panels stand along its longer side.
+    /// Fills the canvas with `smoke`, `pressure` or `divergence`. Two panels stand along its longer
+    /// side.
     pub fn draw(&mut self, width: usize, height: usize, view: &str) -> Result<(), JsError> {
         let (Some(gl), kept) = (self.gl.clone(), self.renderer.take()) else { return Ok(()) };
         let panels = self.paint(view)?;
@@ -246,7 +247,7 @@ impl Playground {
         Ok(())
     }
 
-    /// For each panel, what its frames have taken since the last call, and what it leaves, as JSON.
+    /// Each panel's mean stage times since the last call, residual and divergence, as JSON.
     pub fn statistics(&mut self) -> Result<String, JsError> {
         self.panels
             .iter_mut()

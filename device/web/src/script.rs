@@ -8,7 +8,7 @@ const MAX_STROKES: usize = 100_000;
 
 #[derive(Default)]
 pub struct Script {
-    /// Those that have run.
+    /// The number of frames that have run.
     pub frames: usize,
     strokes: Vec<Stroke>,
 }
@@ -18,7 +18,7 @@ impl Script {
         self.strokes.extend((self.strokes.len() < MAX_STROKES).then_some(stroke));
     }
 
-    /// Its second line is the command that replays it.
+    /// The script as CSV. Its second line is the command that replays it.
     pub fn text(&self, scene: &str, shape: Shape, (backend, cap): &(String, usize)) -> String {
         let row =
             |Stroke { frame, from, to, radius, source: [red, green, blue], stirs, .. }: &Stroke| {

@@ -10,7 +10,7 @@ use eddylab_solvers::{Cpu, Error};
 use serde_json::{Value, json};
 
 const RADIUS: f64 = 0.08;
-/// The box holds this share of its cells' worth of snow, at four particles a cell.
+/// The box counts as full once snow fills this fraction of it, at four particles a cell.
 const FULLEST: f64 = 0.35;
 /// Each frame of the page runs this many of the scene's, which shows it at half its speed.
 const FRAMES: f64 = 2.0;
@@ -82,7 +82,7 @@ impl Snow {
         particles(&mut self.session).cloned().and_then(|own| self.rebuild(own))
     }
 
-    /// The speed is as the page shows it.
+    /// Adds a snowball. `speed` is in box lengths per second of display time.
     pub fn throw(&mut self, at: [f64; 2], speed: [f64; 2]) -> Result<(), Error> {
         let (mut scene, mut particles) =
             (SolidScene::new("collide")?, particles(&mut self.session)?.clone());

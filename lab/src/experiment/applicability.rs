@@ -8,11 +8,11 @@ use super::axis::{Axis, Scope};
 use super::{Block, Experiment};
 use crate::plan::Kind;
 
-/// Its name in a message, whether it is given, whether it applies, and what it needs.
+/// A key's name in messages, whether it is given, whether it applies, and what it needs.
 type Key = (String, bool, bool, &'static str);
 
 impl Block {
-    /// The same keys, in the same order, for every block and scope.
+    /// The keys to check. Every block and scope gives the same keys, in the same order.
     fn keys(&self, scope: Scope) -> Vec<Key> {
         let of_axis = |axis: &Axis| {
             let flag = axis.flag.as_ref().map(|flag| format!(" (--{})", flag.names[0]));

@@ -1,5 +1,5 @@
-//! Every axis of a case, declared once. Experiment files, the flags of `sweep`, the columns and figures
-//! of reports, and `compare` all read this table.
+//! Every axis of a case, declared once. Experiment files, the flags of `sweep`, the columns and
+//! figures of reports, and `compare` all read this table.
 //!
 //! A new axis needs a field of [`Case`], a row here, and the code that acts on that field.
 
@@ -13,7 +13,7 @@ use crate::record::{Case, Precision, Protocol, Technique};
 const MANY: usize = 1_000_000_000;
 const SOLVERS: &str = "pressure solvers as the backends";
 
-/// What a row leaves out. The axes that make up the backend set nothing by themselves.
+/// Defaults for the rows of [`AXES`]. The axes that make up the backend need no setter.
 const DEFAULT: Axis = Axis {
     name: "",
     values: Values::Methods,
@@ -31,7 +31,7 @@ const fn flag(names: &'static [&str], help: &'static str) -> Option<Flag> {
     Some(Flag { names, help })
 }
 
-/// In the order of a report's columns.
+/// Every axis, in the order of a report's columns.
 #[allow(clippy::unit_arg, reason = "`Ok(field = value)` keeps each row's setter on one line")]
 pub static AXES: &[Axis] = &[
     Axis {
@@ -255,7 +255,7 @@ pub fn labels(case: &Case) -> impl Iterator<Item = String> {
     AXES.iter().filter_map(|axis| axis.label).map(|label| label(case))
 }
 
-/// Timed transfers and render passes have none.
+/// Whether a case runs over frames. Timed transfers and render passes do not.
 fn has_frames(case: &Case) -> bool {
     case.particles.is_none() && case.screen.is_none()
 }

@@ -17,15 +17,15 @@ pub struct Axis {
     pub flag: Option<Flag>,
     /// Writes a value into a case.
     pub set: fn(&mut Case, &Value) -> Result<(), Error>,
-    /// A case's value in words, which are empty if it has none. `None` for an axis with no column.
+    /// Formats a case's value, or gives "" if it has none. `None` for an axis with no column.
     pub label: Option<fn(&Case) -> String>,
     /// How it is drawn as the x axis of a figure, if it has numbers.
     pub plot: Option<Plotted>,
-    /// Where it has an effect. Elsewhere it is not crossed.
+    /// Whether the axis has an effect in a scope. Where it has none, it adds no cases.
     pub applies: fn(Scope) -> bool,
-    /// The same in words, for the error when it has no effect on any case.
+    /// `applies` in words, for the error when the axis has no effect on any case.
     pub needs: &'static str,
-    /// It changes the flow itself, so it is crossed first, and its cases are listed together.
+    /// The axis changes the flow itself, so it varies slowest, and each flow's cases stay together.
     pub varies_scene: bool,
     /// The smaller value that a trial uses.
     pub shrink: fn(&Value) -> Value,
@@ -44,7 +44,7 @@ pub enum Values {
     Choice(fn() -> Vec<&'static str>),
     Whole(RangeInclusive<usize>),
     Number(RangeInclusive<f64>),
-    /// A flag also takes these with a unit.
+    /// A time in seconds. On the command line it may have a unit.
     Seconds(RangeInclusive<f64>),
 }
 
@@ -127,7 +127,7 @@ impl Value {
         }
     }
 
-    /// The one of some choices that has this name.
+    /// The entry of `choices` that this value names.
     pub fn choice<V: Copy>(&self, choices: &[(&str, V)]) -> Result<V, Error> {
         let found = choices.iter().find(|choice| choice.0 == self.name()).map(|choice| choice.1);
         found.ok_or_else(|| Error::unknown("value", self.name(), choices.iter().map(|own| own.0)))

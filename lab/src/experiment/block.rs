@@ -1,4 +1,4 @@
-//! One crossing of axes.
+//! A block of an experiment: the Cartesian product of its axes.
 
 use std::collections::BTreeMap;
 
@@ -39,7 +39,7 @@ impl Default for Block {
     }
 }
 
-/// Each case once for each value, if there are any.
+/// Replaces each case by one copy for each value. With no values, the cases stay as they are.
 fn cross<V>(
     cases: &mut Vec<Case>,
     values: &[V],
@@ -58,7 +58,7 @@ impl Block {
         self.axes.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// The same, to change.
+    /// Like [`get`](Self::get), but mutable.
     pub fn get_mut(&mut self, name: &str) -> &mut Vec<Value> {
         self.axes.entry(axis(name).expect("it is an axis").name).or_default()
     }
@@ -87,7 +87,7 @@ impl Block {
         })
     }
 
-    /// Lifts the caps on work.
+    /// Removes the limits on cells × iterations.
     pub fn lift_caps(&mut self) {
         (self.work, self.timing.work) = (None, None);
     }
@@ -182,7 +182,7 @@ impl Block {
 
     #[allow(clippy::unit_arg, reason = "`Ok(field = value)` keeps each setter on one line")]
     pub(super) fn cases(&self, library: &SceneLibrary) -> Result<Vec<Case>, Error> {
-        // The axes with no column make up the backend and the seed, and the scene is crossed already.
+        // Axes with no column make up the backend and the seed. `scenes` handles the scene axis.
         let mut axes =
             Vec::from_iter(AXES.iter().filter(|own| own.label.is_some() && own.name != "scene"));
         axes.sort_by_key(|axis| !axis.varies_scene);

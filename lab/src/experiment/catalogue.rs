@@ -7,14 +7,14 @@ use eddylab_simulation::library::SceneLibrary;
 
 /// Knows the names that an experiment may use, so that a wrong one is refused with its line.
 pub trait Catalogue {
-    /// It names the transfers and the advection schemes.
+    /// The registry in which transfers and advection schemes are looked up.
     fn registry(&self) -> &Registry;
 
     /// Every method, for `method = "*"`.
     fn methods(&self) -> Vec<String>;
     /// Refuses an unknown method, guess or option.
     fn check_backend(&self, name: &str) -> Result<()>;
-    /// The name by which cases know a scene. It may load a file.
+    /// Checks a scene, and returns the name that cases use for it. It may load a file.
     fn scene(&mut self, name: &str) -> Result<String> {
         SceneLibrary::default()
             .source(name)

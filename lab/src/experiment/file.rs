@@ -38,14 +38,15 @@ fn axis_keys() -> Vec<&'static str> {
         .collect()
 }
 
-/// The entries of a table. A key that is not among `keys` is refused, with the table that it belongs in.
+/// The entries of a table. A key that is not among `keys` is refused, with the table that it
+/// belongs in.
 fn entries<'a>(table: Node<'a>, keys: &[&str]) -> Result<Vec<(&'a str, Node<'a>)>> {
     let top = ("at the top, before any [table]", &["version", "name", "title"][..]);
     table.known(keys, &[("under [axes]", &axis_keys()), ("under [protocol]", PROTOCOL), top])
 }
 
 impl Experiment {
-    /// Reads the text of a file. It is called `name` unless it says otherwise.
+    /// Parses an experiment file. `name` is used unless the file gives its own.
     pub fn parse(
         name: &str,
         text: &str,
@@ -152,7 +153,7 @@ fn values(node: Node, kind: &Values, catalogue: &mut dyn Catalogue) -> Result<Ve
     };
     let value = match kind {
         Values::Methods if node.text()? == "*" => {
-            // `auto` is one of the others.
+            // `auto` only picks one of the other methods.
             return Ok(catalogue
                 .methods()
                 .into_iter()

@@ -45,11 +45,11 @@ pub const BUILT_IN: &[(&str, &str, &str)] = built_in! {
     "mpm": "particle-counts", "particle-grids", "window", "conservation";
 };
 
-/// The real-time loops of the frame budget.
+/// The experiment that times the real-time loops of the frame budget.
 pub const BUDGET: &str = "budget";
-/// Its render passes.
+/// The experiment that times the render passes of the frame budget.
 pub const BUDGET_RENDERING: &str = "budget-rendering";
-/// Paced loops that run for minutes.
+/// The experiment whose loops run at a fixed frame rate for minutes.
 pub const SUSTAINED: &str = "sustained";
 
 /// The names of the built-in experiments on transfers.
@@ -71,14 +71,14 @@ pub enum Effort {
     Full,
 }
 
-/// One question, as cases to measure.
+/// A named set of cases to measure, with the figures to draw from them.
 #[derive(Debug, Clone)]
 pub struct Experiment {
-    /// Under which its records are filed.
+    /// The name that its records carry.
     pub name: String,
     /// What its report draws.
     pub outline: Outline,
-    /// Its cases are those of all of these.
+    /// The experiment's cases are the union of these blocks' cases.
     pub blocks: Vec<Block>,
 }
 
@@ -105,7 +105,7 @@ impl Experiment {
     pub fn batches(&self, library: &SceneLibrary) -> Result<Vec<Batch>, Error> {
         check_count(self.blocks.iter().map(Block::most_cases).sum())?;
         self.check_applicable(library)?;
-        // Blocks that are measured alike share batches, so that their cases take turns.
+        // Blocks that are measured alike share batches, so that their timings are interleaved.
         let (mut batches, mut seen) = (Vec::new(), std::collections::HashSet::new());
         for alike in self.blocks.chunk_by(|a, b| (a.kind(), &a.timing) == (b.kind(), &b.timing)) {
             let cases =

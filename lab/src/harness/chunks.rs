@@ -7,8 +7,8 @@ use futures_lite::future::block_on;
 use rayon::ThreadPoolBuilder;
 use web_time::Instant;
 
-/// Works through the first of some items on `jobs` threads, and leaves the rest in `items`. Once every
-/// thread has had one, no item starts after `seconds`, or beyond the `most`.
+/// Runs `work` on a prefix of `items` on `jobs` threads, and leaves the rest in `items`. It takes
+/// no more than `most`. A thread stops when it finishes an item after `seconds` have passed.
 pub(super) async fn run_chunk<I: Sync, R: Send + Sync>(
     items: &mut &[I],
     jobs: usize,
@@ -27,7 +27,7 @@ pub(super) async fn run_chunk<I: Sync, R: Send + Sync>(
             return;
         }
     };
-    // The calling thread works too, because Python delivers Ctrl-C to no other.
+    // The calling thread works too, because Python delivers Ctrl-C only to the main thread.
     let helpers = jobs.min(waiting.len()).saturating_sub(1);
     match (helpers > 0).then(|| ThreadPoolBuilder::new().num_threads(helpers).build()) {
         Some(Ok(pool)) => pool.in_place_scope(|scope| {

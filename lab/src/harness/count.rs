@@ -19,14 +19,14 @@ pub(super) enum Source<'a> {
 
 /// All that is needed to run one frame again.
 pub(super) struct Snapshot<T: Real> {
-    /// The place in [`Run::frames`].
+    /// The index in [`Run::frames`].
     pub frame: usize,
-    /// Before the frame.
+    /// The state before the frame.
     pub state: State<T>,
     pub history: History,
 }
 
-/// The run so far, and its snapshots. They outlive a failure.
+/// The run so far and its snapshots, which the caller owns so that they survive a failure.
 pub(super) type Tally<'a, T> = (&'a mut Run, &'a mut Vec<Snapshot<T>>);
 
 /// Whether a frame is the next of `samples` that are evenly spread over a case.
@@ -34,7 +34,7 @@ pub(super) fn is_sampled(case: &Case, number: usize, taken: usize, samples: usiz
     taken < samples && number == (2 * taken + 1) * case.frames / (2 * samples)
 }
 
-/// What a frame left, unless it is not finite.
+/// The record of one frame, or `None` if any of its errors is not finite.
 pub(super) fn frame_of(
     solved: &StepStats,
     relative_residual: f64,

@@ -1,8 +1,8 @@
 //! Notices other programs that take the processor from timed work, and times it again.
 //!
-//! Work whose thread ran for most of its wall time was not disturbed. Work that waits by itself,
-//! for another process, a GPU or a display, has no such share to show. So the thread also spins
-//! before and after it, and counts the time in which it was not running.
+//! Work whose thread ran for most of its wall time was not disturbed. That test fails for work that
+//! blocks on another process, a GPU or a display. So the thread also spins before and after the
+//! work, and measures how long it was descheduled.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::record::Load;
 const LEAST_SHARE: f32 = 0.8;
 /// A few of a scheduler's time slices.
 const SPIN: Duration = Duration::from_millis(10);
-/// A longer gap between two readings of the clock is another thread's turn.
+/// A longer gap between two readings of the clock means that the thread was descheduled.
 const GAP: Duration = Duration::from_micros(200);
 
 fn cpu_seconds() -> Option<f64> {
@@ -27,7 +27,7 @@ fn cpu_seconds() -> Option<f64> {
     None
 }
 
-/// Whether a thread that spins now is left to run.
+/// Spins briefly, and says whether the thread had at least [`LEAST_SHARE`] of a core.
 fn is_quiet() -> bool {
     let start = Instant::now();
     let (mut last, mut lost) = (start, Duration::ZERO);

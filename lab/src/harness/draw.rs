@@ -1,4 +1,4 @@
-//! Times the render pass, on whatever can draw.
+//! Times the render pass through a [`DrawTimer`].
 
 use eddylab_simulation::Simulation;
 use eddylab_simulation::executor::{Limits, Platform};
@@ -15,12 +15,12 @@ use crate::statistics::noise;
 /// Uploads and draws once, and gives the seconds of each, unless the clock was disturbed.
 pub type Repetition<'a> = Box<dyn FnMut() -> Option<[f64; 2]> + 'a>;
 
-/// Something that can draw smoke, and time it.
+/// A renderer that can time the upload and the draw of smoke.
 pub trait DrawTimer {
-    /// What it draws with.
+    /// The graphics driver, and how it is timed.
     fn graphics(&self) -> Graphics;
 
-    /// Makes the textures and the screen for some layers.
+    /// Creates the textures and a render target of `screen` pixels, and returns the timed pass.
     fn prepare<'a>(
         &'a self,
         layers: &'a Layers,

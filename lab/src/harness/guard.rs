@@ -6,20 +6,20 @@ use eddylab_solvers::Error;
 use futures_lite::FutureExt;
 use web_time::Instant;
 
-/// Hears how a batch is going, from any thread.
+/// Receives the progress of a batch, from any thread.
 pub trait Observer: Sync {
     /// Work on the case at this place has begun. If it is still going long after its `timeout`, it
     /// is stuck within one call, and only the end of the process can stop it.
     fn entered(&self, _place: usize, _timeout: Option<f64>) {}
-    /// That work has ended.
+    /// Work on the case at this place has ended.
     fn left(&self, _place: usize) {}
     /// Whether the batch should end now, with an error and without its unfinished cases.
     fn is_interrupted(&self) -> bool {
         false
     }
-    /// So many more cases are done.
+    /// This many more cases are done.
     fn advanced(&self, _cases: usize) {}
-    /// A long case has come this far.
+    /// Reports the progress of a long case, as text.
     fn remark(&self, _text: &str) {}
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Guard<'a> {
     pub timeout: Option<f64>,
 }
 
-/// When the work in hand must end.
+/// The timeout of the current work. Checking it also checks for an interruption.
 #[derive(Clone, Copy)]
 pub(super) struct Deadline<'a> {
     observer: &'a dyn Observer,
@@ -57,7 +57,7 @@ impl Deadline<'_> {
 }
 
 impl<'a> Guard<'a> {
-    /// The result of some work on one case, or why there is none.
+    /// Runs work on one case, and turns an error, a panic or a timeout into a message.
     pub async fn run<R>(
         self,
         place: usize,
@@ -66,7 +66,7 @@ impl<'a> Guard<'a> {
         self.observer.entered(place, self.timeout);
         let deadline =
             Deadline { observer: self.observer, start: Instant::now(), timeout: self.timeout };
-        // Whatever the work has touched is dropped, or reported as failed.
+        // Unwinding is safe: whatever the work has touched is dropped, or reported as failed.
         let result = AssertUnwindSafe(work(deadline)).catch_unwind().await;
         self.observer.left(place);
         match result {

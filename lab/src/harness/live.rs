@@ -21,7 +21,7 @@ const FEWEST_FRAMES: usize = 5;
 
 /// One frame: the seconds of its stages, its iterations, and the divergence that it left.
 pub(super) type Stepped = (Vec<(Stage, f64)>, usize, Option<f64>);
-/// Runs the frame of some number.
+/// Runs one frame, given its number.
 pub(super) trait Stepper: AsyncFnMut(usize) -> Result<Stepped, Error> {}
 
 impl<F: AsyncFnMut(usize) -> Result<Stepped, Error>> Stepper for F {}
@@ -71,7 +71,8 @@ impl Harness<'_> {
     }
 }
 
-/// A paced frame begins at a tick of the display, and one that is late waits for the next tick.
+/// Runs the loop. A paced frame begins at a display refresh (a tick), and a late one waits for the
+/// next.
 async fn play(
     mut step: impl Stepper,
     live: &mut Live,
@@ -131,7 +132,7 @@ mod tests {
     fn a_frame_that_overruns_its_tick_is_missed_and_waits_for_a_later_one() {
         let mut live =
             Live::new(&Case { lead_in: 0, frames: 6, ..Case::default() }, Status::Completed);
-        // These frames only claim their times, so no slow machine can shorten them.
+        // These frames report made-up times, so the result does not depend on the machine.
         let step = async |frame| {
             Ok((vec![(Stage::Forces, if frame == 0 { 0.125 } else { 0.0 })], 1, None))
         };

@@ -9,8 +9,8 @@ mod heap {
 
     use peak_alloc::PeakAlloc;
 
-    /// It counts. If an estimate was too low and the memory runs out, it ends with a message and the
-    /// status of a refusal, where Rust would abort.
+    /// The global allocator, which tracks peak usage. If an estimate was too low and memory runs
+    /// out, it prints a message and exits with status 2, where Rust would abort.
     struct Heap;
 
     #[global_allocator]
@@ -56,8 +56,8 @@ mod heap {
     }
 }
 
-/// The most bytes that the heap gained during `work`, with those that solvers had mapped by its
-/// end. It counts every thread, so nothing else may be running.
+/// The peak growth of the heap during `work`, plus the bytes that solvers had mapped by its end. It
+/// counts every thread, so nothing else may be running.
 #[cfg(feature = "count-memory")]
 pub(super) async fn peak_of<R>(work: impl Future<Output = R>) -> (R, Option<u64>) {
     use eddylab_solvers::poisson::mapped_bytes;

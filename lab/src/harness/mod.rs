@@ -1,10 +1,10 @@
 //! Runs cases and writes records.
 //!
-//! Each case is first counted, untimed, on the tuned code, with every residual recomputed
-//! (`count`). Then some of its frames are run again from snapshots, against the clock and with no
-//! checks (`timing`). Cases that are compared with each other take turns in a random order, so that
-//! a change in the machine's speed falls on all of them (`rounds`). Work that other programs
-//! disturb is timed again (`disturbance`).
+//! Each case first runs untimed on the tuned code, to count iterations and recompute residuals
+//! (`count`). Then some of its frames are timed from snapshots, with no checks (`timing`). Cases
+//! that are compared with each other are interleaved in a random order, so that a change in the
+//! machine's speed affects all of them (`rounds`). Work that other programs disturb is timed again
+//! (`disturbance`).
 //!
 //! Frames run in an executor's sessions, so measuring is `async`.
 
@@ -52,7 +52,7 @@ use crate::record::{
 pub struct Harness<'a> {
     platform: Platform<'a>,
     library: &'a SceneLibrary,
-    /// What each scene's records say of it.
+    /// A cache of each scene's description, for [`Record::props`].
     described: RefCell<HashMap<String, serde_json::Value>>,
     /// What its records say of the build and the machine. By default the machine has no name.
     pub provenance: Provenance,
@@ -63,16 +63,16 @@ pub struct Harness<'a> {
     pub snapshot_cells: usize,
     /// Where timed work runs. The default is wherever the system puts it.
     pub placement: &'a dyn CorePlacement,
-    /// What draws, or why nothing can.
+    /// The renderer that times draws, or why there is none.
     pub draw_timer: Result<&'a dyn DrawTimer, String>,
-    /// Who hears of each case.
+    /// Receives the progress of each case.
     pub observer: &'a dyn Observer,
 }
 
 /// Takes each record as soon as it is made. An error ends the batch.
 pub type Keep<'a> = &'a mut dyn FnMut(Record) -> Result<(), Error>;
 
-/// Measurements, each with the place of its case.
+/// Measurements, each with the index of its case in the plan.
 type Placed = Vec<(usize, Measurement)>;
 
 fn nanoseconds(seconds: f64) -> u64 {
@@ -162,7 +162,7 @@ impl<'a> Harness<'a> {
         Guard { observer: self.observer, timeout: batch.timing.timeout }
     }
 
-    /// Does timed work on each kind of core, and keeps what it gives there.
+    /// Does timed work on each kind of core, and passes the records to `keep`.
     async fn on_each_core(
         &self,
         batch: &Batch,
@@ -187,7 +187,7 @@ impl<'a> Harness<'a> {
         Ok(())
     }
 
-    /// Measures each case alone, with no clock.
+    /// Measures each case independently, without timing it.
     async fn one_by_one(
         &self,
         batch: &Batch,

@@ -1,4 +1,4 @@
-//! Measures transfers.
+//! Measures particle-grid transfers, and solids.
 
 use eddylab_simulation::cpu::mean_seconds;
 use eddylab_simulation::executor::{Opened, Scalar, Session, StepInputs};
@@ -66,7 +66,7 @@ impl Harness<'_> {
     }
 }
 
-/// Each starts from the same particles. Starting is the warm-up, and then they take turns.
+/// Times each case's transfer on the same particles: one warm-up pass, then interleaved rounds.
 async fn passes<T: Real, const D: usize>(
     registry: &Registry,
     Batch { cases, timing, .. }: &Batch,

@@ -13,7 +13,7 @@ pub trait CorePlacement {
     fn cores(&self) -> usize;
 
     /// Runs `work` on up to `threads` cores of one kind. It may run it again if the core throttled,
-    /// unless it `is_sustained`, when throttling is what is being measured.
+    /// unless `is_sustained`: a sustained run measures the throttling itself.
     fn visit<'a>(
         &'a self,
         core: usize,
@@ -22,7 +22,7 @@ pub trait CorePlacement {
         work: &'a dyn Fn() -> Work<'a>,
     ) -> Work<'a, Visit>;
 
-    /// Reads the sensors of the core that is being visited.
+    /// Reads the sensors of the core that the current [`visit`](Self::visit) runs on.
     fn read_sensors(&self) -> Reading;
 }
 

@@ -1,4 +1,4 @@
-//! Rivals take turns, in a new random order each round.
+//! Interleaves the timing of cases that are compared, in a new random order each round.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -15,8 +15,8 @@ pub(super) fn unbiased_rng() -> Rng {
     Rng::with_seed(RandomState::new().hash_one(0))
 }
 
-/// Calls `turn` on each rival for the fewest rounds, and then until the `noise` of every one is
-/// tight or the time is up. A rival whose noise is NaN has nothing to repeat.
+/// Calls `turn` on each case for `timing.rounds` rounds, and then until every `noise` is within
+/// `timing.tightness` or the time is up. A case whose noise is NaN needs no more rounds.
 pub(super) async fn take_turns<R>(
     rivals: &mut [R],
     timing: &Timing,

@@ -1,4 +1,4 @@
-//! Counts cases and times them, a chunk at a time.
+//! Runs the untimed pass and then the timed pass, on a chunk of cases at a time.
 
 use eddylab_simulation::executor::Scalar;
 use eddylab_solvers::Error;
@@ -79,7 +79,8 @@ impl Harness<'_> {
                 ));
             }
         }
-        // The warm-up allocates, and where a solver's arrays land affects its speed, so the order is random.
+        // The warm-up allocates, and where a solver's arrays land affects its speed, so the order
+        // is random.
         let mut order = Vec::from_iter(0..timed_cases.len());
         unbiased_rng().shuffle(&mut order);
         for number in order {

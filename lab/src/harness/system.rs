@@ -16,7 +16,7 @@ use crate::plan::Batch;
 use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Stage, Status};
 use crate::statistics::noise;
 
-/// The first frame after a case's lead-in.
+/// The pressure system of the first frame after a case's lead-in.
 pub(super) struct System<T> {
     /// Solved exactly, with mean zero.
     solved: Poisson<T>,
@@ -54,7 +54,7 @@ impl<T: Scalar> System<T> {
         session.prepare().map(|()| session)
     }
 
-    /// Takes some iterations from the guess, over and over for `shortest` seconds.
+    /// Runs `iterations` from the initial guess, and repeats that for at least `shortest` seconds.
     async fn solve(
         &self,
         session: &mut dyn Session<T>,
@@ -82,7 +82,7 @@ impl<T: Scalar> System<T> {
         Ok(Measurement::Pressure(Pressure { case: case.clone(), values }))
     }
 
-    /// The curve of each case on each code. Their repetitions are interleaved.
+    /// The convergence curve of each case on each implementation. Their timings are interleaved.
     pub async fn curves(
         &self,
         platform: Platform<'_>,
@@ -147,7 +147,7 @@ impl<T: Scalar> System<T> {
         points: &mut [Point],
         shortest: f64,
     ) -> Result<(), Error> {
-        // One iteration brings it back into the cache, which the other backends have used since.
+        // One iteration warms the cache again, as other backends have run since.
         self.solve(session, 1, 0.0).await?;
         for point in points {
             let stages = self.solve(session, point.iterations, shortest).await?.seconds;

@@ -41,7 +41,7 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
             let iterations = run.frames[frame].iterations.clamp(1, most);
             Sample { implementation: code, frame, iterations, nanoseconds: BTreeMap::new() }
         };
-        // It starts on a system alone, so that the warm-up measures only the backend's memory.
+        // Open on the pressure system alone, so that the warm-up counts only the backend's memory.
         let open =
             |last: &Snapshot<T>| platform.open(last.state.pressure().clone(), &case.backend, &cpu);
         Ok(Self {
@@ -57,7 +57,7 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
         })
     }
 
-    /// Sets the backend up and solves once, for its memory, and then runs a frame for the caches.
+    /// Sets the backend up and solves once to measure memory, then runs a frame to warm the caches.
     pub async fn warm_up(&mut self, guard: Guard<'_>, place: usize) {
         let Some(last) = self.snapshots.last() else { return };
         let work = async |_| {

@@ -26,12 +26,12 @@ pub const CLAIMS: [(&str, &str); 8] = [
 pub struct Claim {
     /// One of the [`CLAIMS`].
     pub id: String,
-    /// What the figure is.
+    /// The quantity that was measured.
     pub measure: String,
     /// What it is compared with.
     pub baseline: String,
-    /// The baseline has a handicap that the paper's method does not: it starts from zero where
-    /// the method starts warm, or it is damped.
+    /// The baseline is at a disadvantage: it starts from zero while the paper's method reuses the
+    /// last pressure, or it is damped.
     pub weak_baseline: bool,
     /// The relative residual that the solves ran to.
     pub tolerance: f64,
@@ -45,13 +45,13 @@ pub struct Claim {
     /// Other programs disturbed some of the timings behind it.
     #[serde(default)]
     pub disturbed: bool,
-    /// Of `paper`, `measured` and `interval`: `×`, `%` or `fps`.
+    /// The unit of `paper`, `measured` and `interval`: `×`, `%` or `fps`.
     pub unit: String,
-    /// The paper's figure, or the rule's line where the paper gives none.
+    /// The paper's value, or the rule's threshold where the paper gives none.
     pub paper: f64,
     /// `None` if the runs give no figure.
     pub measured: Option<f64>,
-    /// 95% confidence.
+    /// The 95% confidence interval of `measured`.
     pub interval: Option<[f64; 2]>,
     /// By the [`RULES`](super::RULES).
     pub verdict: Verdict,
@@ -70,8 +70,8 @@ struct RunsAtTolerance<'a> {
     claims: Vec<Claim>,
 }
 
-/// Every claim against every baseline, at each of the [`TOLERANCES`] that was run. The claim on rendering needs
-/// no solve, and is listed at the headline tolerance alone.
+/// Every claim against every baseline, at each of the [`TOLERANCES`] that was run. The claim on
+/// rendering needs no solve, and is listed at the headline tolerance alone.
 pub fn judge(records: Records) -> Vec<Claim> {
     let curves = records.curves(experiment::EARLY);
     let at = |tolerance: f64| {
@@ -95,7 +95,7 @@ pub fn judge(records: Records) -> Vec<Claim> {
     claims
 }
 
-/// Whether a record is among those that a claim's times were taken with.
+/// Whether a claim's timings depend on this record.
 fn rests_on(claim: &Claim, record: &Record) -> bool {
     match (&*record.experiment, &*claim.id) {
         (name, rendering::ID) => name == experiment::RENDERING,

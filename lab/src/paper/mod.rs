@@ -13,12 +13,12 @@ pub use verdict::{RULES, Verdict};
 pub const METHOD: &str = "gauss-seidel+advected";
 /// The relative residuals at which each claim is judged.
 pub const TOLERANCES: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
-/// The one that the summary shows.
+/// The tolerance that the summary shows.
 pub const HEADLINE: f64 = 1e-2;
 /// "Stopped early" means after the time of this many Gauss-Seidel sweeps.
 pub const EARLY_SWEEPS: usize = 16;
 
-/// The names of its experiments.
+/// The names of the paper's experiments.
 pub mod experiment {
     pub const CLAIMS: &str = "claims";
     pub const EARLY: &str = "stopped-early";

@@ -8,7 +8,7 @@ use crate::statistics::{Estimate, median};
 
 pub(super) const ID: &str = "slices-cheaper";
 
-/// Judges it on the setting that has the most seeds.
+/// Judges the claim on the grid and screen size that have the most seeds.
 pub(super) fn judge(records: Records) -> Claim {
     let draws = records.draws(experiment::RENDERING);
     let by = |technique: Technique| {

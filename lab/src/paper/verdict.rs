@@ -36,7 +36,7 @@ pub enum Verdict {
     Exceeded,
     /// The whole interval is worse than claimed.
     Fails,
-    /// The interval straddles a line, or there is none.
+    /// The interval contains a threshold, or there is no interval.
     Inconclusive,
 }
 
@@ -54,9 +54,9 @@ impl Verdict {
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Rule {
-    /// About this much of something good.
+    /// Within 25% of this value, where higher is better.
     About(f64),
-    /// About this much of something bad.
+    /// Within 25% of this value, where lower is better.
     CostsAbout(f64),
     AtLeast(f64),
 }

@@ -9,21 +9,21 @@ use crate::record::{Case, Code};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Timing {
-    /// The implementations to time. None times nothing.
+    /// The implementations to time. If it is empty, nothing is timed.
     pub implementations: Vec<Code>,
     /// The frames to time, spread evenly over the run. Large grids get fewer, to save memory.
     pub frames: usize,
     /// The fewest repetitions, after a warm-up.
     pub rounds: usize,
-    /// More rounds follow until every rival's [`noise`](crate::statistics::noise) is this low.
+    /// More rounds follow until every case's [`noise`](crate::statistics::noise) is this low.
     pub tightness: f64,
-    /// Or until the rivals have been timed for this long. It also ends an unpaced real-time loop,
+    /// No extra round starts after this many seconds. It also ends an unpaced real-time loop,
     /// unless it is zero.
     pub seconds: f64,
     /// The most cells × iterations to time in one frame. The rest is scaled up from those.
     pub work: Option<usize>,
-    /// The longest that a finished case waits for its rivals, in seconds, to be timed in turn with
-    /// them and then recorded. It bounds what an interruption loses.
+    /// The most seconds that a case waits after its untimed pass, to be timed together with others
+    /// and then recorded. It bounds what an interruption loses.
     pub checkpoint: f64,
     /// A case that takes longer than this many seconds fails.
     pub timeout: Option<f64>,
@@ -31,7 +31,7 @@ pub struct Timing {
     pub rate: Option<f64>,
     /// For a coarse clock: work is repeated until it has taken this many seconds.
     pub shortest: f64,
-    /// The cases have been shrunk, only to see that they run.
+    /// The cases have been shrunk to a smoke test.
     pub trial: bool,
 }
 
@@ -96,7 +96,7 @@ pub struct Batch {
     pub kind: Kind,
     /// How to time it.
     pub timing: Timing,
-    /// Each with its place in the plan. Never empty.
+    /// The cases, each with its index in the plan. Never empty.
     pub(crate) cases: Vec<(usize, Case)>,
 }
 
@@ -110,7 +110,7 @@ impl Batch {
     ) -> Vec<Self> {
         let mut sets: IndexMap<_, Vec<(usize, Case)>> = IndexMap::new();
         for (place, c) in cases.into_iter().enumerate() {
-            // Cases that each run a flow of their own may differ in its schemes, and take turns.
+            // Cases that each run their own flow share a batch even if their schemes differ.
             let has_own_flow = matches!(kind, Kind::Run | Kind::Live | Kind::Still);
             let scheme = |name: &Option<String>| {
                 name.clone().map(|name| if has_own_flow { String::new() } else { name })
@@ -146,17 +146,17 @@ impl Batch {
         self.cases.iter().map(|entry| &entry.1)
     }
 
-    /// Their places in the plan.
+    /// The indices of its cases in the plan.
     pub fn places(&self) -> impl Iterator<Item = usize> {
         self.cases.iter().map(|entry| entry.0)
     }
 
-    /// The first case, for what they share.
+    /// The first case, from which to read the settings that all share.
     pub fn first(&self) -> &Case {
         &self.cases[0].1
     }
 
-    /// Whether it times a core, and so is measured once on each kind.
+    /// Whether it times CPU work, and so is measured once on each kind of core.
     pub fn times_a_core(&self) -> bool {
         match self.kind {
             Kind::Run => !self.timing.implementations.is_empty(),
@@ -164,7 +164,7 @@ impl Batch {
         }
     }
 
-    /// The records that each case gives, where there are so many kinds of core.
+    /// How many records each case gives, on a machine with `cores` kinds of core.
     pub fn records_each(&self, cores: usize) -> usize {
         let codes = if self.kind == Kind::Curve { self.timing.implementations.len() } else { 1 };
         codes * if self.times_a_core() { cores } else { 1 }

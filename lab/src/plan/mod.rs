@@ -28,7 +28,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Refuses a picture, obstacles and the like, if no case has a flow to lay them over.
+    /// Refuses scene options, such as a picture or obstacles, if no case has a flow to use them.
     pub fn check_options(&self) -> Result<(), Error> {
         let is_flow = |batch: &Batch| {
             matches!(self.library.source(&batch.first().scene), Ok(SceneSource::Flow(..)))
@@ -50,8 +50,8 @@ impl Plan {
         }
     }
 
-    /// Gives each case its place, counting from `first`. The seeds then take turns, so that a
-    /// change in the machine's speed widens the intervals over them, and biases no setting.
+    /// Numbers the cases from `first`, and sorts each experiment's batches by seed. A drift in the
+    /// machine's speed then widens the intervals over seeds, and biases no setting.
     pub fn new(library: SceneLibrary, mut batches: Vec<Batch>, first: usize) -> Self {
         let places = batches.iter_mut().flat_map(|batch| &mut batch.cases);
         places.zip(first..).for_each(|(entry, place)| entry.0 = place);
@@ -96,8 +96,8 @@ impl Plan {
         Self { library: self.library.clone(), batches, ..*self }
     }
 
-    /// The batches whose times are compared or averaged with each other: every seed of a scene on
-    /// one grid, in one precision. They must be measured on one machine.
+    /// Groups the batches whose times are compared or averaged with each other: every seed of a
+    /// scene on one grid, in one precision. A group must be measured on one machine.
     pub fn comparison_groups(&self) -> Vec<Vec<&Batch>> {
         let mut comparison_groups: IndexMap<_, Vec<&Batch>> = IndexMap::new();
         for batch in &self.batches {
@@ -108,8 +108,8 @@ impl Plan {
         comparison_groups.into_values().collect()
     }
 
-    /// Part `index` of `count`, from 0. Whole [`comparison_groups`](Self::comparison_groups) are dealt out, the
-    /// largest first, each to the part that has the least work so far.
+    /// Part `index` of `count`, from 0. Whole [`comparison_groups`](Self::comparison_groups) are
+    /// assigned, the largest first, each to the part that has the least work so far.
     pub fn shard(&self, index: usize, count: usize) -> Self {
         let work = |group: &[&Batch]| -> u128 {
             let cases = group.iter().flat_map(|batch| batch.cases());

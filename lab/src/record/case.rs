@@ -19,11 +19,11 @@ pub struct Case {
     pub backend: String,
     /// Who drives the simulation.
     pub protocol: Protocol,
-    /// Of the simulation and the solver.
+    /// The scalar type of the simulation and the solver.
     pub precision: Precision,
-    /// The most that a kernel may use.
+    /// The most threads that a kernel may use.
     pub threads: usize,
-    /// Frames at the start that are solved exactly, shown to the guess, and not measured.
+    /// Frames at the start that are solved exactly, added to the guess's history, and not measured.
     pub lead_in: usize,
     /// Frames measured after those.
     pub frames: usize,
@@ -37,7 +37,7 @@ pub struct Case {
     /// The pixels that a render pass fills.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screen: Option<[usize; 2]>,
-    /// The scheme that carries a gas, in place of the scene's own.
+    /// The advection scheme of a gas, in place of the scene's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub advection: Option<String>,
     /// The transfer of a liquid, in place of the scene's own.
@@ -92,7 +92,7 @@ impl Case {
         }
     }
 
-    /// Equal for cases that differ only in their seed and their backend.
+    /// A key that is equal for cases that differ only in their seed and their backend.
     pub fn setting(&self) -> String {
         format!("{:?}", Self { seed: 0, backend: String::new(), ..self.clone() })
     }
@@ -112,9 +112,9 @@ impl Case {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
-    /// The backend does, so what it leaves unsolved comes back in the next frame.
+    /// The backend under test, so the divergence that it leaves carries into the next frame.
     ClosedLoop,
-    /// An exact solver does. The backend solves copies of its systems, and the guess sees exact
+    /// An exact solver. The backend solves copies of its systems, and the guess sees exact
     /// pressures.
     Replay,
 }

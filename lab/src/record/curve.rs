@@ -1,4 +1,4 @@
-//! A backend on one system, stopped after ever more iterations.
+//! Convergence curves: a backend on one system, stopped after more and more iterations.
 
 use serde::{Deserialize, Serialize};
 

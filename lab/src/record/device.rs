@@ -9,7 +9,7 @@ pub struct Core {
     pub name: String,
     /// Such as `Cortex-A55`, where it is known.
     pub model: Option<String>,
-    /// The kernel's numbers for them.
+    /// The operating system's numbers for these cores.
     pub cpus: Vec<usize>,
     /// Their highest frequency.
     pub max_khz: Option<u64>,
@@ -34,7 +34,7 @@ pub struct Conditions {
     pub readings: [Reading; 2],
     /// The time of a fixed workload after the work, over its time on the cool core.
     pub slowdown: f32,
-    /// It stayed more than 10% slower, however long the core was left to cool.
+    /// The core stayed more than 10% slower, even after the wait for it to cool.
     pub throttled: bool,
     /// How many times the work was timed. The last one counts.
     pub attempts: usize,
@@ -43,12 +43,12 @@ pub struct Conditions {
 /// How much of the processor some timed work had, beside other programs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Load {
-    /// By the wall clock, for the case and the rivals that it took turns with.
+    /// The wall time of the case, together with the cases that it was interleaved with.
     pub seconds: f32,
-    /// Those in which the timing thread ran, where the system tells.
+    /// The CPU time of the timing thread, where the system reports it.
     pub cpu_seconds: Option<f32>,
     /// How many times the work was timed. The last one counts.
     pub attempts: usize,
-    /// Other programs kept it from running even then.
+    /// Other programs disturbed even the last attempt.
     pub disturbed: bool,
 }

@@ -8,9 +8,9 @@ use super::{Case, Status};
 /// A way to draw layers of smoke.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Technique {
-    /// The paper's: a texture for each layer, blended from the back to the front.
+    /// The paper's technique: a texture for each layer, blended from the back to the front.
     Slices,
-    /// The one that it rejects: a shader that steps along each pixel's ray.
+    /// The technique that the paper rejects: a shader that steps along each pixel's ray.
     RayMarch,
 }
 
@@ -34,7 +34,7 @@ impl Technique {
 pub struct Draw {
     /// What ran. The grid's depth is the number of layers.
     pub case: Case,
-    /// It fails where there is no OpenGL ES, and says why.
+    /// How it ended. Without OpenGL ES it fails, and gives the reason.
     pub status: Status,
     /// What drew it.
     pub graphics: Option<Graphics>,
@@ -47,7 +47,7 @@ pub struct Draw {
 /// An implementation of OpenGL ES or WebGL.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Graphics {
-    /// As it names itself.
+    /// The renderer's name, as the driver reports it.
     pub renderer: String,
     /// It draws on the CPU, so its timings say nothing of a GPU.
     pub software: bool,

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Case, Reading, Stage, Status};
 
-/// Frames one after another, as an app runs them, each timed once. Unlike a [`Run`](super::Run),
-/// it keeps whatever the system did to them, so it has a real 99th percentile.
+/// Frames one after another, as an app runs them, each timed once. Unlike a [`Run`](super::Run), it
+/// includes delays from the operating system, so its 99th percentile is realistic.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Live {
     /// What ran. There may be fewer frames than it asks for, if time ran out.
@@ -22,7 +22,7 @@ pub struct Live {
     pub divergence: Vec<f32>,
     /// The frames a second that it was paced at, if it was.
     pub rate: Option<f64>,
-    /// For each paced frame, the tick of the display at which it began.
+    /// For each paced frame, the display refresh (tick) at which it began.
     pub ticks: Vec<usize>,
     /// The paced frames that ended after the next tick.
     pub missed: Vec<usize>,

@@ -50,7 +50,7 @@ impl Measurement {
         }
     }
 
-    /// Empties a still or a pressure.
+    /// Removes the picture of a [`Still`], or the values of a [`Pressure`].
     pub fn remove_picture(&mut self) {
         match self {
             Self::Still(still) => still.picture = None,
@@ -74,7 +74,7 @@ pub struct Lost {
 pub struct Pressure {
     /// What ran. With no cap, the pressure is exact.
     pub case: Case,
-    /// In C order, from the bottom row, with mean zero. Empty if it is kept apart.
+    /// In C order, from the bottom row, with mean zero. Empty if it is stored separately.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<f32>,
 }
@@ -84,7 +84,7 @@ pub struct Pressure {
 pub struct Still {
     /// What ran, and for how many frames.
     pub case: Case,
-    /// The density, unless it is kept apart.
+    /// The density, unless it is stored separately.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub picture: Option<Picture>,
 }

@@ -41,12 +41,12 @@ pub struct Record {
     pub schema: u32,
     /// The experiment that it is part of.
     pub experiment: String,
-    /// The place of its case in the plan. Cases run in a random order, and reports restore this one.
+    /// The index of its case in the plan. Cases run in a random order, and reports sort by this.
     pub place: usize,
-    /// That plan, unless a probe or a page wrote the record by itself.
+    /// The plan that it belongs to, unless a probe or a page wrote the record by itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<PlanId>,
-    /// It only tried out an experiment, at a small size.
+    /// The record is from a trial: a smoke test of the experiment, at a small size.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub trial: bool,
     /// The user's own method and guess, if its backend has any.
@@ -63,7 +63,7 @@ pub struct Record {
     /// Whether other programs disturbed the timing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub load: Option<Load>,
-    /// What the user brought to the scene.
+    /// The user's scene options, from `SceneLibrary::describe`.
     pub props: serde_json::Value,
     /// What to draw, if the experiment is the user's own.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,13 +159,13 @@ impl Record {
         self.load.is_some_and(|load| load.disturbed)
     }
 
-    /// Whether it is a field from which the user's picture or mask could be seen.
+    /// Whether it holds a field that would reveal the user's picture or mask.
     pub fn shows_users_picture(&self) -> bool {
         matches!(self.measurement, Measurement::Still(_) | Measurement::Pressure(_))
             && ["picture", "mask"].iter().any(|key| !self.props[key].is_null())
     }
 
-    /// One line, with its end.
+    /// The record as one line of JSON, with its newline.
     pub fn line(&self) -> String {
         serde_json::to_string(self).expect("a record is plain data") + "\n"
     }

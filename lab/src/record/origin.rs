@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 /// A method or a guess that the user supplied when the run began.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
-    /// As the backend names it.
+    /// Its name within a backend's name.
     pub name: String,
     /// What runs it.
     pub kind: OriginKind,
-    /// Of its code. It changes when that is edited.
+    /// A hash of its code, which changes when that is edited.
     pub fingerprint: String,
-    /// What an outside solver says of itself, once it has started.
+    /// How an external solver describes itself, once it has started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub greeting: Option<String>,
     /// Why the times that it reports are in doubt.

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Outline {
-    /// Of the report.
+    /// The title of the report.
     pub title: String,
-    /// With none, the report chooses its own.
+    /// The figures to draw. With none, the report chooses its own.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub figures: Vec<Plot>,
-    /// The seconds that a search was to fit a solve in.
+    /// The time budget for one solve that `tune` was given, in seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<f64>,
 }
@@ -21,9 +21,9 @@ pub struct Outline {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Plot {
-    /// Of its files.
+    /// The base name of its files.
     pub name: String,
-    /// Above its caption.
+    /// The title above its caption.
     pub title: String,
     /// An axis that has numbers, or one of [`Plot::MEASURES`].
     pub x: String,
@@ -45,15 +45,15 @@ impl Plot {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Look {
-    /// On the page.
+    /// The width on the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub width_mm: Option<f64>,
     /// In points, at that width.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub font_size: Option<f64>,
-    /// Of the x and the y axis.
+    /// The labels of the x and the y axis.
     pub axis_labels: [Option<String>; 2],
-    /// Of the x and the y axis.
+    /// The ranges of the x and the y axis.
     pub limits: [Option<[f64; 2]>; 2],
     /// Whether the x and the y axis are logarithmic.
     pub logarithmic: [Option<bool>; 2],

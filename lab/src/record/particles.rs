@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::{Case, Status};
 use crate::statistics::least_seconds;
 
-/// Passes over a cloud of particles.
+/// The times of particle-grid transfers on a cloud of particles.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pass {
     /// What ran.
     pub case: Case,
     /// Each repetition of a pass to the grid, with its sorting, in nanoseconds.
     pub to_grid: Vec<u64>,
-    /// The same for a pass to the grid and back.
+    /// Each repetition of a transfer to the grid and back, in nanoseconds.
     pub round_trip: Vec<u64>,
     /// The change in momentum over all of them, as a share of Σ m |v|.
     pub error: f32,
@@ -36,20 +36,20 @@ pub struct Motion {
     pub case: Case,
     /// How it ended.
     pub status: Status,
-    /// The start, and the end of each frame.
+    /// The totals at the start, and at the end of each frame.
     pub moments: Vec<Moment>,
 }
 
 /// Sums over the particles at one time, in SI units.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Moment {
-    /// From the start.
+    /// The time since the start.
     pub seconds: f64,
     /// Σ m v.
     pub momentum: [f64; 3],
     /// About the middle of the box, with the affine part.
     pub angular_momentum: [f64; 3],
-    /// With the affine part.
+    /// The kinetic energy, with the affine part.
     pub kinetic_energy: f64,
     /// Stored in the deformation.
     pub elastic_energy: f64,

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-/// It lets a report keep plans apart, and notice what is missing from one.
+/// Identifies a plan, so that a report can keep plans apart and notice missing cases.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PlanId {
-    /// Of the whole plan and the user's methods. All its shards share it.
+    /// A hash of the whole plan and the user's methods. All its shards share it.
     pub fingerprint: String,
-    /// How many cases the plan has, or this shard of it. A search does not know.
+    /// How many cases the plan has, or this shard of it. `None` for a `tune` search.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cases: Option<usize>,
     /// The part that this run measured.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The build and the machine.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Provenance {
-    /// Of eddylab.
+    /// The version of eddylab.
     pub version: String,
     /// The commit that was checked out. Empty outside a checkout.
     pub commit: String,
@@ -48,7 +48,7 @@ impl Provenance {
         Self { machine: crate::salt::hash(&host.unwrap_or_default()), ..Self::unnamed() }
     }
 
-    /// The same with no [`machine`](Self::machine).
+    /// Like [`here`](Self::here), with an empty [`machine`](Self::machine).
     pub fn unnamed() -> Self {
         let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let field = |key: &str| {

@@ -14,14 +14,14 @@ pub struct Run {
     pub case: Case,
     /// How it ended.
     pub status: Status,
-    /// The method that did the work, if the backend's handed it on.
+    /// The method that did the work, if the backend delegated to another.
     pub delegate: Option<String>,
     /// The measured frames, up to any that failed. They ran on the tuned code.
     pub frames: Vec<Frame>,
-    /// Some of those frames again, against the clock.
+    /// Timed repetitions of some of those frames.
     pub samples: Vec<Sample>,
     /// The most bytes that the backend held at once, with its set-up and its guess's history, on
-    /// each code that was timed.
+    /// each implementation that was timed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub peak_bytes: Vec<(Code, u64)>,
 }
@@ -49,7 +49,7 @@ impl Status {
     }
 }
 
-/// What one frame's solve left.
+/// The iterations and the remaining errors of one frame's solve.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     /// Iterations taken.
@@ -73,7 +73,7 @@ pub struct Frame {
 pub struct Sample {
     /// Which code ran.
     pub implementation: Code,
-    /// The place in [`Run::frames`].
+    /// The index in [`Run::frames`].
     pub frame: usize,
     /// The iterations timed: the frame's, but at least one, and within the limit on work.
     pub iterations: usize,

@@ -1,8 +1,9 @@
 //! The search for the most accurate solver whose 99th-percentile solve fits a budget.
 //!
-//! Every candidate drives its own simulation. The search is by coordinates: the cost of each
-//! method, then its relaxation factor, then its guess, then the cap. The best is then confirmed on
-//! longer runs from seeds that the search never saw, beside the paper's method at the same budget.
+//! Every candidate drives its own simulation. The search takes one parameter at a time: the cost of
+//! each method, then its relaxation factor, then its guess, then the cap. The best is then
+//! confirmed on longer runs from seeds that the search never saw, beside the paper's method at the
+//! same budget.
 
 mod score;
 
@@ -13,17 +14,17 @@ pub use score::Score;
 use crate::paper::METHOD;
 use crate::record::{Case, Live};
 
-/// The name under which the search files its records.
+/// The experiment name of the search's records.
 pub const SEARCH: &str = "tune-search";
-/// The same for the confirmation.
+/// The experiment name of the confirmation's records.
 pub const CONFIRMATION: &str = "tune-confirmation";
 
 const OMEGAS: [f64; 7] = [0.8, 1.3, 1.6, 1.8, 1.9, 1.95, 1.98];
-/// The leaders whose caps are refined.
+/// How many of the most accurate candidates have their caps refined, besides each method's best.
 const FINALISTS: usize = 4;
 /// How often a confirmation that fails is tried again with a lower cap or the next candidate.
 const ATTEMPTS: usize = 6;
-/// The most that one overrun may say of how far any 99th percentile lies above its median.
+/// The largest ratio of 99th percentile to median that one overrun may imply for other candidates.
 const LONGEST_TAIL: f64 = 1.5;
 const UNSEEN_SEEDS: u64 = 3;
 /// The most times that the cap of the paper's method is raised.
@@ -84,7 +85,7 @@ impl Tuning {
             self.guesses.iter().find(|guess| *guess == "previous").unwrap_or(&self.guesses[0]);
         let refit = |score: &Score| (score.backend.clone(), score.cap_for(score.median, budget));
 
-        // What an iteration costs. One alone overstates it, so the estimate is made twice.
+        // Estimate the cost of an iteration. A single iteration overstates it, so this runs twice.
         let names =
             self.methods.iter().map(|method| with(&method.0, usual)).chain([METHOD.to_owned()]);
         let costs =
@@ -163,9 +164,9 @@ impl Tuning {
         self.confirm(measure, paper.into_iter().collect()).await
     }
 
-    /// Raises a cap until it fills the budget. A short trial charges the fixed cost of loading to its
-    /// few iterations, so each estimate falls short. The rivals' are made again at each step of their
-    /// search, and the paper's method must have no less.
+    /// Raises a cap until the solve fills the budget. A short trial spreads the fixed cost of
+    /// loading over few iterations, so each estimate is too low. Other methods' caps are estimated
+    /// again at each step of the search, and this gives the paper's method the same treatment.
     async fn filled(&self, measure: &mut impl Measure, mut score: Score) -> Result<Score, Error> {
         for _ in 0..REFITS {
             let cap = score.cap_for(score.median, self.budget);
@@ -182,8 +183,8 @@ impl Tuning {
         Ok(score)
     }
 
-    /// Tries the most accurate on unseen seeds until one fits. One that overruns goes back among
-    /// the rest, at a lower cap.
+    /// Tries the most accurate candidates on unseen seeds until one fits. One that overruns becomes
+    /// a candidate again, at a lower cap.
     async fn confirm(
         &self,
         measure: &mut impl Measure,
@@ -207,7 +208,7 @@ impl Tuning {
                 break;
             }
             let cap = confirmed.cap_for(confirmed.slowest, self.budget).min(chosen.cap - 1);
-            // The others are likely to have as long a tail, unless this one's was a freak.
+            // The others are likely to have as long a tail, unless this one's was an outlier.
             let tail = (confirmed.slowest / confirmed.median).clamp(1.0, LONGEST_TAIL);
             let is_open = |score: &Score| score.backend != chosen.backend || score.cap < cap;
             scores.retain(|score| {

@@ -1,4 +1,4 @@
-//! What one configuration costs and leaves, and the cap that would fill a budget.
+//! The time and the remaining divergence of one configuration, and the cap that fills a budget.
 
 use crate::record::{Live, Records, Stage, Status};
 use crate::statistics::{mean, median, quantile};
@@ -28,7 +28,7 @@ pub struct Score {
 }
 
 impl Score {
-    /// Of some runs of one configuration. There is at least one.
+    /// Scores one or more runs of one configuration.
     pub fn of(lives: &[&Live]) -> Self {
         let seconds = |is_counted: fn(&Stage) -> bool| {
             lives.iter().flat_map(move |live| live.seconds(is_counted))

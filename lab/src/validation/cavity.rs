@@ -25,7 +25,7 @@ const GHIA: [[f64; 3]; 15] = [
     [0.9688, 0.78871, 0.57492],
     [0.9766, 0.84123, 0.65928],
 ];
-/// The Reynolds number of each of its columns, with the tolerance and the side of a quick run.
+/// The Reynolds number of each column of [`GHIA`], with the tolerance and the side of a quick run.
 const PUBLISHED: [(f64, f64, usize); 2] = [(100.0, 0.01, 48), (1000.0, 0.03, 80)];
 
 const ADVECTION: &str = "maccormack:order=2";

@@ -1,4 +1,4 @@
-//! The volume of a violent liquid.
+//! Conservation of volume in a dam break.
 
 use eddylab_solvers::Error;
 use eddylab_solvers::flow::Flow;
@@ -35,7 +35,7 @@ fn volume(flow: &Flow<f64>) -> f64 {
 }
 
 pub(super) fn run(study: &Study) -> Result<Finding, Error> {
-    // A coarser grid cannot hold the splash, so a quick run ends soon after that instead.
+    // A coarser grid cannot resolve the splash, so a quick run is shorter instead of coarser.
     let (side, seconds) = (study.side(128, 128), if study.is_quick { 1.5 } else { 10.0 });
     let shape = Shape::new(&[side, 5 * side / 8])?;
     let method = format!(

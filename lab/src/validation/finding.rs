@@ -1,4 +1,4 @@
-//! What a case finds.
+//! The results of a validation case.
 
 use eddylab_simulation::scene::Picture;
 
@@ -19,21 +19,21 @@ pub struct Finding {
     pub profiles: Vec<(f64, [Vec<f64>; 2])>,
 }
 
-/// What a figure must be.
+/// The limit that a measured value must meet.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Bound {
     AtMost(f64),
     AtLeast(f64),
 }
 
-/// One figure.
+/// One measured value, with its bound.
 #[derive(Debug, Clone)]
 pub struct Check {
     /// What it is.
     pub what: String,
     /// Its value.
     pub measured: f64,
-    /// One with none is only reported.
+    /// With no bound, the value is only reported.
     pub bound: Option<Bound>,
 }
 
@@ -42,7 +42,7 @@ pub struct Check {
 pub struct Chart {
     /// What it shows.
     pub title: String,
-    /// Of x and y.
+    /// The labels of the x and the y axis.
     pub labels: [&'static str; 2],
     /// Whether both axes are logarithmic.
     pub is_logarithmic: bool,
@@ -57,7 +57,7 @@ pub struct Curve {
     pub name: String,
     /// x and y.
     pub points: Vec<[f64; 2]>,
-    /// They are exact or published, not computed.
+    /// The points are exact or published values, not computed ones.
     pub is_reference: bool,
 }
 
@@ -109,7 +109,7 @@ impl Chart {
     }
 }
 
-/// The largest size of some errors, or NaN if any is.
+/// The largest absolute error, or NaN if any is NaN.
 pub(super) fn worst(errors: impl IntoIterator<Item = f64>) -> f64 {
     errors.into_iter().map(f64::abs).fold(0.0, |a, b| if b > a || b.is_nan() { b } else { a })
 }

@@ -33,14 +33,14 @@ pub struct Study<'a> {
     pub solver: String,
     /// The cells along the longest side, in place of each case's own.
     pub side: Option<usize>,
-    /// Of the cavity. With none, it runs those that have published values.
+    /// The Reynolds numbers of the cavity. With none, it runs those that have published values.
     pub reynolds: Vec<f64>,
     /// Coarser grids or shorter runs, held to the same tolerances.
     pub is_quick: bool,
 }
 
 impl<'a> Study<'a> {
-    /// The full one.
+    /// A study at full size, with the default solver.
     pub fn new(platform: Platform<'a>, cpu: Cpu) -> Self {
         let solver = "auto+previous".to_owned();
         Self { platform, cpu, solver, side: None, reynolds: Vec::new(), is_quick: false }
@@ -51,7 +51,7 @@ impl<'a> Study<'a> {
         CASES.map(|case| case.0)
     }
 
-    /// Runs one. A value out of tolerance is no error: the finding says so.
+    /// Runs one case. A value out of tolerance is not an error: the finding reports it.
     pub fn run(&self, name: &str) -> Result<Finding, Error> {
         let case = CASES.iter().find(|case| case.0 == name);
         case.ok_or_else(|| Error::unknown("case", name, Self::cases()))?.1(self)

@@ -12,7 +12,7 @@ use super::{Bound, Chart, Finding, SCHEMES, Study};
 use crate::statistics::mean;
 use eddylab_simulation::scene::Picture;
 
-/// A new extreme of this size is rounding.
+/// An overshoot or undershoot up to this size counts as rounding error.
 const ROUNDING: f64 = 1e-12;
 
 fn disc([x, y]: [f64; 2]) -> f64 {

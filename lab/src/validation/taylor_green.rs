@@ -10,7 +10,7 @@ use super::test_flow::{TestFlow, mean_error};
 use super::{Bound, Chart, Finding, SCHEMES, Study};
 
 const ADVECTION: &str = "maccormack:order=2";
-/// On the usual box of side 2π.
+/// The Reynolds number, defined on the usual box of side 2π.
 const REYNOLDS: f64 = 100.0;
 /// How long a dye is carried.
 const DURATION: f64 = 0.25;

@@ -51,7 +51,7 @@ impl TestFlow {
         test.flow.pour(&mut lattice([2 * side, 2 * (side / 2)]).map(droplet)).map(|()| test)
     }
 
-    /// That of a [`tank`](Self::tank).
+    /// The depth of the liquid in a [`tank`](Self::tank).
     pub fn depth(side: usize) -> f64 {
         (side / 2) as f64 / side as f64
     }
@@ -89,7 +89,7 @@ impl TestFlow {
             .map(move |at| [0, 1].map(|a| (at[a] as f64 + 0.5) / side))
     }
 
-    /// A velocity that is given as a function of the place.
+    /// Samples a velocity function on the faces of the grid.
     pub fn sampled(&self, velocity: impl Fn([f64; 2]) -> [f64; 2]) -> Velocity<f64> {
         let (shape, side) = (self.flow.domain().shape(), self.side());
         let mut sampled = Velocity::zero(shape);
@@ -123,7 +123,7 @@ impl TestFlow {
     }
 }
 
-/// The mean size of the differences.
+/// The mean absolute error.
 pub(super) fn mean_error(found: &[f64], exact: &[f64]) -> f64 {
     crate::statistics::mean(found.iter().zip(exact).map(|(a, b)| (a - b).abs()))
 }

@@ -1,5 +1,5 @@
-//! The executor for the machine's own processor. Its futures are ready at once, and reading its state
-//! copies nothing.
+//! The executor for the machine's own processor. Its futures are ready at once, and reading its
+//! state copies nothing.
 
 mod frame;
 mod solve;

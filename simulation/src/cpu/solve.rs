@@ -74,7 +74,7 @@ fn to_tolerance<T: Real>(
     }
 }
 
-/// No residual is computed.
+/// Iterates up to the cap, without computing a residual.
 fn to_cap<T: Real>(
     kernel: &mut Stopwatch<T>,
     problem: &mut Poisson<T>,

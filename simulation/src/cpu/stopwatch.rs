@@ -10,7 +10,7 @@ use web_time::Instant;
 pub struct Stopwatch<'a, T: Real> {
     backend: &'a mut Backend<T>,
     seconds: f64,
-    /// The part of those that `start` and `finish` took.
+    /// The part of the time that `start` and `finish` took.
     loading: f64,
     /// When the last lap ended, if laps are read from the wall clock instead.
     last_lap: Option<Instant>,
@@ -24,7 +24,7 @@ impl<'a, T: Real> Stopwatch<'a, T> {
         Self { backend, seconds: 0.0, loading: 0.0, last_lap: None, is_self_timed: false }
     }
 
-    /// One whose laps are all the time that passes.
+    /// A stopwatch whose laps are wall time, including the time between the backend's calls.
     pub(super) fn wall(backend: &'a mut Backend<T>) -> Self {
         Self {
             backend,

@@ -1,8 +1,8 @@
 //! The interface between whatever asks for frames and the device that runs them.
 //!
-//! Callers ask for whole frames, because reading one residual back from a GPU costs more than a small
-//! solve. Calls that wait for the device are futures, because a browser may not block. Native callers
-//! wrap them in [`block_on`](crate::block_on).
+//! Callers ask for whole frames, because reading one residual back from a GPU costs more than a
+//! small solve. Calls that wait for the device are futures, because a browser may not block. Native
+//! callers wrap them in [`block_on`](crate::block_on).
 
 mod stage;
 mod state;
@@ -43,11 +43,12 @@ pub struct Setup<'a> {
     pub registry: &'a Registry,
     /// A method with its guess, or the transfer of a solid.
     pub backend: &'a str,
-    /// The code and the threads for whatever runs on the host.
+    /// The implementation and the threads for whatever runs on the host.
     pub cpu: &'a Cpu,
 }
 
-/// A device that runs frames. There is one method for each precision, so that it can be a trait object.
+/// A device that runs frames. There is one method for each precision, so that it can be a trait
+/// object.
 pub trait Executor: Sync {
     fn describe(&self) -> Device;
     fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32>;
@@ -56,8 +57,9 @@ pub trait Executor: Sync {
 
 /// One simulation on a device, with its backend.
 ///
-/// The state and the guess's history are set apart, because a replay gives every backend the state of
-/// the reference run, and its own history. A solid has no guess, and ignores the calls for one.
+/// The state and the guess's history are set separately, because a replay gives every backend the
+/// state of the reference run, and its own history. A solid has no guess, and ignores the calls for
+/// one.
 pub trait Session<T: Real>: Send {
     /// Runs one frame.
     fn step<'a>(&'a mut self, inputs: &'a StepInputs) -> Pending<'a, StepStats>;

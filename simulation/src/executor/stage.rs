@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub enum Stage {
     /// Marking the cells of obstacles that moved.
     Obstacles,
-    /// Of the velocity and the density.
+    /// Advecting the velocity and the density.
     Advection,
     /// Touches and buoyancy.
     Forces,

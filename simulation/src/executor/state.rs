@@ -17,7 +17,8 @@ pub enum State<T: Real> {
     /// A pressure system alone, such as a frame of a trace.
     System {
         problem: Box<Poisson<T>>,
-        /// Its operator differs from the last frame's, so the next step includes the solver's set-up.
+        /// Its operator differs from the last frame's, so the next step includes the solver's
+        /// set-up.
         is_new: bool,
     },
     Solid2(Box<Solid<T, 2>>),

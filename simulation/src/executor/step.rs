@@ -1,4 +1,4 @@
-//! What a caller asks of one frame, and what it is told.
+//! The inputs and the statistics of one frame.
 
 use eddylab_solvers::flow::{Flow, Obstacle, Touch};
 use eddylab_solvers::poisson::Stop;
@@ -18,7 +18,7 @@ pub struct FrameInputs {
 }
 
 impl FrameInputs {
-    /// Moves a flow's obstacles and turns its gravity.
+    /// Sets a flow's obstacles and its direction of gravity.
     pub fn arrange<T: Real>(&self, flow: &mut Flow<T>) -> Result<(), Error> {
         flow.set_gravity(self.gravity).and_then(|()| flow.set_obstacles(&self.obstacles))
     }
@@ -43,11 +43,12 @@ impl Limits {
 /// How the stages of a frame are timed.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Clock {
-    /// As an app sees them. The iterations include loading, residual checks, and any transport to an
-    /// outside solver.
+    /// Wall time, as an app sees it. The iterations include loading, residual checks, and any
+    /// communication with an external solver.
     Wall,
-    /// Only the solver's own calls count, with loading apart, and a solver may report its own time.
-    /// For a coarse clock, each stage is repeated until it has taken `shortest` seconds.
+    /// Only the solver's own calls count, with loading as its own stage, and a solver may report
+    /// its own time. For a coarse clock, each stage is repeated until it has taken `shortest`
+    /// seconds.
     Kernel { shortest: f64 },
 }
 
@@ -81,7 +82,7 @@ impl StepInputs<'_> {
         }
     }
 
-    /// So many seconds of a solid.
+    /// A frame that advances a solid by `duration` seconds.
     pub fn lasting(duration: f64) -> Self {
         Self { duration, ..Self::new(Limits::default()) }
     }
@@ -95,7 +96,7 @@ pub struct StepStats {
     pub iterations: usize,
     /// Never a breakdown, which is an error.
     pub stop: Stop,
-    /// The method that did the work, if the backend handed it on.
+    /// The method that did the work, if the backend delegated to another.
     pub delegate: Option<String>,
     /// The solver ran elsewhere, and reported its own time.
     pub is_self_timed: bool,

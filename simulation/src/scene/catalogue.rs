@@ -32,7 +32,7 @@ fn written<V: FromStr<Err = Error>>(texts: &[&str]) -> Result<Vec<Parsed<V>>, Er
     texts.iter().map(|text| text.parse()).collect()
 }
 
-/// A touch that never lifts.
+/// A fixed source: a touch that never ends.
 fn source(at: [f64; 3], radius: f64, source: [f64; 3]) -> Stroke {
     Stroke { frames: usize::MAX, source, radius, ..Stroke::tap(0, at) }
 }
@@ -162,7 +162,7 @@ fn wake(rng: &mut Rng) -> Result<SceneOptions, Error> {
     })
 }
 
-/// In a box a metre long. Shown at 30 frames a second, it is four times slowed.
+/// A liquid in a box a metre long. At 30 frames a second, it plays at a quarter of real speed.
 fn liquid(bodies: &[&str]) -> Result<SceneOptions, Error> {
     Ok(SceneOptions {
         grid: Some(vec![128, 80]),

@@ -10,10 +10,10 @@ use fastrand::Rng;
 use crate::solids::{Body, lattice, unit_grid};
 use crate::syntax::Parsed;
 
-/// How far a shaken particle may lie from its place, as a share of their spacing.
+/// The largest jitter of a particle, as a fraction of the particle spacing.
 const SHAKE: f64 = 0.1;
 
-/// Two along each axis of a cell, wherever the box and any body meet.
+/// Seeds particles, two along each axis of a cell, inside both the box and any body.
 pub(super) fn droplets(
     bodies: &[Parsed<Body>],
     shape: Shape,

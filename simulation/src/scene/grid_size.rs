@@ -10,7 +10,7 @@ use eddylab_solvers::grid::Shape;
 pub enum GridSize {
     /// A square, or a cube for a 3D scene.
     Side(usize),
-    /// This very grid.
+    /// Exactly this grid.
     Exact(Shape),
 }
 
@@ -24,7 +24,7 @@ impl FromStr for GridSize {
 }
 
 impl GridSize {
-    /// The grid for a scene whose own has so many dimensions.
+    /// The grid for a scene that has this many dimensions.
     pub fn shape(self, dimensions: usize) -> Result<Shape, Error> {
         match self {
             Self::Side(side) => Shape::new(&vec![side; dimensions]),

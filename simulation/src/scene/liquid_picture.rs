@@ -15,8 +15,8 @@ fn mix(a: [f32; 3], b: [f32; 3], share: f32) -> [f32; 3] {
     [0, 1, 2].map(|n| a[n] + share.clamp(0.0, 1.0) * (b[n] - a[n]))
 }
 
-/// The colours of `scale` pixels a cell along each axis, in rows from the bottom, unless the flow is
-/// no 2D liquid. Quick liquid is lighter, and spray shows as its particles.
+/// Paints `scale` pixels a cell along each axis, in rows from the bottom. `None` unless the flow is
+/// a 2D liquid. Fast liquid is lighter, and spray shows as its particles.
 pub fn paint_liquid<T: Real>(flow: &Flow<T>, scale: usize) -> Option<Vec<[f32; 3]>> {
     let (domain, shape) = (flow.domain(), flow.domain().shape());
     let (fill, [nx, ny, _]) =

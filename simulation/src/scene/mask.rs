@@ -18,8 +18,8 @@ impl Picture {
     }
 }
 
-/// Which cells of a 2D grid are solid, for a mask of `[width, height]` pixels that is stretched over
-/// it. `is_solid` takes a column, and a row from the top.
+/// Which cells of a 2D grid are solid, for a mask of `[width, height]` pixels that is stretched
+/// over it. `is_solid` takes a column, and a row from the top.
 pub fn solid_cells(
     shape: Shape,
     size: [usize; 2],
@@ -29,9 +29,10 @@ pub fn solid_cells(
     Picture::paint(size, shade).solid_cells(shape)
 }
 
-/// A line may darken no cell by half. So wherever a dark pixel lies between the middles of two open
-/// cells, or of one and the side, the cell that holds it turns solid too. Fluid moves only from the
-/// middle of a cell to that of the next, so what was sealed in the picture is sealed on the grid.
+/// Keeps lines too thin to cover half a cell: wherever a dark pixel lies between the middles of two
+/// open cells, or of one and the side, the cell that holds it turns solid too. Fluid moves only
+/// from the middle of a cell to that of the next, so what was sealed in the picture is sealed on
+/// the grid.
 fn keep_lines(
     mostly_dark: Vec<bool>,
     shape: Shape,

@@ -36,7 +36,7 @@ use crate::syntax::Parsed;
 
 /// The most cells that a scene may have. A cell takes about a kilobyte in an experiment.
 pub const MAX_CELLS: usize = 1 << 24;
-/// The same for a liquid, which may have eight particles in each.
+/// The limit for a liquid, which may have eight particles in each cell.
 const MAX_LIQUID_CELLS: usize = 1 << 22;
 
 /// A scene on one grid.
@@ -44,11 +44,11 @@ const MAX_LIQUID_CELLS: usize = 1 << 22;
 pub struct Scene {
     shape: Shape,
     settings: FlowSettings,
-    /// The first density of one plane. Empty for none.
+    /// The initial RGB density of one plane. Empty for none.
     colours: Arc<[[f64; 3]]>,
     droplets: Arc<[Droplet]>,
     strokes: Arc<[Stroke]>,
-    /// The seconds of the frames that the strokes count.
+    /// The length in seconds of the frames in which strokes are timed.
     tick: f64,
     movers: Vec<Parsed<MovingShape>>,
     mask: Option<Obstacle>,
@@ -58,7 +58,7 @@ pub struct Scene {
 /// What a case changes of a scene. `None` keeps the scene's own.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Variation<'a> {
-    /// The name of the scheme that carries a gas.
+    /// The name of the advection scheme of a gas.
     pub advection: Option<&'a str>,
     /// The name of the transfer of a liquid.
     pub transfer: Option<&'a str>,
@@ -103,7 +103,7 @@ impl Scene {
         Ok(())
     }
 
-    /// One of the [`SCENES`]. The seed moves its touches and bodies. Any seed but 0 also shakes a
+    /// One of the [`SCENES`]. The seed moves its touches and bodies. Any seed but 0 also jitters a
     /// liquid's particles and crops the picture at random, and an odd one mirrors the picture.
     pub fn new(
         registry: &Registry,
@@ -184,7 +184,7 @@ impl Scene {
                     "in some open cell",
                 ));
             }
-            // Its system has air from the start, so that a solver that cannot take air is refused at once.
+            // Build the system now, so that a solver that does not support air cells fails at once.
             flow.pose(&Cpu::new());
         }
         Ok(flow)
@@ -196,8 +196,8 @@ impl Scene {
         self.rocking.map(|own| own.degrees.to_radians() * (TAU * time / own.period).sin())
     }
 
-    /// The obstacles, touches and gravity of a frame. The gravity that is given is as it would be if
-    /// the box did not rock.
+    /// The obstacles, touches and gravity of a frame. The gravity that is given is as it would be
+    /// if the box did not rock.
     pub fn inputs(&self, frame: usize, [x, y, z]: [f64; 3]) -> FrameInputs {
         let (time_step, (sin, cos)) =
             (self.settings.time_step, self.tilt(frame).unwrap_or(0.0).sin_cos());

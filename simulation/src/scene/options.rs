@@ -1,4 +1,4 @@
-//! What a user brings to a scene of smoke, fire or liquid.
+//! The user's options for a scene of smoke, fire or liquid.
 
 use eddylab_solvers::flow::{FlowSettings, Matter};
 use eddylab_solvers::grid::Side;
@@ -12,13 +12,14 @@ use crate::syntax::Parsed;
 
 const USUAL_TRANSFER: &str = "apic:spline=linear";
 
-/// What a user brings to a scene. Obstacles and moving sides add to the scene's own, and the rest replaces.
+/// The user's options for a scene. Obstacles and moving sides add to the scene's own, and the
+/// others replace them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SceneOptions {
     /// The cells along each axis, unless the experiment says otherwise.
     pub grid: Option<Vec<usize>>,
-    /// The first density. It is cropped to the grid's proportions.
+    /// The initial density. It is cropped to the grid's proportions.
     pub picture: Option<Picture>,
     /// The touch script.
     pub touches: Option<Vec<Stroke>>,
@@ -33,21 +34,21 @@ pub struct SceneOptions {
     /// The lower and the upper side along x, y and z.
     #[serde(with = "sides")]
     pub sides: Option<[[Side; 2]; 3]>,
-    /// Closed sides that slide or blow.
+    /// Closed sides with a velocity: sliding walls, or inflows.
     pub moving_sides: Vec<Parsed<MovingSide>>,
-    /// The name of a scheme, for a gas.
+    /// The name of an advection scheme, for a gas.
     pub advection: Option<String>,
     /// See [`FlowSettings::carry_pressure`].
     pub carry_pressure: Option<bool>,
-    /// ν.
+    /// The kinematic viscosity ν.
     pub viscosity: Option<f64>,
     /// ε of vorticity confinement.
     pub vorticity: Option<f64>,
-    /// β.
+    /// β, the buoyancy from heat: see [`FlowSettings`].
     pub lift: Option<f64>,
-    /// With it, the gas is fire.
+    /// The combustion settings. If they are given, the gas is fire.
     pub fire: Option<Parsed<Fire>>,
-    /// With any, the flow is a liquid that starts as these.
+    /// The bodies of liquid at the start. If there are any, the flow is a liquid.
     pub liquid: Vec<Parsed<Body>>,
     /// The name of a transfer, for a liquid.
     pub transfer: Option<String>,
@@ -58,7 +59,7 @@ pub struct SceneOptions {
 }
 
 impl SceneOptions {
-    /// These on top of some others.
+    /// Merges these options over those `below`.
     pub fn over(&self, below: &Self) -> Self {
         let (own, below) = (self.clone(), below.clone());
         Self {
@@ -89,7 +90,8 @@ impl SceneOptions {
         !self.liquid.is_empty()
     }
 
-    /// The constants of the flow, unless some do not apply to its matter.
+    /// The settings of the flow. It fails if an option for a gas is given to a liquid, or the
+    /// reverse.
     pub(super) fn settings(&self, registry: &Registry) -> Result<FlowSettings, Error> {
         let (mut own, is_liquid) = (FlowSettings::default(), self.is_liquid());
         let kinds = [

@@ -32,7 +32,7 @@ impl FromStr for Fire {
 /// A closed side with a velocity in box units a second, as in `top:vx=1` or `left:vx=0.5`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct MovingSide {
-    /// It counts x−, x+, y−, y+, z−, z+ from 0.
+    /// The index of the side, from 0, in the order x−, x+, y−, y+, z−, z+.
     pub(super) place: usize,
     pub(super) velocity: [f64; 3],
 }
@@ -51,8 +51,8 @@ impl FromStr for MovingSide {
     }
 }
 
-/// The box turns about z by degrees × sin(2π t / period), as in `degrees=15,period=1.5`. Only gravity
-/// turns: the forces of the turning itself are left out.
+/// The box turns about z by degrees × sin(2π t / period), as in `degrees=15,period=1.5`. Only
+/// gravity turns: the forces of the turning itself are left out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rocking {
     pub(super) degrees: f64,

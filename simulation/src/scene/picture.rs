@@ -40,9 +40,9 @@ impl TryFrom<Stored> for Picture {
 /// The part of a picture that a grid shows.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct View {
-    /// Of the largest part that has the grid's proportions.
+    /// The size of the crop, relative to the largest that has the grid's proportions.
     pub share: f64,
-    /// Where the part lies in the room that is left, from 0 to 1.
+    /// The position of the crop within the spare margin, from 0 to 1.
     pub offset: [f64; 2],
     pub mirrored: bool,
 }
@@ -61,7 +61,7 @@ impl Picture {
         Ok(Self { size, rgb: rgb.into() })
     }
 
-    /// The one that scenes start from when the user gives none.
+    /// The picture that scenes start from when the user gives none.
     pub fn sunset() -> Self {
         super::sunset::SUNSET.clone()
     }
@@ -133,7 +133,7 @@ impl Picture {
         self.resample(shape, first, [scale; 2], view.mirrored)
     }
 
-    /// The same for the whole picture, stretched over the plane.
+    /// Like [`crop`](Self::crop), for the whole picture stretched over the plane.
     pub(crate) fn stretch(&self, shape: Shape) -> Vec<[f64; 3]> {
         let scale = [0, 1].map(|axis| self.size[axis] as f64 / shape.size()[axis] as f64);
         self.resample(shape, [0.0; 2], scale, false)

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::box_units;
 
-/// In one step, a finger that moves is put down in at most this many places.
+/// In one step, a moving finger is sampled at no more than this many positions.
 const MOST_PLACES: f64 = 256.0;
-/// An overlap of a step and a frame that is less than this share of both is rounding.
+/// A step and a frame that overlap by less than this fraction of both do so only by rounding.
 const SLIVER: f64 = 1e-6;
 
 /// One finger, which may move in a straight line. Positions are shares of the box's width,
@@ -27,7 +27,7 @@ pub struct Stroke {
     pub radius: f64,
     /// The red, green and blue density that it adds a second.
     pub source: [f64; 3],
-    /// It drags the fluid along. The paper's touches do not.
+    /// Whether it drags the fluid along. The paper's touches do not.
     pub stirs: bool,
 }
 

@@ -23,7 +23,7 @@ enum Extent {
 }
 
 impl Form {
-    /// Reads one of the first `kinds` kinds, with the owner's own options.
+    /// Parses one of the first `kinds` of ball, block and plane. `own` has the caller's options.
     fn parse<'a>(
         text: &str,
         kinds: usize,

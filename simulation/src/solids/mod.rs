@@ -23,7 +23,7 @@ pub const SCENES: [(&str, &str); 5] = [
     ("bar", "An elastic bar vibrates along its length"),
 ];
 
-/// The seconds from one frame to the next. Shown at 30 a second, they are four times slowed.
+/// The seconds between frames. At 30 frames a second, a scene plays at a quarter of real speed.
 pub const FRAME_TIME: f64 = 1.0 / 120.0;
 
 /// A scene, on any grid.
@@ -33,9 +33,9 @@ pub struct SolidScene {
     pub bodies: Vec<Parsed<Body>>,
     /// More particles, each as x, y, z, mass, vx, vy and vz.
     pub particles: Vec<[f64; 7]>,
-    /// What they hit, apart from the walls of the box.
+    /// The colliders, apart from the walls of the box.
     pub barriers: Vec<Parsed<ColliderShape>>,
-    /// What they are made of.
+    /// The material of the particles.
     pub substance: Parsed<SolidMaterial>,
     /// Downward, in m / s².
     pub gravity: f64,
@@ -139,13 +139,14 @@ impl SolidScene {
         Ok(settings)
     }
 
-    /// At most how many particles its bodies have.
+    /// An upper bound on its number of particles.
     pub fn most_particles<const D: usize>(&self, grid: &Grid<D>) -> usize {
         let each = self.bodies.iter().map(|body| span(body, grid).1.iter().product::<usize>());
         self.particles.len() + each.sum::<usize>()
     }
 
-    /// Adds its particles and its bodies'. Snow is uneven, by the seed, so that it breaks into lumps.
+    /// Adds its particles and fills its bodies. Snow gets seeded noise, so that it breaks into
+    /// lumps.
     pub fn fill<T: Real, const D: usize>(
         &self,
         grid: &Grid<D>,

@@ -16,7 +16,7 @@ pub(crate) fn each<'a>(
     names.iter().zip(numbers).map(move |(&name, number)| (name, number, range.clone()))
 }
 
-/// Fills the slots that the options of a `kind` of thing name.
+/// Parses `name=value` options into their slots. `kind` names their owner in errors.
 pub(crate) fn fill<'a>(
     kind: &str,
     options: &str,
