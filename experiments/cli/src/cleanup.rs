@@ -1,7 +1,7 @@
-//! Work that must be done however this process ends, `kill -9` included.
+//! Cleanup that must run however this process ends, `kill -9` included.
 //!
-//! No signal handler can promise that. A shell can, which waits on a pipe that only this process
-//! writes to: the system closes the pipe when the process ends or replaces itself.
+//! A signal handler cannot promise that, so a child shell waits on a pipe that only this process
+//! writes to. The system closes the pipe when the process ends or calls `exec`.
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
@@ -21,12 +21,12 @@ impl Cleanup {
         shell.process_group(0).spawn().map(Self)
     }
 
-    /// The number of its process group.
+    /// The ID of the shell's process group.
     pub fn group(&self) -> i32 {
         self.0.id() as i32
     }
 
-    /// Ends it without running the script.
+    /// Kills the shell without running the script.
     pub fn cancel(mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
@@ -35,7 +35,7 @@ impl Cleanup {
 
 impl Drop for Cleanup {
     fn drop(&mut self) {
-        // A fork of a program that holds the commands may have the pipe open too.
+        // Closing the pipe is not enough: a fork of the host program may have it open too.
         let _ = self.0.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
         let _ = self.0.wait();
     }

@@ -19,7 +19,7 @@ pub fn main(registry: Registry, invocation: Invocation) -> u8 {
     invocation.enter(|| crate::status(&CpuExecutor, registry))
 }
 
-/// Runs a command for its host.
+/// Runs a command for a host program, and returns any failure instead of printing it.
 pub fn call(registry: Registry, invocation: Invocation) -> Result<()> {
     invocation.enter(|| crate::commands::run(&CpuExecutor, registry))
 }
@@ -31,8 +31,8 @@ pub fn scene(registry: &Registry, name: &str) -> Result<SceneSource> {
     Ok(scenes.library.source(&name)?)
 }
 
-/// Each record in some runs as JSON, with its `repeat` and the figures that a report takes from it as
-/// `digests`.
+/// Visits each record of the runs as JSON, with its `repeat` number and its `digests`, the summary
+/// values that a report uses.
 pub fn for_records(
     runs: &[PathBuf],
     invocation: Invocation,

@@ -12,11 +12,11 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::scenes::SceneFiles;
 use eddylab_formats::text;
 
-/// Who knows the methods.
+/// What the method names in an experiment are checked against.
 pub enum Methods<'a> {
     /// The reader's own registry.
     Here,
-    /// It checks their options itself.
+    /// The names that a probe reports. The probe checks their options itself.
     Probe(&'a Description),
     /// Only the figures are wanted, so any name will do.
     Unchecked,
@@ -28,7 +28,7 @@ pub struct ExperimentReader<'a> {
     pub scenes: SceneFiles<'a>,
 }
 
-/// A reader while it reads a file in some folder, or a built-in one.
+/// A reader, and the folder of the file being read. `None` for a built-in experiment.
 struct Reading<'a, 'b>(&'a mut ExperimentReader<'b>, Option<&'a Path>);
 
 impl<'a> ExperimentReader<'a> {
@@ -51,7 +51,7 @@ impl<'a> ExperimentReader<'a> {
         parsed.map_err(|cause| Failure::file(path, cause))
     }
 
-    /// Any method that a probe was built without is left out.
+    /// Reads a built-in experiment, leaving out any method that the probe was built without.
     pub fn built_in(&mut self, name: &str, effort: Effort) -> Result<Experiment> {
         let mut experiment = Experiment::built_in(name, effort, &mut Reading(self, None))?;
         experiment.blocks.retain_mut(|block| {
@@ -62,7 +62,7 @@ impl<'a> ExperimentReader<'a> {
         Ok(experiment)
     }
 
-    /// Refuses a backend that the methods do not have.
+    /// Fails if a backend's method or guess is unknown.
     pub fn check_backend(&self, name: &str) -> document::Result<()> {
         let known = match self.methods {
             Methods::Here => return self.scenes.registry.check_backend(name),

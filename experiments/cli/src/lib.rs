@@ -1,6 +1,6 @@
 //! The command line of eddylab: its commands, and runs on this machine, a phone or a cluster.
 //!
-//! [`run`] takes a registry, so a crate that adds its own method has every command for it.
+//! [`run`] takes a registry, so a crate that registers its own method can use it in every command.
 
 #[cfg(unix)]
 mod cleanup;

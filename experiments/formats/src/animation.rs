@@ -19,7 +19,7 @@ pub struct Animation {
 }
 
 impl Animation {
-    /// For frames of `[width, height]` pixels, neither beyond [`LONGEST`].
+    /// Creates a GIF for frames of `[width, height]` pixels, each at most [`LONGEST`].
     pub fn create(folder: &Folder, name: &str, size: [usize; 2]) -> Result<Self> {
         let (file, path) = (BufWriter::new(folder.create(name)?), &folder.path(name));
         let create = || -> Result<_, gif::EncodingError> {

@@ -12,7 +12,7 @@ use crate::memory;
 /// Finite values in C order.
 #[derive(Debug, Clone)]
 pub struct Array {
-    /// As NumPy gives it, so x is last.
+    /// In NumPy's order, so x is last.
     pub shape: Vec<usize>,
     pub values: Vec<f64>,
 }
@@ -67,7 +67,7 @@ impl<'a> ArrayFile<'a> {
         }
     }
 
-    /// The same, if it has the shape of the right-hand side.
+    /// Like [`read`](Self::read), but fails unless it has `shape`, that of the right-hand side.
     pub fn read_as(self, shape: &[usize]) -> Result<Array> {
         if self.shape != shape {
             let cause = format!(
@@ -100,7 +100,7 @@ impl Array {
         folder.fill(name, &mut |out| npy::write(out, shape, values))
     }
 
-    /// Says what value `n` is, and where NumPy finds it.
+    /// Value `n` and its NumPy index, for an error message.
     pub fn describe(&self, n: usize) -> String {
         let along =
             |axis: usize| n / self.shape[axis + 1..].iter().product::<usize>() % self.shape[axis];

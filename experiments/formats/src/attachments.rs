@@ -1,5 +1,5 @@
-//! Fields that show the user's picture. They are kept in files beside the records, which can then
-//! be shared without them.
+//! Pictures and fields that show the user's own image. They are stored in files beside the records,
+//! so that the records can be shared without them.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::failure::Result;
 
 const FOLDER: &str = "pictures";
 
-/// Refuses a folder in which they could replace something, unless that is allowed.
+/// Fails if an attachment could overwrite a file in `folder`, unless `--force` was given.
 pub fn check(folder: &Folder) -> Result<()> {
     folder.check_like(FOLDER, |name| {
         name.split_once('.').is_some_and(|(place, end)| {
@@ -20,7 +20,7 @@ pub fn check(folder: &Folder) -> Result<()> {
     })
 }
 
-/// Moves such a field out of its record, into `pictures/`.
+/// Moves any field that shows the user's image out of its record, into `pictures/`.
 pub fn detach(record: &mut Record, folder: &Folder) -> Result<()> {
     let name = |end: &str| format!("{FOLDER}/{}.{end}", record.place);
     record.file = match &record.measurement {
@@ -40,9 +40,9 @@ pub fn detach(record: &mut Record, folder: &Folder) -> Result<()> {
     Ok(())
 }
 
-/// Puts it back, if the file is still beside the `records`.
+/// Loads a detached field back into its record, if its file is still beside the `records`.
 pub fn attach(record: &mut Record, records: &Path) -> Result<()> {
-    // Anyone may have edited the record.
+    // The record may have been edited, so its file name must not lead out of the folder.
     let is_within = |name: &&Path| name.starts_with(FOLDER) && stays_within(name);
     let name = record.file.as_deref().map(Path::new).filter(is_within);
     let Some(path) = name.map(|name| records.with_file_name(name)).filter(|path| path.exists())

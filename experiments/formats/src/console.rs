@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::failure::{Failure, Result};
 use crate::invocation::{HISTORY, Invocation};
 
-/// Text that cannot steer a terminal. The escapes are JSON's, so JSON keeps its meaning.
+/// Escapes terminal control characters. The escapes are JSON's, so JSON keeps its meaning.
 fn harmless(text: impl Display) -> String {
     let mut shown = String::new();
     for c in text.to_string().chars() {
@@ -29,7 +29,7 @@ pub fn print(text: impl Display) {
     }
 }
 
-/// Takes note of a write to standard output, for [`check_printed`].
+/// Flushes standard output after a write, and keeps any error for [`check_printed`].
 pub fn printed(written: io::Result<()>) {
     let written = written.and_then(|()| stdout().flush());
     if let Some(cause) = written.err().filter(|cause| cause.kind() != ErrorKind::BrokenPipe) {
@@ -66,7 +66,7 @@ pub fn warn(text: impl Display) {
     }
 }
 
-/// A bar on a terminal. Elsewhere, such as in a log, it is a line every few seconds.
+/// A progress bar on a terminal. Elsewhere, such as in a log, it prints a line every few seconds.
 pub struct Progress {
     bar: ProgressBar,
     last_line: Option<Mutex<Instant>>,

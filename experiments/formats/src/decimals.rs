@@ -2,13 +2,13 @@
 
 use super::text::{self, excerpt};
 
-/// A file keeps to one mark. `1,250` could be one and a quarter or over a thousand, so it needs
-/// another number, such as `0,5`, to show that the comma is that mark.
+/// Parses the numbers of one file, which must keep to one decimal mark. `1,250` could be 1.25 or
+/// 1250, so it is accepted only if another number, such as `0,5`, shows the comma to be that mark.
 #[derive(Default)]
 pub(super) struct Decimals {
     mark: Option<char>,
     is_certain: bool,
-    /// The refusal of the first number that is waiting for that.
+    /// The error for the first ambiguous number, returned unless another number settles the mark.
     doubt: Option<String>,
 }
 
@@ -23,7 +23,7 @@ const AMBIGUOUS: &str =
     "which is ambiguous: use one decimal mark throughout, and no thousands separators";
 
 impl Decimals {
-    /// A point is trusted, except in a column that `is_count`, where `1.000` is as odd as `1,000`.
+    /// Parses a cell. A point is a decimal mark, but where `is_count`, `1.000` is ambiguous too.
     pub fn read(
         &mut self,
         line: u64,
@@ -49,7 +49,7 @@ impl Decimals {
         Ok(value)
     }
 
-    /// Call it after the last row.
+    /// Fails if a number is still ambiguous. Call it after the last row.
     pub fn finish(self) -> Result<(), String> {
         self.doubt.filter(|_| !self.is_certain).map_or(Ok(()), Err)
     }

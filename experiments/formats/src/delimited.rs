@@ -1,4 +1,4 @@
-//! Tables of named columns. `docs/formats.md` states the rules.
+//! CSV and other delimited text with named columns. `docs/formats.md` states the rules.
 
 use std::io::{Cursor, Read, Take};
 
@@ -8,11 +8,11 @@ use super::Input;
 use super::text::{self, END_MARK, excerpt, unreadable};
 
 const DELIMITERS: [u8; 5] = *b",;\t| ";
-/// The header and the first row must lie within so many bytes.
+/// The header and the first row must lie within this many bytes of the start.
 const START: u64 = 1 << 20;
-/// A row may take so many bytes.
+/// The most bytes in one row.
 const LONGEST_ROW: u64 = 8 << 20;
-/// This line follows the file, and only a quote that is left open hides it.
+/// A sentinel line appended to the file. Only an unclosed quote keeps it from being its own record.
 const END: &str = "\u{3}";
 
 pub(super) struct Table {
@@ -27,9 +27,9 @@ pub(super) struct Table {
 pub(super) struct Header {
     delimiter: u8,
     record: StringRecord,
-    /// As they are written. A column of row numbers has an empty one.
+    /// The column names as written. A column of row numbers has an empty name.
     pub names: Vec<String>,
-    /// The places of the columns that every row fills.
+    /// The indices of the columns that every row must fill.
     required: Vec<usize>,
 }
 
@@ -42,7 +42,7 @@ fn reader<R: Read>(delimiter: u8, text: R) -> Reader<R> {
     ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text)
 }
 
-/// Spaces come in runs, so between them no cell is empty.
+/// The trimmed cells of a record. If the delimiter is a space, a run of spaces counts as one.
 fn cells(record: &StringRecord, delimiter: u8) -> Vec<&str> {
     let is_padding = |c: char| c.is_whitespace() || ['"', '\'', '\u{feff}', END_MARK].contains(&c);
     let cells = record.iter().map(|cell| cell.trim_matches(is_padding));
@@ -54,8 +54,8 @@ fn is_number(cell: &str) -> bool {
 }
 
 impl Header {
-    /// If a record has a name for each of the `required` columns. Otherwise, the places in that
-    /// list of those that it lacks.
+    /// Reads a record as the header, if it names every `required` column. The error holds the
+    /// indices in `required` of the columns that it lacks.
     fn new(record: &StringRecord, delimiter: u8, required: &[&[&str]]) -> Result<Self, Vec<usize>> {
         let mut names = cells(record, delimiter);
         // NumPy puts `# ` before the header, and leaves it as it was typed, whatever the delimiter.
@@ -78,8 +78,8 @@ impl Header {
         Ok(Self { delimiter, record: record.clone(), names, required: places })
     }
 
-    /// Whether a record is empty or a comment. A label such as `#ff0000`, or an error such as
-    /// `#N/A`, has numbers beside it. A `#` before a number that is needed comments the row out.
+    /// Whether a record is empty or a comment. A `#ff0000` or `#N/A` with numbers beside it starts
+    /// a row, not a comment. A `#` before a required number comments the row out.
     fn is_skipped(&self, cells: &[&str]) -> bool {
         let Some(rest) = cells.first().and_then(|first| first.strip_prefix('#')) else {
             return cells.iter().all(|cell| cell.is_empty());
@@ -91,8 +91,8 @@ impl Header {
     }
 }
 
-/// The first line that names the columns and is followed by numbers for them, under the first
-/// delimiter for which there is one. Failing that, the likeliest, whose rows will show what is wrong.
+/// Finds the first line that names the columns and is followed by numbers for them, trying each
+/// delimiter in turn. Failing that, it returns the likeliest line, whose rows then give the error.
 fn find_header(start: &[u8], required: &[&[&str]]) -> Result<Header, String> {
     let all = Vec::from_iter(required.iter().map(|names| names[0])).join("`, `");
     let advice = if start.contains(&0) { ". If it is UTF-16, save it as UTF-8" } else { "" };
@@ -149,7 +149,7 @@ fn find_header(start: &[u8], required: &[&[&str]]) -> Result<Header, String> {
 }
 
 impl Table {
-    /// `required` has the names that each of those columns may go by.
+    /// Reads up to the header. `required` lists the accepted names of each required column.
     pub fn open(input: Input, required: &[&[&str]]) -> Result<Self, String> {
         let (mut text, mut start) = (text::decoded(input), Vec::new());
         (&mut text).take(START).read_to_end(&mut start).map_err(unreadable)?;

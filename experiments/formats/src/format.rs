@@ -1,6 +1,6 @@
-//! Numbers as people read them.
+//! Formats numbers, times and sizes for display.
 
-/// Stands for a figure that does not exist.
+/// Printed in place of a missing value.
 pub const NONE: &str = "–";
 
 /// Three significant digits, or a whole number.

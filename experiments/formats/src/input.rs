@@ -16,7 +16,7 @@ pub(crate) fn stays_within(name: &Path) -> bool {
 /// An open file, unzipped if it was gzip.
 pub(crate) struct Input {
     pub(crate) bytes: Box<dyn BufRead>,
-    /// It holds no more bytes than this.
+    /// An upper bound on the bytes that can be read, to check a header's counts against.
     pub(crate) at_most: u64,
 }
 

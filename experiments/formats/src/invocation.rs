@@ -1,5 +1,5 @@
-//! How the running command was started. That is by this process's arguments, unless another program
-//! holds the commands, as Python does.
+//! How the running command was started: from this process's arguments, or by a host program that
+//! embeds the commands, such as Python.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -9,24 +9,24 @@ use std::sync::Arc;
 
 use eddylab_lab::record::Origin;
 
-/// One command.
+/// One run of a command.
 #[derive(Clone)]
 pub struct Invocation {
-    /// The words that would start the command line again. There is at least one.
+    /// The program and any leading arguments that start eddylab again. Never empty.
     pub program: Vec<OsString>,
-    /// The file that holds its code.
+    /// The binary that holds eddylab's code.
     pub binary: PathBuf,
-    /// Those after the program.
+    /// The arguments after `program`.
     pub arguments: Vec<OsString>,
-    /// With one, the command prints nothing, and never ends or replaces the process.
+    /// With a host, the command prints nothing, and never ends or replaces the process.
     pub host: Option<Arc<dyn Host>>,
 }
 
-/// A program that goes on after the command.
+/// A program that embeds the commands and keeps running after them, such as Python.
 pub trait Host: Send + Sync {
-    /// The methods and guesses that it has added.
+    /// The methods and guesses that the host has added.
     fn origins(&self) -> Vec<Origin>;
-    /// Takes a warning.
+    /// Receives a warning that would otherwise be printed.
     fn warn(&self, text: String);
     /// Whether a sweep should end now. What it has finished stays recorded.
     fn is_interrupted(&self) -> bool;
@@ -61,7 +61,7 @@ impl Invocation {
         CURRENT.with_borrow(|current| current.as_ref()?.host.clone())
     }
 
-    /// Makes it this thread's while some work runs.
+    /// Runs `work` with this as the thread's current invocation, and with an empty history.
     pub fn enter<R>(self, work: impl FnOnce() -> R) -> R {
         let before = (CURRENT.replace(Some(self)), HISTORY.take());
         let result = work();

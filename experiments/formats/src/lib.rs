@@ -1,4 +1,4 @@
-//! Users' files, in and out, one format a file. Every error names the file, the place and the cause.
+//! Reads and writes users' files, one module per format. Each error names file, place and cause.
 //!
 //! What all formats share is here too: the running command (`invocation`), its messages (`console`,
 //! `failure`, `format`, `table`) and its limit on `memory`.

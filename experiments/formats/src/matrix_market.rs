@@ -36,7 +36,7 @@ pub fn read_matrix(
         }
         let reader = Reader::new(input, "a Matrix Market file")?;
         check([reader.rows, reader.columns])?;
-        // An entry is held as a triplet, again by rows, and again in the solver's form.
+        // Each entry is stored three times: as a triplet, in CSR and in the solver's form.
         let bytes = if reader.is_symmetric { 160 } else { 80 };
         memory::require(reader.entries, bytes, "entries")?;
         let mut entries = TriMat::new((reader.rows, reader.columns));
@@ -260,7 +260,7 @@ fn read_banner(lines: &mut Lines, expected: &str) -> Result<[bool; 2], String> {
     }
 }
 
-/// After its title, such a file has a line of counts, then one that starts with a type like `RSA`.
+/// Detects Harwell-Boeing: after the title, a line of counts, then one with a type such as `RSA`.
 fn is_harwell_boeing(lines: &mut Lines) -> bool {
     let has_counts =
         matches!(lines.next(), Ok(Some(line)) if words(line).all(|word| whole(word).is_ok()));

@@ -29,7 +29,7 @@ fn process_limit() -> Option<u64> {
     None
 }
 
-/// How many things of `bytes` each there is room for.
+/// How many items of `bytes` each fit in memory.
 pub fn room_for(bytes: u64) -> usize {
     usize::try_from(ROOM.0 / bytes.max(1)).ok().filter(|_| ROOM.0 > 0).unwrap_or(usize::MAX)
 }
@@ -46,8 +46,8 @@ pub fn require(count: u64, bytes: u64, things: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// What a backend holds for each cell of a grid, beyond a few vectors. A Cholesky factor has about
-/// 4 log₂ n entries a row in 2D, and 16 ∛n in 3D with its scratch.
+/// The bytes per cell that a backend needs beyond a few vectors. A Cholesky factor has about 4 log₂
+/// n entries per row in 2D, and 16 ∛n in 3D with its scratch space.
 pub fn solver_bytes(backend: &str, extents: &[usize]) -> u64 {
     let cells = extents.iter().product::<usize>() as f64;
     let entries = match extents.len() {
@@ -58,8 +58,8 @@ pub fn solver_bytes(backend: &str, extents: &[usize]) -> u64 {
     300 + 8 * entries as u64
 }
 
-/// What the tuned transfer holds for some `particles` that are spread over a grid of so many
-/// `nodes` in f64: a tile and a block of nodes for each block of 512 cells that they reach.
+/// The bytes that the tuned transfer needs in f64 for `particles` spread over a grid of `nodes`: a
+/// tile and a block of nodes for each block of 512 cells that they reach.
 pub fn tile_bytes(particles: u64, nodes: u64) -> u64 {
     particles.min(nodes.div_ceil(512)) * 60_000
 }

@@ -1,8 +1,8 @@
-//! Where the records of several files meet: in a report, a comparison or a table in Python.
+//! Merges the records of several files, for a report, a comparison or a table in Python.
 //!
-//! A measurement is identified by its experiment, case, props, implementation, machine and kind of
-//! core. Measurements are pooled, as seeds or as the parts of one report, only if they also come from
-//! one run: one file and one plan, whose fingerprint covers the user's own methods.
+//! A measurement is identified by its experiment, case, scene inputs (`props`), implementation,
+//! machine and kind of core. Measurements are pooled, as seeds or as parts of one report, only if
+//! they also come from one run: one file and one plan, whose fingerprint covers the user's methods.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -15,11 +15,11 @@ use super::records;
 use crate::console;
 use crate::failure::Result;
 
-/// A record, and where it stands among the others.
+/// A record, with the file that it came from.
 pub struct Merged<'a> {
     pub record: Record,
     pub file: &'a Path,
-    /// How many earlier runs hold what it would otherwise be pooled with.
+    /// How many earlier runs measured the same thing. Repeats are not pooled.
     pub repeat: usize,
 }
 
@@ -27,12 +27,12 @@ fn hash_of(key: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(key)
 }
 
-/// Whether it is of the user's own experiment, and not of a built-in report or a search.
+/// Whether a record is of the user's own experiment, and not of a built-in report or of `tune`.
 fn is_of_sweep(record: &Record) -> bool {
     record.outline.as_ref().is_some_and(|outline| outline.budget.is_none())
 }
 
-/// Whether a report shows it as a row of a sweep, and not as part of one machine's page.
+/// Whether a report shows the record as a row of a sweep, and not as part of one machine's page.
 pub fn is_row(record: &Record) -> bool {
     is_of_sweep(record)
         && match &record.measurement {
@@ -42,7 +42,7 @@ pub fn is_row(record: &Record) -> bool {
         }
 }
 
-/// What is measured, but for the seed.
+/// A hash of what a record measures, ignoring the seed.
 fn subject(record: &Record) -> u64 {
     let mut case: Case = record.measurement.case().clone();
     case.seed = 0;
@@ -57,18 +57,18 @@ fn subject(record: &Record) -> u64 {
 
 #[derive(Default)]
 struct Merger {
-    /// The contents of every record so far.
+    /// The hash of every record so far, to detect duplicates.
     contents: HashSet<u64>,
     /// How often each file has held each measurement.
     occurrences: HashMap<u64, usize>,
     /// For each set of records that are pooled, the runs that have any.
     pools: HashMap<u64, IndexSet<u64>>,
-    /// The places that each plan or shard has, and the name of one of its experiments.
+    /// For each plan or shard: the case indices seen so far, and one of its experiments' names.
     plans: IndexMap<PlanId, (HashSet<usize>, String)>,
 }
 
 impl Merger {
-    /// The [`Merged::repeat`] of a record in some file, or `None` if it is a copy of an earlier one.
+    /// A record's [`Merged::repeat`], or `None` if it is a duplicate of an earlier record.
     fn add(&mut self, record: &Record, file: usize) -> Option<usize> {
         if let Some(plan) = &record.plan {
             let new = || (HashSet::new(), record.experiment.clone());
@@ -93,7 +93,7 @@ impl Merger {
         Some(self.pools.entry(pool).or_default().insert_full(run).0)
     }
 
-    /// What the plans have that the records lack.
+    /// A message for each plan or shard that has cases or shards missing.
     fn gaps(&self) -> Vec<String> {
         let (mut gaps, mut shards) = (Vec::new(), IndexMap::<_, BTreeSet<usize>>::new());
         for (plan, (places, name)) in &self.plans {
@@ -121,7 +121,7 @@ impl Merger {
     }
 }
 
-/// Visits each record of some runs once, and returns what is missing from them, in sentences.
+/// Visits each distinct record of the runs, and returns messages about missing cases and shards.
 pub fn read(paths: &[PathBuf], visit: &mut dyn FnMut(Merged) -> Result<()>) -> Result<Vec<String>> {
     let (mut files, mut merger) = (IndexMap::new(), Merger::default());
     for path in paths {

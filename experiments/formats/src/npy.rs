@@ -1,4 +1,4 @@
-//! NumPy's `.npy` format, in either order and byte order.
+//! NumPy's `.npy` format, in C or Fortran order and in either byte order.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -34,7 +34,7 @@ pub(super) fn open(input: Input) -> Result<(Vec<usize>, Reader), String> {
     Ok((shape.iter().map(|&n| n as usize).collect(), file))
 }
 
-/// Whether it could hold the faces of a grid within the limit, of which there is one more along an axis.
+/// Whether `shape` could be the faces of a grid within the cell limit: one longer along one axis.
 fn is_of_faces(shape: &[u64]) -> bool {
     let count = shape.iter().fold(1, |count: u64, &n| n.saturating_mul(count));
     shape.iter().any(|&n| n > 1 && count - count / n <= Shape::MAX_CELLS as u64)

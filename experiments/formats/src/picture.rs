@@ -1,4 +1,4 @@
-//! Pictures, as a viewer shows them.
+//! Reads pictures as an image viewer shows them, and encodes PNG.
 
 use std::io::{Cursor, Read};
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::memory;
 const MAX_PIXELS: u64 = 250_000_000;
 const MAX_BYTES: u64 = 1 << 30;
 
-/// Reads a picture by its contents, turned the right way up. What is transparent shows white.
+/// Reads a picture of any supported format, applies its orientation, and composites it over white.
 pub fn read(path: &Path) -> Result<Picture> {
     let image = decode(path).map_err(|cause| Failure::file(path, cause))?;
     let size = [image.width(), image.height()].map(|n| n as usize);
@@ -30,7 +30,7 @@ pub fn read(path: &Path) -> Result<Picture> {
     Picture::new(size, rgb).map_err(|cause| Failure::file(path, cause))
 }
 
-/// The same with at most 1536 pixels a side, so that an experiment averages a large photo only once.
+/// [`read`], shrunk to at most 1536 pixels a side, so an experiment downsamples a photo only once.
 pub fn read_shrunk(path: &Path) -> Result<Picture> {
     read(path).map(|picture| picture.shrunk(1536))
 }
@@ -59,7 +59,7 @@ fn decode(path: &Path) -> Result<DynamicImage, String> {
             "{width} by {height} pixels is too large: the limit is {MAX_PIXELS} pixels"
         ));
     }
-    // It is held as it was decoded, and again turned or converted.
+    // Two copies exist at once: the decoded image, and the rotated or converted one.
     let (pixels, each) =
         (u64::from(width) * u64::from(height), decoder.color_type().bytes_per_pixel());
     memory::require(pixels, 2 * u64::from(each).max(5), "pixels")?;
@@ -69,8 +69,8 @@ fn decode(path: &Path) -> Result<DynamicImage, String> {
     Ok(image)
 }
 
-/// The JPEG decoder fills in what is missing without a word. A whole file has an end marker
-/// after its first scan.
+/// Whether a JPEG is truncated, which the decoder would silently fill in. A complete file has an
+/// end marker after its first scan.
 fn is_cut_short(jpeg: &[u8]) -> bool {
     let mut rest = &jpeg[2..];
     loop {

@@ -13,7 +13,7 @@ use crate::failure::{Failure, Result};
 pub const NAME: &str = "records.jsonl";
 /// How eddylab begins a record.
 const START: &str = "{\"schema\"";
-/// So many damaged lines get a warning each.
+/// The most damaged lines that get a warning of their own.
 const MOST_NAMED: usize = 10;
 
 fn within(folder: &Path) -> Option<PathBuf> {
@@ -22,7 +22,7 @@ fn within(folder: &Path) -> Option<PathBuf> {
         .find(|path| path.exists())
 }
 
-/// A file of records, or the one in a run's folder, or else those in the folders within it.
+/// The record files at `path`: the file itself, the one in that folder, or those in its subfolders.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     if let Some(file) = within(path).or((!path.is_dir()).then(|| path.to_owned())) {
         return Ok(vec![file]);
@@ -37,7 +37,7 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
-/// Whether its parts agree with each other.
+/// Whether a record's grid is valid, and any pressure field has one value per cell.
 fn is_whole(record: &Record) -> bool {
     record.measurement.case().shape().is_ok_and(|shape| match &record.measurement {
         Measurement::Pressure(pressure) => [0, shape.cells()].contains(&pressure.values.len()),

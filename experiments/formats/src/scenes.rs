@@ -40,9 +40,9 @@ const FLOW: &[&str] = &[
 ];
 const SOLID: &[&str] = &["bodies", "particles", "colliders", "material"];
 
-/// The scenes that a command has been given.
+/// Reads the scene files that a command names into a [`SceneLibrary`].
 pub struct SceneFiles<'a> {
-    /// It knows the schemes that the files may name.
+    /// Checks the advection and transfer schemes that the files name.
     pub registry: &'a Registry,
     pub library: SceneLibrary,
     names: HashMap<PathBuf, String>,
@@ -53,8 +53,8 @@ impl<'r> SceneFiles<'r> {
         Self { registry, library: SceneLibrary::default(), names: HashMap::new() }
     }
 
-    /// The name of a built-in scene, or of a scene file or a trace, which it reads. A path is
-    /// taken from `folder`.
+    /// Resolves a built-in name, or reads a scene file or a trace, and returns the scene's name in
+    /// the library. A path is relative to `folder`.
     pub fn add(&mut self, typed: &str, folder: &Path) -> Result<String> {
         let lower = typed.trim().to_lowercase();
         let built_in = SceneLibrary::default().source(&lower);
@@ -71,7 +71,7 @@ impl<'r> SceneFiles<'r> {
         }
         let (name, source) =
             read(self.registry, &path).map_err(|cause| Failure::file(&path, cause))?;
-        // Records hold the name, so it never has the folders on the way to the file.
+        // The name goes into records, so it must not reveal the file's path.
         let own = Path::new(typed);
         let own = if own.ends_with(super::trace::MANIFEST) {
             own.parent().filter(|own| own.file_name().is_some()).unwrap_or(own)
@@ -98,7 +98,7 @@ impl<'r> SceneFiles<'r> {
         })
     }
 
-    /// 3 if any of some scenes or grids is 3D.
+    /// 3 if any of the scenes or grids is 3D, and otherwise 2.
     pub fn most_dimensions<'a>(
         &self,
         mut names: impl Iterator<Item = &'a str>,
@@ -134,7 +134,7 @@ fn read(registry: &Registry, path: &Path) -> document::Result<(Option<String>, S
         _ => {
             let mut bare = SolidScene::new("collide").map_err(|cause| cause.to_string())?;
             bare.bodies.clear();
-            // With no base, there are no dimensions for one number to keep.
+            // With no base scene, a `grid` of one number is 2D, and the default grid is 3D.
             bare.grid.truncate(if root.get("grid").is_some() { 2 } else { 3 });
             SceneSource::Solid(solid(root, folder, bare)?)
         }

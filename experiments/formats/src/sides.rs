@@ -1,4 +1,4 @@
-//! The sides of a box, as flags and files give them.
+//! The boundary conditions on the sides of the box, as flags and files spell them.
 
 use std::str::FromStr;
 
@@ -10,7 +10,7 @@ use eddylab_solvers::grid::{Domain, Shape, Side};
 #[derive(Debug, Clone)]
 pub struct Sides {
     unnamed: Vec<Side>,
-    /// The places count x−, x+, y−, y+, z−, z+ from 0.
+    /// Sides given by name, as indices into x−, x+, y−, y+, z−, z+.
     named: Vec<(&'static [usize], Side)>,
 }
 

@@ -31,7 +31,7 @@ pub fn with_mask(domain: Domain, path: &Path) -> Result<Domain> {
     with_mask_of(domain, path, &mask)
 }
 
-/// The same for a mask of the right shape that has been read from `path`.
+/// [`with_mask`] for a mask of the right shape that has already been read from `path`.
 pub(super) fn with_mask_of(domain: Domain, path: &Path, mask: &Array) -> Result<Domain> {
     let cell = |(n, &value): (usize, &f64)| match value {
         0.0 => Ok(Cell::Fluid),
@@ -79,8 +79,8 @@ pub fn with_weights(domain: Domain, paths: &[PathBuf]) -> Result<Domain> {
     domain.with_weights(weights).map_err(|cause| Failure::flag(&names, cause))
 }
 
-/// The operator of a Matrix Market file, for a right-hand side of so many values. Whether there is
-/// `room` for those matters only once the sizes agree.
+/// Reads the operator from a Matrix Market file, for a right-hand side of `unknowns` values. `room`
+/// is the result of the memory check, which is reported only if the sizes agree.
 pub fn read_operator(path: &Path, unknowns: usize, room: Result<()>) -> Result<Operator> {
     let matrix = matrix_market::read_matrix(path, |[rows, columns]| match rows {
         _ if rows != columns => {

@@ -28,7 +28,7 @@ impl Table {
         self.rows.is_empty()
     }
 
-    /// A copy with no more than so many rows.
+    /// A copy with only the first `rows` rows.
     pub fn first(&self, rows: usize) -> Self {
         Self { head: self.head.clone(), rows: self.rows.iter().take(rows).cloned().collect() }
     }
@@ -85,7 +85,7 @@ impl Table {
     pub fn latex(&self) -> String {
         let escape = |c: char| match c {
             '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
-            // After a row's end, these two would be read as its options.
+            // After the `\\` that ends a row, LaTeX would read these two as its options.
             '[' | '*' => format!("{{{c}}}"),
             _ => latex_symbol(c).unwrap_or(String::from(if c.is_control() { ' ' } else { c })),
         };

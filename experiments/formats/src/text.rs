@@ -15,8 +15,8 @@ const LARGEST_WHOLE: usize = 4 << 20;
 /// The end-of-file mark of DOS.
 pub(super) const END_MARK: char = '\u{1a}';
 
-/// The text in UTF-8, with `\n` for every line end. A byte that is not text becomes U+FFFD, which
-/// does no harm in a comment, and spoils a number.
+/// The text in UTF-8, with `\n` for every line end. An invalid byte becomes U+FFFD, which is
+/// harmless in a comment and makes a number fail to parse.
 pub(super) fn decoded(input: Input) -> impl BufRead {
     let mut builder = DecodeReaderBytesBuilder::new();
     let text = builder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(input.bytes);
@@ -26,7 +26,7 @@ pub(super) fn decoded(input: Input) -> impl BufRead {
 struct LineEnds<R> {
     text: R,
     after_return: bool,
-    /// Of the line so far.
+    /// The bytes in the current line so far.
     length: usize,
 }
 
@@ -59,9 +59,9 @@ pub(super) fn unreadable(cause: impl std::fmt::Display) -> String {
 pub(super) struct Lines {
     text: Box<dyn BufRead>,
     line: String,
-    /// Of the last line, from 1.
+    /// The number of the line last read, from 1.
     pub number: usize,
-    /// The last line ran into the end of the file.
+    /// The line last read has no line end, so the file may be truncated.
     pub is_unended: bool,
 }
 
@@ -87,7 +87,7 @@ impl Lines {
     }
 }
 
-/// A small TOML file.
+/// Reads a whole small text file, such as TOML.
 pub fn whole(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     decoded(Input::open(path)?)
@@ -102,7 +102,7 @@ pub fn whole(path: &Path) -> Result<String, String> {
         |line: &str| line.split('#').next().is_some_and(|own| own.contains(['\u{fffd}', '\0']));
     match text.lines().position(is_spoilt) {
         Some(n) => Err(format!("line {}: it is not UTF-8. Save the file as UTF-8", n + 1)),
-        // Text that is pasted from a page brings spaces that TOML does not know.
+        // Text pasted from a web page may have Unicode spaces that TOML rejects.
         None => Ok(text.replace('\u{a0}', " ").replace(['\u{feff}', '\u{200b}', END_MARK], "")),
     }
 }

@@ -1,4 +1,4 @@
-//! A frame's budget: simulation, upload and draw against the deadlines of 30 and 60 frames a second.
+//! The frame budget: simulation, upload and draw times against the deadlines of 30 and 60 Hz.
 
 use eddylab_lab::budget::{Frame, Largest, PARTS, RATES, RULE, drawing, frames, largest};
 use eddylab_lab::experiment::BUDGET_RENDERING;

@@ -1,5 +1,5 @@
-//! What a reader must know before trusting a report. All of it comes from the records, so it goes
-//! wherever they do.
+//! What a reader must know before trusting a report. Caveats are derived only from the records, so
+//! any report drawn from them has the same ones.
 
 use eddylab_lab::record::{Origin, OriginKind};
 use indexmap::IndexSet;
@@ -24,7 +24,7 @@ fn of_origin(Origin { name, kind, doubt, .. }: &Origin) -> Option<String> {
     doubt.or((*kind == OriginKind::Outside).then(own))
 }
 
-/// Those of some machines. Where there are several, each that is not true of all names its own.
+/// The caveats of some machines. One that does not apply to all is prefixed with its machine.
 pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
     let of_machine = |&n: &usize| {
         let (machine, remarks) =
@@ -56,7 +56,7 @@ pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
         .collect()
 }
 
-/// A few words for a figure of a machine's times, if they are not to be taken at face value.
+/// A short warning to print on a figure of a machine's times, if they cannot be trusted.
 pub(super) fn heading(
     record_set: &RecordSet,
     machine: usize,

@@ -16,15 +16,15 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::merging::{self, Merged};
 use eddylab_formats::table::Table;
 
-/// What the digests of both runs refer to.
+/// The tables that the digests of both runs index into.
 #[derive(Default)]
 struct Runs {
-    /// By a digest's `props`, all else that two cases must share to be compared: the experiment,
-    /// the kind of core and the props.
+    /// Indexed by a digest's `props`: the experiment, the kind of core and the scene inputs, which
+    /// two cases must also share to be compared.
     contexts: IndexSet<[String; 3]>,
-    /// By its `machine`, with the repeat.
+    /// Indexed by a digest's `machine`: the provenance and the repeat number.
     machines: IndexSet<(Provenance, usize)>,
-    /// What a run lacks by its own plan.
+    /// Messages about planned cases that are missing from a run.
     gaps: Vec<String>,
 }
 
@@ -132,7 +132,7 @@ fn is_disturbed(pair: Pair) -> bool {
     pair.iter().flat_map(|own| &own.runs).any(|own| own.is_disturbed)
 }
 
-/// Prints B over A, and fails if a case does not pass the gate.
+/// Prints the ratio B/A for each case, and fails if a case does not pass the gate.
 pub fn compare(paths: [&Path; 2], gate: &Gate, as_json: bool) -> Result<()> {
     let mut runs = Runs::default();
     let digests = [runs.read(paths[0])?, runs.read(paths[1])?];

@@ -9,7 +9,7 @@ use super::group::gather;
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Panel, Panels, Scale, Series};
 use eddylab_formats::format;
 
-/// Something to plot of each point of a curve.
+/// An axis label, and the value to plot for each point of a curve.
 pub(super) type Quantity = (&'static str, fn(&Point) -> f64);
 pub(super) const TIME: Quantity = ("time (ms)", |point| 1e3 * point.seconds());
 pub(super) const ERROR: Quantity = ("relative error of the pressure", |point| point.error.into());
@@ -25,7 +25,7 @@ pub(super) fn on<'a>(records: Records<'a>, scene: &str) -> Vec<&'a Curve> {
         .collect()
 }
 
-/// Methods on one system. Those that do not apply are named in the caption.
+/// Plots several methods on one system. Methods that do not apply are named in the caption.
 pub(super) fn curves(
     curves: &[&Curve],
     [x, y]: [Quantity; 2],
@@ -79,7 +79,7 @@ pub(super) fn section(records: Records) -> Section {
     Section::new("Convergence", text, figures.into_iter().flatten().collect())
 }
 
-/// A row for each cap, which ends with the exact pressure.
+/// A figure of pressure fields: a row for each iteration cap, ending with the exact pressure.
 pub(super) fn pressures(mut pressures: Vec<&Pressure>) -> Option<Figure> {
     pressures.retain(|own| !own.values.is_empty());
     let first = &pressures.first()?.case;

@@ -1,4 +1,4 @@
-//! What a frame costs and leaves, against the cap, the guess, the grid and the frame.
+//! A frame's time and remaining error, plotted against the cap, the guess, the grid and the frame.
 
 use eddylab_lab::paper::{HEADLINE, METHOD, experiment};
 use eddylab_lab::record::{Code, Protocol, Records, Run, Stage};
@@ -50,7 +50,7 @@ fn by_grid<'a>(
     )
 }
 
-/// A frame that took no iterations leaves a gap.
+/// Plots a value against the frame number. A frame that took no iterations leaves a gap.
 pub(super) fn by_frame<'a>(
     words: [&str; 3],
     runs: impl IntoIterator<Item = &'a Run>,

@@ -1,4 +1,4 @@
-//! One measurement in a few numbers.
+//! Digests: each measurement reduced to a few summary numbers.
 
 use eddylab_lab::plan::Kind;
 use eddylab_lab::record::{Case, Code, Measurement, Origin, Record, Run, Stage, Status};
@@ -7,25 +7,25 @@ use serde_json::{Value, json};
 
 use super::group::{Seeded, distance, divergence};
 
-/// What is known of a case. Whatever does not apply is NaN.
+/// A summary number of a case. One that does not apply is NaN.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Measure {
-    /// The seconds of a solve, of a frame of a real-time loop, of a particle's way to the grid, or
-    /// of a render pass.
+    /// The seconds of a solve, of a frame of a real-time loop, of the transfer to the grid (P2G)
+    /// per particle, or of a render pass.
     Time,
     Iterations,
     Divergence,
     Distance,
-    /// Bytes.
+    /// Peak memory, in bytes.
     Memory,
     /// The seconds of a whole frame of a run.
     Frame,
-    /// The 99th percentile of a real-time loop's frames.
+    /// The 99th-percentile frame time of a real-time loop.
     Slowest,
-    /// The seconds of a particle's way there and back.
+    /// The seconds per particle of the transfer to the grid and back (P2G and G2P).
     RoundTrip,
     MomentumError,
-    /// How unsteady the repetitions were.
+    /// The relative uncertainty of the time, from its repetitions.
     Noise,
 }
 
@@ -48,7 +48,7 @@ impl Measure {
     }
 }
 
-/// Each figure's name in the CSV and the JSON, the kind that has it, and its factor.
+/// Each exported value: its name in CSV and JSON, the kind that has it, its measure and its factor.
 pub(super) const FIGURES: [(&str, Option<Kind>, Measure, f64); 13] = [
     ("iterations", None, Measure::Iterations, 1.0),
     ("divergence", None, Measure::Divergence, 1.0),
@@ -65,7 +65,7 @@ pub(super) const FIGURES: [(&str, Option<Kind>, Measure, f64); 13] = [
     ("noise", None, Measure::Noise, 1.0),
 ];
 
-/// The figures of a record by name, once for each code that was timed.
+/// A record's summary values as JSON, once for each implementation that was timed.
 pub fn digests(record: &Record) -> Vec<Value> {
     let describe = |digest: Digest| {
         let mut json = json!({ "implementation": digest.code, "flaw": digest.flaw, "delegate": digest.delegate });
@@ -84,22 +84,22 @@ pub(super) struct Digest {
     pub kind: Kind,
     pub case: Case,
     pub place: usize,
-    /// The code that was timed.
+    /// The implementation that was timed.
     pub code: Code,
-    /// The places of its machine in the record set, and of its props in its sweep.
+    /// Indices of its machine in the record set, and of its scene inputs in its sweep.
     pub machine: usize,
     pub props: usize,
     pub delegate: Option<String>,
-    /// Its timing needs one of these beside it.
+    /// This flag and the next two are caveats to show beside the timing.
     pub is_throttled: bool,
     pub is_disturbed: bool,
     pub is_software: bool,
     pub origins: Vec<Origin>,
-    /// The frames that stopped short of the tolerance.
+    /// The number of frames that did not reach the tolerance.
     pub missed: usize,
-    /// Those of a real-time loop, which may have run out of time.
+    /// The frames that a real-time loop ran, which are fewer than planned if its time ran out.
     pub frames: Option<usize>,
-    /// The run without its timings, for the first few.
+    /// The run without its timings, for per-frame plots. Only the first few digests keep it.
     pub run: Option<Box<Run>>,
     pub is_complete: bool,
     pub flaw: Option<String>,
@@ -130,8 +130,8 @@ impl Digest {
         self
     }
 
-    /// One for each code that was timed, or none for what is more than a few numbers. Runs keep
-    /// their frames while there is `room`.
+    /// One digest for each implementation that was timed, or none for curves, pictures and the
+    /// like. `room` counts down how many more runs may keep their frames.
     pub fn of(record: &Record, room: &mut usize) -> Vec<Self> {
         use Measure::*;
         let blank = |kind, status: &Status| Self {

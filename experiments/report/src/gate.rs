@@ -1,4 +1,5 @@
-//! The verdict on one case of two runs. Whatever cannot be checked does not pass.
+//! The regression check of `compare`: a verdict on each case of runs A (before) and B (after). A
+//! case that cannot be checked does not pass.
 
 use super::digest::{Digest, Measure};
 use super::group::{Figured, Group};
@@ -7,22 +8,22 @@ pub(super) const MEASURES: [&str; 4] = ["time", "iterations", "divergence", "mem
 /// A divergence below this is rounding, and its ratio says nothing.
 const ROUNDING: f64 = 1e-9;
 
-/// What may not get worse, and by how much.
+/// The measures that may not get worse, and the relative increase that is tolerated.
 pub struct Gate {
     pub measures: Vec<String>,
     pub threshold: f64,
-    /// Cases that cannot be compared are passed over.
+    /// Cases that cannot be compared are skipped with a warning, and do not fail the check.
     pub allows_subset: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
-    /// It ran to its end and met its tolerance in A, and does so less in B.
+    /// The case completed in A, but in B it ends early or misses its tolerance on more frames.
     Broken,
     Regression,
-    /// It broke off in both.
+    /// The case ended early in both runs.
     Failed,
-    /// A measure that was asked for has no figure.
+    /// A measure that was asked for has no value.
     Unchecked,
     Mended,
     Unsure,
@@ -37,7 +38,7 @@ impl Verdict {
     }
 }
 
-/// B over A, in each of the [`MEASURES`].
+/// The ratio B/A for each of the [`MEASURES`].
 pub(super) fn ratios([a, b]: [&Group<Digest>; 2]) -> [Figured; 4] {
     MEASURES.map(|name| {
         let measure = Measure::named(name).expect("it is a measure");
@@ -49,7 +50,7 @@ pub(super) fn ratios([a, b]: [&Group<Digest>; 2]) -> [Figured; 4] {
 impl Gate {
     pub(super) fn judge(&self, pair: [&Group<Digest>; 2]) -> Verdict {
         let ratios = ratios(pair);
-        // One seed gives no interval, so the noise of its repetitions stands in.
+        // One seed gives no interval, so the noise of its timed repetitions is used instead.
         let noise: f64 =
             pair.iter().map(|own| own.estimate(|own| own.get(Measure::Noise)).0.max(0.0)).sum();
         let ends = |n: usize| {
@@ -59,7 +60,7 @@ impl Gate {
         let missed = pair.map(|own| {
             own.runs.iter().map(|run| run.missed).sum::<usize>() as f64 / own.runs.len() as f64
         });
-        // A solve that stops short anyway can always be made quicker by leaving more.
+        // If B misses its tolerance, check divergence too: it could be faster by solving less.
         let is_asked = |&n: &usize| {
             self.measures.iter().any(|own| own == MEASURES[n])
                 || MEASURES[n] == "divergence" && missed[1] > 0.0

@@ -17,7 +17,7 @@ pub(super) trait Seeded {
         true
     }
 
-    /// Why its figures do not describe the whole case.
+    /// A caveat on its values, such as a missed tolerance or an early end.
     fn flaw(&self) -> Option<String> {
         None
     }
@@ -44,15 +44,15 @@ impl Seeded for Pass {
 }
 
 pub(super) struct Group<'a, R = Run> {
-    /// That of the first seed.
+    /// The case of the first seed.
     pub case: &'a Case,
     pub runs: Vec<&'a R>,
 }
 
-/// A figure, NaN if there is none, and its 95% interval.
+/// A value, NaN if there is none, and its 95% interval.
 pub(super) type Figured = (f64, Option<[f64; 2]>);
 
-/// Sorts items by a key, keeping the order in which the keys first come.
+/// Groups items by a key, in the order in which the keys first appear.
 pub(super) fn gather<K: Hash + Eq, V>(
     items: impl IntoIterator<Item = V>,
     key: impl Fn(&V) -> K,
@@ -91,7 +91,7 @@ pub(super) fn divergence(run: &Run) -> f64 {
     run.mean(|frame| frame.divergence.into())
 }
 
-/// The same for its distance from the exactly solved run.
+/// The mean over a run's frames of its distance from the exactly solved reference run.
 pub(super) fn distance(run: &Run) -> f64 {
     run.mean(|frame| frame.distance.into())
 }
@@ -112,14 +112,14 @@ impl<R: Seeded> Group<'_, R> {
         broken.chain(&self.runs).find_map(|run| run.flaw())
     }
 
-    /// The geometric mean of a figure with its interval, or the plain mean if some are zero.
-    /// NaN if any run broke off.
+    /// The geometric mean of `figure` over the seeds, with its interval, or the arithmetic mean if
+    /// some values are zero. NaN if any run ended early.
     pub fn estimate(&self, figure: impl Fn(&R) -> f64) -> Figured {
         estimate(self.runs.iter().filter(|_| self.is_complete()).map(|run| figure(run)).collect())
     }
 
-    /// How many times larger a figure is in `other`, over the seeds that both have. Two zeros are
-    /// equal.
+    /// The ratio of `figure` in `other` to that in `self`, paired over the seeds that both have.
+    /// Two zeros give 1.
     pub fn advantage(&self, other: &Self, figure: impl Fn(&R) -> f64) -> Figured {
         let ratio = |own: &&R| {
             let partner = other.runs.iter().find(|run| run.case().seed == own.case().seed)?;
@@ -140,7 +140,7 @@ fn estimate(figures: Vec<f64>) -> Figured {
     geometric.map_or_else(|| (mean(figures), None), |estimate| (estimate.value, estimate.interval))
 }
 
-/// An estimate in words.
+/// Formats an estimate with its unit and its interval.
 pub(super) fn show((value, interval): Figured, unit: &str) -> String {
     format::estimate(value.is_finite().then_some(value), interval, unit)
 }

@@ -1,7 +1,7 @@
 //! Reports: tables and figures as functions of records alone, and the pages that hold them.
 //!
-//! Records are sorted into a `record_set`. The user's experiments make one report, with the machine as
-//! one more axis (`sweep`). Everything else is reported for each machine and kind of core apart.
+//! Records are sorted into a [`RecordSet`]. The user's experiments make one report, with the
+//! machine as one more axis (`sweep`). All else gets a report per machine and kind of core.
 //!
 //! The crate is a private part of `eddylab`, which depends on its exact version.
 #![doc(hidden)]
@@ -55,7 +55,7 @@ struct Report {
     /// What the command prints, as text and as JSON.
     text: String,
     json: Map<String, Value>,
-    /// The `results` of the JSON, which may be too many to hold as values.
+    /// The `results` of the JSON, already serialised because there may be very many.
     results: Vec<Box<RawValue>>,
     /// The name and the contents of each file beside the page.
     files: Vec<(&'static str, Vec<u8>)>,
@@ -81,7 +81,7 @@ impl Section {
 }
 
 impl Report {
-    /// The title is that of whatever is added first.
+    /// Sets the title, unless an earlier section has set it.
     fn entitle(&mut self, title: &str) {
         if self.title.is_empty() {
             title.clone_into(&mut self.title);

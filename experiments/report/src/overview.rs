@@ -12,7 +12,7 @@ use super::record_set::View;
 use super::{Report, Section, budget, pictures, reproduction, sustained, transfers, tuning};
 use eddylab_formats::table::Table;
 
-/// Adds whatever a view has.
+/// Adds a section for each kind of record in the view.
 pub(super) fn add_view(report: &mut Report, view: &View, caveats: &[String]) {
     let (own, built_in): (Vec<_>, Vec<_>) =
         view.records.iter().partition(|record| record.outline.is_some());

@@ -1,4 +1,4 @@
-//! The self-contained HTML page, and what it says of where its figures come from.
+//! The self-contained HTML page, with its sections on conditions and provenance.
 
 use eddylab_lab::record::{Origin, OriginKind, Reading, Record};
 use indexmap::IndexSet;
@@ -13,7 +13,7 @@ pub const PAGE: &str = "report.html";
 /// A page with this many sections links to them from its top.
 const SECTIONS_WITH_CONTENTS: usize = 5;
 
-/// The state of the core and the user's inputs, from the records of one view.
+/// The "Conditions" section of one view: pinning, throttling, sensors and the user's inputs.
 pub(super) fn method(records: &[&Record]) -> Section {
     let states: Vec<_> = records.iter().filter_map(|record| record.conditions.as_ref()).collect();
     let range = |read: fn(&Reading) -> Option<f64>, unit: &str| {
@@ -39,7 +39,7 @@ pub(super) fn method(records: &[&Record]) -> Section {
     Section::new("Conditions", text, Vec::new())
 }
 
-/// What the user brought to a scene, in words.
+/// The user's inputs to a scene, each as `name: value`.
 fn given(props: &serde_json::Value) -> Vec<String> {
     let is_given = |value: &serde_json::Value| {
         !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty())
@@ -109,7 +109,7 @@ pub(super) fn render(
     document(&report.title, body)
 }
 
-/// There is an SVG for each figure.
+/// Renders the sections. `svgs` has one SVG for each figure, in order.
 pub(super) fn sections(report: &Report, svgs: &[String]) -> Markup {
     let mut svgs = svgs.iter().zip(1..);
     let is_shown = |own: &&Section| !own.text.0.is_empty() || !own.figures.is_empty();

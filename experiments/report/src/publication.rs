@@ -21,24 +21,24 @@ use eddylab_formats::table;
 /// The folder of the pages of each machine and kind of core.
 const MACHINES: &str = "machines";
 
-/// What the user changes of a report.
+/// The user's changes to a report's figures.
 #[derive(Default)]
 pub struct Restyle {
-    /// In place of those that the records name.
+    /// Figures to draw in place of those that the records name.
     pub plots: Option<Vec<Plot>>,
-    /// The one figure that the look is for.
+    /// If set, `look` applies only to the figure of this name.
     pub figure: Option<String>,
     pub look: Look,
 }
 
-/// The reports, ready to write. Each has its folder, and the machines that it speaks of.
+/// The reports, ready to write, each with its subfolder and the machines that it covers.
 pub struct Publication<'a> {
     record_set: &'a RecordSet,
     reports: Vec<(String, Vec<usize>, Report)>,
     json: bool,
 }
 
-/// Refuses a folder in which a report could replace something, unless that is allowed.
+/// Fails if a report could overwrite a file in `folder`, unless `--force` was given.
 pub fn check(folder: &Folder) -> Result<()> {
     folder.check([PAGE, reproduction::CLAIMS, sweep::SUMMARY])?;
     for (within, ends) in [("figures", ["svg", "png", "pdf"]), ("tables", ["csv", "md", "tex"])] {
@@ -81,7 +81,7 @@ pub fn compose<'a>(
         report
     };
     let missing = sweep::add_to(&mut top, record_set, restyle.plots.as_deref(), json);
-    // Where the figures are all that is asked for, a wrong one is an error. A run keeps its report.
+    // With `--figures`, one that cannot be drawn is an error. Otherwise it is only a warning.
     match &restyle.plots {
         Some(plots) if plots.is_empty() => {
             return Err(Failure::flag("--figures", "the file has no `[[figure]]`"));
@@ -119,7 +119,7 @@ pub fn compose<'a>(
             );
         }
     }
-    // What times no core belongs to each of its machine's cores, and is no machine of its own.
+    // Records with no core are shown with each core of their machine, not listed as a machine.
     let is_named = |n: &usize| {
         views.iter().any(|view| view.machine == *n)
             || record_set.sweeps.values().any(|own| own.digests.iter().any(|own| own.machine == *n))
@@ -170,7 +170,7 @@ fn write_figure(figure: &Figure, folder: &Folder) -> Result<String> {
     Ok(svg)
 }
 
-/// The same for many, on every core.
+/// Writes the figures in parallel, on up to four threads, and returns their SVGs.
 fn write_figures(figures: &[&Figure], folder: &Folder) -> Result<Vec<String>> {
     // Only this thread knows the command's inputs, which not even `--force` may replace.
     for (figure, end) in
@@ -178,7 +178,7 @@ fn write_figures(figures: &[&Figure], folder: &Folder) -> Result<Vec<String>> {
     {
         output::claim_file(&folder.path(&format!("figures/{}.{end}", figure.file_name())), true)?;
     }
-    // A pool of its own, because the global one would not survive a fork of Python.
+    // Use a local pool, because rayon's global one would not survive a fork of Python.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
     let pool = ThreadPoolBuilder::new().num_threads(threads).build();
     let pool = pool.map_err(|cause| Failure::Work(format!("cannot start threads: {cause}")))?;
@@ -209,7 +209,7 @@ pub(super) fn write_parts(report: &Report, folder: &Folder) -> Result<Vec<String
 }
 
 impl Publication<'_> {
-    /// The first page is written last, so that it shows the report to be whole.
+    /// Writes the reports. The top page is written last, so it exists only if all is complete.
     pub fn write(self, root: &Folder) -> Result<()> {
         #[derive(Serialize)]
         struct Printed {

@@ -1,5 +1,5 @@
-//! Records, sorted by who measured them. Timings from two machines, two builds or two kinds of core
-//! never meet in one figure's line or one mean.
+//! Records, grouped by the machine that measured them. Timings from two machines, builds or kinds
+//! of core are never combined in one series or one mean.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use eddylab_formats::attachments;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::merging::{self, Merged};
 
-/// Whose timings some records hold.
+/// Where timings were taken: a machine, a build, a kind of core and a run.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Machine {
     pub provenance: Provenance,
@@ -35,13 +35,13 @@ impl Machine {
 pub(super) struct Sweep {
     pub outline: Outline,
     pub digests: Vec<Digest>,
-    /// What the user brought to each scene.
+    /// Each scene's name, with the user's inputs to it as JSON.
     pub props: IndexSet<(String, String)>,
 }
 
-/// The whole records of one run on one kind of core, with those of the run that time no core.
+/// The undigested records of one run on one kind of core, plus the run's records with no core.
 pub(super) struct View<'a> {
-    /// The place in [`RecordSet::machines`].
+    /// An index into [`RecordSet::machines`].
     pub machine: usize,
     pub records: Vec<&'a Record>,
 }
@@ -50,15 +50,15 @@ pub(super) struct View<'a> {
 pub struct RecordSet {
     pub(super) machines: IndexSet<Machine>,
     pub(super) sweeps: IndexMap<String, Sweep>,
-    /// Each with its machine.
+    /// The records that are not reduced to digests, each with the index of its machine.
     whole: Vec<(usize, Record)>,
-    /// What each machine's records need beside them.
+    /// The facts behind each machine's caveats.
     pub(super) remarks: HashMap<usize, Remarks>,
-    /// What the runs should have, and do not.
+    /// Messages about planned cases and shards that are missing.
     pub(super) gaps: Vec<String>,
 }
 
-/// So many runs keep their frames, for the figures that show them.
+/// The most runs that keep their per-frame data, for the figures that plot it.
 const KEPT_RUNS: usize = 500;
 
 impl RecordSet {
@@ -96,7 +96,7 @@ impl RecordSet {
         sweep.outline = record.outline.unwrap_or_default();
     }
 
-    /// Whether a search confirmed any configuration, on any kind of core.
+    /// Whether `tune` confirmed any configuration within its budget, on any kind of core.
     pub fn has_winner(&self) -> bool {
         self.views().iter().any(|view| super::tuning::has_winner(Records(&view.records)))
     }

@@ -3,7 +3,7 @@
 use eddylab_lab::record::{Measurement, Origin, Record};
 use indexmap::IndexSet;
 
-/// What some records have in them that needs a caveat.
+/// The facts about one machine's records that call for a caveat.
 #[derive(Default)]
 pub(super) struct Remarks {
     pub origins: IndexSet<Origin>,

@@ -13,7 +13,7 @@ use crate::figures::{Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
-/// What drew and how it was timed, or why nothing did.
+/// Describes the graphics device and its timer, or gives the reason why nothing was drawn.
 pub(super) fn describe(draws: &[&Draw]) -> Result<String, String> {
     let Some(graphics) =
         draws.iter().find(|draw| !draw.draw.is_empty()).and_then(|draw| draw.graphics.as_ref())

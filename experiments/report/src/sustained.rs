@@ -1,4 +1,4 @@
-//! Paced loops over minutes: frame time, missed deadlines, and the sensors.
+//! Sustained runs at a fixed frame rate: frame time, missed deadlines, frequency and temperature.
 
 use eddylab_lab::record::{Live, Measurement, Reading, Records};
 use eddylab_lab::statistics::{median, quantile};

@@ -12,12 +12,12 @@ use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
-/// The nanoseconds a particle to the grid (0), or there and back (1).
+/// The nanoseconds per particle of the transfer to the grid (0), or of the round trip (1).
 fn cost(direction: usize) -> impl Fn(&Pass) -> f64 + Copy {
     move |pass| 1e9 * pass.seconds_per_particle()[direction]
 }
 
-/// Each stencil against the first of its spline.
+/// A table of each stencil's cost, with its speed-up over the first stencil of the same spline.
 fn window(report: &mut Report, groups: &[Group<Pass>]) -> Table {
     let mut table = Table::new(&[
         "grid",

@@ -35,7 +35,7 @@ fn table<'a>(scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
     table.without_empty_columns()
 }
 
-/// The trials that are more accurate than every faster one, from the fastest.
+/// The Pareto frontier: the trials that are more accurate than every faster one, fastest first.
 fn frontier(trials: &[Score]) -> Vec<&Score> {
     let (mut sorted, mut least) = (Vec::from_iter(trials), f64::INFINITY);
     sorted.sort_by(|a, b| a.slowest.total_cmp(&b.slowest));
@@ -84,8 +84,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let Some(budget) = budget(records) else { return };
     let (mut trials, confirmed) = (Score::all(records, SEARCH), Score::all(records, CONFIRMATION));
     let (tried, case) = (trials.len(), records.0[0].measurement.case());
-    // The first trials are a few frames long, and only find what an iteration costs. A divergence of
-    // ten a second is more than never projecting leaves.
+    // Leave out the first trials, which run a few frames only to time an iteration, and those with
+    // a divergence of 10/s or more, which is worse than never projecting.
     let frames = records.lives(SEARCH).iter().map(|live| live.case.frames).max();
     trials.retain(|own| Some(own.frames) >= frames && own.divergence < 10.0);
     let fitting = || confirmed.iter().filter(|own| own.fits(budget));

@@ -1,4 +1,4 @@
-//! The report of `validate`: each figure beside its tolerance, and each curve beside its reference.
+//! The report of `validate`: each value beside its tolerance, and each curve beside its reference.
 
 use eddylab_lab::validation::{Bound, Chart, Check, Curve, Finding};
 use eddylab_solvers::Error;
@@ -116,7 +116,7 @@ pub fn publish_findings<'a>(
                 report.list("cases", [describe(name, finding)]);
                 for (reynolds, [y, u]) in &finding.profiles {
                     let profile = json!({ "reynolds": reynolds, "y": y, "u": u });
-                    // The first also stands at the top.
+                    // The first profile's fields are also copied to the top level of the JSON.
                     for (key, value) in profile.as_object().into_iter().flatten() {
                         report.json.entry(key).or_insert(value.clone());
                     }

@@ -73,7 +73,7 @@ impl FromArgMatches for AxisFlags {
 }
 
 impl AxisFlags {
-    /// Whether the axis of a name was given.
+    /// Whether the flag of the axis `name` was given.
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|own| own.0.name == name)
     }

@@ -7,22 +7,22 @@ use clap::Args;
 use super::Context;
 use eddylab_formats::failure::Result;
 
-/// Gives B over A for each case, and exits with 1 if any has got worse or cannot be compared.
+/// Prints the ratio B/A for each case, and exits with 1 if any is worse or cannot be compared.
 #[derive(Args)]
 pub struct Compare {
     /// The run before the change
     #[arg(value_name = "A")]
     before: PathBuf,
-    /// The run after it
+    /// The run after the change
     #[arg(value_name = "B")]
     after: PathBuf,
-    /// Fail if a ratio's whole interval lies more than this above 1, as in 10% or 0.1
+    /// Fail if the whole 95% interval of B/A lies more than this above 1, as in 10% or 0.1
     #[arg(long, value_name = "SHARE", default_value = "10%", value_parser = share)]
     threshold: f64,
-    /// What may not get worse. Only the first depends on the machine
+    /// The measures that may not get worse. Only time depends on the machine
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "time,iterations,divergence", value_parser = ["time", "iterations", "divergence", "memory"])]
     measures: Vec<String>,
-    /// Pass over the cases that one run lacks, that failed in both, or that have no figure to compare
+    /// Skip cases that one run lacks, that failed in both, or that have no value to compare
     #[arg(long)]
     subset: bool,
 }
@@ -30,7 +30,7 @@ pub struct Compare {
 fn share(text: &str) -> Result<f64, String> {
     let share = match text.trim().strip_suffix('%') {
         Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
-        // Five could be five times or five in a hundred.
+        // A bare 5 could mean 500% or 5%, so only values below 1 are accepted.
         None => text.trim().parse().ok().filter(|share| *share < 1.0),
     };
     share

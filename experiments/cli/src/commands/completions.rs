@@ -9,11 +9,11 @@ use eddylab_formats::console;
 
 #[derive(Args)]
 pub struct Completions {
-    /// For bash, add `source <(eddylab completions bash)` to ~/.bashrc
+    /// The shell. For bash, add `source <(eddylab completions bash)` to ~/.bashrc
     shell: Shell,
 }
 
-/// Offers the registry's names. The real parser cannot list them, as it takes options and files too.
+/// Lists the registry's names to complete. The real parser cannot, as it takes options and files.
 fn with_names(command: Command, registry: &Registry) -> Command {
     let offer = |flag: Arg| {
         let name = |entry: &Entry| entry.name;

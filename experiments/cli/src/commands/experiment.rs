@@ -12,7 +12,7 @@ use eddylab_formats::table::Table;
 
 #[derive(Args)]
 pub struct Experiment {
-    /// Which to print. With none, they are listed
+    /// The built-in experiment to print. Without a name, all are listed
     name: Option<String>,
 }
 

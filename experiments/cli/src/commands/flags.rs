@@ -16,7 +16,7 @@ use eddylab_formats::particles::Strays;
 
 #[derive(Args)]
 pub struct EffortFlags {
-    /// Lift the caps on work, with longer runs and more seeds where the experiment has them
+    /// Remove the limits on work, and use longer runs and more seeds if the experiment has them
     #[arg(long)]
     full: bool,
     /// Run a few frames of small grids, only to see that everything works
@@ -36,8 +36,8 @@ impl EffortFlags {
 
 #[derive(Args)]
 pub struct ClockFlags {
-    /// What times a render pass: timer queries, frames with a readback, or queries where the driver's
-    /// can be trusted [default: auto]
+    /// How to time a render pass: GPU timer queries, or many frames that end with a readback. auto
+    /// uses queries where the driver's can be trusted [default: auto]
     #[arg(long, value_name = "CLOCK", value_parser = choice(&GpuClock::ALL))]
     gpu_clock: Option<GpuClock>,
 }
@@ -121,7 +121,7 @@ pub fn refuse<Group: Args>(matches: &ArgMatches, why: &str) -> Result<()> {
     )
 }
 
-/// The same for the flags of some fields.
+/// Refuses any flag that the user typed among those with these field names.
 pub fn refuse_named(matches: &ArgMatches, fields: &[&str], why: &str) -> Result<()> {
     match fields.iter().find(|field| matches.value_source(field) == Some(ValueSource::CommandLine))
     {
@@ -135,7 +135,7 @@ pub fn threads_or_all(asked: Option<usize>) -> usize {
     asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
-/// What "converged" means unless the user says: f32 has a floor under its residual.
+/// The default relative residual. It is looser in f32, where rounding limits the residual.
 pub fn default_tolerance(precision: Precision) -> f64 {
     match precision {
         Precision::F32 => 1e-4,

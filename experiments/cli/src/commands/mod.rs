@@ -84,7 +84,7 @@ impl Context {
         Platform { executor: self.executor, registry: &self.registry }
     }
 
-    /// Reads experiments for whatever will run them.
+    /// An experiment reader that checks method names against those that `runner` has.
     fn reader<'a>(&'a self, runner: &Runner<'a>) -> ExperimentReader<'a> {
         let methods = match runner {
             Runner::Here(..) => Methods::Here,

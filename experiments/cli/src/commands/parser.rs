@@ -32,10 +32,10 @@ impl Shared for JobFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Outside solvers")]
 pub struct OutsideFlags {
-    /// Add a program as the method NAME. May be repeated
+    /// Add an external solver program, started by COMMAND, as the method NAME. May be repeated
     #[arg(long, value_name = "NAME=COMMAND")]
     outside: Vec<String>,
-    /// End one that takes longer than this over a request
+    /// Kill an outside solver that takes longer than this to answer a request
     #[arg(long, value_name = "TIME", default_value = "2min", value_parser = flags::duration)]
     outside_timeout: Duration,
 }
@@ -69,7 +69,7 @@ fn with_flags<Flags: Shared>(parser: Command) -> Command {
     Flags::COMMANDS.iter().fold(parser, add)
 }
 
-/// Their values, if the command takes them.
+/// The values of some shared flags, if the command takes them.
 pub fn flags_of<Flags: Shared>(command: &str, matches: &ArgMatches) -> Option<Flags> {
     Flags::COMMANDS.contains(&command).then(|| Flags::from_arg_matches(matches).ok()).flatten()
 }
@@ -94,8 +94,8 @@ pub fn new(registry: &Registry) -> Command {
     with_flags::<OutsideFlags>(with_flags::<JobFlags>(parser))
 }
 
-/// Parses the running command's arguments. There are none if they only asked for help or the version.
-/// Wrong ones end the process, unless it has a host.
+/// Parses the running command's arguments. Returns `None` after printing help or the version.
+/// Invalid arguments end the process, or return an error if there is a host.
 pub fn parse(registry: &Registry) -> Result<Option<ArgMatches>> {
     let Invocation { arguments, host, .. } = Invocation::current();
     let words = ["eddylab".into()].into_iter().chain(arguments);

@@ -51,48 +51,50 @@ enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "The device")]
 struct DeviceFlags {
-    /// adb, ssh:HOST for a board, qemu to emulate ARM here, or local for this machine's cores
+    /// How to reach the device: adb, ssh:HOST for a board, qemu to emulate ARM here, or local for
+    /// this machine's cores
     #[arg(long, global = true, value_name = "WAY", default_value = "adb")]
     via: Via,
     /// Which phone, as `adb devices` lists it
     #[arg(long, global = true)]
     serial: Option<String>,
-    /// The probe to run [default: the one that `cargo xtask cross` built]
+    /// The measuring program to run on the device [default: the one that `cargo xtask cross` built]
     #[arg(long, global = true, value_name = "FILE")]
     probe: Option<PathBuf>,
     /// Measure only these kinds of core, such as little,big
     #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
     cores: Vec<String>,
-    /// Leave the choice of core to the system
+    /// Do not pin to cores: let the operating system choose
     #[arg(long, global = true, conflicts_with = "cores")]
     unpinned: bool,
-    /// The longest wait for a throttled core [default: 60s, or 0 under qemu]
+    /// The longest wait for a throttled core to cool [default: 60s, or 0 under qemu]
     #[arg(long, global = true, value_name = "TIME", value_parser = wait)]
     cool_down: Option<f64>,
 }
 
 #[derive(Args)]
 struct Profile {
-    /// Run some sections: the frame budget, the paper on smoke, the particle transfers
+    /// Run only these sections: the frame budget, the paper's smoke, the particle transfers (mpm)
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["budget", "paper", "mpm"])]
     only: Vec<String>,
     /// The scene of the frame budget: a built-in one, or a scene file
     #[arg(long, default_value = "smoke")]
     scene: String,
-    /// Its grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
+    /// The frame budget's grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     grids: Vec<GridSize>,
-    /// Its method with a guess, or the transfer of a solid [default: the paper's, and auto+previous]
+    /// The pressure solver of the frame budget, as METHOD+GUESS, or the transfer scheme of a solid
+    /// [default: the paper's, and auto+previous]
     #[arg(long, value_name = "NAME")]
     solver: Option<String>,
-    /// The solver's iterations a frame
+    /// The solver's iterations per frame
     #[arg(long, value_name = "N", default_value = "4", requires = "solver", value_parser = count(1..=1_000_000))]
     max_iters: usize,
-    /// Instead, run the scene for this long on each kind of core, such as 5min, and count the
-    /// missed deadlines
+    /// In place of the usual sections, run the scene for this long on each kind of core, such as
+    /// 5min, and count the missed frame deadlines
     #[arg(long, value_name = "TIME", conflicts_with = "only", value_parser = flags::duration)]
     sustained: Option<Duration>,
-    /// The frames a second of a sustained run
+    /// The frame rate of a sustained run
     #[arg(long, value_name = "HZ", default_value = "30", requires = "sustained", value_parser = flags::within(1.0..=240.0))]
     rate: f64,
     /// Write the plan for a probe that you run yourself, and measure nothing

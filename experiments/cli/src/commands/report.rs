@@ -29,13 +29,13 @@ pub struct Report {
     /// The width on the page, in millimetres
     #[arg(long, value_name = "MM", value_parser = flags::within(Look::WIDTHS), help_heading = "Figures")]
     width_mm: Option<f64>,
-    /// The size of the text, in points
+    /// The font size, in points
     #[arg(long, value_name = "PT", value_parser = flags::within(Look::FONT_SIZES), help_heading = "Figures")]
     font_size: Option<f64>,
     /// The only series to draw, in this order
     #[arg(long, value_name = "LIST", help_heading = "Figures")]
     only: Vec<String>,
-    /// What legends and tables call a series. May be repeated
+    /// Rename a series in legends and tables. May be repeated
     #[arg(long, num_args = 2, value_names = ["SERIES", "TEXT"], allow_hyphen_values = true, help_heading = "Figures")]
     label: Vec<String>,
     /// The label of the x axis
@@ -44,10 +44,10 @@ pub struct Report {
     /// The label of the y axis
     #[arg(long, value_name = "TEXT", help_heading = "Figures")]
     y_label: Option<String>,
-    /// The ends of the x axis
+    /// The range of the x axis
     #[arg(long, value_name = "LOW,HIGH", value_parser = limits, allow_hyphen_values = true, help_heading = "Figures")]
     x_limits: Option<[f64; 2]>,
-    /// The ends of the y axis
+    /// The range of the y axis
     #[arg(long, value_name = "LOW,HIGH", value_parser = limits, allow_hyphen_values = true, help_heading = "Figures")]
     y_limits: Option<[f64; 2]>,
 }

@@ -19,10 +19,10 @@ use crate::run::Runner;
 
 #[derive(Args)]
 pub struct Reproduce {
-    /// The picture to dissolve: PNG, JPEG, WebP, GIF or BMP [default: a drawn sunset]
+    /// The picture that dissolves into smoke: PNG, JPEG, WebP, GIF or BMP [default: a drawn sunset]
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
-    /// Run one section: the paper on smoke, or the particle transfers
+    /// Run only one section: the paper's smoke experiments, or the particle transfers (mpm)
     #[arg(long, value_name = "SECTION", value_parser = ["paper", "mpm"])]
     only: Option<String>,
     #[command(flatten)]
@@ -45,7 +45,7 @@ pub(super) fn section(
     let mut batches = Vec::new();
     for own in BUILT_IN.iter().filter(|own| own.0 == name) {
         let (mut experiment, library) = (reader.built_in(own.1, effort)?, &reader.scenes.library);
-        // The user's picture dissolves whole, on a grid of its own proportions.
+        // Give the grid the aspect ratio of the user's picture, so that none of it is cropped.
         let dissolving =
             experiment.blocks.iter_mut().filter(|block| block.get("scene") == ["dissolve".into()]);
         for (grid, picture) in dissolving

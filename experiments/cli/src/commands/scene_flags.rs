@@ -11,33 +11,33 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::sides::Sides;
 use eddylab_formats::{picture, touches};
 
-/// What a user brings to a scene.
+/// The user's changes to the scene of a flow.
 #[derive(Args)]
 #[command(next_help_heading = "The scene of a flow")]
 pub struct SceneFlags {
-    /// The picture that the smoke starts as: PNG, JPEG, WebP, GIF or BMP
+    /// A picture to use as the initial smoke: PNG, JPEG, WebP, GIF or BMP
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
     /// A CSV script of touches, in place of the scene's own
     #[arg(long, value_name = "FILE")]
     touches: Option<PathBuf>,
-    /// A picture that is dark where the box is solid
+    /// A picture whose dark pixels are solid obstacles
     #[arg(long, value_name = "FILE")]
     mask: Option<PathBuf>,
     /// Add a ball, a cylinder or a block, such as ball:x=0.5,y=0.6,radius=0.1 or
     /// block:width=0.05,height=0.3,swing-x=0.2,period=4. May be repeated
     #[arg(long, value_name = "SHAPE")]
     obstacle: Vec<Parsed<MovingShape>>,
-    /// How strongly thin smoke rises; below zero, thick smoke does
+    /// The strength of buoyancy: above zero thin smoke rises, and below zero thick smoke rises
     #[arg(long, value_name = "ALPHA", allow_negative_numbers = true, value_parser = within(-1e3..=1e3))]
     buoyancy: Option<f64>,
-    /// The kinematic viscosity of a gas, in box lengths squared a second
+    /// The kinematic viscosity of a gas, in box lengths squared per second
     #[arg(long, value_name = "NU", value_parser = within(0.0..=1e3))]
     viscosity: Option<f64>,
     /// The strength of vorticity confinement in a gas, in 1/s
     #[arg(long, value_name = "EPSILON", value_parser = within(0.0..=1e6))]
     vorticity: Option<f64>,
-    /// closed, open or periodic, for all sides or as in x=periodic,y+=open
+    /// Boundary conditions: closed, open or periodic, for all sides or as in x=periodic,y+=open
     #[arg(long)]
     sides: Option<Sides>,
 }
@@ -56,7 +56,7 @@ impl SceneFlags {
             || self.sides.is_some()
     }
 
-    /// Reads the files, for grids of up to so many dimensions.
+    /// Reads the files that the flags name, for grids of up to `dimensions` dimensions.
     pub fn options(&self, dimensions: usize) -> Result<SceneOptions> {
         let mut options = SceneOptions::default();
         options.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;

@@ -21,18 +21,18 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::Destination;
 use eddylab_formats::records;
 
-/// The seconds after which a case fails, unless the user says otherwise or lifts the caps.
+/// The default timeout of a case, in seconds. `--timeout` replaces it, and `--full` removes it.
 const TIMEOUT: f64 = 3600.0;
 
 /// Every flag that takes a list is an axis, and every combination is measured. Flags replace the
 /// axes of a file.
 #[derive(Args)]
 pub struct Sweep {
-    /// An experiment in TOML, or the name of a built-in one. `eddylab experiment` lists those
+    /// A TOML experiment file, or the name of a built-in one (see `eddylab experiment`)
     file: Option<PathBuf>,
     #[command(flatten)]
     axes: AxisFlags,
-    /// The code to time [default: tuned]
+    /// The implementations to time: plain (scalar) or tuned (vectorised) [default: tuned]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = choice(&Code::ALL))]
     implementation: Vec<Code>,
     /// Count iterations and errors, and time nothing
@@ -41,7 +41,7 @@ pub struct Sweep {
     /// Frames to measure, after one that is solved exactly [default: 60]
     #[arg(long, value_name = "N", value_parser = count(1..=1_000_000))]
     frames: Option<usize>,
-    /// Variations of each scene, over which intervals are taken [default: 5]
+    /// Random variations of each scene, which give the confidence intervals [default: 5]
     #[arg(long, value_name = "N", value_parser = count(1..=1000))]
     seeds: Option<usize>,
     /// Record a case as failed once it has taken this long [default: an hour, unless --full]
@@ -65,13 +65,13 @@ pub struct Sweep {
 #[derive(Args)]
 #[command(next_help_heading = "On a cluster")]
 struct Cluster {
-    /// Measure only part I of N, from 1. `eddylab report` merges the parts
+    /// Measure only shard I of N, counting from 1. `eddylab report` merges the shards
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<[usize; 2]>,
-    /// Submit the parts as a Slurm job array, wait for them, and merge them
+    /// Submit the shards as a Slurm job array, wait for them, and merge them
     #[arg(long)]
     slurm: bool,
-    /// The most parts to submit
+    /// The most shards to submit
     #[arg(long, value_name = "N", default_value = "100", requires = "slurm", value_parser = count(1..=1000))]
     shards: usize,
     /// An option for sbatch, such as --sbatch=--time=2:00:00. May be repeated

@@ -23,30 +23,31 @@ const OUTPUTS: [&str; 4] = ["mass.npy", "momentum.npy", "density.npy", "volume.n
 
 #[derive(Args)]
 pub struct Transfer {
-    /// CSV, PLY or VTK with x, y, z, mass and perhaps vx, vy, vz, or a .npy of those columns
+    /// A CSV, PLY or VTK file with x, y, z, mass and optionally vx, vy, vz, or a .npy of those
     #[arg(long, value_name = "FILE")]
     particles: PathBuf,
     /// The grid's lower corner. With two values, everything is 2D
     #[arg(long, value_name = "X,Y,Z", required = true, value_delimiter = ',')]
     #[arg(allow_hyphen_values = true)]
     origin: Vec<f64>,
-    /// From there to its upper corner
+    /// The grid's extent along each axis, from its lower corner
     #[arg(long, value_name = "X,Y,Z", required = true, value_delimiter = ',')]
     #[arg(allow_hyphen_values = true)]
     size: Vec<f64>,
-    /// The count along each axis: nodes are size / count apart
+    /// The node count along each axis: nodes are size / count apart
     #[arg(long, value_name = "I,J,K", required = true, value_delimiter = ',')]
     nodes: Vec<usize>,
-    /// The weights
+    /// The B-spline that gives the interpolation weights
     #[arg(long, default_value = "cubic", value_parser = choice(&Spline::ALL))]
     spline: Spline,
-    /// The implementation
+    /// The implementation: scalar over 5 nodes per axis (window) or over the spline's support, or
+    /// vectorised on a sparse grid (tuned)
     #[arg(long, default_value = "tuned", value_parser = choice(&Stencil::ALL))]
     stencil: Stencil,
-    /// What to do with particles beyond the bounds
+    /// What to do with particles outside the grid
     #[arg(long, default_value = "refuse", value_parser = flags::strays())]
     strays: Strays,
-    /// The scalar type
+    /// The floating-point precision
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
     /// The most threads to use [default: all]
@@ -87,7 +88,7 @@ impl Transfer {
                 |at: &[T; D]| from_fn::<_, D, _>(|a| (at[a].wide() / grid.spacing()[a]) as u32 / 8);
             HashSet::<_>::from_iter(particles.positions().iter().map(block)).len() as u64
         };
-        // Particles that are bunched need few tiles, but that takes time to find out.
+        // Clustered particles need few tiles, but counting is slow, so try the worst case first.
         let room = |reached: u64| {
             let tiles = memory::tile_bytes(reached, nodes) * size_of::<T>() as u64 / 8;
             let each =

@@ -26,7 +26,7 @@ use eddylab_formats::output::Destination;
 /// Searches the method, the guess, the cap and the relaxation factor, in closed loop.
 #[derive(Args)]
 pub struct Tune {
-    /// The time that 99 of 100 solves must fit in, such as 4ms
+    /// The time limit that 99% of pressure solves must meet, such as 4ms
     #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     budget: Duration,
     /// A built-in scene of a flow, or a scene file
@@ -35,7 +35,7 @@ pub struct Tune {
     /// Cells along x and y, and z for 3D [default: the scene's own, or 128]
     #[arg(long, value_name = "128x128")]
     grid: Option<GridSize>,
-    /// The scalar type
+    /// The floating-point precision
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
     /// The most threads that a solver may use
@@ -44,10 +44,10 @@ pub struct Tune {
     /// The methods to search [default: all]
     #[arg(long, value_name = "LIST")]
     methods: Vec<String>,
-    /// The guesses to search [default: all]
+    /// The initial guesses to search [default: all]
     #[arg(long, value_name = "LIST")]
     guesses: Vec<String>,
-    /// The frames of each trial. The winner is confirmed on nine times as many
+    /// Frames per trial. The winner is confirmed on nine times as many
     #[arg(long, value_name = "N", default_value = "40", value_parser = count(2..=100_000))]
     frames: usize,
     #[command(flatten)]
@@ -76,7 +76,7 @@ impl Tune {
         let chosen = |lists: &[String], all: Vec<String>| {
             Some(split_list(&lists.join(","))).filter(|names| !names.is_empty()).unwrap_or(all)
         };
-        // `auto` is one of the others. Red-black order makes over-relaxation another method.
+        // `auto` only picks one of the others. Red-black SOR counts as a method of its own.
         let all = known
             .methods
             .iter()
@@ -125,7 +125,7 @@ impl Tune {
         timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * tuning.budget);
         let cores: Vec<Option<&str>> = known.cores.iter().map(|core| Some(&*core.name)).collect();
         for &core in if cores.is_empty() { &[None] } else { &cores[..] } {
-            // The search is a function of its records, so a second attempt asks for the same places.
+            // The search depends only on its records, so a resumed run asks for the same cases.
             let mut failure = None;
             let searched = block_on(tuning.search(&mut async |experiment, cases| {
                 let plan = Plan::new(

@@ -19,13 +19,13 @@ pub struct Validate {
     /// The cases to run [default: all, or the cavity if there is --reynolds]
     #[arg(value_parser = PossibleValuesParser::new(Study::cases()))]
     cases: Vec<String>,
-    /// Of the cavity. Only 100 and 1000 have a reference [default: those two]
+    /// Reynolds numbers for the cavity. Only 100 and 1000 have a reference [default: those two]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = within(1e-3..=1e6))]
     reynolds: Vec<f64>,
     /// The cells along a side, in place of each case's own
     #[arg(long, value_name = "128")]
     grid: Option<Shape>,
-    /// A method with its guess
+    /// The pressure solver and its initial guess, as METHOD+GUESS
     #[arg(long, value_name = "NAME", default_value = "auto+previous")]
     solver: String,
     /// Coarser grids or shorter runs, held to the same tolerances

@@ -1,9 +1,9 @@
-//! Ties a child process and all of its own children to this one.
+//! Makes a child process and all its descendants end with this process.
 
 use std::io;
 use std::process::{Child, Command};
 
-/// They are killed when it is dropped, or when this process ends in any way.
+/// Kills the child and its descendants when dropped, or when this process ends in any way.
 pub(super) struct Family {
     #[cfg(unix)]
     _group: crate::cleanup::Cleanup,

@@ -15,9 +15,9 @@ use eddylab_solvers::{Cpu, Error, Halt, Kernel, Pace, Progress, Real, Registry};
 use process::{Fault, Process, Reply};
 pub use program::Program;
 
-/// A clock that ticks coarsely, as on Windows, may pass the wall clock by this many seconds.
+/// The seconds by which a coarse clock, as on Windows, may exceed the wall-clock time.
 const COARSEST_TICK: f64 = 0.02;
-/// The most seconds that a request should spend on its way, and for each of its bytes.
+/// The most seconds that a request should spend in the pipes: a fixed part, and a part per byte.
 const TRANSPORT: (f64, f64) = (5e-3, 1e-7);
 
 /// Adds the program that `command` starts as the method `name`. Each backend has a process of its
@@ -45,7 +45,7 @@ pub fn add(
             "a program and its arguments",
         ));
     }
-    // Entries live as long as the program.
+    // Registry entries need a `'static` name, so it is leaked.
     let program = Arc::new(Program::new(name.to_owned().leak(), command, timeout));
     let entry = Entry::new(program.name, "An outside solver").accepting("what it says it does");
     let shared = program.clone();
@@ -145,7 +145,7 @@ impl Method for Outside {
 struct Remote<T> {
     link: Arc<Link>,
     threads: usize,
-    /// By its own clock, since they were last taken.
+    /// The solver's self-reported time since the last `take_own_seconds`.
     seconds: f64,
     scalar: std::marker::PhantomData<T>,
 }

@@ -1,4 +1,4 @@
-//! The pipes to an outside solver. A thread works them, so that one that hangs can be ended.
+//! The pipes to an outside solver. A thread does the I/O, so that a hung solver can be killed.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
@@ -14,7 +14,7 @@ const LONGEST_LINE: u64 = 4096;
 /// What went wrong, as the rest of a sentence that starts with the solver's name.
 pub(super) struct Fault {
     pub cause: String,
-    /// Its path, or what it wrote beside the protocol.
+    /// Detail to keep out of records: the solver's path, or its output outside the protocol.
     pub private: String,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Process {
 pub(super) struct Reply {
     pub line: String,
     pub payload: Vec<u8>,
-    /// From the request to the line, by the wall clock.
+    /// The wall-clock time from sending the request to reading the reply line.
     pub seconds: f64,
 }
 
@@ -113,7 +113,7 @@ impl Process {
         }
     }
 
-    /// Closes its input, gives it a second to leave by itself, and kills what is left of it.
+    /// Closes the solver's input, gives it a second to exit, and kills any processes that remain.
     fn end(&mut self) -> Option<std::process::ExitStatus> {
         self.requests = None;
         let start = Instant::now();
@@ -123,7 +123,7 @@ impl Process {
         }
         let status = self.child.try_wait().ok().flatten();
         self.family = None;
-        // It may have left its process group.
+        // Kill the child directly too, as it may have left its process group.
         let _ = self.child.kill().and_then(|()| self.child.wait());
         status
     }
@@ -158,7 +158,7 @@ fn read_line(from: &mut impl BufRead) -> io::Result<Option<String>> {
     Ok((!line.is_empty()).then(|| text.trim().to_owned()))
 }
 
-/// Drains a stream, so that the solver never blocks on it.
+/// Drains standard error, so that the solver never blocks on it, and returns the last line.
 fn last_line(errors: ChildStderr) -> String {
     let mut errors = BufReader::new(errors);
     let lines = std::iter::from_fn(|| read_line(&mut errors).ok().flatten());

@@ -9,7 +9,7 @@ use eddylab_simulation::fingerprint;
 
 use super::process::{Fault, Process};
 
-/// An argument that names a file with one of these endings is code. Any other may be a log.
+/// Extensions that mark an argument as a script to fingerprint. Any other file may be a log.
 const SCRIPTS: [&str; 11] = ["py", "sh", "jl", "m", "r", "js", "mjs", "pl", "rb", "lua", "jar"];
 
 pub struct Program {
@@ -22,13 +22,13 @@ pub struct Program {
     seen: Mutex<Seen>,
 }
 
-/// What its processes have shown so far.
+/// What has been observed of the program's processes so far.
 #[derive(Default)]
 struct Seen {
     greeting: Option<String>,
     has_reported_zero: bool,
     has_passed_the_clock: bool,
-    /// Whether every solve has taken far longer than it reported, once there is one.
+    /// Whether every solve has taken far longer than it reported. `None` before the first solve.
     is_always_under: Option<bool>,
     private: Vec<String>,
 }
@@ -56,7 +56,7 @@ fn code_files(command: &[String]) -> Vec<PathBuf> {
 }
 
 impl Program {
-    /// The command is not empty.
+    /// `command` must not be empty.
     pub(super) fn new(name: &'static str, command: &[String], timeout: Duration) -> Self {
         let files = code_files(command);
         let contents =
@@ -87,15 +87,15 @@ impl Program {
         Ok(process)
     }
 
-    /// Starts it once, and gives what it says of itself and its settings.
+    /// Starts the program once, and returns its description of itself and its settings.
     pub fn greeting(&self) -> Result<String, String> {
         self.start(1)
             .map(|process| process.description.clone())
             .map_err(|fault| self.explain(fault))
     }
 
-    /// The message for a fault. What the solver wrote, and its path, are only shown here and now:
-    /// a message may end up in records that are shared.
+    /// The message for a fault. The solver's output and path are only printed as a warning, because
+    /// the message may end up in records that are shared.
     pub(super) fn explain(&self, Fault { cause, private }: Fault) -> String {
         let message = format!("`{}` {cause}", self.name);
         if !private.is_empty() && !self.seen().private.contains(&private) {
@@ -105,8 +105,8 @@ impl Program {
         message
     }
 
-    /// The seconds to count for a solve: those that it `reported`, unless they cannot be true. Of the
-    /// `wall` clock's, up to `transport` may have gone on the request's way.
+    /// The seconds to count for a solve: the `reported` time, or `wall` if that is zero or exceeds
+    /// `wall`. Up to `transport` of the wall-clock time may have been spent in the pipes.
     pub(super) fn believed(&self, reported: f64, wall: f64, transport: f64) -> f64 {
         let mut seen = self.seen();
         seen.has_reported_zero |= reported == 0.0;
@@ -115,7 +115,7 @@ impl Program {
         if reported == 0.0 { wall } else { reported.min(wall) }
     }
 
-    /// What records say of it.
+    /// The description of this solver that goes into records.
     pub fn origin(&self) -> Origin {
         let seen = self.seen();
         let doubt = match *seen {

@@ -8,8 +8,8 @@ use eddylab_formats::failure::{Failure, Result};
 
 /// The serial of the one device that is attached, or of the one that is wanted.
 pub fn find_device(wanted: Option<&str>) -> Result<String> {
-    // Its server may start now and keep running, so it must not be handed a pipe to hold open. If
-    // this fails, the next call says why.
+    // Start adb's server first, with no pipes: it keeps running, and would hold them open. If this
+    // fails, the next call says why.
     let _ = Command::new("adb")
         .arg("start-server")
         .stdin(Stdio::null())

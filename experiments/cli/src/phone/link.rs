@@ -17,8 +17,8 @@ use crate::cleanup::Cleanup;
 use crate::shell::quote;
 use eddylab_formats::failure::{Failure, Result};
 
-/// `adb shell` passes on exit codes only from Android 7, and none passes a broken connection. So
-/// the output ends with this, and the status.
+/// A marker printed after a script's output, followed by its exit status. `adb shell` passes on
+/// exit codes only from Android 7, and no exit code tells of a broken connection.
 const END: &str = "eddylab-status ";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -48,9 +48,9 @@ impl FromStr for Via {
 
 pub struct Link {
     via: Via,
-    /// The program that reaches the far end, or that is the probe, with its first arguments.
+    /// The command that reaches the device, or the probe itself, with its first arguments.
     words: Vec<OsString>,
-    /// The folder there, once it has been made.
+    /// The temporary folder on the device, once it has been made.
     folder: Option<String>,
     /// Removes that folder if this process is killed.
     #[cfg(unix)]
@@ -121,7 +121,7 @@ impl Link {
         command
     }
 
-    /// The command that runs a script at the far end.
+    /// The command that runs a script on the device.
     fn remote(&self, script: &str) -> Command {
         let mut command = self.command();
         match self.via {
@@ -132,7 +132,7 @@ impl Link {
         command
     }
 
-    /// Runs a script at the far end. There is no status if the connection broke.
+    /// Runs a script on the device. There is no status if the connection broke.
     fn shell(
         &self,
         script: &str,
@@ -185,7 +185,7 @@ impl Link {
         })
     }
 
-    /// Copies a file into the `folder` there, and returns its path.
+    /// Copies a file into `folder` on the device, and returns its path there.
     fn send(&self, local: &Path, folder: &str, name: &str) -> Result<String> {
         let local = std::path::absolute(local).map_err(|cause| Failure::file(local, cause))?;
         let remote = format!("{folder}/{name}");
@@ -199,7 +199,7 @@ impl Link {
         Ok(remote)
     }
 
-    /// Puts the probe in place. If it `is_own` and local, it is this program's hidden command.
+    /// Installs the probe. If it `is_own` and local, this program's hidden `probe` command is used.
     pub fn install(&mut self, probe: &Path, is_own: bool) -> Result<()> {
         if is_own && self.via == Via::Local {
             self.words.extend(
@@ -238,8 +238,8 @@ impl Link {
         self.send(&file.into_temp_path(), folder, "plan.json")
     }
 
-    /// Runs the probe, with a plan as its input. A plan may hold the user's photo, so no file of it
-    /// has a name while the probe runs, here or there.
+    /// Runs the probe, with a plan as its input. A plan may hold the user's photo, so its file is
+    /// unlinked before the probe runs, both here and on the device.
     pub fn probe(
         &self,
         arguments: &[String],

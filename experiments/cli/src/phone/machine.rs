@@ -1,8 +1,8 @@
-//! The far end of a link.
+//! The device that a link reaches.
 
 use eddylab_lab::record::Provenance;
 
-/// What the link knows of the far end that its probe does not.
+/// What the link knows about the device that the probe cannot find out itself.
 #[derive(Default)]
 pub struct Machine {
     /// As `uname -m` or Android's list of ABIs gives it. Empty for this machine.
@@ -16,7 +16,7 @@ impl Machine {
     pub fn sign(&self, provenance: &mut Provenance) {
         provenance.device = self.model.clone().or(provenance.device.take());
         provenance.emulated |= self.is_emulated;
-        // Every phone calls itself localhost.
+        // Every phone's host name is localhost, so the serial number identifies it.
         if let Some(serial) = &self.serial {
             provenance.machine = eddylab_lab::salt::hash(serial);
         }

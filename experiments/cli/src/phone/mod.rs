@@ -1,4 +1,4 @@
-//! A probe on another machine: found, copied there, run, and removed.
+//! Finds the probe (the measuring program), copies it to a device, runs it and removes it.
 
 mod adb;
 mod binary;
@@ -19,7 +19,7 @@ use machine::Machine;
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 
-/// How to reach a probe, and how it is to treat the cores.
+/// How to reach a probe, and its settings for core choice, pinning and cool-down.
 pub struct Connection {
     pub via: Via,
     pub serial: Option<String>,
@@ -36,7 +36,7 @@ pub struct Probe {
     /// Warnings that have been shown.
     said: std::cell::RefCell<Vec<String>>,
     pub description: Description,
-    /// Of the binary and of how it treats the cores.
+    /// Identifies the probe's binary, the chosen cores and whether they are pinned.
     pub fingerprint: String,
 }
 
@@ -101,7 +101,7 @@ impl Probe {
             // If the cable is pulled, the last line is incomplete. The exit status reports that.
             let Ok(mut record) = Record::parse(line) else { return Ok(()) };
             self.machine.sign(&mut record.provenance);
-            // A board with no home folder hashes its name anew in each process.
+            // A board with no home folder gets a new machine ID in each process: keep the first.
             record.provenance.machine.clone_from(&self.description.provenance.machine);
             keep(record)
         };

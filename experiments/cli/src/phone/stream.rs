@@ -36,7 +36,7 @@ pub(super) fn stream(
         .stderr(writer)
         .spawn()
         .map_err(cannot)?;
-    // It holds the other end of the pipe.
+    // The command holds the pipe's write end, which must close for the reader to see EOF.
     drop(command);
     let lines = BufReader::new(reader).split(b'\n').map_while(std::io::Result::ok);
     let taken = lines

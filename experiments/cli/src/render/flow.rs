@@ -12,7 +12,7 @@ use eddylab_formats::picture::to_image;
 /// How much smaller a box that tilts is drawn, so that its corners stay in view.
 const TILTED: f32 = 0.72;
 
-/// It has `size` pixels, and is turned anticlockwise by any `tilt`, in radians.
+/// Draws the flow in `size` pixels, rotated anticlockwise by any `tilt`, in radians.
 pub fn draw<T: Real>(flow: &Flow<T>, size: [usize; 2], tilt: Option<f64>) -> RgbImage {
     let shape = flow.domain().shape();
     let upright = match paint_liquid(flow, size[0] / shape.size()[0]) {

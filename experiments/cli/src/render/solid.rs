@@ -1,5 +1,5 @@
 //! Shaded pictures of particles, drawn in software. Snow turns blue where it is packed. Elastic
-//! solids wear a chequer that shows how they turn and stretch.
+//! solids get a chequerboard pattern that shows how they rotate and stretch.
 
 use std::array::from_fn;
 
@@ -16,9 +16,9 @@ const STONE: Vector = [0.55, 0.40, 0.30];
 const POWDER: Vector = [1.0, 1.0, 1.0];
 const PACKED: Vector = [0.35, 0.62, 0.98];
 const CHEQUER: [Vector; 2] = [[0.93, 0.55, 0.12], [0.98, 0.90, 0.72]];
-/// Light fades over this many metres of snow.
+/// The attenuation length of light in snow, in metres.
 const TRANSLUCENCY: f64 = 0.035;
-/// Pictures are drawn this many times as large, and shrunk.
+/// The supersampling factor.
 const DETAIL: usize = 2;
 
 /// What stands behind the particles in one pixel.
@@ -26,7 +26,7 @@ const DETAIL: usize = 2;
 struct Backdrop {
     nearness: f64,
     colour: Vector,
-    /// How squarely it faces the light.
+    /// The diffuse lighting term, from 0 to 1.
     lit: f64,
 }
 
@@ -44,7 +44,7 @@ fn mix(a: Vector, b: Vector, share: f64) -> Vector {
 }
 
 impl Renderer {
-    /// For a grid at the origin, with the particles as they start.
+    /// A renderer for a grid at the origin, given the particles in their initial state.
     pub fn new<T: Real, const D: usize>(
         grid: &Grid<D>,
         settings: &SolidSettings<D>,
@@ -127,7 +127,7 @@ impl Renderer {
         image::imageops::thumbnail(&large, (width / DETAIL) as u32, (height / DETAIL) as u32)
     }
 
-    /// How squarely the smoothed surface faces the light, which wraps around snow.
+    /// The diffuse term of the smoothed surface, with wrap lighting to soften snow.
     fn facing(&self, nearness: &[f32], pixel: usize, light: &View) -> f64 {
         let slope = |stride: usize| {
             let beside = |other: Option<usize>| {

@@ -16,7 +16,7 @@ pub(super) struct View {
     pub size: [usize; 2],
 }
 
-/// For each pixel: how near the nearest particle is, and which it is.
+/// A depth buffer: for each pixel, the nearest particle's nearness (larger is closer) and index.
 pub(super) struct Depths {
     pub nearness: Vec<f32>,
     pub owners: Vec<u32>,
@@ -52,7 +52,7 @@ impl View {
         })
     }
 
-    /// Draws balls, each a centre and a radius in metres.
+    /// Rasterises spheres, each a centre and a radius in metres, into a depth buffer.
     pub fn depths(&self, balls: impl Iterator<Item = (Vector, f64)>) -> Depths {
         let count = self.size[0] * self.size[1];
         let mut depths =
@@ -78,7 +78,7 @@ impl View {
 }
 
 impl Depths {
-    /// The nearness averaged over `reach` pixels each way, leaving out what lies across an edge.
+    /// The nearness blurred over `reach` pixels each way, but not across depth discontinuities.
     pub fn smoothed(&self, width: usize, reach: usize) -> Vec<f32> {
         let along = |from: &[f32], stride: usize| -> Vec<f32> {
             let average = |(pixel, &own): (usize, &f32)| {

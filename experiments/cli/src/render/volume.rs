@@ -1,4 +1,4 @@
-//! A 3D flow, seen from above one corner: rays gather what the cells give off, from front to back.
+//! Volume rendering of a 3D flow, seen from above one corner, by front-to-back ray marching.
 
 use std::array::from_fn;
 
@@ -14,14 +14,14 @@ const SKY: [f32; 3] = [0.05, 0.07, 0.1];
 const FLOOR: [f32; 3] = [0.2, 0.22, 0.26];
 /// The optical depth of the whole box, full of a gas that is as bright as can be shown.
 const THICKNESS: f32 = 45.0;
-/// The cells that a ray advances at a time.
+/// The ray-marching step, in cells.
 const STRIDE: f32 = 0.7;
 
 pub(super) struct Volume {
     shape: Shape,
-    /// Red, green and blue as they are lit, and the density. A gas's colour includes its density.
+    /// The lit red, green and blue, and the density. A gas's colour is premultiplied by density.
     cells: Vec<[f32; 4]>,
-    /// Whether a cell or any next above it along the axes holds anything.
+    /// Whether any cell in the 2×2×2 block that starts here is non-empty, to skip empty space.
     is_occupied: Vec<bool>,
     /// The share of the light that reaches each cell of the floor.
     floor: Vec<f32>,
@@ -43,7 +43,7 @@ impl Volume {
             }))
         };
         let (mut cells, mut floor) = (vec![[0.0; 4]; shape.cells()], vec![1.0_f32; nx * nz]);
-        // The light falls from above, and a cell to the right for every two down.
+        // The light comes from above, and moves one cell to the right for every two down.
         for j in (0..ny).rev() {
             for row in floor.chunks_mut(nx).filter(|_| j % 2 == 0) {
                 row.rotate_right(1);
@@ -101,7 +101,7 @@ impl Volume {
         Self { shape, cells, is_occupied, floor, is_liquid: fill.is_some() }
     }
 
-    /// The light that a stride at a place gives off, and the share that it blocks.
+    /// The emitted colour and the opacity of one ray step at `place`, or `None` in empty space.
     fn sample(&self, place: [f32; 3]) -> Option<([f32; 3], f32)> {
         let size = self.shape.size();
         let place: [f32; 3] = from_fn(|a| (place[a] - 0.5).clamp(0.0, (size[a] - 1) as f32));

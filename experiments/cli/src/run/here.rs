@@ -21,13 +21,13 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::particles::BYTES_EACH;
 use eddylab_formats::{format, memory};
 
-/// What a case holds for each cell: its simulation, its reference run, snapshots, and solvers.
+/// A case's memory per cell: its simulation, its reference run, snapshots and solvers.
 const BYTES_PER_CELL: u64 = 1000;
-/// What each transfer holds in f64, for a particle and for a node of a dense grid.
+/// A transfer's memory in f64, per particle and per node of a dense grid.
 const BYTES_PER_PARTICLE: u64 = 250;
 const BYTES_PER_NODE: u64 = 64;
 
-/// What the particles of a liquid or a solid take in a case and its reference run, for each cell.
+/// The memory per cell for the particles of a liquid or a solid, in a case and its reference run.
 fn particle_bytes(plan: &Plan, case: &Case) -> Result<u64> {
     let each = 2 * BYTES_EACH as usize;
     let bytes = match plan.library.source(&case.scene)? {

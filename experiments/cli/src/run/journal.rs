@@ -16,16 +16,16 @@ use eddylab_formats::output::{Destination, Folder, Part};
 use eddylab_formats::{attachments, records};
 use eddylab_report::RecordSet;
 
-/// What a journal is to hold.
+/// The run that a journal is opened for.
 pub struct Job<'a> {
-    /// Of a new folder.
+    /// The name of the run's folder, if a new one is made.
     pub name: &'a str,
     pub manifest: Manifest,
     pub plan: PlanId,
     pub methods: UserMethods,
-    /// The files that it writes beside the records and the report.
+    /// The files that the job writes beside the records and the report.
     pub extra_files: &'a [&'a str],
-    /// Fails if it cannot start. It is asked before earlier records are removed.
+    /// Fails if the job cannot start. Called before earlier records are removed.
     pub can_start: &'a dyn Fn() -> Result<()>,
 }
 
@@ -34,13 +34,13 @@ pub struct Journal {
     log: File,
     plan: PlanId,
     methods: UserMethods,
-    /// For each machine and place, the core and the code of each record.
+    /// For each machine and case index, the core and the implementation of each record.
     held: HashMap<String, HashMap<usize, Vec<Variant>>>,
-    /// Why the first record failed, for as long as all have.
+    /// Why the first record failed, as long as every record so far has failed.
     only_failures: Option<String>,
     has_grown: bool,
     pub manifest: Manifest,
-    /// It goes on with what an earlier command began.
+    /// The journal continues a run that an earlier command began.
     pub is_resumed: bool,
     /// What to attach to new records.
     pub outline: Option<Outline>,
@@ -53,7 +53,7 @@ fn holds_other(folder: &Folder, what: &str) -> Failure {
     Failure::file(&folder.path(records::NAME), format!("it holds the records of {what}: {fix}"))
 }
 
-/// Empties a folder for a new run, unless that would lose something that the user has not given up.
+/// Clears a folder for a new run. Without `force`, it fails if that would lose earlier results.
 fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
     let (root, reports) = (folder.path(""), folder.part(Part::Report));
     let has_records = folder.path(records::NAME).metadata().is_ok_and(|about| about.len() > 0);
@@ -62,7 +62,7 @@ fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
         _ => {}
     }
     let shards = slurm::shard_records(folder);
-    // A run that failed before it had anything to show is in nobody's way.
+    // A run that failed before it wrote any result can be replaced without `--force`.
     if has_records
         || !shards.is_empty()
         || folder.lists(slurm::JOB)
@@ -100,8 +100,8 @@ fn mend(log: &mut File) -> std::io::Result<()> {
 }
 
 impl Journal {
-    /// Takes the destination, and resumes what is there if it is the same job. With no destination,
-    /// it is an unfinished run of that in `runs/`, or a new folder.
+    /// Locks the destination, and resumes the run there if it is the same job. With no `--out`, it
+    /// uses an unfinished run of this job in `runs/`, or a new folder.
     pub fn open(destination: &Destination, job: Job) -> Result<Self> {
         let force = destination.force && destination.out.is_some();
         let destination =
@@ -162,7 +162,7 @@ impl Journal {
         &self.folder
     }
 
-    /// Whether a record is new.
+    /// Registers a record, and returns whether it is new.
     fn note(&mut self, record: &mut Record) -> bool {
         match record.measurement.failure_mut() {
             Some(reason) if self.held.is_empty() => self.only_failures = Some(reason.clone()),
@@ -185,7 +185,7 @@ impl Journal {
         is_new
     }
 
-    /// Appends a record, unless it has one of that case from that core.
+    /// Appends a record, unless the journal already has that case from that core.
     pub fn add(&mut self, mut record: Record) -> Result<()> {
         if !self.note(&mut record) {
             return Ok(());
@@ -208,12 +208,12 @@ impl Journal {
         })
     }
 
-    /// What is left to measure on a `machine` with so many kinds of core. What another machine has
-    /// begun of a comparison group does not count, because its times cannot be pooled with this one's.
+    /// What is left to measure on a `machine` with `cores` kinds of core. A comparison group that
+    /// another machine left incomplete is measured again, because their times cannot be pooled.
     pub fn pending(&self, plan: &Plan, machine: &str, cores: usize) -> Plan {
         let has = |machine: &str, batch: &Batch, place: usize| {
             let held = self.held.get(machine).and_then(|places| places.get(&place));
-            // A case that hung has one record, for no core and no code.
+            // A case that hung has a single record, with no core and no implementation.
             held.is_some_and(|held| {
                 held.len() >= batch.records_each(cores) || held.contains(&(None, None))
             })
@@ -241,7 +241,7 @@ impl Journal {
         self.only_failures.as_ref().map_or(Ok(()), |reason| Err(failed(reason)))
     }
 
-    /// Draws the report and [finishes](Self::finish), unless the run was over before this command began.
+    /// Writes the report and [finishes](Self::finish). Fails if the run was already complete.
     pub fn publish(&self, json: bool) -> Result<RecordSet> {
         let folder = self.folder.part(Part::Report);
         if self.is_resumed && !self.has_grown && folder.path(eddylab_report::PAGE).exists() {

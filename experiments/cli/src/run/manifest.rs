@@ -1,4 +1,4 @@
-//! `run.json`: what the records of a folder are of.
+//! `run.json`: fingerprints of the plan, the binary and the methods behind a folder's records.
 
 use std::path::Path;
 
@@ -11,18 +11,18 @@ pub struct Manifest {
     version: u32,
     plan: String,
     binary: String,
-    /// The user's own.
+    /// The fingerprint of the user's own methods.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     methods: String,
 }
 
 impl Manifest {
-    /// For the work that some text identifies. The others are fingerprints.
+    /// `work` is text that identifies the plan. `binary` and `methods` are already fingerprints.
     pub fn new(work: &str, binary: String, methods: String) -> Self {
         Self { version: 1, plan: eddylab_simulation::fingerprint(work.as_bytes()), binary, methods }
     }
 
-    /// The same for other work.
+    /// A copy with the fingerprint of other `work`.
     pub fn with_work(&self, work: &str) -> Self {
         Self::new(work, self.binary.clone(), self.methods.clone())
     }
@@ -31,7 +31,7 @@ impl Manifest {
         serde_json::from_slice(&std::fs::read(folder.join(NAME)).ok()?).ok()
     }
 
-    /// What a folder holds the records of, unless it is this.
+    /// How the run in `folder` differs from this one, in words, or `None` if they match.
     pub fn difference(&self, folder: &Path) -> Option<&'static str> {
         match Self::read(folder) {
             None => Some("another run"),

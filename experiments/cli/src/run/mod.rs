@@ -26,15 +26,15 @@ use eddylab_formats::failure::Result;
 use eddylab_formats::invocation::Invocation;
 use eddylab_formats::output::Destination;
 
-/// What measures.
+/// Where a plan is measured.
 pub enum Runner<'a> {
-    /// This process, with so many untimed cases at once.
+    /// In this process, running up to the given number of untimed cases at once.
     Here(Platform<'a>, usize, UserMethods),
     Probe(&'a Probe),
 }
 
 impl Runner<'_> {
-    /// Its machine and its methods.
+    /// The runner's machine and the methods that it has.
     pub fn description(&self) -> Description {
         match self {
             Self::Here(platform, ..) => Description::new(platform.registry, Vec::new()),
@@ -51,7 +51,7 @@ impl Runner<'_> {
         }
     }
 
-    /// The job for the work that some text identifies.
+    /// The job for a journal. `work` is text that identifies the plan, and is fingerprinted.
     pub fn job<'b>(&self, name: &'b str, work: &str, cases: Option<usize>) -> Job<'b> {
         let (binary, methods) = match self {
             Self::Here(_, _, methods) => {
@@ -85,7 +85,7 @@ impl Runner<'_> {
         journal.publish(json).map(drop)
     }
 
-    /// Measures what the journal lacks of a plan, on one kind of `core` or on all.
+    /// Measures the cases that are not yet in the journal, on one kind of `core` or on all.
     pub fn measure(
         &self,
         plan: &Plan,
@@ -106,7 +106,7 @@ impl Runner<'_> {
         }
     }
 
-    /// Measures all that the journal lacks of a plan.
+    /// Measures every case that is not yet in the journal, with a progress bar.
     pub fn complete(&self, plan: &Plan, journal: &mut Journal) -> Result<()> {
         self.description().provenance.caveat().into_iter().for_each(eddylab_formats::console::warn);
         self.measure(plan, None, journal, &Progress::new(Some(plan.cases())))

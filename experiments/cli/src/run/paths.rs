@@ -3,7 +3,7 @@
 /// Text with `…` for each absolute path.
 pub fn without_paths(text: &str) -> String {
     let mut text = text.to_owned();
-    // These two may have spaces in them.
+    // Replace the working and home folders first, because they may contain spaces.
     for folder in [std::env::current_dir().ok(), std::env::home_dir()].into_iter().flatten() {
         if folder.parent().is_some() {
             text = text.replace(&*folder.to_string_lossy(), "/folder");

@@ -16,10 +16,10 @@ use eddylab_formats::output::{Folder, Part};
 use eddylab_formats::{attachments, records};
 
 const SCRIPT: &str = "job.sh";
-/// Holds the number of the job in the queue, and any cluster after a semicolon, so that a command
-/// that is run again waits for it.
+/// The file with the queued job's ID, and any cluster after a semicolon, so that a command that is
+/// run again waits for that job.
 pub(super) const JOB: &str = "job.id";
-/// What it writes beside the records.
+/// The files that a Slurm run writes beside the records.
 pub const FILES: &[&str] = &[SCRIPT, JOB];
 const SUBMISSIONS: usize = 3;
 
@@ -33,7 +33,7 @@ pub(super) fn shard_records(folder: &Folder) -> Vec<String> {
     names.filter(|name| folder.path(name).metadata().is_ok_and(|about| about.len() > 0)).collect()
 }
 
-/// Each task runs this same command on its own shard.
+/// The batch script, in which each array task runs this same command on its own shard.
 fn script(folder: &Folder, count: usize) -> Result<String> {
     let word = |text: OsString| {
         let unusable = |text: OsString| {
@@ -59,7 +59,7 @@ fn script(folder: &Folder, count: usize) -> Result<String> {
     ))
 }
 
-/// What one of Slurm's programs prints, or its complaint.
+/// Runs a Slurm program, and returns its output or its error message.
 fn ask(command: &mut Command) -> Result<Result<String, String>> {
     let name = command.get_program().display().to_string();
     let missing = |cause| {
@@ -111,7 +111,7 @@ fn wait(job: &str) -> Result<()> {
     loop {
         let mut squeue = Command::new("squeue");
         squeue.args(["--noheader", "--array", "--format=%T", &format!("--jobs={job}")]);
-        // For another cluster it prints that one's name first, even with no header.
+        // With `--clusters`, squeue prints the cluster's name first, even with `--noheader`.
         let count =
             |tasks: String| tasks.lines().filter(|line| !line.starts_with("CLUSTER:")).count();
         match ask(squeue.args(cluster.map(|name| format!("--clusters={name}"))))?.map(count) {
@@ -129,7 +129,7 @@ fn wait(job: &str) -> Result<()> {
     }
 }
 
-/// Adds what a shard has measured, unless that is of anything but its `plan`.
+/// Adds a shard's records to the journal. Fails if they are of another `plan` or build.
 fn collect(shard: &Path, plan: &Plan, journal: &mut Journal) -> Result<()> {
     let path = shard.join(records::NAME);
     if !path.metadata().is_ok_and(|about| about.len() > 0) {
@@ -143,7 +143,7 @@ fn collect(shard: &Path, plan: &Plan, journal: &mut Journal) -> Result<()> {
     })
 }
 
-/// Submits the shards that are not complete, until all are or they have had their chances.
+/// Submits the incomplete shards until all are complete, at most [`SUBMISSIONS`] times.
 pub fn run(plan: &Plan, journal: &mut Journal, most: usize, options: &[String]) -> Result<()> {
     let (count, folder) = (most.min(plan.comparison_groups().len()), journal.folder().clone());
     let shards: Vec<Plan> = (0..count).map(|index| plan.shard(index, count)).collect();

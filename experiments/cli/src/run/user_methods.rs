@@ -16,7 +16,7 @@ use eddylab_formats::records;
 #[derive(Clone, Default)]
 pub struct UserMethods {
     programs: Vec<Arc<Program>>,
-    /// Those of the program that holds the commands.
+    /// The methods and guesses that a host program, such as Python, has added.
     hosted: Vec<Origin>,
 }
 
@@ -29,14 +29,14 @@ impl UserMethods {
         self.programs.iter().map(|program| program.origin()).chain(self.hosted.clone())
     }
 
-    /// Of all their code. It is empty if there are none.
+    /// A fingerprint of the code of all the user's methods. Empty if there are none.
     pub fn fingerprint(&self) -> String {
         let mut each = Vec::from_iter(self.origins().map(|own| own.name + &own.fingerprint));
         each.sort();
         if each.is_empty() { String::new() } else { fingerprint(each.concat().as_bytes()) }
     }
 
-    /// The name of an outside solver that no longer greets as it did in a file of records.
+    /// The name of an outside solver whose greeting differs from that in the records at `path`.
     pub fn changed_since(&self, path: &Path) -> Result<Option<&str>> {
         let mut greetings = HashMap::new();
         if !self.programs.is_empty() && path.exists() {
@@ -54,7 +54,7 @@ impl UserMethods {
         Ok(self.programs.iter().find(has_changed).map(|program| program.name))
     }
 
-    /// Fails if each of some backends needs an outside solver that cannot start.
+    /// Fails if every one of the `backends` needs an outside solver that cannot start.
     pub fn check_any_starts<'a>(&self, backends: impl Iterator<Item = &'a String>) -> Result<()> {
         let mut faults = Vec::new();
         for backend in IndexSet::<&String>::from_iter(backends) {

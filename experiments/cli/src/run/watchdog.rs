@@ -18,31 +18,31 @@ use eddylab_formats::output::Folder;
 
 const FOLDER: &str = "EDDYLAB_RESUMED_FOLDER";
 const PLACE: &str = "EDDYLAB_HUNG_PLACE";
-/// A case that is merely slow has this long to notice its timeout at the end of a frame.
+/// The seconds past its timeout that a slow case gets to stop by itself at the end of a frame.
 const GRACE: f64 = 1.0;
 
-/// The folder that this process was restarted to go on with.
+/// The folder of the run to resume, if the watchdog restarted this process.
 pub fn resumed_folder() -> Option<PathBuf> {
     std::env::var_os(FOLDER).map(PathBuf::from)
 }
 
-/// The place of the case that it was restarted for.
+/// The index in the plan of the case that hung, if the watchdog restarted this process.
 pub fn hung_place() -> Option<usize> {
     std::env::var(PLACE).ok()?.parse().ok()
 }
 
-/// When each case in flight must have ended.
+/// The deadline of each running case, by its index in the plan.
 type Deadlines = Mutex<HashMap<usize, Instant>>;
 
 fn lock(deadlines: &Deadlines) -> MutexGuard<'_, HashMap<usize, Instant>> {
     deadlines.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// It shows the progress too.
+/// Watches the deadlines of running cases, and forwards their progress to the progress bar.
 pub struct Watchdog<'a> {
     deadlines: Arc<Deadlines>,
     progress: &'a Progress,
-    /// A process that is another's is never replaced.
+    /// With a host, such as Python, the process is never restarted.
     host: Option<Arc<dyn Host>>,
 }
 

@@ -1,5 +1,5 @@
-//! A folder that a command fills. It removes only files that its list names, and that are still as
-//! they were written.
+//! A command's output folder. Only files that are in its listing, and unchanged since they were
+//! written, are ever removed.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -24,13 +24,13 @@ pub enum Part {
     Export,
 }
 
-/// The folder that a command fills.
+/// The flags that choose a command's output folder.
 #[derive(clap::Args)]
 pub struct Destination {
     /// The folder to write to [default: a new one in runs/]
     #[arg(long, value_name = "DIR", overrides_with = "out")]
     pub out: Option<PathBuf>,
-    /// Replace an earlier run's output there
+    /// Overwrite an earlier run's output in that folder
     #[arg(long)]
     pub force: bool,
 }
@@ -41,7 +41,7 @@ impl Destination {
         self.open_or_resume(name, part, |_| false)
     }
 
-    /// The same, but an earlier `runs/<name>-N` will do if it `is_resumable` and free.
+    /// Like [`open`](Self::open), but reuses an unlocked `runs/<name>-N` that `is_resumable`.
     pub fn open_or_resume(
         &self,
         name: &str,
@@ -70,18 +70,18 @@ impl Destination {
     }
 }
 
-/// One part of a locked folder, or of a folder within it.
+/// Writes one [`Part`] of a locked output folder, or of one of its subfolders.
 #[derive(Clone)]
 pub struct Folder {
     root: PathBuf,
-    /// The folder within, with its slash.
+    /// The subfolder with a trailing slash, or empty for the root.
     prefix: String,
     part: Part,
     force: bool,
     listing: Arc<Mutex<Listing>>,
 }
 
-/// Stands for the running command's arguments.
+/// A hash of the running command's arguments.
 fn command() -> String {
     eddylab_lab::salt::hash(&format!("{:?}", Invocation::current().arguments))
 }
@@ -121,7 +121,7 @@ impl Folder {
         Self { part, ..self.clone() }
     }
 
-    /// A folder in it, which need not exist yet.
+    /// A subfolder, which need not exist yet.
     pub fn within(&self, name: &str) -> Self {
         Self {
             prefix: format!("{}{name}/", self.prefix).trim_start_matches('/').to_owned(),
@@ -133,12 +133,12 @@ impl Folder {
         self.root.join(format!("{}{name}", self.prefix))
     }
 
-    /// Whether this very command began the part, and was interrupted.
+    /// Whether a command with the same arguments began this part and was interrupted.
     pub fn is_unfinished(&self) -> bool {
         self.listing().unfinished.get(&self.part) == Some(&command())
     }
 
-    /// Whether the list has this file.
+    /// Whether the listing has this file in this part.
     pub fn lists(&self, name: &str) -> bool {
         self.listing()
             .files
@@ -146,7 +146,7 @@ impl Folder {
             .is_some_and(|own| own.0 == self.part)
     }
 
-    /// The files of the part that are still as they were written, within the folder, and no inputs.
+    /// The part's files that may be removed: unchanged, inside the folder, and not inputs.
     fn earlier(&self) -> Vec<PathBuf> {
         let (listing, root) = (self.listing(), self.root.canonicalize().unwrap_or_default());
         let is_own = |path: &PathBuf, hash: &Option<String>| {
@@ -162,9 +162,9 @@ impl Folder {
         .collect()
     }
 
-    /// Refuses to go on if one of the `names` that the command will write is an input. Without
-    /// `--force`, it also refuses if one of them exists, or the part does. What this very command left
-    /// unfinished is not in the way.
+    /// Fails if one of the `names` that the command will write is an input. Without `--force`, it
+    /// also fails if one of them exists, or any earlier file of the part. Files left by an
+    /// interrupted run of the same command do not count.
     pub fn check(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
         let mut found = IndexSet::new();
         for path in names.into_iter().map(|name| self.path(name.as_ref())) {
@@ -194,14 +194,14 @@ impl Folder {
         }
     }
 
-    /// For files whose names are not known until the work is done: without `--force`, it refuses any
-    /// file in the folder `within` that `could_be` one.
+    /// [`check`](Self::check) for outputs whose names are not yet known: without `--force`, it
+    /// checks every file in the subfolder `within` whose name `could_be` one of them.
     pub fn check_like(&self, within: &str, could_be: impl Fn(&str) -> bool) -> Result<()> {
         let names = self.names_in(within).filter(|name| !self.force && could_be(name));
         self.check(names.map(|name| format!("{within}/{name}")))
     }
 
-    /// What a folder in it holds now.
+    /// The names of the entries now in the subfolder `within`.
     pub fn names_in(&self, within: &str) -> impl Iterator<Item = String> + use<> {
         let entries = fs::read_dir(self.path(within)).into_iter().flatten().flatten();
         entries.map(|entry| entry.file_name().display().to_string())
@@ -215,12 +215,12 @@ impl Folder {
         self.note(Entry::Begun { part: self.part, command: command() })
     }
 
-    /// Marks the part as whole.
+    /// Marks the part as complete.
     pub fn finish(&self) -> Result<()> {
         self.note(Entry::Finished(self.part))
     }
 
-    /// The path of a file that may be written now.
+    /// The path for `name`, with its parent folder made. Fails if it may not be overwritten.
     fn admit(&self, name: &str) -> Result<PathBuf> {
         let path = self.path(name);
         match is_taken(&path)? && !self.force && !self.lists(name) {
@@ -233,7 +233,7 @@ impl Folder {
         Entry::File { part: self.part, name: format!("{}{name}", self.prefix), fnv1a }
     }
 
-    /// Writes a file whole or not at all.
+    /// Writes a file atomically, and adds it to the listing.
     pub fn fill(&self, name: &str, fill: Fill) -> Result<()> {
         write_noting(&self.admit(name)?, fill, |hash| {
             self.listing().add(self.entry(name, Some(hash)))
@@ -244,14 +244,14 @@ impl Folder {
         self.fill(name, &mut |out| out.write_all(bytes))
     }
 
-    /// An empty file, to write bit by bit.
+    /// Creates an empty file, to be written incrementally.
     pub fn create(&self, name: &str) -> Result<File> {
         let path = self.admit(name)?;
         self.note(self.entry(name, None))?;
         File::create(&path).map_err(|cause| Failure::writing(&path, cause))
     }
 
-    /// Takes note of what a file from [`create`](Self::create) has come to hold.
+    /// Records the final hash of a file from [`create`](Self::create).
     pub fn close(&self, name: &str) -> Result<()> {
         self.note(self.entry(name, hash_of(&self.path(name)).ok()))
     }

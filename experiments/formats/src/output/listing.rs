@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
     Version(u32),
-    /// A file that grows has no hash.
+    /// A file was written. It has no hash while it is still being appended to.
     File {
         part: Part,
         name: String,
@@ -34,10 +34,10 @@ pub enum Entry {
 
 pub struct Listing {
     path: PathBuf,
-    /// Windows lets only this handle at a locked file. The lock ends with the process, however
-    /// that ends.
+    /// The locked listing. On Windows, only this handle can access it. The lock is released when
+    /// the process ends, however it ends.
     file: File,
-    /// By name: the part, and the hash.
+    /// The part and the hash of each file, by name.
     pub files: BTreeMap<String, (Part, Option<String>)>,
     /// The command that began each part and did not finish it.
     pub unfinished: HashMap<Part, String>,
@@ -96,7 +96,7 @@ impl Listing {
 }
 
 impl Drop for Listing {
-    /// A command that was refused leaves nothing behind.
+    /// Removes an empty listing, so that a command that was refused leaves no file behind.
     fn drop(&mut self) {
         if self.is_empty {
             let _ = std::fs::remove_file(&self.path);

@@ -13,7 +13,7 @@ pub use folder::{Destination, Folder, Part};
 use crate::failure::{Failure, Result};
 use crate::invocation::HISTORY;
 
-/// What a file is filled with.
+/// A callback that writes a file's contents.
 pub type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
 
 /// Whether the running command has read this file, under any name.
@@ -22,7 +22,7 @@ fn is_input(path: &Path) -> bool {
     path.is_file() && path.canonicalize().is_ok_and(is_read)
 }
 
-/// Whether writing there would lose something. It refuses a folder, and an input.
+/// Whether `path` is a non-empty file. Fails if it is a folder or an input of this command.
 fn is_taken(path: &Path) -> Result<bool> {
     match fs::metadata(path) {
         Ok(about) if about.is_dir() => Err(Failure::file(path, "it is a folder, not a file")),
@@ -38,7 +38,7 @@ fn taken(path: &Path) -> Failure {
     Failure::file(path, "it already exists: pass --force to replace it, or choose another --out")
 }
 
-/// Refuses a file that holds something, unless `force`. Call it once the inputs have been read.
+/// Fails if `path` is a non-empty file, unless `force`. Call it once the inputs have been read.
 pub fn claim_file(path: &Path, force: bool) -> Result<()> {
     if is_taken(path)? && !force { Err(taken(path)) } else { make_parent(path) }
 }
@@ -76,12 +76,12 @@ fn hash_of(path: &Path) -> io::Result<String> {
     io::copy(&mut File::open(path)?, &mut sink).map(|_| sink.digits())
 }
 
-/// Writes a file whole or not at all.
+/// Writes a file atomically, by renaming a temporary file.
 pub fn write(path: &Path, fill: Fill) -> Result<()> {
     write_noting(path, fill, |_| Ok(()))
 }
 
-/// The same, and gives `note` the hash of its contents before the file appears.
+/// Like [`write()`], but passes the hash of the contents to `note` before the rename.
 fn write_noting(
     path: &Path,
     fill: Fill,

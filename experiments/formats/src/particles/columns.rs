@@ -3,7 +3,7 @@
 use crate::delimited::plain_name;
 use crate::text::excerpt;
 
-/// The names that each column may go by. The last two are ParaView's.
+/// The accepted names of each position column. The last two of each are ParaView's.
 pub(super) const POSITION: [&[&str]; 3] = [
     &["x", "points:0", "points_0"],
     &["y", "points:1", "points_1"],
@@ -11,7 +11,7 @@ pub(super) const POSITION: [&[&str]; 3] = [
 ];
 pub(super) const MASS: &[&str] = &["mass"];
 
-/// The first of these that a file has is its velocity.
+/// The accepted names of the velocity columns. The first set that a file has is used.
 const VELOCITIES: [[&str; 3]; 7] = [
     ["vx", "vy", "vz"],
     ["v_x", "v_y", "v_z"],
@@ -21,20 +21,20 @@ const VELOCITIES: [[&str; 3]; 7] = [
     ["velocity_0", "velocity_1", "velocity_2"],
     LETTERS,
 ];
-/// One of these alone is something else, such as a weight.
+/// A velocity only if several are present: one alone is something else, such as a weight.
 const LETTERS: [&str; 3] = ["u", "v", "w"];
 
-/// The places of the columns that are used.
+/// The indices of the columns that are used.
 pub(super) struct Columns {
     pub names: Vec<String>,
     pub position: Vec<usize>,
     pub mass: Option<usize>,
-    /// Whole, or empty.
+    /// One index per dimension, or none.
     pub velocity: Vec<usize>,
 }
 
 impl Columns {
-    /// In a mesh, `u` and `v` without `w` are texture coordinates.
+    /// Finds the columns by name. In a mesh, `u` and `v` without `w` are texture coordinates.
     pub fn new(names: Vec<String>, dimensions: usize, is_mesh: bool) -> Result<Self, String> {
         let plain = Vec::from_iter(names.iter().map(|name| plain_name(name)));
         let find = |name: &str| match plain.iter().filter(|own| *own == name).count() {
@@ -75,7 +75,7 @@ impl Columns {
         self.position.iter().chain(&self.mass).chain(&self.velocity).copied()
     }
 
-    /// The names of the others, to tell the user.
+    /// A warning that names the unused columns, if there are any.
     pub fn unused(&self) -> Option<String> {
         const SHOWN: usize = 20;
         let is_unused =

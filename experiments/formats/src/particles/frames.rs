@@ -8,7 +8,7 @@ use eddylab_solvers::mpm::Particles;
 /// x, y, z, vx, vy, vz, mass and compaction.
 pub type Row = [f32; 8];
 
-/// The particles in their first order, so that each keeps its place from frame to frame. The
+/// The particles in their original order, so that each keeps its row from frame to frame. The
 /// grid's origin must be zero.
 pub fn rows<T: Real, const D: usize>(particles: &Particles<T, D>) -> Vec<Row> {
     let row = |p: usize| {

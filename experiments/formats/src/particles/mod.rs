@@ -26,15 +26,15 @@ pub enum Strays {
     Clamp,
 }
 
-/// What a particle takes in a simulation in f64.
+/// The memory that one particle needs in a simulation in f64.
 pub const BYTES_EACH: u64 = 400;
 
-/// Takes one row, with a value in each of the columns that are used.
+/// A callback for one row, which has a value in each of the columns that are used.
 type Sink<'a> = dyn FnMut(&Columns, &[f64]) -> Result<(), String> + 'a;
 
-/// Reads a file by its contents. Also says, for each of its rows, whether that was kept.
+/// Reads particles, detecting the format from the contents. Also returns which rows were kept.
 ///
-/// A point cloud with no masses gets equal ones: 1, or those that give it a `density`.
+/// A point cloud with no masses gets equal ones: 1, or the mass that gives it `density`.
 pub fn read<T: Real, const D: usize>(
     path: &Path,
     grid: &Grid<D>,
@@ -101,7 +101,7 @@ pub fn read<T: Real, const D: usize>(
     Ok((particles, kept))
 }
 
-/// The same particles, each with the mass that fills their mean volume.
+/// Gives every particle the same mass: `density` times their mean volume.
 fn with_density<T: Real, const D: usize>(
     particles: Particles<T, D>,
     grid: &Grid<D>,

@@ -51,7 +51,7 @@ pub(super) fn read(
     dimensions: usize,
     take: &mut Sink,
 ) -> Result<Columns, String> {
-    // Only text ends its lines with a return alone.
+    // Only an ASCII file ends its lines with a bare carriage return.
     let (is_text, at_most) =
         (input.starts_with(b"ply\r") && !input.starts_with(b"ply\r\n"), input.at_most);
     let mut bytes: Box<dyn BufRead> =
@@ -63,7 +63,7 @@ pub(super) fn read(
         .ok_or("there are no particles: it has no `vertex` element")?;
     let columns = Columns::new(vertex.properties.keys().cloned().collect(), dimensions, true)?;
     let is_ascii = header.encoding == Encoding::Ascii;
-    // One at a time, so that nothing is allocated on the word of the header. A list is NaN.
+    // Read one element at a time, so that the header's counts allocate nothing. A list is NaN.
     let mut next = |kind: &ElementDef| -> Result<Vec<f64>, String> {
         let element = match header.encoding {
             Encoding::BinaryBigEndian => parser.read_big_endian_element(&mut bytes, kind),
@@ -90,7 +90,7 @@ pub(super) fn read(
             return Ok(columns);
         }
     }
-    // Line breaks mean nothing, so only the count at the end shows that every row was whole.
+    // Line breaks are ignored, so only leftover values show that a row had too many.
     match next_word(&mut bytes)?.is_empty() {
         true => Ok(columns),
         false => Err("there are more values than its header describes".to_owned()),

@@ -14,7 +14,7 @@ struct Reader {
     is_binary: bool,
 }
 
-/// A name, its components, and their values point by point.
+/// A name, the number of components, and the values point by point.
 type Attribute = (String, usize, Vec<f64>);
 
 pub(super) fn read(input: Input, dimensions: usize, take: &mut Sink) -> Result<Columns, String> {
@@ -42,7 +42,7 @@ fn whole(word: &str) -> Result<usize, String> {
 }
 
 impl Reader {
-    /// `None` at the end.
+    /// The next line, or `None` at the end of the file.
     fn line(&mut self) -> Result<Option<String>, String> {
         let mut line = Vec::new();
         (&mut self.bytes).take(1000).read_until(b'\n', &mut line).map_err(unreadable)?;
@@ -88,7 +88,7 @@ impl Reader {
         (0..count).map(|_| value()).collect()
     }
 
-    /// The number of points, and the points themselves with what they carry.
+    /// The number of points, and their positions and attributes.
     fn attributes(&mut self) -> Result<(usize, Vec<Attribute>), String> {
         let (mut count, mut attributes, mut in_field) = (0, Vec::new(), 0);
         loop {

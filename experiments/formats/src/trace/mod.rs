@@ -1,4 +1,5 @@
-//! Traces: a manifest, and `.npy` files for each frame. See `docs/experiment-files.md`.
+//! Traces: recorded pressure systems, as a manifest and `.npy` files for each frame. See
+//! `docs/experiment-files.md`.
 
 mod pattern;
 mod recording;
@@ -36,12 +37,12 @@ const KEYS: &[&str] = &[
     "least_squares",
 ];
 const MAX_FRAMES: usize = 1_000_000;
-/// What reading and checking a frame takes.
+/// The memory needed to read and check a frame.
 const BYTES_PER_CELL: u64 = 100;
 
 #[derive(Debug)]
 pub struct TraceFiles {
-    /// With no mask.
+    /// The grid, its spacing and its sides, without any frame's mask.
     domain: Domain,
     /// For each axis of an array, the axis of the grid that it runs along.
     order: Vec<usize>,
@@ -146,7 +147,7 @@ impl TraceFiles {
         Ok(trace)
     }
 
-    /// The frame after the last that has a right-hand side, so that a gap before it is found.
+    /// One past the last frame that has a right-hand side file. Fails if an earlier one is missing.
     fn end_of_files(&self) -> document::Result<usize> {
         let end = self.rhs.last_frame().unwrap_or(0).max(self.frames.start) + 1;
         match (self.frames.start..end)
@@ -170,7 +171,7 @@ impl TraceFiles {
     fn check(&self, least_squares: bool) -> document::Result<u64> {
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(format!("{:?} {}", self.domain, self.time_step).as_bytes());
-        // The largest b, and the frame that loses the most among those that lose most of theirs.
+        // The largest |b|, and the frame with the largest |b| of those where most of b is dropped.
         let (mut largest, mut worst) = (0.0_f64, (0.0, String::new()));
         let (mut has_fluid, mut most_means) = (false, (Dropped::default(), 0));
         for frame in self.frames.clone() {
@@ -192,7 +193,7 @@ impl TraceFiles {
                 most_means = (dropped, frame);
             }
         }
-        // A frame at rest holds only rounding, of which any share may go.
+        // In a frame at rest b is only rounding error, so any share of it may be dropped.
         let refusal = match worst {
             (size, cause) if size > Dropped::NOTABLE * largest => Some(cause),
             _ => (!has_fluid).then(|| "the mask leaves no fluid in any frame".to_owned()),
@@ -208,7 +209,7 @@ impl TraceFiles {
         Ok(hasher.finish())
     }
 
-    /// An array over one of some lattices, in C order, with the number of that lattice.
+    /// Reads an array that has one of the shapes in `lattices`, in C order, with that one's index.
     fn array(&self, path: &Path, lattices: &[Shape]) -> Result<(usize, Array)> {
         let array = ArrayFile::open(path)?;
         let stored =

@@ -9,7 +9,7 @@ use eddylab_lab::document::{self, Node};
 pub(super) struct Pattern {
     folder: PathBuf,
     before: String,
-    /// The digits of the number and what follows it, unless all frames share the file.
+    /// The zero-padded width of the number, and the text after it. `None` if frames share a file.
     numbered: Option<(usize, String)>,
 }
 

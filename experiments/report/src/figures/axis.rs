@@ -50,7 +50,7 @@ impl Axis {
         }
     }
 
-    /// Keeps a few tiny values from squeezing all the others together.
+    /// Clamps values to `floor`, so that a few tiny ones do not squeeze the others together.
     pub fn cut_off(self, floor: f64) -> Self {
         Self { floor, ..self }
     }
@@ -64,11 +64,11 @@ impl Axis {
         self
     }
 
-    /// Takes what a look says of the x (0) or the y (1) axis.
+    /// Applies the label, limits and scale that `look` sets for the x (0) or the y (1) axis.
     pub(super) fn restyle(&mut self, look: &Look, axis: usize) {
         self.label = look.axis_labels[axis].clone().unwrap_or(std::mem::take(&mut self.label));
         self.limits = look.limits[axis].or(self.limits);
-        // A logarithmic axis has no place for an end at zero.
+        // A logarithmic axis cannot start at or below zero, so such limits make it linear.
         match look.logarithmic[axis].or(self.limits.filter(|ends| ends[0] <= 0.0).map(|_| false)) {
             Some(false) => self.scale = Scale::Linear,
             Some(true) if self.scale == Scale::Linear => self.scale = Scale::Log,
@@ -162,7 +162,7 @@ impl Ruler<'_> {
         }
     }
 
-    /// Draws it along the bottom of a plot that spans these heights.
+    /// Draws the x axis and its grid lines, for a plot from `bottom` to `top`.
     pub fn draw_below(&self, canvas: &Canvas<impl DrawingBackend>, [bottom, top]: [f64; 2]) {
         for (x, label) in self.placed(self.ticks(48.0)) {
             canvas.line(&[[x, bottom], [x, top]], GRID, 0.75);
@@ -181,7 +181,7 @@ impl Ruler<'_> {
         );
     }
 
-    /// Draws it up the left of a plot that spans these widths.
+    /// Draws the y axis and its grid lines, for a plot from `left` to `right`.
     pub fn draw_beside(&self, canvas: &Canvas<impl DrawingBackend>, [left, right]: [f64; 2]) {
         for (y, label) in self.placed(self.ticks(24.0)) {
             canvas.line(&[[left, y], [right, y]], GRID, 0.75);
@@ -197,7 +197,7 @@ impl Ruler<'_> {
     }
 }
 
-/// A tick, labelled without the noise of its last bits.
+/// A tick, with a label rounded to hide floating-point error.
 fn plain(value: f64) -> (f64, String) {
     let is_short = value == 0.0 || (1e-4..1e6).contains(&value.abs());
     (value, if is_short { (value as f32).to_string() } else { format!("{:e}", value as f32) })

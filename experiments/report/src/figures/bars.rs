@@ -1,4 +1,4 @@
-//! Times, each split into its stages.
+//! Stacked bars of times, each split into its stages.
 
 use plotters::prelude::DrawingBackend;
 

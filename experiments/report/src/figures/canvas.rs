@@ -7,7 +7,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-/// Plotters places everything on whole pixels, so each unit is several of them.
+/// Backend pixels per layout unit. Plotters rounds to whole pixels, so a unit is several of them.
 pub const DETAIL: f64 = 4.0;
 pub const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
 const FONT: &str = "DejaVu Sans, Verdana, sans-serif";
@@ -25,7 +25,7 @@ pub enum Align {
     Left,
     Centre,
     Right,
-    /// Centred, and read from below.
+    /// Centred, and rotated to read upwards.
     Upright,
 }
 
@@ -62,7 +62,7 @@ pub fn missing_letters(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(move |&c| !c.is_ascii() && face.glyph_index(c).is_none())
 }
 
-/// The room that some text takes.
+/// The width of `text`, in layout units.
 pub fn text_width(text: &str) -> f64 {
     font().box_size(&printable(text)).map_or(0.0, |size| f64::from(size.0) / DETAIL)
 }

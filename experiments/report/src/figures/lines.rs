@@ -17,12 +17,12 @@ pub struct Lines {
 pub struct Series {
     /// Its name, which also chooses its style.
     pub backend: String,
-    /// What the legend calls it instead.
+    /// The legend's label, if it differs from the name.
     label: Option<String>,
     pub marks: Vec<Mark>,
     /// Whether a line joins the marks.
     is_joined: bool,
-    /// Whether they have markers.
+    /// Whether each point is drawn with a marker.
     is_marked: bool,
 }
 
@@ -31,9 +31,9 @@ pub struct Mark {
     pub x: f64,
     /// NaN where the run was unstable or failed, which shows as a cross above the plot.
     pub y: f64,
-    /// Of y.
+    /// The interval of y, drawn as an error bar.
     pub interval: Option<[f64; 2]>,
-    /// Why y does not tell the whole story. It makes the marker hollow.
+    /// A caveat on y, such as a missed tolerance. It makes the marker hollow.
     pub flaw: Option<String>,
 }
 
@@ -42,7 +42,7 @@ impl Series {
         Self { backend: backend.into(), label: None, marks, is_joined: true, is_marked: true }
     }
 
-    /// With its marks from left to right.
+    /// A series with its points sorted by x.
     pub fn sorted(backend: impl Into<String>, mut marks: Vec<Mark>) -> Self {
         marks.sort_by(|a, b| a.x.total_cmp(&b.x));
         Self::new(backend, marks)
@@ -85,7 +85,7 @@ const LEFT: f64 = 72.0;
 const TOP: f64 = 20.0;
 /// The room for the x axis.
 const FOOT: f64 = 48.0;
-/// Where the plot ends, unless the user gives a width, and the least for a legend beside it.
+/// The plot's default right edge, and the smallest at which the legend still goes beside it.
 const USUAL_RIGHT: f64 = 560.0;
 const LEAST_RIGHT: f64 = 420.0;
 /// The room in the legend for a sample of a line, with its margins.

@@ -1,4 +1,4 @@
-//! A table of ratios, coloured by how far each is from 1.
+//! A heat map of ratios, coloured by how far each is from 1.
 
 use plotters::prelude::{DrawingBackend, RGBColor};
 
@@ -8,7 +8,7 @@ use super::panels::shade;
 use eddylab_formats::table::Table;
 
 pub struct Map {
-    /// What the columns count, and the label of each.
+    /// The title above the columns, and the label of each column.
     pub across: (String, Vec<String>),
     /// The label of each row, and for each column any ratio with its interval.
     pub rows: Vec<(String, Vec<Option<Ratio>>)>,
@@ -16,7 +16,7 @@ pub struct Map {
     pub key: String,
 }
 
-/// NaN where a run broke off.
+/// A ratio and its interval. The ratio is NaN where a run ended early.
 pub type Ratio = (f64, Option<[f64; 2]>);
 
 const ROW: f64 = 24.0;

@@ -1,5 +1,5 @@
 //! Figures, drawn with plotters as SVG and PNG and converted to PDF, each with its data as CSV.
-//! Nothing here knows of measurements: `report` turns those into figures.
+//! Nothing here knows of measurements: the rest of the crate turns those into figures.
 
 mod axis;
 mod bars;
@@ -29,15 +29,15 @@ use eddylab_formats::picture;
 use eddylab_formats::table::Table;
 
 pub struct Figure {
-    /// Of its files.
+    /// The stem of the figure's file names.
     pub name: String,
     pub title: String,
     pub caption: String,
     pub body: Body,
     pub look: Look,
-    /// Written across the top, so that it goes wherever the figure does.
+    /// Drawn across the top of the figure, so that every copy of it carries the warning.
     pub warning: Option<&'static str>,
-    /// It shows the user's own picture, so no page or table holds its pixels.
+    /// The figure shows the user's own picture, so its pixels stay out of pages and tables.
     pub is_private: bool,
 }
 
@@ -51,9 +51,9 @@ pub enum Body {
 /// The pixels of a PNG for each unit of the layout.
 const PNG_DETAIL: f64 = 2.0;
 const POINTS_PER_MM: f64 = 72.0 / 25.4;
-/// The size of the text on paper, unless the user says.
+/// The default font size, in points.
 const FONT_SIZE: f64 = 8.0;
-/// The widths that a layout can take. Beyond them, the text is scaled with the rest.
+/// The smallest and largest layout width. Outside them, the text is scaled with the figure.
 const LAYOUT_WIDTHS: [f64; 2] = [230.0, 2400.0];
 
 impl Figure {
@@ -74,7 +74,7 @@ impl Figure {
         }
     }
 
-    /// Its name, without what a file's cannot hold. Names come from records, which anyone may have edited.
+    /// The name with unsafe characters replaced. Names come from records, which may be edited.
     pub fn file_name(&self) -> String {
         self.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")
     }
@@ -87,7 +87,7 @@ impl Figure {
         }
     }
 
-    /// Adds to its look. Series that it does not have leave it as it is.
+    /// Applies `look` on top of the current one. Series that the figure lacks are ignored.
     pub fn restyle(&mut self, look: &Look) {
         (self.look.width_mm, self.look.font_size) =
             (look.width_mm.or(self.look.width_mm), look.font_size.or(self.look.font_size));
@@ -103,7 +103,7 @@ impl Figure {
         })
     }
 
-    /// In units of the layout, in which text has a fixed size.
+    /// The width and height in layout units, in which text has a fixed size.
     fn size(&self) -> [f64; 2] {
         let units =
             |mm: f64| mm * POINTS_PER_MM * TEXT_HEIGHT / self.look.font_size.unwrap_or(FONT_SIZE);
@@ -140,7 +140,7 @@ impl Figure {
         self.size().map(|units| (units * DETAIL) as u32).into()
     }
 
-    /// It has a size on paper if the user has asked for one.
+    /// The figure as SVG, sized in millimetres if the user set a width or a font size.
     pub fn svg(&self) -> String {
         let mut drawn = String::new();
         let bitmaps = self.draw(SVGBackend::with_string(&mut drawn, self.pixels()));
@@ -182,7 +182,7 @@ impl Figure {
             .map_err(|cause| cause.to_string())
     }
 
-    /// It is drawn larger and shrunk, which smooths the lines.
+    /// The figure as PNG, supersampled to smooth the lines.
     pub fn png(&self) -> Vec<u8> {
         let (wide, high) = self.pixels();
         let mut large = RgbImage::new(wide, high);

@@ -18,7 +18,7 @@ pub struct Panels {
 pub struct Panel {
     label: String,
     picture: Picture,
-    /// The values that the picture shows, from the bottom row, unless it shows colours.
+    /// The scalar field behind the picture, from the bottom row. `None` for a colour image.
     field: Option<Vec<f32>>,
 }
 
@@ -63,7 +63,7 @@ impl Panels {
         self.panels.iter().flatten().any(|panel| panel.field.is_some())
     }
 
-    /// The size of a picture, and the size of its place with its labels.
+    /// The size of a picture, and of its grid cell with the labels.
     fn cell(&self, page: Option<f64>) -> [[f64; 2]; 2] {
         let [width, height] = self
             .panels

@@ -36,7 +36,7 @@ const METHODS: [(&str, u32); 24] = [
     ("frontier", 0x444444),
 ];
 const SPARE_COLOURS: [u32; 5] = [0xaa4499, 0x117733, 0xcc6677, 0x661100, 0x6699cc];
-/// The corners of each guess's marker, and the turn to the first of them.
+/// Each guess's marker: the number of corners, and the angle of the first, in turns.
 const GUESSES: [(&str, (usize, f64)); 5] = [
     ("zero", (16, 0.0)),
     ("previous", (4, 0.125)),

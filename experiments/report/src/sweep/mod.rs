@@ -15,14 +15,14 @@ use super::record_set::{RecordSet, Sweep};
 use super::{Report, Section};
 
 pub(super) const SUMMARY: &str = "summary.csv";
-/// The rows that a page shows, and that a terminal does. The exported tables have them all.
+/// The most rows shown on a page, and in a terminal. The exported tables have them all.
 const PAGE_ROWS: usize = 200;
 const TERMINAL_ROWS: usize = 60;
-/// An interval that holds 1 and is wider than this says that the difference is unknown, not that
-/// there is none.
+/// If a speed-up's interval includes 1 and high/low exceeds this, the difference is unknown rather
+/// than absent.
 const WIDE: f64 = 1.1;
 
-/// One case on one machine and one code, over its seeds.
+/// One case on one machine and one implementation, over its seeds.
 struct Row<'a> {
     group: Group<'a, Digest>,
     /// Its value along each of [`axes`].
@@ -35,21 +35,21 @@ struct Row<'a> {
     bound: Option<Bound>,
 }
 
-/// What a speed-up is where a solve stopped short of its tolerance, and would have taken longer.
+/// Marks a speed-up as only a bound, because a solve stopped short of its tolerance.
 #[derive(Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Bound {
-    /// The baseline did.
+    /// The baseline stopped short.
     Lower,
-    /// This backend did.
+    /// This backend stopped short.
     Upper,
 }
 
 struct Rows<'a> {
     rows: Vec<Row<'a>>,
-    /// The places in [`axes`] of those that vary.
+    /// The indices in [`axes`] of the axes that vary.
     varying: Vec<usize>,
-    /// Under a tolerance, one cap for each grid is only the limit on work.
+    /// Whether the cap is a setting to show. With a tolerance, one cap per grid only limits work.
     is_capped: bool,
     /// Whether each scene is a trace.
     is_trace: Vec<bool>,
@@ -87,7 +87,7 @@ impl<'a> Rows<'a> {
     fn new(record_set: &RecordSet, sweep: &'a Sweep) -> Self {
         let machines: Vec<String> =
             (0..record_set.machines.len()).map(|machine| record_set.label(machine)).collect();
-        // Scenes of one name that differ in their props are numbered.
+        // Scenes that share a name but differ in the user's inputs are numbered.
         let scene = |props: usize| {
             let namesakes = || {
                 (0..sweep.props.len()).filter(|&other| sweep.props[other].0 == sweep.props[props].0)
@@ -155,7 +155,7 @@ impl<'a> Rows<'a> {
         Self { varying: (0..axes().len() - 1).filter(varies).collect(), rows, is_capped, is_trace }
     }
 
-    /// A row's settings in words, but for its backend and some others.
+    /// A row's settings in words, without its backend and the axes in `except`.
     fn describe(&self, row: &Row, except: &[usize]) -> String {
         let is_said = |&(n, (name, value)): &(usize, (&str, &String))| {
             let is_usual = match name {
@@ -184,8 +184,8 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Adds each of the user's experiments. Some `plots` replace those that their records name. Returns
-/// what the figures ask for that the records do not have.
+/// Adds each of the user's experiments. `plots`, if given, replace those that the records name.
+/// Returns a message for each requested figure or series that the records cannot supply.
 pub(super) fn add_to(
     report: &mut Report,
     record_set: &RecordSet,

@@ -12,7 +12,7 @@ use crate::figures::{Figure, Mark, Scale, Series};
 use crate::group::gather;
 use crate::record_set::RecordSet;
 
-/// The panels of one plot, and the lines of one panel. The tables hold every case.
+/// The most panels per plot, series per panel and points per series. The tables hold every case.
 const MAX_PANELS: usize = 8;
 const MAX_SERIES: usize = 16;
 const MAX_MARKS: usize = 200;
@@ -92,7 +92,7 @@ fn along(name: &str, row: &Row) -> ((&'static str, Scale), Option<f64>) {
     )
 }
 
-/// The rows in sets that differ only along some axes, each with its settings in words.
+/// Splits the rows into panels that vary only along the `free` axes, each with its caption.
 fn panels<'a, 'b>(rows: &'a Rows<'b>, free: &[usize]) -> Vec<(String, Vec<&'a Row<'b>>)> {
     let fixed: Vec<usize> =
         rows.varying.iter().copied().chain(axis("backend")).filter(|n| !free.contains(n)).collect();
@@ -131,7 +131,7 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
     let mut free = axis(&plot.x).map_or(vec!["cap", "tolerance"], |_| vec![&*plot.x]);
     free.extend(if is_timed { &[][..] } else { &["machine", "implementation"] });
     free.extend((plot.x == "time_step").then_some("frames"));
-    // A cloud may have as many particles as its grid has cells.
+    // If the particle count always equals the cell count, the two axes vary together.
     free.extend(
         rows.rows
             .iter()
@@ -167,7 +167,7 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
                 name,
                 rows.iter().step_by(rows.len().div_ceil(MAX_MARKS)).filter_map(mark).collect(),
             );
-            // Counts are the same on every machine and code.
+            // Counts are the same on every machine and implementation, so keep one of each.
             series.marks.dedup_by(|a, b| !is_timed && a.x == b.x);
             series
         };
@@ -219,7 +219,7 @@ fn by_frame(rows: &Rows) -> Vec<Figure> {
     sets.into_iter().enumerate().filter_map(figure).collect()
 }
 
-/// Adds to `missing` whatever is asked for and cannot be drawn.
+/// Draws the `asked` figures, or the default ones. Any that cannot be drawn go in `missing`.
 pub(super) fn draw(
     rows: &Rows,
     record_set: &RecordSet,

@@ -26,7 +26,7 @@ fn comparison_groups<'a, 'b>(rows: &'a Rows<'b>) -> impl Iterator<Item = &'a [Ro
         .filter(|own| own.len() > 1 && own[0].first().kind == Kind::Run)
 }
 
-/// Times compare only at equal error, so this takes the settings that have a tolerance.
+/// Ranks the backends by time. Only settings with a tolerance count, so errors are equal.
 fn ranks(rows: &Rows) -> Table {
     let time = |row: &Row| {
         Some(row.get(Measure::Time).0).filter(|time| *time > 0.0 && row.group.flaw().is_none())
@@ -61,7 +61,7 @@ fn ranks(rows: &Rows) -> Table {
     table
 }
 
-/// For one method: each row that advects the pressure, with its ratio to the one that does not.
+/// A heat map for one method: the ratio of the `advected` guess to the `previous` one.
 fn map(rows: &Rows, method: &str, ratios: &[(&Row, Figured)]) -> Figure {
     let place = |name| axis(name).expect("it is an axis");
     let (scene, time_step) = (place("scene"), place("time_step"));
@@ -70,7 +70,7 @@ fn map(rows: &Rows, method: &str, ratios: &[(&Row, Figured)]) -> Figure {
     );
     steps.sort_by(|a, b| a.0.unwrap_or(0.0).total_cmp(&b.0.unwrap_or(0.0)));
     let columns = IndexSet::<&String>::from_iter(steps.into_iter().map(|own| own.1));
-    // The frames follow from the time step, and counts are the same on every machine and code.
+    // The frames follow from the time step. Counts do not depend on machine or implementation.
     let free = ["time_step", "frames", "machine", "implementation"].map(place);
     let others = Vec::from_iter(rows.varying.iter().copied().filter(|n| !free.contains(n)));
     let lines = gather(ratios, |own| Vec::from_iter(others.iter().map(|&n| &own.0.settings[n])));
@@ -131,7 +131,7 @@ fn maps(rows: &Rows) -> Vec<Figure> {
         .collect()
 }
 
-/// The section, and its text for a terminal. There is none unless the scene or the time step varies.
+/// The section and its terminal text, or `None` unless the scene or the time step varies.
 pub(super) fn summarise(rows: &Rows, suffix: &str) -> Option<(Section, String)> {
     ["scene", "time_step"].into_iter().filter_map(axis).find(|n| rows.varying.contains(n))?;
     let (table, mut figures) = (ranks(rows), maps(rows));

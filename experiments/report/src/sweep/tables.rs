@@ -1,4 +1,4 @@
-//! The rows of a sweep for people, for spreadsheets and for programs.
+//! The rows of a sweep as a readable table, as CSV and as JSON.
 
 use eddylab_lab::plan::Kind;
 use eddylab_lab::record::OriginKind;
@@ -22,7 +22,7 @@ fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, Figured)> + 
     FIGURES.into_iter().map(figure).chain([("speedup", row.speedup)])
 }
 
-/// A real-time loop is timed by the wall clock.
+/// Whether the time is an outside solver's own. Real-time loops always use the wall clock.
 fn is_self_reported(row: &Row) -> bool {
     let is_outside = row.first().origins.iter().any(|own| own.kind == OriginKind::Outside);
     is_outside && row.first().kind == Kind::Run && row.get(Time).0.is_finite()
@@ -89,7 +89,7 @@ pub(super) fn readable(rows: &Rows) -> Table {
         (Memory, format::bytes),
     ];
     for (n, row) in rows.rows.iter().enumerate() {
-        // The rest of a step is the same for all, unless its schemes differ.
+        // Outside the solve, a step costs the same unless its advection or transfer scheme differs.
         let has_schemes = row.group.case.advection.is_some() || row.group.case.transfer.is_some();
         let figures = columns.map(|(measure, write)| {
             write(if measure != Frame || has_schemes { row.get(measure).0 } else { f64::NAN })
@@ -110,7 +110,7 @@ pub(super) fn readable(rows: &Rows) -> Table {
     table.without_empty_columns()
 }
 
-/// Appends every row to a CSV file, with all its digits.
+/// Appends every row to the summary CSV, after a header if that is still empty.
 pub(super) fn summarise(rows: &Rows, experiment: &str, csv: &mut Vec<u8>) {
     if csv.is_empty() {
         let names = figures(&rows.rows[0])

@@ -26,16 +26,16 @@ use eddylab_formats::{format, memory};
 #[derive(Args)]
 #[command(next_help_heading = "Flows")]
 pub struct FlowFlags {
-    /// A method with its guess
+    /// The pressure solver and its initial guess, as METHOD+GUESS
     #[arg(long, value_name = "NAME", default_value = "auto+previous")]
     solver: String,
     /// The relative residual to solve to [default: 1e-4, unless there is --max-iters]
     #[arg(long, value_name = "T", value_parser = flags::tolerance)]
     tol: Option<f64>,
-    /// Iterations a frame. With --tol too, it is the most
+    /// Solver iterations per frame. With --tol, this is an upper limit
     #[arg(long, value_name = "N", value_parser = count(1..=1_000_000_000))]
     max_iters: Option<usize>,
-    /// The scheme that carries smoke or fire [default: the scene's own]
+    /// The advection scheme for smoke or fire [default: the scene's own]
     #[arg(long, value_name = "NAME")]
     advection: Option<String>,
     /// Also write the last frame's system, as matrix.mtx, rhs.npy and any mask.npy
@@ -164,7 +164,7 @@ impl Simulate {
         if self.formats.is_empty() || flow.field("fill").is_none() {
             return Ok(());
         }
-        // It is water, and a 2D box is a metre deep.
+        // Particle masses assume the density of water, and a 2D box that is one metre deep.
         let shape = flow.domain().shape();
         let mass = 1e3 * (0.5 / shape.longest() as f64).powi(shape.dimensions() as i32);
         let row = |Droplet { position: [x, y, z], velocity: [u, v, w], .. }| {

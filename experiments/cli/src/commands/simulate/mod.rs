@@ -1,4 +1,4 @@
-//! `eddylab simulate`: what its two kinds of scene share.
+//! `eddylab simulate`: the flags and the output that flows and solids share.
 
 mod flow;
 mod solid;
@@ -23,7 +23,7 @@ use eddylab_formats::{console, format, memory};
 
 const ANIMATION: &str = "animation.gif";
 const MAX_PIXELS: usize = 1 << 26;
-/// For drawing a frame, and for its PNG and GIF.
+/// The memory needed to draw a frame and to encode its PNG and GIF.
 const BYTES_PER_PIXEL: u64 = 16;
 
 #[derive(Args)]
@@ -38,33 +38,33 @@ pub struct Simulate {
     /// Frames to run [default: 150 of a gas, 300 of a viscous one or a liquid, 60 of a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     frames: Option<usize>,
-    /// The scalar type [default: f64 for a flow, f32 for a solid]
+    /// The floating-point precision [default: f64 for a flow, f32 for a solid]
     #[arg(long, value_parser = flags::precision())]
     precision: Option<Precision>,
     /// The most threads to use [default: all]
     #[arg(long, value_name = "N", value_parser = count(1..=1024))]
     threads: Option<usize>,
-    /// Varies the scene
+    /// The random seed that varies the scene
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
-    /// Pixels a cell [default: enough to see]
+    /// Pixels per cell in the pictures [default: enough to see]
     #[arg(long, value_name = "N", value_parser = count(1..=1024))]
     scale: Option<usize>,
     /// Write only every Nth frame
     #[arg(long, value_name = "N", default_value = "1", value_parser = count(1..=1000))]
     every: usize,
-    /// The seconds of a flow's frame, or the longest substep of a solid [default: the scene's own,
-    /// or the longest that is stable]
+    /// The time step of a flow, or the longest substep of a solid [default: the scene's own, or the
+    /// longest that is stable]
     #[arg(long, value_name = "TIME", value_parser = flags::seconds)]
     dt: Option<f64>,
-    /// A scheme with its spline and stencil [default: apic:spline=linear for a liquid,
-    /// mls:spline=quadratic for a solid]
+    /// The particle-grid transfer scheme, with any spline and stencil options [default:
+    /// apic:spline=linear for a liquid, mls:spline=quadratic for a solid]
     #[arg(long, value_name = "NAME")]
     transfer: Option<String>,
-    /// On a liquid or a solid: downward, in m/s²
+    /// Downward gravity on a liquid or a solid, in m/s²
     #[arg(long, value_name = "G", allow_negative_numbers = true, value_parser = flags::within(-1e4..=1e4))]
     gravity: Option<f64>,
-    /// The files to write with each picture: fields as VTK, and particles as either [default: none
+    /// Data files to write with each picture: fields as VTK, particles as VTK or PLY [default: none
     /// for a flow, vtk,ply for a solid]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["vtk", "ply", "none"])]
     formats: Vec<String>,
@@ -106,8 +106,8 @@ impl Simulate {
         Ok(Code::Tuned.cpu(flags::threads_or_all(self.threads))?)
     }
 
-    /// The size of a picture of so many cells, with at least `viewable` pixels along one side
-    /// unless the user sets the scale.
+    /// The picture size for `cells`, with at least `viewable` pixels along the longer side unless
+    /// the user sets the scale.
     fn pixels(&self, cells: [usize; 2], viewable: usize) -> Result<[usize; 2]> {
         let scale = self.scale.unwrap_or(viewable.div_ceil(cells[0].max(cells[1])));
         let size = cells.map(|cells| cells * scale);
@@ -123,8 +123,8 @@ impl Simulate {
         Ok(size)
     }
 
-    /// Takes the output folder, for a picture of each frame that is written and a file for each of
-    /// the `kinds`, as stem and ending, and for some `others`. Call it once the input has been checked.
+    /// Locks the output folder, and checks that it can take each written frame's PNG and `kinds` of
+    /// file (stem and extension), and the `others`. Call it once the input has been checked.
     fn writer(
         &self,
         frames: usize,
@@ -152,10 +152,10 @@ impl Simulate {
     }
 }
 
-/// Numbered frames and their animation, at 30 frames a second.
+/// Writes numbered frames and their animation, at 30 frames per second.
 struct FrameWriter {
     folder: Folder,
-    /// From the first frame on. Until then, earlier output stays.
+    /// Created with the first frame. Until then, an earlier run's output is kept.
     animation: Option<Animation>,
     every: usize,
     digits: usize,
@@ -167,7 +167,7 @@ impl FrameWriter {
         frame.is_multiple_of(self.every).then(|| format!("{:01$}", frame / self.every, self.digits))
     }
 
-    /// The first picture comes before any other file.
+    /// Writes a frame's picture. The first call clears earlier output, so write no file before it.
     fn add(&mut self, number: &str, image: &RgbImage) -> Result<()> {
         let animation = match &mut self.animation {
             Some(animation) => animation,

@@ -27,24 +27,24 @@ use eddylab_formats::particles::{self, BYTES_EACH, Strays, frames};
 #[derive(Args)]
 #[command(next_help_heading = "Solids")]
 pub struct SolidFlags {
-    /// In place of the scene's bodies: a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
+    /// Replace the scene's bodies with a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
     /// repeated
     #[arg(long, value_name = "SHAPE")]
     body: Vec<Parsed<Body>>,
-    /// In place of the scene's bodies: particles, in a box whose longest side is 1 metre
+    /// Replace the scene's bodies with a file of particles, in a box whose longest side is 1 metre
     #[arg(long, value_name = "FILE")]
     particles: Option<PathBuf>,
-    /// What to do with particles beyond the box
+    /// What to do with particles outside the box
     #[arg(long, default_value = "refuse", requires = "particles", value_parser = flags::strays())]
     strays: Strays,
-    /// In place of the scene's own: a ball, block or plane, such as
+    /// Replace the scene's colliders with a ball, block or plane, such as
     /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
     #[arg(long, value_name = "SHAPE")]
     collider: Vec<Parsed<ColliderShape>>,
     /// snow or elastic, with options as in snow:youngs=1e5,hardening=5
     #[arg(long, value_name = "NAME")]
     material: Option<Parsed<SolidMaterial>>,
-    /// Solve for the elastic forces, which allows longer substeps
+    /// Integrate the elastic forces implicitly, which allows longer substeps
     #[arg(long)]
     semi_implicit: bool,
 }

@@ -27,47 +27,49 @@ use eddylab_formats::{Array, ArrayFile, system};
 
 #[derive(Args)]
 pub struct Solve {
-    /// b: a 2D or 3D .npy whose last axis is x, or with --matrix a vector (.npy or .mtx)
+    /// The right-hand side b: a 2D or 3D .npy whose last axis is x, or with --matrix a vector (.npy
+    /// or .mtx)
     #[arg(long, value_name = "FILE")]
     rhs: PathBuf,
-    /// A .npy of the same shape: 0 fluid, 1 solid, 2 air
+    /// Cell types, as a .npy of the same shape as b: 0 fluid, 1 solid, 2 air
     #[arg(long, value_name = "FILE")]
     mask: Option<PathBuf>,
-    /// closed, open or periodic, for all sides or as in x=periodic,y+=open [default: closed]
+    /// Boundary conditions: closed, open or periodic, for all sides or as in x=periodic,y+=open
+    /// [default: closed]
     #[arg(long)]
     sides: Option<Sides>,
     /// The cell size, for all axes or along x, y and z [default: 1]
     #[arg(long, value_name = "H,…", value_delimiter = ',', allow_negative_numbers = true)]
     spacing: Vec<f64>,
-    /// Face weights: one .npy for each axis, one longer along it, or one of cell weights
+    /// Face weights, as one .npy per axis that is one longer along it, or one .npy of cell weights
     #[arg(long, value_name = "FILE,…", value_delimiter = ',', num_args = 1..=3)]
     weights: Vec<PathBuf>,
-    /// A Matrix Market file, in place of a grid
+    /// The matrix A as a Matrix Market file, in place of a grid
     #[arg(long, value_name = "FILE", conflicts_with_all = ["mask", "sides", "spacing", "weights"])]
     matrix: Option<PathBuf>,
-    /// The method
+    /// The solver method, with any options
     #[arg(long, value_name = "NAME", default_value = "auto")]
     solver: String,
-    /// The x to start from [default: zero]
+    /// The initial guess for x [default: zero]
     #[arg(long, value_name = "FILE")]
     x0: Option<PathBuf>,
-    /// The relative and the scaled residual to solve to [default: 1e-6, or 1e-4 in f32]
+    /// The tolerance on both the relative and the scaled residual [default: 1e-6, or 1e-4 in f32]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = flags::tolerance)]
     tol: Option<f64>,
     /// Stop after this many iterations
     #[arg(long, value_name = "N")]
     max_iters: Option<usize>,
-    /// Stop at the first check after this long
+    /// Stop at the first residual check after this long
     #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     time_budget: Option<Duration>,
     /// Solve even if most of b has to be dropped, because it lies outside the fluid or does not
     /// sum to zero in a sealed region
     #[arg(long)]
     least_squares: bool,
-    /// The scalar type
+    /// The floating-point precision
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
-    /// The code to run
+    /// The implementation: plain is the scalar reference, and tuned is vectorised
     #[arg(long, default_value = "tuned", value_parser = choice(&Code::ALL))]
     implementation: Code,
     /// The most threads to use [default: all]
@@ -79,7 +81,7 @@ pub struct Solve {
     /// Write the system to this folder, as matrix.mtx, rhs.npy and any mask.npy
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
-    /// Replace an earlier run's output
+    /// Overwrite existing output files
     #[arg(long)]
     force: bool,
 }
@@ -128,7 +130,7 @@ impl Solve {
             folder.check(names).and_then(|()| folder.begin())?;
             system::export(&folder, &operator, given.rhs()).and_then(|()| folder.finish())?;
         }
-        // In f32, the last check is against b as it was given.
+        // In f32, keep the unrounded b for the final residual check.
         let given = Some(given).filter(|_| self.precision == Precision::F32);
         let tolerance = self.tol.unwrap_or(flags::default_tolerance(self.precision));
         let (mut outcome, [setup_seconds, solve_seconds]) =
@@ -182,7 +184,7 @@ impl Solve {
         Ok(Poisson::new(given.operator().clone(), given.rhs().iter().map(|&b| T::of(b)).collect())?)
     }
 
-    /// From the peaks that were measured on grids of millions of cells.
+    /// Estimates the memory per unknown, from peaks measured on grids of millions of cells.
     fn bytes_per_unknown<T: Real>(&self, shape: &[usize]) -> u64 {
         let (scalar, is_plain) = (size_of::<T>() as u64, self.implementation == Code::Plain);
         let is_stretched = self.spacing.iter().any(|&own| own != self.spacing[0]);
@@ -199,7 +201,7 @@ impl Solve {
         vectors * 32 / width as u64 + assembled + memory::solver_bytes(&self.solver, shape)
     }
 
-    /// It first checks that the whole solve fits in memory.
+    /// Builds the operator, after checking that the whole solve fits in memory.
     fn operator<T: Real>(&self, rhs: &ArrayFile) -> Result<Operator> {
         let room = || {
             let bytes = self.bytes_per_unknown::<T>(&rhs.shape);
@@ -241,7 +243,7 @@ impl Solve {
         Ok(())
     }
 
-    /// Also returns the seconds of the set-up and of the solve, without the residual checks.
+    /// Solves. Also returns the seconds of the set-up and of the solve, without residual checks.
     fn converge<T: Real>(
         &self,
         backend: &mut Backend<T>,
@@ -252,7 +254,7 @@ impl Solve {
         watch.prepare(problem.operator()).map_err(|cause| self.blame(cause))?;
         let (setup_seconds, start) = (watch.lap(), Instant::now());
         let mut rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
-        // b was checked as it was given, and what is left of it may be rounding alone.
+        // The given b was already checked, and its solvable part may be only rounding error.
         rule.least_squares = true;
         let outcome = solve_watched(&mut watch, problem, rule, &mut |taken, residual| {
             if start.elapsed() > Duration::from_millis(500) {
@@ -264,7 +266,7 @@ impl Solve {
         Ok((outcome, [setup_seconds, watch.lap()]))
     }
 
-    /// Names the file, if the fault is the matrix's.
+    /// Adds the matrix file's name to an error that the matrix caused.
     fn blame(&self, cause: Error) -> Failure {
         match (&self.matrix, &cause) {
             (Some(path), Error::Indefinite { .. }) => Failure::file(path, cause),
@@ -273,7 +275,7 @@ impl Solve {
     }
 }
 
-/// Measures x against a b that was not rounded.
+/// Recomputes the residuals of x in f64, against the unrounded b.
 fn recheck<T: Real>(outcome: &mut Outcome, mut given: Poisson<f64>, x: &[T], tolerance: f64) {
     given.solution_mut().iter_mut().zip(x).for_each(|(wide, x)| *wide = x.wide());
     outcome.relative_residual = given.relative_residual();

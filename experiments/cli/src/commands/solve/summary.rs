@@ -9,23 +9,23 @@ use eddylab_formats::{console, format};
 #[derive(Serialize)]
 pub(super) struct Summary {
     pub solver: String,
-    /// The method that did the work, if the solver handed it on.
+    /// The method that did the work, if the solver chose another, as `auto` does.
     pub delegate: Option<String>,
     #[serde(serialize_with = "names")]
     pub recognised: Vec<Convention>,
-    /// Of the norm of b.
+    /// The part of b that was dropped as unsolvable, as a share of its norm.
     pub dropped_share: f64,
     pub precision: Precision,
     pub tolerance: f64,
     pub iterations: usize,
     pub relative_residual: f64,
     pub scaled_residual: f64,
-    /// If the solve stagnated there.
+    /// The residual that rounding allows, if the solve stagnated there.
     pub rounding_floor: Option<f64>,
     pub stop: &'static str,
     pub setup_seconds: f64,
     pub solve_seconds: f64,
-    /// Those times are an outside solver's own.
+    /// The times were reported by an outside solver, not measured here.
     pub self_reported: bool,
     /// What is wrong with the timings, if anything.
     pub caveat: Option<&'static str>,
