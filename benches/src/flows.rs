@@ -166,8 +166,8 @@ pub fn advection() -> Result {
         "maccormack",
         "maccormack:order=2",
     ] {
-        let mut options = SceneOptions::default();
-        options.advection = Some(scheme.to_owned());
+        let options =
+            SceneOptions { advection: Some(scheme.to_owned()), ..SceneOptions::default() };
         let mut start = Running::new("dissolve", "512", "auto", 1, &options)?;
         start.advance(30, 0.1)?;
         let start = start.flow()?;

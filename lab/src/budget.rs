@@ -34,8 +34,9 @@ pub struct Frame<'a> {
 pub type Largest = (String, [Option<Vec<usize>>; 2]);
 
 /// The rule by which a grid fits, as text to show beside a budget.
-pub const RULE: &str = "A grid fits if its 99th-percentile frame does, and so do those of all smaller \
-    grids. Of fewer than 100 frames or draws, that is about the slowest, and may be too low.";
+pub const RULE: &str = "A grid fits if its 99th-percentile frame time, and that of every smaller \
+    grid, is within the budget. With under 100 frames or draws, that percentile is about the maximum, \
+    and may be an underestimate.";
 
 fn spread(seconds: Vec<f64>) -> [f64; 2] {
     [median(seconds.clone()), quantile(seconds, 0.99)]

@@ -20,7 +20,7 @@ pub fn lock<V>(mutex: &Mutex<V>) -> MutexGuard<'_, V> {
 }
 
 /// Taking the GIL may mean waiting for another thread, so signals are checked only this often.
-const PATIENCE: Duration = Duration::from_millis(50);
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The first exception that arises while Rust is at work, to raise once that has stopped.
 pub struct PendingError(Mutex<(Instant, Option<PyErr>)>);
@@ -36,7 +36,7 @@ impl PendingError {
 
     /// Whether there has been an exception, or a signal that raises one.
     pub fn is_set(&self) -> bool {
-        let is_due = lock(&self.0).0.elapsed() > PATIENCE;
+        let is_due = lock(&self.0).0.elapsed() > SIGNAL_CHECK_INTERVAL;
         if is_due {
             Python::attach(|py| py.check_signals()).unwrap_or_else(|cause| self.set(cause));
             lock(&self.0).0 = Instant::now();

@@ -85,7 +85,7 @@ impl<'a> Engine<'a> {
     pub fn set_scene(&mut self, name: &str, options: &SceneOptions) -> Result<(), Error> {
         let scene = Scene::new(self.platform.registry, name, self.shape(), 0, options)?;
         let mut flow = scene.start()?;
-        with_solids(scene.inputs(0, DOWN), &self.solids).arrange(&mut flow)?;
+        with_solids(scene.inputs(0, DOWN), &self.solids).apply_to(&mut flow)?;
         let pressure = flow.pressure().clone();
         self.replace_flow(flow)?;
         (self.scene, self.frame, self.gravity) = (scene, 0, DOWN);
@@ -102,7 +102,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Continues another engine's scene from its current frame. They must have the same grid.
-    pub fn follow(&mut self, other: &mut Self) -> Result<(), Error> {
+    pub fn copy_state_from(&mut self, other: &mut Self) -> Result<(), Error> {
         let flow = other.flow()?.clone();
         self.session.remember(flow.pressure());
         self.session.write_state(flow.into());
@@ -124,7 +124,7 @@ impl<'a> Engine<'a> {
             return Err(Error::value("the mask", "solid in every cell", "fluid somewhere"));
         }
         let (solids, mut flow) = (solids.into(), self.flow()?.clone());
-        with_solids(self.scene.inputs(self.frame, self.gravity), &solids).arrange(&mut flow)?;
+        with_solids(self.scene.inputs(self.frame, self.gravity), &solids).apply_to(&mut flow)?;
         self.replace_flow(flow).map(|()| self.solids = solids)
     }
 

@@ -13,11 +13,11 @@ const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
 
 /// A run is unstable once its pressure is this many times the largest that the reference has had. A
 /// solve that merely stops early leaves a pressure of the reference's size or less.
-const PRESSURE: f64 = 10.0;
+const MAX_PRESSURE_RATIO: f64 = 10.0;
 
 /// A run is also unstable once it must remove this many times the divergence that the reference has
 /// removed in all frames together. That sum is about what never projecting would leave.
-const DIVERGENCE: f64 = 2.0;
+const MAX_DIVERGENCE_RATIO: f64 = 2.0;
 
 /// Solves a sequence of systems exactly, on the CPU, whatever executor is being measured.
 pub struct ExactSolver<T: Real>(CpuSession<T>);
@@ -64,8 +64,8 @@ impl<T: Real> ReferenceRun<T> {
     pub fn finds_unstable(&self, other: &Flow<T>) -> bool {
         let size = pressure_size(other);
         size.is_nan()
-            || size > PRESSURE * self.largest_pressure
-            || other.pressure().rhs_norm() > DIVERGENCE * self.all_divergence
+            || size > MAX_PRESSURE_RATIO * self.largest_pressure
+            || other.pressure().rhs_norm() > MAX_DIVERGENCE_RATIO * self.all_divergence
     }
 
     /// The flow as it is now.

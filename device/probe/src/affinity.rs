@@ -41,13 +41,13 @@ pub fn pin(cpus: &[usize]) -> bool {
 /// while the machine is idle, and refuses a pin to it. So if all refuse, the cores that the thread
 /// may use are kept busy for a moment, while it tries again.
 pub fn usable(cpus: &[usize]) -> Vec<usize> {
-    let everywhere = allowed();
+    let initial_affinity = allowed();
     let attempt = || {
         let found = Vec::from_iter(cpus.iter().rev().copied().filter(|&cpu| pin(&[cpu])));
-        pin(&everywhere);
+        pin(&initial_affinity);
         Some(found).filter(|found| !found.is_empty())
     };
-    attempt().or_else(|| under_load(2 * everywhere.len(), attempt)).unwrap_or_default()
+    attempt().or_else(|| under_load(2 * initial_affinity.len(), attempt)).unwrap_or_default()
 }
 
 /// Retries `attempt` while `threads` threads spin, and returns its first success.

@@ -32,7 +32,7 @@ Options:
   --core NAME          Measure only this kind of core. May be repeated
   --unpinned           Leave the choice of core to the system
   --cool-down SECONDS  The longest wait for a throttled core [default: 60]
-  --pictures           Keep what shows the plan's own picture or mask in the records";
+  --pictures           Keep images that reveal the plan's picture or mask in the records";
 
 const MAX_PLAN_BYTES: u64 = 1 << 28;
 

@@ -28,7 +28,7 @@ const UNPARK: &str = "turn the screen on and the battery saver off, or leave the
 
 pub struct Isolation {
     /// The cores that the process began with.
-    everywhere: Vec<usize>,
+    initial_affinity: Vec<usize>,
     kinds: Vec<CoreKind>,
     sensors: Sensors,
     /// The core whose frequency is read, during a visit.
@@ -70,12 +70,12 @@ impl ThrottleMonitor {
         seconds / cool
     }
 
-    /// Waits up to `patience` seconds for the core to cool, does the work, and repeats it if it
-    /// ends throttled. Returns the attempts, and the slowdown around the last. With zero `patience`
+    /// Waits up to `max_wait` seconds for the core to cool, does the work, and repeats it if it
+    /// ends throttled. Returns the attempts, and the slowdown around the last. With zero `max_wait`
     /// it neither waits nor repeats.
     fn regulate(
         &self,
-        patience: f64,
+        max_wait: f64,
         mut probe: impl FnMut() -> f64,
         mut rest: impl FnMut(),
         mut work: impl FnMut(),
@@ -83,7 +83,7 @@ impl ThrottleMonitor {
         let mut attempts = 0;
         loop {
             let (mut waited, mut before) = (0.0, self.slowdown(probe()));
-            while before > THROTTLED && waited < patience && !self.gave_up.get() {
+            while before > THROTTLED && waited < max_wait && !self.gave_up.get() {
                 rest();
                 (waited, before) = (waited + REST, self.slowdown(probe()));
             }
@@ -91,7 +91,7 @@ impl ThrottleMonitor {
             work();
             attempts += 1;
             let after = self.slowdown(probe());
-            if after <= THROTTLED || attempts == ATTEMPTS || patience == 0.0 || self.gave_up.get() {
+            if after <= THROTTLED || attempts == ATTEMPTS || max_wait == 0.0 || self.gave_up.get() {
                 return (attempts, before.max(after));
             }
         }
@@ -107,8 +107,8 @@ impl Isolation {
         is_pinned: bool,
         cool_down: f64,
     ) -> Result<Self, Error> {
-        let (everywhere, sensors) = (affinity::allowed(), Sensors::new(root));
-        let mut clusters = topology::clusters(root, &everywhere);
+        let (initial_affinity, sensors) = (affinity::allowed(), Sensors::new(root));
+        let mut clusters = topology::clusters(root, &initial_affinity);
         if let Some(name) =
             wanted.iter().find(|name| clusters.iter().all(|kind| kind.name != **name))
         {
@@ -140,7 +140,7 @@ impl Isolation {
         }
         if kinds.is_empty() {
             let mut core = Core::default();
-            (core.name, core.cpus) = ("unpinned".to_owned(), everywhere.clone());
+            (core.name, core.cpus) = ("unpinned".to_owned(), initial_affinity.clone());
             kinds.push(CoreKind { core, usable: Vec::new(), monitor: ThrottleMonitor::default() });
         }
         let reading = sensors.read(kinds[0].core.cpus.first().copied());
@@ -152,7 +152,7 @@ impl Isolation {
             ));
         }
         Ok(Self {
-            everywhere,
+            initial_affinity,
             kinds,
             sensors,
             visited: Cell::new(None),
@@ -182,17 +182,17 @@ impl Isolation {
         let rest = || {
             say(format_args!("{MEASURING}waiting for the {} core to cool", kind.core.name));
             std::thread::sleep(Duration::from_secs_f64(REST));
-            affinity::pin(&self.everywhere);
+            affinity::pin(&self.initial_affinity);
             affinity::usable(&cpus);
             affinity::pin(&cpus);
         };
         // Work that is not pinned moves between fast and slow cores, which is not throttling.
-        let patience = if was_pinned { self.cool_down } else { 0.0 };
+        let max_wait = if was_pinned { self.cool_down } else { 0.0 };
         if is_sustained {
-            kind.monitor.regulate(patience, workload, rest, || {});
+            kind.monitor.regulate(max_wait, workload, rest, || {});
         }
         let (attempts, slowdown) = kind.monitor.regulate(
-            if is_sustained { 0.0 } else { patience },
+            if is_sustained { 0.0 } else { max_wait },
             workload,
             rest,
             || {
@@ -207,11 +207,11 @@ impl Isolation {
             conditions.pinned = cpus;
         } else if !cpus.is_empty() {
             say(format_args!(
-                "warning: the pin to the {} cores did not hold, and the record says so: keep the screen on",
+                "warning: the thread did not stay pinned to the {} cores, so the record is marked unpinned: keep the screen on",
                 kind.core.name
             ));
         }
-        affinity::pin(&self.everywhere);
+        affinity::pin(&self.initial_affinity);
         Visit { core: Some(kind.core.clone()), conditions: Some(conditions), load: None }
     }
 }
@@ -243,10 +243,10 @@ mod tests {
 
     /// The attempts, the slowdown and the rests, for a core whose workload takes these times in
     /// turn.
-    fn regulate(monitor: &ThrottleMonitor, patience: f64, times: &[f64]) -> (usize, f64, usize) {
+    fn regulate(monitor: &ThrottleMonitor, max_wait: f64, times: &[f64]) -> (usize, f64, usize) {
         let (mut times, mut rests) = (times.iter(), 0);
         let (attempts, slowdown) =
-            monitor.regulate(patience, || *times.next().unwrap(), || rests += 1, || {});
+            monitor.regulate(max_wait, || *times.next().unwrap(), || rests += 1, || {});
         assert_eq!(times.next(), None);
         (attempts, slowdown, rests)
     }

@@ -14,7 +14,7 @@ const INSTALL: &str = if cfg!(target_os = "linux") {
 } else if cfg!(target_os = "android") {
     "this device's driver does not offer it to programs that adb starts"
 } else {
-    "this system has none of its own: use ANGLE's libEGL and libGLESv2, or measure with the web page"
+    "this system has no native EGL: use ANGLE's libEGL and libGLESv2, or measure with the web page"
 };
 const LIBRARIES: &[&str] = if cfg!(windows) {
     &["libEGL.dll"]

@@ -97,7 +97,7 @@ impl Screen {
     pub fn headless(clock: GpuClock) -> Result<Self, String> {
         let screen = Self::new(Rc::new(crate::egl::context()?), None).with_clock(clock);
         match clock == GpuClock::Queries && !screen.graphics.timer_queries {
-            true => Err(format!("{} has no timer queries that count", screen.graphics.renderer)),
+            true => Err(format!("{} has no working timer queries", screen.graphics.renderer)),
             false => Ok(screen),
         }
     }

@@ -86,7 +86,9 @@ impl Playground {
                 let (mut panel, (name, options)) =
                     (Panel::new(shape, &self.walls).map_err(thrown)?, self.chosen_scene()?);
                 match self.panels.first_mut() {
-                    Some(first) => panel.engine.follow(&mut first.engine).map_err(thrown)?,
+                    Some(first) => {
+                        panel.engine.copy_state_from(&mut first.engine).map_err(thrown)?
+                    }
                     None => panel.engine.set_scene(&name, &options).map_err(thrown)?,
                 }
                 self.panels.push(panel);

@@ -78,8 +78,10 @@ impl Snow {
     }
 
     pub fn set_transfer(&mut self, transfer: &str) -> Result<(), Error> {
+        self.session =
+            open(self.grid, transfer, particles(&mut self.session)?.clone(), self.gravity)?;
         transfer.clone_into(&mut self.transfer);
-        particles(&mut self.session).cloned().and_then(|own| self.rebuild(own))
+        Ok(())
     }
 
     /// Adds a snowball. `speed` is in box lengths per second of display time.

@@ -45,7 +45,7 @@ impl<'a> ExperimentReader<'a> {
             path.file_stem().unwrap_or_default().to_string_lossy(),
             path.parent().unwrap_or(Path::new("")),
         );
-        let parsed = text::whole(path).and_then(|text| {
+        let parsed = text::read_all(path).and_then(|text| {
             Experiment::parse(&name, &text, effort, &mut Reading(self, Some(folder)))
         });
         parsed.map_err(|cause| Failure::file(path, cause))

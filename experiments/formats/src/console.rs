@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 use crate::invocation::{HISTORY, Invocation};
 
 /// Escapes terminal control characters. The escapes are JSON's, so JSON keeps its meaning.
-fn harmless(text: impl Display) -> String {
+fn escape_controls(text: impl Display) -> String {
     let mut shown = String::new();
     for c in text.to_string().chars() {
         match c.is_control() && !matches!(c, '\n' | '\t') {
@@ -25,7 +25,7 @@ fn harmless(text: impl Display) -> String {
 
 pub fn print(text: impl Display) {
     if Invocation::host().is_none() {
-        printed(writeln!(stdout(), "{}", harmless(text)));
+        printed(writeln!(stdout(), "{}", escape_controls(text)));
     }
 }
 
@@ -51,7 +51,7 @@ pub fn print_json(document: &serde_json::Value) {
 
 pub fn note(text: impl Display) {
     if Invocation::host().is_none() {
-        let _ = writeln!(stderr(), "{}", harmless(text));
+        let _ = writeln!(stderr(), "{}", escape_controls(text));
     }
 }
 
@@ -89,7 +89,7 @@ impl Progress {
     }
 
     pub fn say(&self, message: impl Into<String>) {
-        self.bar.set_message(harmless(message.into()));
+        self.bar.set_message(escape_controls(message.into()));
         self.log();
     }
 

@@ -201,7 +201,7 @@ impl Table {
             let is_skipped = header.is_skipped(&cells) || cells == names;
             if is_skipped && cells != names && self.record.as_slice().trim_end().contains('\n') {
                 return Err(format!(
-                    "line {line}: a quote in this comment takes in the lines below it"
+                    "line {line}: this comment has an unclosed quote, so the lines below are read as part of it"
                 ));
             } else if is_skipped {
                 continue;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use sysinfo::System;
 
 /// The bytes that a command may use, and what limits them. Zero where that cannot be read.
-static ROOM: LazyLock<(u64, &str)> = LazyLock::new(|| {
+static MEMORY_LIMIT: LazyLock<(u64, &str)> = LazyLock::new(|| {
     let mut system = System::new();
     system.refresh_memory();
     let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
@@ -30,13 +30,16 @@ fn process_limit() -> Option<u64> {
 }
 
 /// How many items of `bytes` each fit in memory.
-pub fn room_for(bytes: u64) -> usize {
-    usize::try_from(ROOM.0 / bytes.max(1)).ok().filter(|_| ROOM.0 > 0).unwrap_or(usize::MAX)
+pub fn max_items(bytes: u64) -> usize {
+    usize::try_from(MEMORY_LIMIT.0 / bytes.max(1))
+        .ok()
+        .filter(|_| MEMORY_LIMIT.0 > 0)
+        .unwrap_or(usize::MAX)
 }
 
 /// Checks that there is room for `count` things of `bytes` each.
 pub fn require(count: u64, bytes: u64, things: &str) -> Result<(), String> {
-    let (needed, (room, limit)) = (count as f64 * bytes as f64, *ROOM);
+    let (needed, (room, limit)) = (count as f64 * bytes as f64, *MEMORY_LIMIT);
     if needed > room as f64 && room > 0 {
         let [needed, room] = [needed, room as f64].map(|bytes| crate::format::number(bytes / 1e9));
         return Err(format!(

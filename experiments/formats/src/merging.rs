@@ -43,7 +43,7 @@ pub fn is_row(record: &Record) -> bool {
 }
 
 /// A hash of what a record measures, ignoring the seed.
-fn subject(record: &Record) -> u64 {
+fn measurement_key(record: &Record) -> u64 {
     let mut case: Case = record.measurement.case().clone();
     case.seed = 0;
     let code = if let Measurement::Curve(curve) = &record.measurement {
@@ -75,18 +75,19 @@ impl Merger {
             self.plans.entry(plan.clone()).or_insert_with(new).0.insert(record.place);
         }
         self.contents.insert(hash_of(record.line())).then_some(())?;
-        let (subject, machine) = (subject(record), (&record.provenance, record.trial));
+        let (measurement_key, machine) =
+            (measurement_key(record), (&record.provenance, record.trial));
         let (plan, seed) =
             (record.plan.as_ref().map(|plan| &plan.fingerprint), record.measurement.case().seed);
         // A search may try one case twice.
         let place = record.outline.as_ref().and_then(|own| own.budget).map(|_| record.place);
         let occurrence = self
             .occurrences
-            .entry(hash_of((file, plan, machine, subject, seed, place)))
+            .entry(hash_of((file, plan, machine, measurement_key, seed, place)))
             .or_default();
         *occurrence += 1;
         let pool = match is_row(record) {
-            true => hash_of((machine, subject)),
+            true => hash_of((machine, measurement_key)),
             false => hash_of((machine, is_of_sweep(record).then_some(&record.experiment))),
         };
         let run = hash_of((file, plan, *occurrence));

@@ -37,7 +37,7 @@ pub fn read_shrunk(path: &Path) -> Result<Picture> {
 
 fn decode(path: &Path) -> Result<DynamicImage, String> {
     let mut bytes = Vec::new();
-    let most = MAX_BYTES.min(memory::room_for(4) as u64);
+    let most = MAX_BYTES.min(memory::max_items(4) as u64);
     let read = Input::open(path)?.bytes.take(most + 1).read_to_end(&mut bytes);
     if read.map_err(|cause| format!("cannot read it: {cause}"))? as u64 > most {
         memory::require(bytes.len() as u64, 4, "bytes or more")?;

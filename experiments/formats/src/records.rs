@@ -38,7 +38,7 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Whether a record's grid is valid, and any pressure field has one value per cell.
-fn is_whole(record: &Record) -> bool {
+fn is_consistent(record: &Record) -> bool {
     record.measurement.case().shape().is_ok_and(|shape| match &record.measurement {
         Measurement::Pressure(pressure) => [0, shape.cells()].contains(&pressure.values.len()),
         _ => true,
@@ -61,7 +61,7 @@ pub fn for_each(path: &Path, visit: &mut dyn FnMut(Record) -> Result<()>) -> Res
             || START.starts_with(line)
             || line.starts_with(START);
         let cause = match parsed {
-            Ok(record) if is_whole(&record) => {
+            Ok(record) if is_consistent(&record) => {
                 visit(record)?;
                 continue;
             }

@@ -11,7 +11,7 @@ use eddylab_simulation::solids::{SolidScene, unit_grid};
 use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 
-use super::particles::{self, Strays};
+use super::particles::{self, OutOfBounds};
 use super::trace::TraceFiles;
 use super::{picture, text, touches};
 use crate::failure::{Failure, Result};
@@ -113,7 +113,7 @@ impl<'r> SceneFiles<'r> {
 }
 
 fn read(registry: &Registry, path: &Path) -> document::Result<(Option<String>, SceneSource)> {
-    let (text, folder) = (text::whole(path)?, path.parent().unwrap_or(Path::new("")));
+    let (text, folder) = (text::read_all(path)?, path.parent().unwrap_or(Path::new("")));
     let document = Document::parse(&text, VERSION)?;
     let root = document.root();
     let name = root.get("name").map(|node| node.text().map(str::to_owned)).transpose()?;
@@ -231,7 +231,7 @@ fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<S
 
 fn rows<const D: usize>(path: &Path, scene: &SolidScene) -> Result<Vec<[f64; 7]>> {
     let (grid, density) = (unit_grid(Shape::new(&scene.grid)?)?, Some(scene.substance.density));
-    let read = particles::read::<f64, D>(path, &grid, Strays::Refuse, density)?.0;
+    let read = particles::read::<f64, D>(path, &grid, OutOfBounds::Refuse, density)?.0;
     let row = |p: usize| {
         let mut row = [0.0; 7];
         row[..D].copy_from_slice(&read.positions()[p]);

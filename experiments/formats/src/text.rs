@@ -88,7 +88,7 @@ impl Lines {
 }
 
 /// Reads a whole small text file, such as TOML.
-pub fn whole(path: &Path) -> Result<String, String> {
+pub fn read_all(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     decoded(Input::open(path)?)
         .take(LARGEST_WHOLE as u64 + 1)

@@ -6,20 +6,19 @@ use maud::{Markup, html};
 
 use super::Section;
 use super::convergence::{ERROR, TIME, curves, on};
-use super::group::{Group, divergence, gather, groups, show, solve_time};
+use super::group::{Group, divergence, group_by_key, groups, show, solve_time};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
 pub(super) fn section(records: Records) -> Section {
     let groups = groups(records.runs(experiment::INSTEAD));
-    let advice: Vec<_> = gather(&groups, |group| &group.case.scene)
+    let advice: Vec<_> = group_by_key(&groups, |group| &group.case.scene)
         .into_iter()
         .filter_map(|(scene, own)| Some((scene, advice(scene, &own)?)))
         .collect();
     let text = html! {
         p {
-            "The paper stops after a few sweeps because a converged pressure cost too much. Here that shortcut runs \
-             beside solves to a relative residual of 10⁻⁴, in f32 and in closed loop. A plain sweep is the time of one \
+            "The paper stops after a few sweeps because a converged pressure cost too much. Here that shortcut is compared with solves to a relative residual of 10⁻⁴, in f32 and in closed loop. A plain sweep is the time of one \
              scalar Gauss-Seidel sweep on the same grid. The obstacles stand still, so set-up happens once and \
              does not count."
         }
@@ -86,8 +85,8 @@ fn advice(scene: &str, groups: &[&Group]) -> Option<(Markup, Table)> {
             @match best {
                 Some(best) => {
                     b { ", use " code { (best.case.backend) } "." }
-                    " It takes " (show(paper.advantage(best, time), "×")) " the time of the paper's method, both tuned, and leaves "
-                    (show(best.advantage(paper, divergence), "×")) " less divergence."
+                    " It takes " (show(paper.paired_ratio(best, time), "×")) " the time of the paper's method, both tuned, and leaves "
+                    (show(best.paired_ratio(paper, divergence), "×")) " less divergence."
                 }
                 None => ", no method converged in every frame.",
             }

@@ -7,7 +7,7 @@ use eddylab_lab::statistics::mean;
 use maud::html;
 use serde_json::{Value, json};
 
-use super::group::gather;
+use super::group::group_by_key;
 use super::{Report, Section, caveats};
 use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
@@ -72,7 +72,7 @@ fn figures(frames: &[Frame]) -> Vec<Figure> {
         };
         Series::sorted(&own[0].live.case.backend, own.iter().map(mark).collect()).labelled(solver)
     };
-    let series = gather(frames, |frame| frame.solver()).into_iter().map(series).collect();
+    let series = group_by_key(frames, |frame| frame.solver()).into_iter().map(series).collect();
     let lines = Lines { x: Axis::new("cells along a side", Scale::Doubling), y: time(), series };
     let shown: Vec<&Frame> = frames.iter().filter(|frame| frame.total[0] < 0.1).collect();
     let bar = |frame: &&Frame| {
@@ -150,7 +150,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         .flat_map(|draw| &draw.graphics)
         .any(|own| own.software);
     figures.iter_mut().for_each(|figure| figure.warning = is_software.then_some(caveats::SOFTWARE));
-    report.entitle("The frame budget");
+    report.set_title_if_empty("The frame budget");
     report.text += &format!("{setting}\n{drawing}\n\n{summary}\n");
     report.list("budget", frames.iter().map(json));
     let grids = |(solver, [slow, fast]): Largest| json!({ "solver": solver, "at_30_hz": slow, "at_60_hz": fast });

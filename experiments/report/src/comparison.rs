@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::digest::Digest;
 use super::gate::{Gate, MEASURES, Verdict, ratios};
-use super::group::{Group, gather, groups_by, show};
+use super::group::{Group, group_by_key, groups_by, show};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::merging::{self, Merged};
@@ -143,7 +143,7 @@ pub fn compare(paths: [&Path; 2], gate: &Gate, as_json: bool) -> Result<()> {
         .iter()
         .enumerate()
         .flat_map(|(side, groups)| groups.iter().map(move |group| (side, group)));
-    let cases = gather(sided, |&(_, group)| {
+    let cases = group_by_key(sided, |&(_, group)| {
         (group.case.setting(), &group.case.backend, group.runs[0].props, group.runs[0].code)
     });
     let (mut pairs, mut alone): (Vec<Pair>, [Vec<&Group<Digest>>; 2]) = Default::default();

@@ -5,7 +5,7 @@ use eddylab_lab::record::{Curve, Point, Pressure, Records, Status};
 use maud::html;
 
 use super::Section;
-use super::group::gather;
+use super::group::group_by_key;
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Panel, Panels, Scale, Series};
 use eddylab_formats::format;
 
@@ -94,7 +94,7 @@ pub(super) fn pressures(mut pressures: Vec<&Pressure>) -> Option<Figure> {
             .map_or("exact".to_owned(), |cap| format!("{}, {cap} iterations", case.backend));
         Some(Panel::field(label, [case.grid[0], case.grid[1]], values.clone()))
     };
-    let rows = gather(truncated, |pressure| pressure.case.cap);
+    let rows = group_by_key(truncated, |pressure| pressure.case.cap);
     let columns = rows.first()?.1.len() + exact.len();
     let panels =
         rows.iter().flat_map(|row| row.1.iter().chain(&exact).copied().map(panel)).collect();

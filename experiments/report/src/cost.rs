@@ -5,7 +5,9 @@ use eddylab_lab::record::{Code, Protocol, Records, Run, Stage};
 use maud::html;
 
 use super::Section;
-use super::group::{Group, by_backend, distance, divergence, gather, groups, show, solve_time};
+use super::group::{
+    Group, by_backend, distance, divergence, group_by_key, groups, show, solve_time,
+};
 use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
@@ -112,7 +114,7 @@ pub(super) fn caps(records: Records) -> Section {
     let text = html! { p {
         "A real-time loop takes a fixed number of iterations, and what they leave unsolved comes back in the next frame. \
          A run is unstable once its pressure is ten times the largest of the exactly solved run, \
-         or it holds twice the divergence that the exact run has removed in all its frames."
+         or its divergence is twice the total that the exact run has removed."
     } };
     Section::new("With a fixed number of iterations", text, figures)
 }
@@ -122,7 +124,7 @@ pub(super) fn guesses(records: Records) -> Section {
         groups(records.runs(experiment::PROTOCOLS)),
         Table::new(&["Backend", "Replay", "Closed loop"]),
     );
-    for (backend, groups) in gather(&groups, |group| group.case.backend.clone()) {
+    for (backend, groups) in group_by_key(&groups, |group| group.case.backend.clone()) {
         let under = |protocol| match groups.iter().find(|group| group.case.protocol == protocol) {
             Some(group) => {
                 group.flaw().unwrap_or_else(|| show(group.estimate(Run::iterations), ""))
@@ -134,7 +136,7 @@ pub(super) fn guesses(records: Records) -> Section {
     let text = html! {
         p {
             "Iterations a frame to " (HEADLINE) ". In replay every backend solves the systems of one exactly solved run, \
-             and its guess sees exact pressures, which flatters it. In closed loop it drives its own simulation."
+             so its guess is built from exact pressures, and looks better than it would in practice. In closed loop it drives its own simulation."
         }
         (table)
     };

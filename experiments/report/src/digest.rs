@@ -21,7 +21,7 @@ pub(super) enum Measure {
     /// The seconds of a whole frame of a run.
     Frame,
     /// The 99th-percentile frame time of a real-time loop.
-    Slowest,
+    P99,
     /// The seconds per particle of the transfer to the grid and back (P2G and G2P).
     RoundTrip,
     MomentumError,
@@ -49,14 +49,14 @@ impl Measure {
 }
 
 /// Each exported value: its name in CSV and JSON, the kind that has it, its measure and its factor.
-pub(super) const FIGURES: [(&str, Option<Kind>, Measure, f64); 13] = [
+pub(super) const EXPORTED_MEASURES: [(&str, Option<Kind>, Measure, f64); 13] = [
     ("iterations", None, Measure::Iterations, 1.0),
     ("divergence", None, Measure::Divergence, 1.0),
     ("distance", None, Measure::Distance, 1.0),
     ("solve_seconds", Some(Kind::Run), Measure::Time, 1.0),
     ("step_seconds", Some(Kind::Run), Measure::Frame, 1.0),
     ("frame_seconds", Some(Kind::Live), Measure::Time, 1.0),
-    ("p99_seconds", None, Measure::Slowest, 1.0),
+    ("p99_seconds", None, Measure::P99, 1.0),
     ("render_seconds", Some(Kind::Draw), Measure::Time, 1.0),
     ("to_grid_ns", Some(Kind::Pass), Measure::Time, 1e9),
     ("round_trip_ns", None, Measure::RoundTrip, 1e9),
@@ -70,7 +70,7 @@ pub fn digests(record: &Record) -> Vec<Value> {
     let describe = |digest: Digest| {
         let mut json = json!({ "implementation": digest.code, "flaw": digest.flaw, "delegate": digest.delegate });
         for (name, _, measure, factor) in
-            FIGURES.into_iter().filter(|own| own.1.is_none_or(|kind| kind == digest.kind))
+            EXPORTED_MEASURES.into_iter().filter(|own| own.1.is_none_or(|kind| kind == digest.kind))
         {
             json[name] = json!(factor * digest.get(measure));
         }
@@ -206,7 +206,7 @@ impl Digest {
                 vec![Self { frames: Some(frames.len()), ..blank(Kind::Live, &live.status) }.with(
                     &[
                         (Time, median(frames.clone())),
-                        (Slowest, quantile(frames, 0.99)),
+                        (P99, quantile(frames, 0.99)),
                         (Iterations, mean(live.iterations.iter().map(|&count| count as f64))),
                         (Divergence, mean(live.divergence.iter().map(|&left| f64::from(left)))),
                     ],

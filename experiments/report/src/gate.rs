@@ -2,7 +2,7 @@
 //! case that cannot be checked does not pass.
 
 use super::digest::{Digest, Measure};
-use super::group::{Figured, Group};
+use super::group::{Group, ValueWithInterval};
 
 pub(super) const MEASURES: [&str; 4] = ["time", "iterations", "divergence", "memory"];
 /// A divergence below this is rounding, and its ratio says nothing.
@@ -39,11 +39,11 @@ impl Verdict {
 }
 
 /// The ratio B/A for each of the [`MEASURES`].
-pub(super) fn ratios([a, b]: [&Group<Digest>; 2]) -> [Figured; 4] {
+pub(super) fn ratios([a, b]: [&Group<Digest>; 2]) -> [ValueWithInterval; 4] {
     MEASURES.map(|name| {
         let measure = Measure::named(name).expect("it is a measure");
         let floor = if measure == Measure::Divergence { ROUNDING } else { 0.0 };
-        a.advantage(b, |own| if own.get(measure) < floor { floor } else { own.get(measure) })
+        a.paired_ratio(b, |own| if own.get(measure) < floor { floor } else { own.get(measure) })
     })
 }
 

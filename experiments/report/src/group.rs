@@ -50,10 +50,10 @@ pub(super) struct Group<'a, R = Run> {
 }
 
 /// A value, NaN if there is none, and its 95% interval.
-pub(super) type Figured = (f64, Option<[f64; 2]>);
+pub(super) type ValueWithInterval = (f64, Option<[f64; 2]>);
 
 /// Groups items by a key, in the order in which the keys first appear.
-pub(super) fn gather<K: Hash + Eq, V>(
+pub(super) fn group_by_key<K: Hash + Eq, V>(
     items: impl IntoIterator<Item = V>,
     key: impl Fn(&V) -> K,
 ) -> Vec<(K, Vec<V>)> {
@@ -67,7 +67,7 @@ pub(super) fn groups_by<'a, R: Seeded, K: Hash + Eq>(
     runs: impl IntoIterator<Item = &'a R>,
     key: impl Fn(&R) -> K,
 ) -> Vec<Group<'a, R>> {
-    let heaps = gather(runs, |&run| (run.case().setting(), &run.case().backend, key(run)));
+    let heaps = group_by_key(runs, |&run| (run.case().setting(), &run.case().backend, key(run)));
     heaps.into_iter().map(|(_, runs)| Group { case: runs[0].case(), runs }).collect()
 }
 
@@ -83,7 +83,7 @@ pub(super) fn by_backend<'a, R: 'a>(
     let series = |(backend, groups): (&String, Vec<&Group<R>>)| {
         Series::sorted(backend, groups.into_iter().map(&mark).collect())
     };
-    gather(groups, |group| &group.case.backend).into_iter().map(series).collect()
+    group_by_key(groups, |group| &group.case.backend).into_iter().map(series).collect()
 }
 
 /// The mean over a run's frames of the divergence that it left.
@@ -114,13 +114,13 @@ impl<R: Seeded> Group<'_, R> {
 
     /// The geometric mean of `figure` over the seeds, with its interval, or the arithmetic mean if
     /// some values are zero. NaN if any run ended early.
-    pub fn estimate(&self, figure: impl Fn(&R) -> f64) -> Figured {
+    pub fn estimate(&self, figure: impl Fn(&R) -> f64) -> ValueWithInterval {
         estimate(self.runs.iter().filter(|_| self.is_complete()).map(|run| figure(run)).collect())
     }
 
     /// The ratio of `figure` in `other` to that in `self`, paired over the seeds that both have.
     /// Two zeros give 1.
-    pub fn advantage(&self, other: &Self, figure: impl Fn(&R) -> f64) -> Figured {
+    pub fn paired_ratio(&self, other: &Self, figure: impl Fn(&R) -> f64) -> ValueWithInterval {
         let ratio = |own: &&R| {
             let partner = other.runs.iter().find(|run| run.case().seed == own.case().seed)?;
             Some(if figure(partner) == figure(own) { 1.0 } else { figure(partner) / figure(own) })
@@ -135,12 +135,12 @@ impl<R: Seeded> Group<'_, R> {
     }
 }
 
-fn estimate(figures: Vec<f64>) -> Figured {
+fn estimate(figures: Vec<f64>) -> ValueWithInterval {
     let geometric = Estimate::geometric(figures.iter().copied());
     geometric.map_or_else(|| (mean(figures), None), |estimate| (estimate.value, estimate.interval))
 }
 
 /// Formats an estimate with its unit and its interval.
-pub(super) fn show((value, interval): Figured, unit: &str) -> String {
+pub(super) fn show((value, interval): ValueWithInterval, unit: &str) -> String {
     format::estimate(value.is_finite().then_some(value), interval, unit)
 }

@@ -82,7 +82,7 @@ impl Section {
 
 impl Report {
     /// Sets the title, unless an earlier section has set it.
-    fn entitle(&mut self, title: &str) {
+    fn set_title_if_empty(&mut self, title: &str) {
         if self.title.is_empty() {
             title.clone_into(&mut self.title);
         }

@@ -6,7 +6,7 @@ use eddylab_lab::record::{Measurement, Records};
 use maud::html;
 
 use super::convergence::{self, ERROR, ITERATIONS, RESIDUAL, TIME};
-use super::group::gather;
+use super::group::group_by_key;
 use super::page::PAGE;
 use super::record_set::View;
 use super::{Report, Section, budget, pictures, reproduction, sustained, transfers, tuning};
@@ -35,12 +35,12 @@ pub(super) fn add_view(report: &mut Report, view: &View, caveats: &[String]) {
         report.text += &format!("These cases gave no result:\n\n{losses}\n");
         report.sections.push(Section::new("Cases with no result", html! { (losses) }, Vec::new()));
     }
-    report.entitle("Records");
+    report.set_title_if_empty("Records");
 }
 
 /// The curves, pictures and motions of the user's experiments.
 fn add_own(report: &mut Report, records: Records) {
-    for (number, (name, own)) in (1..).zip(gather(records.0, |record| &record.experiment)) {
+    for (number, (name, own)) in (1..).zip(group_by_key(records.0, |record| &record.experiment)) {
         let mut figures = Vec::new();
         let setting = |curve: &&eddylab_lab::record::Curve| {
             (
@@ -50,7 +50,7 @@ fn add_own(report: &mut Report, records: Records) {
                 curve.implementation,
             )
         };
-        for (n, (_, mut curves)) in (1..=8).zip(gather(records.curves(name), setting)) {
+        for (n, (_, mut curves)) in (1..=8).zip(group_by_key(records.curves(name), setting)) {
             let seed = curves[0].case.seed;
             curves.retain(|curve| curve.case.seed == seed);
             figures.extend(convergence::curves(
@@ -66,14 +66,14 @@ fn add_own(report: &mut Report, records: Records) {
         }
         figures.extend(convergence::pressures(records.pressures(name)));
         for (n, (scene, stills)) in
-            (1..=8).zip(gather(records.stills(name), |still| &still.case.scene))
+            (1..=8).zip(group_by_key(records.stills(name), |still| &still.case.scene))
         {
             figures.extend(pictures::figure(&stills, [&n.to_string(), scene, ""]));
         }
         figures.extend(transfers::conserved(&records.motions(name)));
         figures.iter_mut().for_each(|figure| figure.name += &format!("-of-{number}"));
         if let Some(outline) = own[0].outline.as_ref().filter(|_| !figures.is_empty()) {
-            report.entitle(&outline.title);
+            report.set_title_if_empty(&outline.title);
             report.sections.push(Section::new(&outline.title, html! {}, figures));
         }
     }
@@ -83,7 +83,7 @@ fn add_own(report: &mut Report, records: Records) {
 pub(super) fn add_to(report: &mut Report, views: &[(&View, String, String, Report)]) {
     let links = html! { ul { @for (_, label, folder, _) in views { li { a href={ (folder) "/" (PAGE) } { (label) } } } } };
     let text = html! { p { "Timings are never pooled: each machine and kind of core has a report of its own." } (links) };
-    report.entitle(&views[0].3.title);
+    report.set_title_if_empty(&views[0].3.title);
     report.sections.push(Section::new("Reports", text, Vec::new()));
 
     let (mut largest, mut notes) =

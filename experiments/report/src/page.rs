@@ -4,7 +4,7 @@ use eddylab_lab::record::{Origin, OriginKind, Reading, Record};
 use indexmap::IndexSet;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::group::gather;
+use super::group::group_by_key;
 use super::record_set::RecordSet;
 use super::{Report, Section, caveats};
 use eddylab_formats::format;
@@ -76,7 +76,7 @@ pub(super) fn render(
     let scenes = record_set.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
     let origins = machines.iter().flat_map(|n| &record_set.remarks[n].origins);
     let origins = Vec::from_iter(
-        gather(origins, |own| (&own.name, &own.fingerprint, &own.greeting))
+        group_by_key(origins, |own| (&own.name, &own.fingerprint, &own.greeting))
             .into_iter()
             .map(|own| own.1[0]),
     );

@@ -1,6 +1,6 @@
 //! From records to files: the pages, their figures and tables, and what the command prints.
 
-use eddylab_lab::record::{Look, Plot};
+use eddylab_lab::record::{Plot, PlotStyle};
 use eddylab_solvers::Error;
 use indexmap::IndexSet;
 use rayon::ThreadPoolBuilder;
@@ -28,7 +28,7 @@ pub struct Restyle {
     pub plots: Option<Vec<Plot>>,
     /// If set, `look` applies only to the figure of this name.
     pub figure: Option<String>,
-    pub look: Look,
+    pub look: PlotStyle,
 }
 
 /// The reports, ready to write, each with its subfolder and the machines that it covers.
@@ -140,7 +140,7 @@ pub fn compose<'a>(
     if let Some(name) = named.find(|name| !series.contains(name.as_str())) {
         return Err(Error::unknown("series", name, series).into());
     }
-    let Look { axis_labels, limits, labels, .. } = &restyle.look;
+    let PlotStyle { axis_labels, limits, labels, .. } = &restyle.look;
     let is_for_axes = axis_labels.iter().any(Option::is_some) || limits.iter().any(Option::is_some);
     if is_for_axes && !figures.iter().any(|figure| matches!(figure.body, Body::Lines(_))) {
         return Err(Failure::Input(

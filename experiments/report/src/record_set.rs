@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use eddylab_lab::record::{Core, Outline, Provenance, Record, Records};
+use eddylab_lab::record::{Core, Provenance, Record, Records, ReportSpec};
 use indexmap::{IndexMap, IndexSet};
 
 use super::digest::Digest;
@@ -33,7 +33,7 @@ impl Machine {
 /// One of the user's experiments.
 #[derive(Default)]
 pub(super) struct Sweep {
-    pub outline: Outline,
+    pub outline: ReportSpec,
     pub digests: Vec<Digest>,
     /// Each scene's name, with the user's inputs to it as JSON.
     pub props: IndexSet<(String, String)>,
@@ -51,7 +51,7 @@ pub struct RecordSet {
     pub(super) machines: IndexSet<Machine>,
     pub(super) sweeps: IndexMap<String, Sweep>,
     /// The records that are not reduced to digests, each with the index of its machine.
-    whole: Vec<(usize, Record)>,
+    full_records: Vec<(usize, Record)>,
     /// The facts behind each machine's caveats.
     pub(super) remarks: HashMap<usize, Remarks>,
     /// Messages about planned cases and shards that are missing.
@@ -73,14 +73,14 @@ impl RecordSet {
             record_set.remarks.entry(machine).or_default().add(&record);
             match merging::is_row(&record) {
                 true => record_set.add_row(machine, Digest::of(&record, &mut room), record),
-                false => record_set.whole.push((machine, record)),
+                false => record_set.full_records.push((machine, record)),
             }
             Ok(())
         })?;
         if record_set.machines.is_empty() {
             return Err(Failure::file(&paths[0], "it holds no records"));
         }
-        record_set.whole.sort_by_key(|own| own.1.place);
+        record_set.full_records.sort_by_key(|own| own.1.place);
         record_set
             .sweeps
             .values_mut()
@@ -113,8 +113,9 @@ impl RecordSet {
     pub(super) fn views(&self) -> Vec<View<'_>> {
         let mut views = Vec::new();
         for (number, machine) in self.machines.iter().enumerate() {
-            let of_run =
-                || self.whole.iter().filter(|own| machine.is_same_run(&self.machines[own.0]));
+            let of_run = || {
+                self.full_records.iter().filter(|own| machine.is_same_run(&self.machines[own.0]))
+            };
             let is_shown = of_run().any(|own| own.0 == number)
                 && (machine.core.is_some() || of_run().all(|own| own.0 == number));
             if is_shown {

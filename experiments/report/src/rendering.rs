@@ -8,7 +8,7 @@ use maud::html;
 use super::Section;
 use super::caveats::SOFTWARE;
 use super::cost::lines;
-use super::group::gather;
+use super::group::group_by_key;
 use crate::figures::{Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
@@ -65,11 +65,14 @@ pub(super) fn section(records: Records) -> Section {
     let figure = |[name, title, y]: [&str; 3],
                   key: &dyn Fn(&Draw) -> String,
                   times: fn(&Draw) -> &Vec<u64>| {
-        let series = gather(&draws, |draw| key(draw)).into_iter().map(|(name, own)| {
+        let series = group_by_key(&draws, |draw| key(draw)).into_iter().map(|(name, own)| {
             let mark = |(count, own): (usize, Vec<&&Draw>)| {
                 Mark::at(count as f64, 1e3 * median(own.iter().map(|draw| seconds(times(draw)))))
             };
-            Series::sorted(name, gather(own, |draw| layers(draw)).into_iter().map(mark).collect())
+            Series::sorted(
+                name,
+                group_by_key(own, |draw| layers(draw)).into_iter().map(mark).collect(),
+            )
         });
         let mut figure =
             lines([name, title, "Medians."], ("layers", Scale::Doubling), y, series.collect());

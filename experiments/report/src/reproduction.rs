@@ -34,7 +34,7 @@ pub(super) fn add_to(report: &mut Report, records: Records, caveats: &[String]) 
     json["provenance"] = json!(provenance);
     json["caveat"] = json!((!caveats.is_empty()).then(|| caveats.join(" ")));
     json["core"] = json!(records.0.iter().find_map(|record| record.core.as_ref()));
-    report.entitle("Smoke on a phone: does the paper hold?");
+    report.set_title_if_empty("Smoke on a phone: does the paper hold?");
     // A browser runs only the experiments that the verdicts need.
     let section = |name: &str, make: fn(Records) -> Section| {
         records.0.iter().any(|own| own.experiment == name).then(|| make(records))

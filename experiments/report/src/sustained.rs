@@ -5,7 +5,7 @@ use eddylab_lab::statistics::{median, quantile};
 use maud::html;
 use serde_json::json;
 
-use super::group::gather;
+use super::group::group_by_key;
 use super::{Report, Section};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
@@ -29,7 +29,8 @@ fn figures(live: &Live, rate: f64, suffix: &str) -> Vec<Figure> {
         )
     };
     let length = live.case.frames.div_ceil(STRETCHES).max(1);
-    let stretches = gather(live.ticks.iter().zip(live.seconds(|_| true)), |own| own.0 / length);
+    let stretches =
+        group_by_key(live.ticks.iter().zip(live.seconds(|_| true)), |own| own.0 / length);
     let series = |(name, share): (&str, f64)| {
         let mark = |(n, own): &(usize, Vec<(&usize, f64)>)| {
             Mark::at((n * length) as f64 / rate, 1e3 * quantile(own.iter().map(|own| own.1), share))
@@ -126,7 +127,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             p { "Each frame begins at a tick of the display, with no rendering. One that ends after the next tick has missed its deadline, and waits for a later one." }
             (table)
         };
-        report.entitle("A sustained run");
+        report.set_title_if_empty("A sustained run");
         report.text += &format!("{table}\n");
         report.sections.push(Section::new("Sustained", text, all).exporting("sustained", table));
     }

@@ -6,7 +6,7 @@ use maud::html;
 use serde_json::json;
 
 use super::cost::lines;
-use super::group::{Group, by_backend, gather, groups, show};
+use super::group::{Group, by_backend, group_by_key, groups, show};
 use super::{Report, Section};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
@@ -28,11 +28,11 @@ fn window(report: &mut Report, groups: &[Group<Pass>]) -> Table {
         "peak memory",
         "speed-up",
     ]);
-    for (_, rivals) in gather(groups, |group| group.case.backend.split(',').next()) {
+    for (_, rivals) in group_by_key(groups, |group| group.case.backend.split(',').next()) {
         for (n, group) in rivals.iter().enumerate() {
             let (case, speedup, costs) = (
                 group.case,
-                group.advantage(rivals[0], cost(0)),
+                group.paired_ratio(rivals[0], cost(0)),
                 [0, 1].map(|way| group.estimate(cost(way)).0),
             );
             let memory =
@@ -65,7 +65,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let text = html! {
         p {
             "Snow's transfer visits a window of 5 × 5 × 5 nodes, of which only the spline's support can have weight: 64 nodes \
-             for the cubic, 27 for the quadratic and 8 for the linear. Speed-up is to the grid, over the window. Times are for each particle, \
+             for the cubic, 27 for the quadratic and 8 for the linear. Speed-up is that of the pass to the grid, relative to the 5-wide window. Times are for each particle, \
              with its sorting. The particles fill the middle half of each side of the box."
         }
         (table)
@@ -84,7 +84,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let by_grid = by_backend(&grids, |group| group.mark(group.case.side(), cost(0)));
     let figures = vec![
         lines(
-            ["time-by-particles", "Time a particle against their number", each],
+            ["time-by-particles", "Time per particle against particle count", each],
             ("particles", Scale::Log),
             y,
             by_count,
@@ -96,7 +96,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             by_grid,
         ),
     ];
-    report.entitle("Particle transfers");
+    report.set_title_if_empty("Particle transfers");
     report.text += &format!("\nThe cost of the 5-wide window, for each particle:\n\n{table}");
     report
         .sections

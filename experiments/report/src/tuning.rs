@@ -7,7 +7,7 @@ use maud::html;
 use serde_json::{Value, json};
 
 use super::cost::DIVERGENCE;
-use super::group::gather;
+use super::group::group_by_key;
 use super::{Report, Section};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
@@ -15,7 +15,7 @@ use eddylab_formats::table::Table;
 
 fn json(score: &Score) -> Value {
     json!({
-        "backend": score.backend, "cap": score.cap, "median_seconds": score.median, "p99_seconds": score.slowest,
+        "backend": score.backend, "cap": score.cap, "median_seconds": score.median, "p99_seconds": score.p99,
         "divergence": score.divergence, "frames": score.frames,
     })
 }
@@ -27,7 +27,7 @@ fn table<'a>(scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
         let figures = [
             own.cap.to_string(),
             format::seconds(own.median),
-            format::seconds(own.slowest),
+            format::seconds(own.p99),
             format::number(own.divergence),
         ];
         table.add([role.to_owned(), own.backend.clone()].into_iter().chain(figures));
@@ -38,7 +38,7 @@ fn table<'a>(scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
 /// The Pareto frontier: the trials that are more accurate than every faster one, fastest first.
 fn frontier(trials: &[Score]) -> Vec<&Score> {
     let (mut sorted, mut least) = (Vec::from_iter(trials), f64::INFINITY);
-    sorted.sort_by(|a, b| a.slowest.total_cmp(&b.slowest));
+    sorted.sort_by(|a, b| a.p99.total_cmp(&b.p99));
     sorted.retain(|own| {
         let is_better = own.divergence < least;
         least = least.min(own.divergence);
@@ -48,8 +48,8 @@ fn frontier(trials: &[Score]) -> Vec<&Score> {
 }
 
 fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
-    let mark = |own: &&Score| Mark::at(1e3 * own.slowest, own.divergence);
-    let methods = gather(trials, |own| {
+    let mark = |own: &&Score| Mark::at(1e3 * own.p99, own.divergence);
+    let methods = group_by_key(trials, |own| {
         if own.backend == METHOD {
             METHOD
         } else {
@@ -128,7 +128,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         (frontier(&trials), table(confirmed.iter().map(|own| (role(own), own))));
     let best = table(frontier.iter().map(|&own| ("", own)));
     let text = html! { p { (verdict.replace('`', "")) } (confirmations) p { "The frontier of the search:" } (best) };
-    report.entitle(&format!("The best solver within {within}"));
+    report.set_title_if_empty(&format!("The best solver within {within}"));
     report.text += &format!("{verdict}\n\n{confirmations}\n");
     let found = json!({
         "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,

@@ -4,7 +4,7 @@ use eddylab_lab::paper::{CLAIMS, Claim, HEADLINE, METHOD, TOLERANCES, summary};
 use maud::{Markup, html};
 
 use super::Section;
-use super::group::gather;
+use super::group::group_by_key;
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -12,7 +12,7 @@ use eddylab_formats::table::Table;
 /// or plain and tuned if it is timed.
 fn rows<'a>(claims: &'a [Claim], id: &str) -> Vec<Vec<&'a Claim>> {
     let own = claims.iter().filter(|claim| claim.id == id && claim.tolerance == HEADLINE);
-    gather(own, |claim| (claim.measure.clone(), claim.baseline.clone()))
+    group_by_key(own, |claim| (claim.measure.clone(), claim.baseline.clone()))
         .into_iter()
         .map(|row| row.1)
         .collect()
@@ -76,8 +76,7 @@ pub(super) fn headline(claims: &[Claim], setting: &str, caveat: Option<&str>) ->
         } }
         p {
             "Solves run to a relative residual of " (HEADLINE) ", over " (setting) ". Brackets hold 95% intervals. \
-             The paper's method is " code { (METHOD) } ". A weak baseline has a handicap that it does not: it starts from \
-             zero, or it is damped. " code { "+previous" } " starts from the last frame's pressure, which costs nothing."
+             The paper's method is " code { (METHOD) } ". A weak baseline starts from zero or is damped, while the paper's method is neither. " code { "+previous" } " starts from the last frame's pressure, which costs nothing."
         }
     };
     let mut table =
@@ -101,7 +100,7 @@ pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
     let key = |claim: &&Claim| {
         (claim.id.clone(), claim.measure.clone(), claim.baseline.clone(), claim.implementation)
     };
-    let notes = gather(
+    let notes = group_by_key(
         claims.iter().filter_map(|claim| Some((claim.tolerance, claim.note.as_ref()?))),
         |note| (note.0.to_bits(), note.1),
     );
@@ -111,7 +110,7 @@ pub(super) fn by_tolerance(claims: &[Claim]) -> Section {
                 th { "Measure" } th { "Baseline" } th { "Code" } @for tolerance in TOLERANCES.into_iter().filter(|&own| claims.iter().any(|claim| claim.tolerance == own)) { th { (tolerance) } }
             } }
             @for (id, _) in CLAIMS.into_iter().filter(|own| own.0 != CLAIMS[7].0) { tbody {
-                @for (_, row) in gather(claims.iter().filter(|claim| claim.id == id), key) { tr {
+                @for (_, row) in group_by_key(claims.iter().filter(|claim| claim.id == id), key) { tr {
                     td { code { (id) } div.quiet { (row[0].measure) ", " (paper(row[0])) } }
                     td { (baseline(row[0])) }
                     td { @if row[0].timed { (row[0].implementation.name()) } @else { "both" } }

@@ -38,7 +38,7 @@ pub static AXES: &[Axis] = &[
         name: "method",
         flag: flag(
             &["methods", "solver"],
-            "The methods. One with a +guess of its own keeps that [default: jacobi,gauss-seidel,mgpcg]",
+            "The methods. METHOD+GUESS ignores --guesses [default: jacobi,gauss-seidel,mgpcg]",
         ),
         ..DEFAULT
     },
@@ -121,7 +121,7 @@ pub static AXES: &[Axis] = &[
         values: Values::Advections,
         flag: flag(
             &["advection"],
-            "The schemes that carry smoke and fire [default: each scene's own]",
+            "Advection schemes for smoke and fire [default: each scene's own]",
         ),
         set: |case, value| Ok(case.advection = Some(value.name().to_owned())),
         label: Some(|case| or_empty(case.advection.as_ref())),
@@ -135,7 +135,7 @@ pub static AXES: &[Axis] = &[
         values: Values::Transfers,
         flag: flag(
             &["transfers"],
-            "Particle transfers to time. With --methods or --guesses, they are those of liquids",
+            "Particle transfers to time. With --methods or --guesses, those that liquids use",
         ),
         set: |case, value| Ok(case.transfer = Some(value.name().to_owned())),
         label: Some(|case| or_empty(case.transfer.as_ref())),
@@ -225,7 +225,7 @@ pub static AXES: &[Axis] = &[
     Axis {
         name: "cap",
         values: Values::Whole(1..=MANY),
-        flag: flag(&["caps", "max-iters"], "Iterations a frame. With --tol too, they are the most"),
+        flag: flag(&["caps", "max-iters"], "Iterations per frame. With --tol, the upper limit"),
         set: |case, value| Ok(case.cap = Some(value.whole())),
         label: Some(|case| or_empty(case.cap)),
         plot: Some(Plotted {

@@ -2,7 +2,7 @@
 
 use super::axes::{AXES, columns};
 use crate::document::{Node, Result};
-use crate::record::{Look, Plot};
+use crate::record::{Plot, PlotStyle};
 
 const FIGURE: &[&str] = &[
     "name",
@@ -25,7 +25,7 @@ const FIGURE: &[&str] = &[
 pub(super) fn plot(table: Node) -> Result<Plot> {
     let one_of = |node: Node, names: &[&str]| node.one_of(names).map(str::to_owned);
     let along = AXES.iter().filter(|axis| axis.plot.is_some()).map(|axis| axis.name);
-    let (entries, mut look) = (table.known(FIGURE, &[])?, Look::default());
+    let (entries, mut look) = (table.known(FIGURE, &[])?, PlotStyle::default());
     let x = one_of(table.require("x")?, &Vec::from_iter(along.chain(Plot::MEASURES)))?;
     let y = one_of(table.require("y")?, &Plot::MEASURES)?;
     let (name, title) = (format!("{y}-by-{x}"), format!("{y} against {x}"));
@@ -63,8 +63,8 @@ pub(super) fn plot(table: Node) -> Result<Plot> {
                     |(series, node): (&str, Node)| Ok((series.to_owned(), node.text()?.to_owned()));
                 look.labels = node.entries()?.into_iter().map(label).collect::<Result<_>>()?;
             }
-            "width_mm" => look.width_mm = Some(node.number(Look::WIDTHS)?),
-            "font_size" => look.font_size = Some(node.number(Look::FONT_SIZES)?),
+            "width_mm" => look.width_mm = Some(node.number(PlotStyle::WIDTHS)?),
+            "font_size" => look.font_size = Some(node.number(PlotStyle::FONT_SIZES)?),
             _ => {}
         }
     }

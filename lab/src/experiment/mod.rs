@@ -16,7 +16,7 @@ pub use catalogue::Catalogue;
 use eddylab_solvers::Error;
 
 use crate::plan::Batch;
-use crate::record::Outline;
+use crate::record::ReportSpec;
 use eddylab_simulation::library::SceneLibrary;
 
 /// The most cases in one plan, seeds included.
@@ -77,7 +77,7 @@ pub struct Experiment {
     /// The name that its records carry.
     pub name: String,
     /// What its report draws.
-    pub outline: Outline,
+    pub outline: ReportSpec,
     /// The experiment's cases are the union of these blocks' cases.
     pub blocks: Vec<Block>,
 }
@@ -85,7 +85,7 @@ pub struct Experiment {
 impl Experiment {
     /// One block with the default axes.
     pub fn new(name: &str) -> Self {
-        let outline = Outline { title: "Sweep".to_owned(), ..Outline::default() };
+        let outline = ReportSpec { title: "Sweep".to_owned(), ..ReportSpec::default() };
         Self { name: name.to_owned(), outline, blocks: vec![Block::default()] }
     }
 

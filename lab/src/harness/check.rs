@@ -31,7 +31,7 @@ impl Harness<'_> {
             (Some(source), kind) => {
                 let expected = match source {
                     SceneSource::Flow(..) => {
-                        "one with particles, or the backends must be pressure solvers"
+                        "a solid; for a flow, use pressure solvers as the backends"
                     }
                     SceneSource::Solid(_) => "one of a flow, or the backends must be transfers",
                     SceneSource::Trace(_) => {

@@ -27,7 +27,7 @@ pub(super) struct Snapshot<T: Real> {
 }
 
 /// The run so far and its snapshots, which the caller owns so that they survive a failure.
-pub(super) type Tally<'a, T> = (&'a mut Run, &'a mut Vec<Snapshot<T>>);
+pub(super) type PartialRun<'a, T> = (&'a mut Run, &'a mut Vec<Snapshot<T>>);
 
 /// Whether a frame is the next of `samples` that are evenly spread over a case.
 pub(super) fn is_sampled(case: &Case, number: usize, taken: usize, samples: usize) -> bool {
@@ -56,7 +56,7 @@ pub(super) fn frame_of(
 pub(super) async fn count<T: Scalar>(
     platform: Platform<'_>,
     source: Source<'_>,
-    (run, snapshots): Tally<'_, T>,
+    (run, snapshots): PartialRun<'_, T>,
     samples: usize,
     deadline: Deadline<'_>,
 ) -> Result<Status, Error> {

@@ -6,8 +6,8 @@ use eddylab_simulation::scene::Scene;
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::{Cpu, Error};
 
-use super::rounds::take_turns;
-use super::{Harness, Keep, Visit, disturbance, nanoseconds};
+use super::rounds::interleave_rounds;
+use super::{Harness, RecordSink, Visit, disturbance, nanoseconds};
 use crate::plan::Batch;
 use crate::record::{Case, Draw, Graphics, Measurement, Status, Technique};
 use crate::statistics::noise;
@@ -45,7 +45,7 @@ impl Harness<'_> {
         &self,
         batch: &Batch,
         scene: &Scene,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
     ) -> Result<(), Error> {
         let ready = match self.draw_timer.clone() {
             Ok(draw_timer) => Ok((draw_timer, layers(self.platform, scene, batch.first()).await?)),
@@ -79,8 +79,10 @@ impl Harness<'_> {
         };
         let ((), load) = disturbance::watch(true, async || {
             rivals.iter_mut().for_each(|own| (own.1.upload, own.1.draw) = Default::default());
-            take_turns(&mut rivals, &batch.timing, turn, |own| noise(own.1.seconds().collect()))
-                .await;
+            interleave_rounds(&mut rivals, &batch.timing, turn, |own| {
+                noise(own.1.seconds().collect())
+            })
+            .await;
         })
         .await;
         let visit = Visit { load, ..Visit::default() };

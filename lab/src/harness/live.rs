@@ -10,7 +10,7 @@ use eddylab_solvers::flow::Layers;
 use web_time::Instant;
 
 use super::guard::{Deadline, Observer};
-use super::{CorePlacement, Harness, Keep, nanoseconds, simulation};
+use super::{CorePlacement, Harness, RecordSink, nanoseconds, simulation};
 use crate::plan::{Batch, Timing};
 use crate::record::{Case, Live, Measurement, Stage, Status};
 
@@ -46,10 +46,10 @@ pub(super) fn flow<T: Scalar>(
 }
 
 impl Harness<'_> {
-    pub(super) async fn lives<S: Stepper>(
+    pub(super) async fn measure_loops<S: Stepper>(
         &self,
         batch: &Batch,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
         begin: impl Fn(&Case) -> Result<S, Error>,
     ) -> Result<(), Error> {
         for (place, case) in &batch.cases {
@@ -58,7 +58,7 @@ impl Harness<'_> {
                     Live { rate: batch.timing.rate, ..Live::new(case, Status::Completed) };
                 let outside = (self.placement, self.observer);
                 let played = async |deadline| {
-                    play(begin(case)?, &mut live, &batch.timing, deadline, outside).await
+                    run_loop(begin(case)?, &mut live, &batch.timing, deadline, outside).await
                 };
                 let status = self.guard(batch).run(*place, played).await;
                 live.status = status.unwrap_or_else(Status::Failed);
@@ -73,7 +73,7 @@ impl Harness<'_> {
 
 /// Runs the loop. A paced frame begins at a display refresh (a tick), and a late one waits for the
 /// next.
-async fn play(
+async fn run_loop(
     mut step: impl Stepper,
     live: &mut Live,
     timing: &Timing,
@@ -125,7 +125,7 @@ async fn play(
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Anywhere, Guard};
+    use super::super::{Guard, Unpinned};
     use super::*;
 
     #[test]
@@ -138,7 +138,7 @@ mod tests {
         };
         let timing = Timing { rate: Some(20.0), ..Timing::default() };
         let work =
-            async |deadline| play(step, &mut live, &timing, deadline, (&Anywhere, &())).await;
+            async |deadline| run_loop(step, &mut live, &timing, deadline, (&Unpinned, &())).await;
         let played =
             futures_lite::future::block_on(Guard { observer: &(), timeout: None }.run(0, work));
         assert_eq!((played, live.missed[0], live.ticks[0]), (Ok(Status::Completed), 0, 0));

@@ -38,7 +38,7 @@ use eddylab_simulation::scene::Scene;
 use eddylab_solvers::Error;
 use guard::Guard;
 pub use guard::Observer;
-use placement::Anywhere;
+use placement::Unpinned;
 pub use placement::{CorePlacement, Visit, Work};
 use still::still;
 use system::System;
@@ -70,7 +70,7 @@ pub struct Harness<'a> {
 }
 
 /// Takes each record as soon as it is made. An error ends the batch.
-pub type Keep<'a> = &'a mut dyn FnMut(Record) -> Result<(), Error>;
+pub type RecordSink<'a> = &'a mut dyn FnMut(Record) -> Result<(), Error>;
 
 /// Measurements, each with the index of its case in the plan.
 type Placed = Vec<(usize, Measurement)>;
@@ -89,7 +89,7 @@ impl<'a> Harness<'a> {
             provenance: Provenance::unnamed(),
             jobs: 1,
             snapshot_cells: 8 << 20,
-            placement: &Anywhere,
+            placement: &Unpinned,
             draw_timer: Err("there is no renderer".to_owned()),
             observer: &(),
         }
@@ -97,13 +97,21 @@ impl<'a> Harness<'a> {
 
     /// Measures a batch. A backend that fails, panics or runs out of time is not an error: its
     /// record says so.
-    pub async fn measure(&self, batch: &Batch, keep: Keep<'_>) -> Result<(), Error> {
-        self.check(batch)?;
-        let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
-        match batch.first().precision {
-            Precision::F32 => self.measure_in::<f32>(batch, keep).await,
-            Precision::F64 => self.measure_in::<f64>(batch, keep).await,
-        }
+    ///
+    /// The future is boxed, so that the harness is compiled here and not in each caller.
+    pub fn measure<'b>(
+        &'b self,
+        batch: &'b Batch,
+        keep: RecordSink<'b>,
+    ) -> Work<'b, Result<(), Error>> {
+        Box::pin(async move {
+            self.check(batch)?;
+            let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
+            match batch.first().precision {
+                Precision::F32 => self.measure_in::<f32>(batch, keep).await,
+                Precision::F64 => self.measure_in::<f64>(batch, keep).await,
+            }
+        })
     }
 
     /// The records of some batches, in the order of their cases.
@@ -166,7 +174,7 @@ impl<'a> Harness<'a> {
     async fn on_each_core(
         &self,
         batch: &Batch,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
         work: impl AsyncFn() -> Result<Placed, Error>,
     ) -> Result<(), Error> {
         let threads = batch.cases().map(|case| case.threads).fold(1, usize::max);
@@ -191,7 +199,7 @@ impl<'a> Harness<'a> {
     async fn one_by_one(
         &self,
         batch: &Batch,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
         work: impl AsyncFn(&Case) -> Result<Measurement, Error> + Sync,
     ) -> Result<(), Error> {
         let (guard, mut rest) = (self.guard(batch), &batch.cases[..]);
@@ -207,7 +215,11 @@ impl<'a> Harness<'a> {
         Ok(())
     }
 
-    async fn measure_in<T: Scalar>(&self, batch: &Batch, keep: Keep<'_>) -> Result<(), Error> {
+    async fn measure_in<T: Scalar>(
+        &self,
+        batch: &Batch,
+        keep: RecordSink<'_>,
+    ) -> Result<(), Error> {
         let (first, platform, guard) = (batch.first(), self.platform, self.guard(batch));
         let scene = &match self.library.source(&first.scene) {
             Ok(SceneSource::Flow(base, options)) => {
@@ -240,7 +252,7 @@ impl<'a> Harness<'a> {
                     .await
             }
             Kind::Live => {
-                self.lives(batch, keep, |case| live::flow::<T>(platform, scene, case)).await
+                self.measure_loops(batch, keep, |case| live::flow::<T>(platform, scene, case)).await
             }
             Kind::Draw => self.draws(batch, scene, keep).await,
             _ => self.runs::<T>(batch, count::Source::Scene(scene), keep).await,

@@ -7,8 +7,8 @@ use eddylab_solvers::mpm::{Cloud, Grid, Particles, Totals, Transfer};
 use eddylab_solvers::{Error, Kernel, Problem, Real, Registry};
 
 use super::live::Stepper;
-use super::rounds::take_turns;
-use super::{Harness, Keep, Placed, nanoseconds};
+use super::rounds::interleave_rounds;
+use super::{Harness, Placed, RecordSink, nanoseconds};
 use crate::plan::{Batch, Kind};
 use crate::record::{Case, Code, Measurement, Moment, Motion, Pass, Status};
 use crate::statistics::noise;
@@ -24,7 +24,7 @@ impl Harness<'_> {
         &self,
         batch: &Batch,
         scene: Option<&SolidScene>,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
     ) -> Result<(), Error> {
         match batch.first().grid.len() {
             2 => self.particles_in::<T, 2>(batch, scene, keep).await,
@@ -36,7 +36,7 @@ impl Harness<'_> {
         &self,
         batch: &Batch,
         scene: Option<&SolidScene>,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
     ) -> Result<(), Error> {
         let (platform, first) = (self.platform, batch.first());
         let (grid, mut particles) = (unit_grid::<D>(first.shape()?)?, Particles::<T, D>::default());
@@ -57,7 +57,9 @@ impl Harness<'_> {
             platform.open_solid(solid, &case.backend, &Code::Tuned.cpu(case.threads)?)
         };
         match batch.kind {
-            Kind::Live => self.lives(batch, keep, |case| stepper(case.clone(), start)).await,
+            Kind::Live => {
+                self.measure_loops(batch, keep, |case| stepper(case.clone(), start)).await
+            }
             _ => {
                 self.one_by_one(batch, keep, async |case| motion::<T, D>(start(case)?, case).await)
                     .await
@@ -96,7 +98,7 @@ async fn passes<T: Real, const D: usize>(
             transfer.to_grid(cloud.particles_mut())
         })));
     };
-    take_turns(&mut timed_cases, timing, turn, |own| {
+    interleave_rounds(&mut timed_cases, timing, turn, |own| {
         noise(own.2.to_grid.iter().map(|&time| time as f64).collect())
     })
     .await;

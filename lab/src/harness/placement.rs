@@ -35,9 +35,9 @@ pub struct Visit {
 }
 
 /// Leaves the choice of core to the system.
-pub(super) struct Anywhere;
+pub(super) struct Unpinned;
 
-impl CorePlacement for Anywhere {
+impl CorePlacement for Unpinned {
     fn cores(&self) -> usize {
         1
     }

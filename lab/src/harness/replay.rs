@@ -7,7 +7,7 @@ use eddylab_solvers::grid::{Motion, Velocity};
 use eddylab_solvers::poisson::{Operator, Poisson};
 use eddylab_solvers::{Error, Real};
 
-use super::count::{Snapshot, Tally, frame_of, is_sampled};
+use super::count::{PartialRun, Snapshot, frame_of, is_sampled};
 use super::guard::Deadline;
 use crate::record::{Code, Frame, Run, Status};
 
@@ -41,7 +41,7 @@ fn gradient_error<T: Real>(own: &Poisson<T>, exact: &Poisson<T>, matrix: &sprs::
 pub(super) async fn count<T: Scalar>(
     platform: Platform<'_>,
     trace: &dyn Trace,
-    (Run { case, frames, delegate, .. }, snapshots): Tally<'_, T>,
+    (Run { case, frames, delegate, .. }, snapshots): PartialRun<'_, T>,
     samples: usize,
     deadline: Deadline<'_>,
 ) -> Result<Status, Error> {

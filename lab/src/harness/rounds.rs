@@ -17,7 +17,7 @@ pub(super) fn unbiased_rng() -> Rng {
 
 /// Calls `turn` on each case for `timing.rounds` rounds, and then until every `noise` is within
 /// `timing.tightness` or the time is up. A case whose noise is NaN needs no more rounds.
-pub(super) async fn take_turns<R>(
+pub(super) async fn interleave_rounds<R>(
     rivals: &mut [R],
     timing: &Timing,
     mut turn: impl AsyncFnMut(&mut R),
@@ -47,7 +47,7 @@ mod tests {
 
     fn rounds_taken(timing: &Timing, time: impl Fn(usize) -> f64) -> usize {
         let mut rivals = [Vec::new()];
-        block_on(take_turns(
+        block_on(interleave_rounds(
             &mut rivals,
             timing,
             async |own| own.push(time(own.len())),
@@ -76,7 +76,7 @@ mod tests {
                 speed *= 1.0 + 0.05 * rng.f64();
                 own.push((speed * (1.0 + 0.1 * rng.f64().powi(3))) as u64);
             };
-            block_on(take_turns(&mut rivals, &Timing::default(), turn, |_| f64::NAN));
+            block_on(interleave_rounds(&mut rivals, &Timing::default(), turn, |_| f64::NAN));
             least_seconds(&rivals[0]) / least_seconds(&rivals[1])
         };
         let differs = |_: &usize| {

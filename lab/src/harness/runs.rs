@@ -4,9 +4,9 @@ use eddylab_simulation::executor::Scalar;
 use eddylab_solvers::Error;
 
 use super::count::{Snapshot, Source, count};
-use super::rounds::{take_turns, unbiased_rng};
+use super::rounds::{interleave_rounds, unbiased_rng};
 use super::timing::TimedCase;
-use super::{Harness, Keep, Placed, run_chunk};
+use super::{Harness, Placed, RecordSink, run_chunk};
 use crate::plan::Batch;
 use crate::record::{Case, Measurement, Run, Status};
 
@@ -25,14 +25,14 @@ impl Harness<'_> {
         &self,
         batch: &Batch,
         source: Source<'_>,
-        keep: Keep<'_>,
+        keep: RecordSink<'_>,
     ) -> Result<(), Error> {
         let (timing, platform, guard, cells) =
             (&batch.timing, self.platform, self.guard(batch), batch.first().cells());
         // A case holds its simulation, its reference run and a snapshot at least.
         let together = (self.snapshot_cells / cells / 3).max(1);
         let room = (self.snapshot_cells / cells / together.min(batch.cases.len())).max(1);
-        let (order, wanted, wait) = match batch.times_a_core() {
+        let (order, wanted, wait) = match batch.is_cpu_timed() {
             true => (shuffled(&batch.cases), timing.frames.min(room), timing.checkpoint),
             false => (batch.cases.iter().collect(), 0, timing.checkpoint.min(0.25)),
         };
@@ -52,7 +52,7 @@ impl Harness<'_> {
                     (*place, run, snapshots)
                 })
                 .await;
-            if batch.times_a_core() {
+            if batch.is_cpu_timed() {
                 self.on_each_core(batch, keep, async || self.time(batch, source, &counted).await)
                     .await?;
                 continue;
@@ -87,7 +87,7 @@ impl Harness<'_> {
             let (n, timed_case) = &mut timed_cases[number];
             timed_case.warm_up(guard, counted[*n].0).await;
         }
-        take_turns(
+        interleave_rounds(
             &mut timed_cases,
             timing,
             async |(n, own)| own.round(guard, counted[*n].0).await,

@@ -10,7 +10,7 @@ use eddylab_solvers::poisson::Poisson;
 
 use super::guard::{Deadline, Guard};
 use super::roughness::high_frequency_share;
-use super::rounds::take_turns;
+use super::rounds::interleave_rounds;
 use super::{Placed, nanoseconds};
 use crate::plan::Batch;
 use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Stage, Status};
@@ -125,7 +125,7 @@ impl<T: Scalar> System<T> {
                     .collect(),
             )
         };
-        take_turns(&mut curves, timing, turn, |own| last_noise(&own.1)).await;
+        interleave_rounds(&mut curves, timing, turn, |own| last_noise(&own.1)).await;
         let end = |(place, curve, session): TimedCurve<T>| match session {
             Ok(_) => (place, Measurement::Curve(curve)),
             Err(cause) => (

@@ -157,7 +157,7 @@ impl Batch {
     }
 
     /// Whether it times CPU work, and so is measured once on each kind of core.
-    pub fn times_a_core(&self) -> bool {
+    pub fn is_cpu_timed(&self) -> bool {
         match self.kind {
             Kind::Run => !self.timing.implementations.is_empty(),
             kind => matches!(kind, Kind::Curve | Kind::Pass | Kind::Live),
@@ -167,6 +167,6 @@ impl Batch {
     /// How many records each case gives, on a machine with `cores` kinds of core.
     pub fn records_each(&self, cores: usize) -> usize {
         let codes = if self.kind == Kind::Curve { self.timing.implementations.len() } else { 1 };
-        codes * if self.times_a_core() { cores } else { 1 }
+        codes * if self.is_cpu_timed() { cores } else { 1 }
     }
 }

@@ -32,7 +32,8 @@ pub struct Conditions {
     pub pinned: Vec<usize>,
     /// Before the work, and after it.
     pub readings: [Reading; 2],
-    /// The time of a fixed workload after the work, over its time on the cool core.
+    /// The longer of a fixed workload's times before and after the work, over its time on the cool
+    /// core.
     pub slowdown: f32,
     /// The core stayed more than 10% slower, even after the wait for it to cool.
     pub throttled: bool,

@@ -23,7 +23,7 @@ use eddylab_solvers::Error;
 pub use live::Live;
 pub use measurement::{Lost, Measurement, Pressure, Still};
 pub use origin::{Origin, OriginKind};
-pub use outline::{Look, Outline, Plot};
+pub use outline::{Plot, PlotStyle, ReportSpec};
 pub use particles::{Moment, Motion, Pass};
 pub use plan_id::{PlanId, Shard};
 pub use provenance::Provenance;
@@ -67,7 +67,7 @@ pub struct Record {
     pub props: serde_json::Value,
     /// What to draw, if the experiment is the user's own.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub outline: Option<Outline>,
+    pub outline: Option<ReportSpec>,
     /// The file beside the records that holds its picture, if that is made from the user's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -94,7 +94,7 @@ struct Stored {
     load: Option<Load>,
     file: Option<String>,
     props: serde_json::Value,
-    outline: Option<Outline>,
+    outline: Option<ReportSpec>,
     run: Option<Run>,
     curve: Option<Curve>,
     pressure: Option<Pressure>,

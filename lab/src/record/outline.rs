@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// The title and the figures of an experiment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Outline {
+pub struct ReportSpec {
     /// The title of the report.
     pub title: String,
     /// The figures to draw. With none, the report chooses its own.
@@ -32,7 +32,7 @@ pub struct Plot {
     /// `backend`, or another axis.
     pub series: String,
     /// How it looks.
-    pub look: Look,
+    pub look: PlotStyle,
 }
 
 impl Plot {
@@ -44,7 +44,7 @@ impl Plot {
 /// What a user may change of any figure.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Look {
+pub struct PlotStyle {
     /// The width on the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub width_mm: Option<f64>,
@@ -65,7 +65,7 @@ pub struct Look {
     pub labels: Vec<(String, String)>,
 }
 
-impl Look {
+impl PlotStyle {
     /// The widths that a figure may have, in millimetres.
     pub const WIDTHS: std::ops::RangeInclusive<f64> = 40.0..=500.0;
     /// The sizes that its text may have, in points.

@@ -137,20 +137,20 @@ impl Tuning {
             is_first || *rank < FINALISTS
         };
         let finalists = leaders.iter().enumerate().filter(is_finalist).map(|own| own.1);
-        let mut ladder: Vec<(String, usize)> = Vec::new();
+        let mut cap_candidates: Vec<(String, usize)> = Vec::new();
         let paper = costs.iter().find(|own| own.backend == METHOD);
         let paper = match paper {
-            Some(own) => Some(self.filled(measure, own.clone()).await?),
+            Some(own) => Some(self.raise_cap_to_budget(measure, own.clone()).await?),
             None => None,
         };
         for (backend, cap) in finalists.chain(&paper).map(refit) {
             for step in [1, 2, 4, 8].map(|share| (backend.clone(), cap.div_ceil(share))) {
-                if !ladder.contains(&step) {
-                    ladder.push(step);
+                if !cap_candidates.contains(&step) {
+                    cap_candidates.push(step);
                 }
             }
         }
-        let mut scores = self.trials(measure, frames, ladder).await?;
+        let mut scores = self.trials(measure, frames, cap_candidates).await?;
         scores.retain(|score| score.divergence.is_finite());
         let paper = scores
             .iter()
@@ -167,7 +167,11 @@ impl Tuning {
     /// Raises a cap until the solve fills the budget. A short trial spreads the fixed cost of
     /// loading over few iterations, so each estimate is too low. Other methods' caps are estimated
     /// again at each step of the search, and this gives the paper's method the same treatment.
-    async fn filled(&self, measure: &mut impl Measure, mut score: Score) -> Result<Score, Error> {
+    async fn raise_cap_to_budget(
+        &self,
+        measure: &mut impl Measure,
+        mut score: Score,
+    ) -> Result<Score, Error> {
         for _ in 0..REFITS {
             let cap = score.cap_for(score.median, self.budget);
             if cap <= score.cap + score.cap / 20 {
@@ -207,9 +211,9 @@ impl Tuning {
             if confirmed.fits(self.budget) {
                 break;
             }
-            let cap = confirmed.cap_for(confirmed.slowest, self.budget).min(chosen.cap - 1);
+            let cap = confirmed.cap_for(confirmed.p99, self.budget).min(chosen.cap - 1);
             // The others are likely to have as long a tail, unless this one's was an outlier.
-            let tail = (confirmed.slowest / confirmed.median).clamp(1.0, LONGEST_TAIL);
+            let tail = (confirmed.p99 / confirmed.median).clamp(1.0, LONGEST_TAIL);
             let is_open = |score: &Score| score.backend != chosen.backend || score.cap < cap;
             scores.retain(|score| {
                 is_open(score)

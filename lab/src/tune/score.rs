@@ -17,7 +17,7 @@ pub struct Score {
     /// The median time of a solve.
     pub median: f64,
     /// Its 99th percentile.
-    pub slowest: f64,
+    pub p99: f64,
     /// The mean divergence left, in 1 / s. Infinite if a run broke off.
     pub divergence: f64,
     /// The frames measured.
@@ -40,7 +40,7 @@ impl Score {
             backend: lives[0].case.backend.clone(),
             cap: lives[0].case.cap.unwrap_or(1),
             median: median(solves()),
-            slowest: quantile(solves(), 0.99),
+            p99: quantile(solves(), 0.99),
             divergence: if is_whole { mean(left) } else { f64::INFINITY },
             frames: solves().count(),
             overhead: median(seconds(|stage| matches!(stage, Stage::SetUp | Stage::Guess))),
@@ -64,7 +64,7 @@ impl Score {
 
     /// Whether it ran to its end within a budget.
     pub fn fits(&self, budget: f64) -> bool {
-        self.divergence.is_finite() && self.slowest <= budget
+        self.divergence.is_finite() && self.p99 <= budget
     }
 
     /// The cap at which a solve that now takes `seconds` would fill the budget. A method that

@@ -42,7 +42,7 @@ fn flow_frame<T: Real>(
         spare.as_mut().map_or(once, |(shortest, spare)| mean_seconds(*shortest, || stage(spare)))
     };
 
-    let (moved, obstacles) = seconds_of(|| inputs.frame.arrange(flow));
+    let (moved, obstacles) = seconds_of(|| inputs.frame.apply_to(flow));
     moved?;
     let advection = time(flow, &|flow| flow.advect(cpu));
     let forces = time(flow, &|flow| flow.add_forces(cpu, &inputs.frame.touches));

@@ -19,7 +19,7 @@ pub struct FrameInputs {
 
 impl FrameInputs {
     /// Sets a flow's obstacles and its direction of gravity.
-    pub fn arrange<T: Real>(&self, flow: &mut Flow<T>) -> Result<(), Error> {
+    pub fn apply_to<T: Real>(&self, flow: &mut Flow<T>) -> Result<(), Error> {
         flow.set_gravity(self.gravity).and_then(|()| flow.set_obstacles(&self.obstacles))
     }
 }

@@ -11,18 +11,18 @@ use crate::solids::{Body, lattice, unit_grid};
 use crate::syntax::Parsed;
 
 /// The largest jitter of a particle, as a fraction of the particle spacing.
-const SHAKE: f64 = 0.1;
+const JITTER: f64 = 0.1;
 
 /// Seeds particles, two along each axis of a cell, inside both the box and any body.
 pub(super) fn droplets(
     bodies: &[Parsed<Body>],
     shape: Shape,
-    shaker: Option<Rng>,
+    jitter_rng: Option<Rng>,
 ) -> Result<Vec<Droplet>, Error> {
     let droplets = match shape.dimensions() {
         _ if bodies.is_empty() => return Ok(Vec::new()),
-        2 => fill::<2>(bodies, shape, shaker)?,
-        _ => fill::<3>(bodies, shape, shaker)?,
+        2 => fill::<2>(bodies, shape, jitter_rng)?,
+        _ => fill::<3>(bodies, shape, jitter_rng)?,
     };
     match droplets.is_empty() {
         true => Err(Error::value(
@@ -37,7 +37,7 @@ pub(super) fn droplets(
 fn fill<const D: usize>(
     bodies: &[Parsed<Body>],
     shape: Shape,
-    mut shaker: Option<Rng>,
+    mut jitter_rng: Option<Rng>,
 ) -> Result<Vec<Droplet>, Error> {
     let (grid, spacing) = (unit_grid::<D>(shape)?, 0.5 / shape.longest() as f64);
     let surfaces = Vec::from_iter(bodies.iter().map(|body| body.surface(&grid)));
@@ -45,9 +45,9 @@ fn fill<const D: usize>(
     let droplet = |point: [f64; D]| {
         let at = point.map(|n| (n + 0.5) * spacing);
         let body = &bodies[surfaces.iter().position(|surface| surface.distance(at).0 <= 0.0)?];
-        let mut shake =
-            || shaker.as_mut().map_or(0.0, |rng| SHAKE * spacing * (2.0 * rng.f64() - 1.0));
-        Some(Droplet::new(padded(at.map(|x| x + shake())), padded(body.motion(&grid, at).0)))
+        let mut jitter =
+            || jitter_rng.as_mut().map_or(0.0, |rng| JITTER * spacing * (2.0 * rng.f64() - 1.0));
+        Some(Droplet::new(padded(at.map(|x| x + jitter())), padded(body.motion(&grid, at).0)))
     };
     Ok(lattice(grid.counts().map(|count| 2 * count)).filter_map(droplet).collect())
 }

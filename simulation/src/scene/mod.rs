@@ -170,10 +170,10 @@ impl Scene {
                 *density = T::of(colour[channel]);
             }
         }
-        self.inputs(0, DOWN).arrange(&mut flow)?;
+        self.inputs(0, DOWN).apply_to(&mut flow)?;
         if flow.domain().cells().is_some_and(|cells| !cells.contains(&Cell::Fluid)) {
-            let expected = "fluid somewhere. A mask picture is solid where it is darker than half, \
-                            so one of the values 0 and 1 is solid throughout";
+            let expected = "fluid somewhere. Mask pixels darker than 50% grey are solid, so a picture \
+                that holds only the values 0 and 1 is solid throughout";
             return Err(Error::value("the box", "filled by its mask and obstacles", expected));
         } else if !self.droplets.is_empty() {
             flow.pour(&mut self.droplets.iter().copied())?;

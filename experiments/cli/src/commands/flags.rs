@@ -12,7 +12,7 @@ use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::{GpuClock, Precision};
 
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::particles::Strays;
+use eddylab_formats::particles::OutOfBounds;
 
 #[derive(Args)]
 pub struct EffortFlags {
@@ -107,8 +107,12 @@ pub fn precision() -> impl TypedValueParser<Value = Precision> {
     choice(&Precision::ALL)
 }
 
-pub fn strays() -> impl TypedValueParser<Value = Strays> {
-    choice(&[("refuse", Strays::Refuse), ("drop", Strays::Drop), ("clamp", Strays::Clamp)])
+pub fn strays() -> impl TypedValueParser<Value = OutOfBounds> {
+    choice(&[
+        ("refuse", OutOfBounds::Refuse),
+        ("drop", OutOfBounds::Drop),
+        ("clamp", OutOfBounds::Clamp),
+    ])
 }
 
 /// Refuses any flag of a group that the user typed.

@@ -103,8 +103,12 @@ struct Profile {
 }
 
 fn wait(text: &str) -> Result<f64, String> {
-    match text.trim_end_matches(char::is_alphabetic).parse() {
-        Ok(0.0) => Ok(0.0),
+    let unit = text.trim_start_matches(['0', '.']);
+    match text.strip_suffix(unit).map(str::parse) {
+        // Zero is allowed here, with any unit of time.
+        Some(Ok(0.0)) if !unit.starts_with(|c: char| !c.is_alphabetic()) => {
+            flags::seconds(&format!("1{unit}")).map(|_| 0.0)
+        }
         _ => flags::seconds(text),
     }
 }
@@ -215,7 +219,7 @@ impl Phone {
 
     pub(super) fn run(mut self, context: &Context, matches: &ArgMatches) -> Result<()> {
         if let Some(command) = self.command.take() {
-            let why = "it goes after `sweep` or `tune`, if they take it";
+            let why = "put this flag after `sweep` or `tune`, if that command takes it";
             flags::refuse::<Profile>(matches, why)
                 .and(flags::refuse::<Destination>(matches, why))?;
             flags::refuse::<EffortFlags>(matches, why)

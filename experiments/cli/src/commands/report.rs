@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use eddylab_lab::experiment::Effort;
-use eddylab_lab::record::Look;
+use eddylab_lab::record::PlotStyle;
 use eddylab_solvers::registry::split_list;
 
 use super::{Context, flags};
 use crate::experiment_reader::{ExperimentReader, Methods};
 use eddylab_formats::failure::Result;
-use eddylab_formats::output::{Destination, Part};
+use eddylab_formats::output::{Destination, OutputKind};
 use eddylab_report::{RecordSet, Restyle};
 
 #[derive(Args)]
@@ -27,10 +27,10 @@ pub struct Report {
     #[arg(long, value_name = "NAME", help_heading = "Figures")]
     figure: Option<String>,
     /// The width on the page, in millimetres
-    #[arg(long, value_name = "MM", value_parser = flags::within(Look::WIDTHS), help_heading = "Figures")]
+    #[arg(long, value_name = "MM", value_parser = flags::within(PlotStyle::WIDTHS), help_heading = "Figures")]
     width_mm: Option<f64>,
     /// The font size, in points
-    #[arg(long, value_name = "PT", value_parser = flags::within(Look::FONT_SIZES), help_heading = "Figures")]
+    #[arg(long, value_name = "PT", value_parser = flags::within(PlotStyle::FONT_SIZES), help_heading = "Figures")]
     font_size: Option<f64>,
     /// The only series to draw, in this order
     #[arg(long, value_name = "LIST", help_heading = "Figures")]
@@ -70,7 +70,7 @@ impl Report {
                     .read(&path, Effort::Standard)
             })
             .transpose()?;
-        let (record_set, mut look) = (RecordSet::read(&self.runs)?, Look::default());
+        let (record_set, mut look) = (RecordSet::read(&self.runs)?, PlotStyle::default());
         (look.width_mm, look.font_size, look.only) =
             (self.width_mm, self.font_size, split_list(&self.only.join(",")));
         (look.axis_labels, look.limits) =
@@ -79,7 +79,7 @@ impl Report {
         let restyle =
             Restyle { plots: plots.map(|own| own.outline.figures), figure: self.figure, look };
         let publication = eddylab_report::compose(&record_set, &restyle, context.json)?;
-        let folder = self.destination.open("report", Part::Report)?;
+        let folder = self.destination.open("report", OutputKind::Report)?;
         eddylab_report::check(&folder)?;
         publication.write(&folder)
     }

@@ -58,18 +58,17 @@ impl SceneFlags {
 
     /// Reads the files that the flags name, for grids of up to `dimensions` dimensions.
     pub fn options(&self, dimensions: usize) -> Result<SceneOptions> {
-        let mut options = SceneOptions::default();
-        options.picture = self.image.as_deref().map(picture::read_shrunk).transpose()?;
-        options.touches = self.touches.as_deref().map(touches::read).transpose()?;
-        options.mask = self.mask.as_deref().map(picture::read).transpose()?;
-        options.sides = self
-            .sides
-            .as_ref()
-            .map(|sides| sides.resolve(dimensions))
-            .transpose()
-            .map_err(|cause| Failure::flag("--sides", cause))?;
-        (options.obstacles, options.buoyancy) = (self.obstacle.clone(), self.buoyancy);
-        (options.viscosity, options.vorticity) = (self.viscosity, self.vorticity);
-        Ok(options)
+        let sides = self.sides.as_ref().map(|sides| sides.resolve(dimensions)).transpose();
+        Ok(SceneOptions {
+            picture: self.image.as_deref().map(picture::read_shrunk).transpose()?,
+            touches: self.touches.as_deref().map(touches::read).transpose()?,
+            mask: self.mask.as_deref().map(picture::read).transpose()?,
+            sides: sides.map_err(|cause| Failure::flag("--sides", cause))?,
+            obstacles: self.obstacle.clone(),
+            buoyancy: self.buoyancy,
+            viscosity: self.viscosity,
+            vorticity: self.vorticity,
+            ..SceneOptions::default()
+        })
     }
 }

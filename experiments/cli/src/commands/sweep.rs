@@ -97,7 +97,7 @@ impl Sweep {
             && self.times_transfers()
             && (solves || self.frames.is_some() || self.untimed || self.scene_flags.is_given())
         {
-            let cause = "alone, it times transfers, and cannot be used with --caps, --tol or the other flags of a flow: add --methods to run liquids on them";
+            let cause = "without --methods it times only the transfers, so it cannot be used with --caps, --tol or the other flags of a flow: add --methods to run liquids on them";
             return Err(Failure::flag("--transfers", cause));
         }
         let mut experiment = match &self.file {
@@ -160,7 +160,7 @@ impl Sweep {
         runner.check(&plan).map_err(in_file)?;
         let mut job = runner.job("sweep", &plan.to_json(), Some(plan.cases()));
         if cluster.slurm && matches!(runner, Runner::Probe(_)) {
-            return Err(Failure::flag("--slurm", "a phone is no cluster"));
+            return Err(Failure::flag("--slurm", "it cannot be used with `eddylab phone`"));
         } else if let Some([own, all]) = cluster.shard {
             let filled = plan.comparison_groups().len();
             if own > filled {

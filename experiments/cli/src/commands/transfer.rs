@@ -15,8 +15,8 @@ use super::Context;
 use super::flags::{self, choice, count};
 use eddylab_formats::Array;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::{Destination, Part};
-use eddylab_formats::particles::{self, Strays};
+use eddylab_formats::output::{Destination, OutputKind};
+use eddylab_formats::particles::{self, OutOfBounds};
 use eddylab_formats::{console, format, memory};
 
 const OUTPUTS: [&str; 4] = ["mass.npy", "momentum.npy", "density.npy", "volume.npy"];
@@ -46,7 +46,7 @@ pub struct Transfer {
     stencil: Stencil,
     /// What to do with particles outside the grid
     #[arg(long, default_value = "refuse", value_parser = flags::strays())]
-    strays: Strays,
+    strays: OutOfBounds,
     /// The floating-point precision
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
@@ -103,7 +103,7 @@ impl Transfer {
             settings,
             &Code::Tuned.cpu(flags::threads_or_all(self.threads))?,
         )?;
-        let folder = self.destination.open("transfer", Part::Transfer)?;
+        let folder = self.destination.open("transfer", OutputKind::Transfer)?;
         folder.check(OUTPUTS)?;
         let start = Instant::now();
         transfer.estimate_volumes(&mut particles);

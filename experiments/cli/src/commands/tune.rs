@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
-use eddylab_lab::record::{Case, Live, Measurement, Outline, Precision};
+use eddylab_lab::record::{Case, Live, Measurement, Precision, ReportSpec};
 use eddylab_lab::tune::Tuning;
 use eddylab_simulation::block_on;
 use eddylab_simulation::library::SceneSource;
@@ -119,7 +119,7 @@ impl Tune {
         let can_start =
             || context.methods.check_any_starts(tuning.methods.iter().map(|own| &own.0));
         let mut journal = Journal::open(&self.destination, Job { can_start: &can_start, ..job })?;
-        journal.outline.insert(Outline::default()).budget = Some(tuning.budget);
+        journal.outline.insert(ReportSpec::default()).budget = Some(tuning.budget);
         known.provenance.caveat().into_iter().for_each(console::warn);
         let (progress, mut next, mut timing) = (Progress::new(None), 0, Timing::default());
         timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * tuning.budget);

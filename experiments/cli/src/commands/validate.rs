@@ -10,7 +10,7 @@ use super::Context;
 use super::flags::within;
 use eddylab_formats::console::Progress;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::{Destination, Part};
+use eddylab_formats::output::{Destination, OutputKind};
 
 const SIDES: std::ops::RangeInclusive<usize> = 8..=2048;
 
@@ -67,7 +67,7 @@ impl Validate {
         if !self.reynolds.is_empty() && !names.contains(&"cavity") {
             return Err(Failure::flag("--reynolds", "it applies only to the cavity"));
         }
-        let folder = self.destination.open("validate", Part::Report)?;
+        let folder = self.destination.open("validate", OutputKind::Report)?;
         eddylab_report::check(&folder)?;
         let (progress, mut findings) = (Progress::new(Some(names.len())), Vec::new());
         for name in names {

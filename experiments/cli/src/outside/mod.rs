@@ -1,8 +1,8 @@
 //! A solver in another process, in any language, as a method. `docs/outside-solvers.md` gives the
 //! protocol. The harness checks its answers as it checks any other's.
 
-mod family;
 mod process;
+mod process_group;
 mod program;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -34,7 +34,7 @@ pub fn add(
         return Err(Error::value(
             "the name",
             format!("`{name}`"),
-            "a letter, then letters, digits and hyphens",
+            "a letter, then letters, digits, hyphens and underscores",
         ));
     } else if registry.methods().any(|entry| entry.name.eq_ignore_ascii_case(name)) {
         return Err(Error::value("the name", format!("`{name}`"), "one that no other method has"));
@@ -47,7 +47,8 @@ pub fn add(
     }
     // Registry entries need a `'static` name, so it is leaked.
     let program = Arc::new(Program::new(name.to_owned().leak(), command, timeout));
-    let entry = Entry::new(program.name, "An outside solver").accepting("what it says it does");
+    let entry = Entry::new(program.name, "An outside solver")
+        .accepting("any system that the program does not refuse");
     let shared = program.clone();
     registry.add_method(entry, move |_| {
         Ok(Outside(Arc::new(Link { program: shared.clone(), process: Mutex::new(None) })))
@@ -174,7 +175,7 @@ impl<T: Real> Kernel for Remote<T> {
             Ok(([seconds, iterations], reply)) => {
                 self.seconds += match iterations {
                     0.0 => seconds.min(reply.seconds),
-                    _ => self.link.program.believed(seconds, reply.seconds, transport),
+                    _ => self.link.program.accepted_seconds(seconds, reply.seconds, transport),
                 };
                 for (x, bytes) in problem.solution_mut().iter_mut().zip(reply.payload.as_chunks().0)
                 {

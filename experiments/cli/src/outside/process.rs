@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::family::Family;
+use super::process_group::ProcessGroup;
 
 const GREETING: &str = "eddylab-solver 1";
 const LONGEST_LINE: u64 = 4096;
@@ -37,11 +37,11 @@ impl Fault {
 pub(super) struct Process {
     pub description: String,
     child: Child,
-    family: Option<Family>,
+    process_group: Option<ProcessGroup>,
     timeout: Duration,
     requests: Option<Sender<(Vec<u8>, usize)>>,
     replies: Receiver<io::Result<Reply>>,
-    last_words: Receiver<String>,
+    last_error_line: Receiver<String>,
 }
 
 pub(super) struct Reply {
@@ -63,16 +63,17 @@ impl Process {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let (family, mut child) = Family::spawn(&mut process).map_err(|cause| Fault {
-            cause: format!("is missing, or cannot start ({cause})"),
-            private: format!("its program is `{}`", command[0]),
-        })?;
+        let (process_group, mut child) =
+            ProcessGroup::spawn(&mut process).map_err(|cause| Fault {
+                cause: format!("is missing, or cannot start ({cause})"),
+                private: format!("its program is `{}`", command[0]),
+            })?;
         let (Some(mut input), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             unreachable!("all three streams are piped")
         };
-        let ((requests, asked), (answer, replies), (say, last_words)) =
+        let ((requests, asked), (answer, replies), (say, last_error_line)) =
             (channel(), channel(), channel());
         thread::spawn(move || {
             let mut output = BufReader::new(output);
@@ -81,9 +82,10 @@ impl Process {
                 .try_for_each(|request| answer.send(exchange(&mut input, &mut output, request)))
         });
         thread::spawn(move || say.send(last_line(errors)));
-        let (description, family, requests) = (String::new(), Some(family), Some(requests));
+        let (description, process_group, requests) =
+            (String::new(), Some(process_group), Some(requests));
         let mut process =
-            Self { description, child, family, timeout, requests, replies, last_words };
+            Self { description, child, process_group, timeout, requests, replies, last_error_line };
         let line = process.ask(Vec::new(), 0)?.line;
         let description =
             line.strip_prefix(GREETING).filter(|rest| rest.is_empty() || rest.starts_with(' '));
@@ -99,7 +101,7 @@ impl Process {
         match self.replies.recv_timeout(self.timeout) {
             Ok(Ok(reply)) => Ok(reply),
             Err(RecvTimeoutError::Timeout) => {
-                self.family = None;
+                self.process_group = None;
                 Err(format!("hung: it gave no answer in {} s", self.timeout.as_secs_f64()).into())
             }
             _ => {
@@ -107,7 +109,7 @@ impl Process {
                     .end()
                     .map_or("it closed its pipes".to_owned(), |status| status.to_string());
                 let private =
-                    self.last_words.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
+                    self.last_error_line.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
                 Err(Fault { cause: format!("crashed ({status})"), private })
             }
         }
@@ -122,7 +124,7 @@ impl Process {
             thread::sleep(Duration::from_millis(2));
         }
         let status = self.child.try_wait().ok().flatten();
-        self.family = None;
+        self.process_group = None;
         // Kill the child directly too, as it may have left its process group.
         let _ = self.child.kill().and_then(|()| self.child.wait());
         status

@@ -107,7 +107,7 @@ impl Program {
 
     /// The seconds to count for a solve: the `reported` time, or `wall` if that is zero or exceeds
     /// `wall`. Up to `transport` of the wall-clock time may have been spent in the pipes.
-    pub(super) fn believed(&self, reported: f64, wall: f64, transport: f64) -> f64 {
+    pub(super) fn accepted_seconds(&self, reported: f64, wall: f64, transport: f64) -> f64 {
         let mut seen = self.seen();
         seen.has_reported_zero |= reported == 0.0;
         seen.has_passed_the_clock |= reported > wall;
@@ -120,10 +120,10 @@ impl Program {
         let seen = self.seen();
         let doubt = match *seen {
             Seen { has_reported_zero: true, .. } => {
-                Some("it reported a time of 0, so the wall clock stands in")
+                Some("it reported a time of 0, so the wall-clock time is used")
             }
             Seen { has_passed_the_clock: true, .. } => {
-                Some("it reported more time than had passed, so the wall clock stands in")
+                Some("it reported more time than had passed, so the wall-clock time is used")
             }
             Seen { is_always_under: Some(true), .. } => {
                 Some("it reports under a tenth of the wall clock's time")

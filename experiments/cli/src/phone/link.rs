@@ -171,8 +171,12 @@ impl Link {
         self.ask_with(script, None)
     }
 
-    pub fn lost(&self, last_words: &str) -> Failure {
-        let said = if last_words.is_empty() { String::new() } else { format!(" ({last_words})") };
+    pub fn lost(&self, last_error_line: &str) -> Failure {
+        let said = if last_error_line.is_empty() {
+            String::new()
+        } else {
+            format!(" ({last_error_line})")
+        };
         Failure::Work(match &self.via {
             Via::Adb => format!(
                 "the connection to the phone was lost{said}: check the cable, and plug it in again"

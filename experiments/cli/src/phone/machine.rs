@@ -13,7 +13,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn sign(&self, provenance: &mut Provenance) {
+    pub fn fill_provenance(&self, provenance: &mut Provenance) {
         provenance.device = self.model.clone().or(provenance.device.take());
         provenance.emulated |= self.is_emulated;
         // Every phone's host name is localhost, so the serial number identifies it.

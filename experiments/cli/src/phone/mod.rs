@@ -63,7 +63,7 @@ impl Probe {
         probe.description = answer.ok_or_else(|| {
             Failure::file(&path, "it does not answer as a probe of this version: build it again")
         })?;
-        probe.machine.sign(&mut probe.description.provenance);
+        probe.machine.fill_provenance(&mut probe.description.provenance);
         let Description { provenance: Provenance { device, cpu, .. }, cores, .. } =
             &probe.description;
         let cores: Vec<String> = cores.iter().map(eddylab_formats::format::core).collect();
@@ -100,7 +100,7 @@ impl Probe {
         let mut take = |line: &str| {
             // If the cable is pulled, the last line is incomplete. The exit status reports that.
             let Ok(mut record) = Record::parse(line) else { return Ok(()) };
-            self.machine.sign(&mut record.provenance);
+            self.machine.fill_provenance(&mut record.provenance);
             // A board with no home folder gets a new machine ID in each process: keep the first.
             record.provenance.machine.clone_from(&self.description.provenance.machine);
             keep(record)
@@ -125,14 +125,14 @@ impl Probe {
         }
         arguments.extend((!is_pinned).then(|| "--unpinned".to_owned()));
         arguments.push(format!("--cool-down={cool_down}"));
-        let mut last_words = String::new();
+        let mut last_error_line = String::new();
         let status = self.link.probe(&arguments, input, &mut |line| {
             match (line.strip_prefix(ADVANCED), line.strip_prefix(MEASURING), progress) {
                 _ if line.starts_with('{') => return take(line),
                 (Some(cases), _, Some(progress)) => progress.advance(cases.parse().unwrap_or(0)),
                 (_, Some(text), Some(progress)) => progress.say(text),
                 _ if !line.starts_with("warning: ") => {
-                    line.trim_start_matches("error: ").clone_into(&mut last_words)
+                    line.trim_start_matches("error: ").clone_into(&mut last_error_line)
                 }
                 _ if self.said.borrow().iter().any(|said| said == line) => {}
                 _ => {
@@ -144,14 +144,14 @@ impl Probe {
         })?;
         match status {
             Some(0) => Ok(()),
-            Some(2) => Err(Failure::Input(format!("the probe says: {last_words}"))),
+            Some(2) => Err(Failure::Input(format!("the probe says: {last_error_line}"))),
             Some(126 | 127) => Err(Failure::Work(format!(
-                "the probe cannot start there: {last_words}; build it again with `cargo xtask cross`"
+                "the probe cannot start there: {last_error_line}; build it again with `cargo xtask cross`"
             ))),
-            Some(status) => {
-                Err(Failure::Work(format!("the probe ended with status {status}: {last_words}")))
-            }
-            None => Err(self.link.lost(&last_words)),
+            Some(status) => Err(Failure::Work(format!(
+                "the probe ended with status {status}: {last_error_line}"
+            ))),
+            None => Err(self.link.lost(&last_error_line)),
         }
     }
 }

@@ -85,7 +85,7 @@ pub fn measure(
     let mut harness = Harness::new(platform, &plan.library);
     (harness.jobs, harness.observer) = (jobs, &watchdog);
     harness.provenance = Provenance::here();
-    harness.snapshot_cells = harness.snapshot_cells.min(memory::room_for(BYTES_PER_CELL / 2));
+    harness.snapshot_cells = harness.snapshot_cells.min(memory::max_items(BYTES_PER_CELL / 2));
     let hung = watchdog::hung_place();
     for batch in &plan.batches {
         let reason = format!("timed out after {} s", batch.timing.timeout.unwrap_or(0.0));

@@ -6,13 +6,13 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use eddylab_lab::plan::{Batch, Plan};
-use eddylab_lab::record::{Code, Measurement, Outline, PlanId, Record};
+use eddylab_lab::record::{Code, Measurement, PlanId, Record, ReportSpec};
 
 use super::manifest::{self, Manifest};
 use super::{UserMethods, slurm, watchdog, without_paths};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::{Destination, Folder, Part};
+use eddylab_formats::output::{Destination, Folder, OutputKind};
 use eddylab_formats::{attachments, records};
 use eddylab_report::RecordSet;
 
@@ -43,7 +43,7 @@ pub struct Journal {
     /// The journal continues a run that an earlier command began.
     pub is_resumed: bool,
     /// What to attach to new records.
-    pub outline: Option<Outline>,
+    pub outline: Option<ReportSpec>,
 }
 
 type Variant = (Option<String>, Option<Code>);
@@ -55,7 +55,7 @@ fn holds_other(folder: &Folder, what: &str) -> Failure {
 
 /// Clears a folder for a new run. Without `force`, it fails if that would lose earlier results.
 fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
-    let (root, reports) = (folder.path(""), folder.part(Part::Report));
+    let (root, reports) = (folder.path(""), folder.part(OutputKind::Report));
     let has_records = folder.path(records::NAME).metadata().is_ok_and(|about| about.len() > 0);
     match job.manifest.difference(&root) {
         Some(what) if has_records && !force => return Err(holds_other(folder, what)),
@@ -85,7 +85,7 @@ fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
 }
 
 /// Cuts off a last line that an interruption left without its end.
-fn mend(log: &mut File) -> std::io::Result<()> {
+fn truncate_partial_line(log: &mut File) -> std::io::Result<()> {
     let (mut end, mut piece) = (log.metadata()?.len(), vec![0; 1 << 16]);
     while end > 0 {
         let start = log.seek(SeekFrom::Start(end.saturating_sub(piece.len() as u64)))?;
@@ -107,7 +107,7 @@ impl Journal {
         let destination =
             Destination { out: watchdog::resumed_folder().or(destination.out.clone()), force };
         let is_same = |path: &Path| job.manifest.difference(path).is_none();
-        let folder = destination.open_or_resume(job.name, Part::Records, |path| {
+        let folder = destination.open_or_resume(job.name, OutputKind::Records, |path| {
             is_same(path) && !path.join(eddylab_report::PAGE).exists()
         })?;
         // The command that was interrupted may have had `--force` in it.
@@ -125,8 +125,9 @@ impl Journal {
         let path = folder.path(records::NAME);
         let opened =
             File::options().read(true).write(true).create(true).truncate(false).open(&path);
-        let log =
-            opened.and_then(|mut log| mend(&mut log).and(log.seek(SeekFrom::End(0))).map(|_| log));
+        let log = opened.and_then(|mut log| {
+            truncate_partial_line(&mut log).and(log.seek(SeekFrom::End(0))).map(|_| log)
+        });
         let mut journal = Self {
             log: log.map_err(|cause| Failure::writing(&path, cause))?,
             folder,
@@ -202,7 +203,7 @@ impl Journal {
         record.plan = Some(self.plan.clone());
         (record.outline, self.has_grown) = (self.outline.clone().or(record.outline), true);
         self.log.write_all(record.line().as_bytes()).map_err(|cause| {
-            let _ = mend(&mut self.log);
+            let _ = truncate_partial_line(&mut self.log);
             let advice = "the records before it are kept, and the same command resumes";
             Failure::writing(&self.folder.path(records::NAME), format!("{cause}; {advice}"))
         })
@@ -243,7 +244,7 @@ impl Journal {
 
     /// Writes the report and [finishes](Self::finish). Fails if the run was already complete.
     pub fn publish(&self, json: bool) -> Result<RecordSet> {
-        let folder = self.folder.part(Part::Report);
+        let folder = self.folder.part(OutputKind::Report);
         if self.is_resumed && !self.has_grown && folder.path(eddylab_report::PAGE).exists() {
             let fix = "pass --force to measure it again, or choose another --out; `eddylab report` redraws it";
             self.folder.finish()?;

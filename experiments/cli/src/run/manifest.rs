@@ -36,7 +36,7 @@ impl Manifest {
         match Self::read(folder) {
             None => Some("another run"),
             Some(other) if other.plan != self.plan => {
-                Some("another experiment, or of this one before it or its files changed")
+                Some("another experiment, or of an earlier version of this one or its files")
             }
             Some(other) if other.methods != self.methods => {
                 Some("another build of your own methods, whose code or command has changed")

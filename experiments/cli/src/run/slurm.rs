@@ -12,7 +12,7 @@ use crate::shell::quote;
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::invocation::Invocation;
-use eddylab_formats::output::{Folder, Part};
+use eddylab_formats::output::{Folder, OutputKind};
 use eddylab_formats::{attachments, records};
 
 const SCRIPT: &str = "job.sh";
@@ -150,7 +150,7 @@ pub fn run(plan: &Plan, journal: &mut Journal, most: usize, options: &[String]) 
     folder.write(SCRIPT, script(&folder, count)?.as_bytes())?;
     let places = Vec::from_iter((1..=count).map(|number| shard_folder(&folder, number, count)));
     for place in places.iter().filter(|place| !journal.is_resumed && place.exists()) {
-        Folder::open(place, Part::Records, true)?.begin()?;
+        Folder::open(place, OutputKind::Records, true)?.begin()?;
     }
     let mut job = std::fs::read_to_string(folder.path(JOB)).ok().filter(|_| folder.lists(JOB));
     for submissions in 0.. {

@@ -203,3 +203,24 @@ fn a_budget_counts_no_grid_that_was_not_drawn_or_lies_above_one_that_does_not_fi
         [Some(12), Some(4), Some(8), None]
     );
 }
+
+#[test]
+fn a_figure_is_marked_if_any_of_its_lines_is_emulated() {
+    let fixture = Fixture::new();
+    fixture.succeed(
+        "sweep --methods cg --guesses zero --grids 8 --caps 1,2 --frames 2 --seeds 1 --out run",
+    );
+    for (name, is_emulated) in [("a", false), ("b", true)] {
+        fixture.rewrite("run", &format!("{name}.jsonl"), |record| {
+            record["provenance"]["optimisation"] = "3".into();
+            (record["provenance"]["machine"], record["provenance"]["emulated"]) =
+                (name.into(), is_emulated.into());
+            record["load"] = serde_json::Value::Null;
+            let figure =
+                serde_json::json!({ "name": "own", "x": "cap", "y": "time", "series": "machine" });
+            record["outline"]["figures"] = serde_json::json!([figure]);
+        });
+    }
+    fixture.succeed("report a.jsonl b.jsonl --out both");
+    assert!(fixture.text("both/figures/own.svg").contains("Emulated: not a real"));
+}

@@ -50,3 +50,12 @@ fn a_sweep_takes_the_flags_of_a_simulation() {
         cases("--scenes paddle --grids 24 --methods cg --guesses previous --caps 3")
     );
 }
+
+#[test]
+fn a_cool_down_of_zero_takes_only_units_of_time() {
+    let fixture = Fixture::new();
+    ["0", "0s", "0.0ms", "0.5s", "05"]
+        .iter()
+        .for_each(|time| drop(fixture.succeed(&format!("phone --cool-down {time} --help"))));
+    fixture.fail("phone --cool-down 0banana --help", 2, &["--cool-down"]);
+}

@@ -16,7 +16,7 @@ use crate::invocation::Invocation;
 /// The files of one kind of output. Several kinds may share a folder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Part {
+pub enum OutputKind {
     Records,
     Report,
     Simulation,
@@ -37,7 +37,7 @@ pub struct Destination {
 
 impl Destination {
     /// Locks the folder that was given, or else a new `runs/<name>-N`.
-    pub fn open(&self, name: &str, part: Part) -> Result<Folder> {
+    pub fn open(&self, name: &str, part: OutputKind) -> Result<Folder> {
         self.open_or_resume(name, part, |_| false)
     }
 
@@ -45,7 +45,7 @@ impl Destination {
     pub fn open_or_resume(
         &self,
         name: &str,
-        part: Part,
+        part: OutputKind,
         is_resumable: impl Fn(&Path) -> bool,
     ) -> Result<Folder> {
         if let Some(path) = &self.out {
@@ -70,13 +70,13 @@ impl Destination {
     }
 }
 
-/// Writes one [`Part`] of a locked output folder, or of one of its subfolders.
+/// Writes one [`OutputKind`] of a locked output folder, or of one of its subfolders.
 #[derive(Clone)]
 pub struct Folder {
     root: PathBuf,
     /// The subfolder with a trailing slash, or empty for the root.
     prefix: String,
-    part: Part,
+    part: OutputKind,
     force: bool,
     listing: Arc<Mutex<Listing>>,
 }
@@ -87,7 +87,7 @@ fn command() -> String {
 }
 
 impl Folder {
-    fn try_open(path: &Path, part: Part, force: bool) -> Result<Option<Self>> {
+    fn try_open(path: &Path, part: OutputKind, force: bool) -> Result<Option<Self>> {
         make_folder(path)?;
         let listing = Listing::open(path)
             .map_err(|cause| Failure::writing(&path.join(listing::NAME), cause))?;
@@ -101,7 +101,7 @@ impl Folder {
     }
 
     /// Locks a folder, and changes nothing in it.
-    pub fn open(path: &Path, part: Part, force: bool) -> Result<Self> {
+    pub fn open(path: &Path, part: OutputKind, force: bool) -> Result<Self> {
         let busy = "another run is writing there: wait for it, or choose another --out";
         Self::try_open(path, part, force)?.ok_or_else(|| Failure::file(path, busy))
     }
@@ -117,7 +117,7 @@ impl Folder {
     }
 
     /// Another part of the same folder.
-    pub fn part(&self, part: Part) -> Self {
+    pub fn part(&self, part: OutputKind) -> Self {
         Self { part, ..self.clone() }
     }
 
@@ -221,7 +221,7 @@ impl Folder {
     }
 
     /// The path for `name`, with its parent folder made. Fails if it may not be overwritten.
-    fn admit(&self, name: &str) -> Result<PathBuf> {
+    fn writable_path(&self, name: &str) -> Result<PathBuf> {
         let path = self.path(name);
         match is_taken(&path)? && !self.force && !self.lists(name) {
             true => Err(taken(&path)),
@@ -235,7 +235,7 @@ impl Folder {
 
     /// Writes a file atomically, and adds it to the listing.
     pub fn fill(&self, name: &str, fill: Fill) -> Result<()> {
-        write_noting(&self.admit(name)?, fill, |hash| {
+        write_noting(&self.writable_path(name)?, fill, |hash| {
             self.listing().add(self.entry(name, Some(hash)))
         })
     }
@@ -246,7 +246,7 @@ impl Folder {
 
     /// Creates an empty file, to be written incrementally.
     pub fn create(&self, name: &str) -> Result<File> {
-        let path = self.admit(name)?;
+        let path = self.writable_path(name)?;
         self.note(self.entry(name, None))?;
         File::create(&path).map_err(|cause| Failure::writing(&path, cause))
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Part;
+use super::OutputKind;
 use crate::console;
 use crate::stays_within;
 
@@ -20,16 +20,16 @@ pub enum Entry {
     Version(u32),
     /// A file was written. It has no hash while it is still being appended to.
     File {
-        part: Part,
+        part: OutputKind,
         name: String,
         fnv1a: Option<String>,
     },
     /// The part's files are gone, and a command begins to write it again.
     Begun {
-        part: Part,
+        part: OutputKind,
         command: String,
     },
-    Finished(Part),
+    Finished(OutputKind),
 }
 
 pub struct Listing {
@@ -38,9 +38,9 @@ pub struct Listing {
     /// the process ends, however it ends.
     file: File,
     /// The part and the hash of each file, by name.
-    pub files: BTreeMap<String, (Part, Option<String>)>,
+    pub files: BTreeMap<String, (OutputKind, Option<String>)>,
     /// The command that began each part and did not finish it.
-    pub unfinished: HashMap<Part, String>,
+    pub unfinished: HashMap<OutputKind, String>,
     is_empty: bool,
 }
 

@@ -8,7 +8,7 @@ use std::hash::Hasher;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-pub use folder::{Destination, Folder, Part};
+pub use folder::{Destination, Folder, OutputKind};
 
 use crate::failure::{Failure, Result};
 use crate::invocation::HISTORY;

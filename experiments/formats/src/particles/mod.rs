@@ -20,7 +20,7 @@ use crate::{console, format, memory};
 
 /// What to do with a particle beyond the bounds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Strays {
+pub enum OutOfBounds {
     Refuse,
     Drop,
     Clamp,
@@ -38,7 +38,7 @@ type Sink<'a> = dyn FnMut(&Columns, &[f64]) -> Result<(), String> + 'a;
 pub fn read<T: Real, const D: usize>(
     path: &Path,
     grid: &Grid<D>,
-    strays: Strays,
+    strays: OutOfBounds,
     density: Option<f64>,
 ) -> Result<(Particles<T, D>, Vec<bool>)> {
     let (mut particles, mut kept, mut outside) = (Particles::<T, D>::default(), Vec::new(), 0);
@@ -54,13 +54,13 @@ pub fn read<T: Real, const D: usize>(
         let mass = columns.mass.map_or(1.0, |n| values[n]);
         let is_stray = !grid.contains(position);
         outside += usize::from(is_stray);
-        kept.push(!(is_stray && strays == Strays::Drop));
+        kept.push(!(is_stray && strays == OutOfBounds::Drop));
         let pushed = match strays {
-            Strays::Drop if is_stray => Ok(()),
-            Strays::Clamp => particles.push(grid, grid.clamp(position), velocity, mass),
+            OutOfBounds::Drop if is_stray => Ok(()),
+            OutOfBounds::Clamp => particles.push(grid, grid.clamp(position), velocity, mass),
             _ => particles.push(grid, position, velocity, mass),
         };
-        let hint = if is_stray && strays == Strays::Refuse {
+        let hint = if is_stray && strays == OutOfBounds::Refuse {
             "; --strays can drop or clamp it"
         } else {
             ""
@@ -83,7 +83,7 @@ pub fn read<T: Real, const D: usize>(
             ),
         ));
     } else if outside > 0 {
-        let done = if strays == Strays::Drop { "dropped" } else { "moved onto them" };
+        let done = if strays == OutOfBounds::Drop { "dropped" } else { "moved onto them" };
         console::warn(format!(
             "{}: {outside} particles beyond the bounds were {done}",
             path.display()

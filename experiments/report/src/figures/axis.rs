@@ -1,6 +1,6 @@
 //! An axis: its range, its ticks and their labels.
 
-use eddylab_lab::record::Look;
+use eddylab_lab::record::PlotStyle;
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::{DrawingBackend, RGBColor};
@@ -29,7 +29,7 @@ pub struct Axis {
 }
 
 /// An axis that has been fitted to its data and placed on the page.
-pub(super) struct Ruler<'a> {
+pub(super) struct FittedAxis<'a> {
     axis: &'a Axis,
     range: [f64; 2],
     /// Where the two ends of the range are drawn.
@@ -65,7 +65,7 @@ impl Axis {
     }
 
     /// Applies the label, limits and scale that `look` sets for the x (0) or the y (1) axis.
-    pub(super) fn restyle(&mut self, look: &Look, axis: usize) {
+    pub(super) fn restyle(&mut self, look: &PlotStyle, axis: usize) {
         self.label = look.axis_labels[axis].clone().unwrap_or(std::mem::take(&mut self.label));
         self.limits = look.limits[axis].or(self.limits);
         // A logarithmic axis cannot start at or below zero, so such limits make it linear.
@@ -83,7 +83,11 @@ impl Axis {
             .filter(|along| along.is_finite())
     }
 
-    pub(super) fn ruler(&self, values: impl Iterator<Item = f64>, ends: [f64; 2]) -> Ruler<'_> {
+    pub(super) fn fitted(
+        &self,
+        values: impl Iterator<Item = f64>,
+        ends: [f64; 2],
+    ) -> FittedAxis<'_> {
         let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
         let [low, high] = values
             .chain(self.rules.iter().map(|rule| rule.0))
@@ -100,11 +104,15 @@ impl Axis {
         };
         let limits =
             self.limits.and_then(|[low, high]| Some([self.along(low)?, self.along(high)?]));
-        Ruler { axis: self, range: limits.filter(|[low, high]| low < high).unwrap_or(range), ends }
+        FittedAxis {
+            axis: self,
+            range: limits.filter(|[low, high]| low < high).unwrap_or(range),
+            ends,
+        }
     }
 }
 
-impl Ruler<'_> {
+impl FittedAxis<'_> {
     /// Where a value is drawn, if it can be. That may be beyond the ends.
     pub fn place(&self, value: f64) -> Option<f64> {
         let share = (self.axis.along(value)? - self.range[0]) / (self.range[1] - self.range[0]);

@@ -42,16 +42,16 @@ impl Bars {
     pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>, width: Option<f64>) {
         let ([left, after], [width, height]) = (self.margins(), self.size(width));
         let (shares, right) = (Axis::new("share of the frame (%)", Scale::Linear), width - after);
-        let ruler = match &self.absolute {
-            Some((axis, _)) => axis.ruler(std::iter::empty(), [left, right]),
-            None => shares.ruler([100.0].into_iter(), [left, right]),
+        let fitted = match &self.absolute {
+            Some((axis, _)) => axis.fitted(std::iter::empty(), [left, right]),
+            None => shares.fitted([100.0].into_iter(), [left, right]),
         };
         let middle = |row: usize| TOP + ROW * (row as f64 + 0.5);
-        ruler.draw_below(canvas, [height - 48.0, TOP]);
+        fitted.draw_below(canvas, [height - 48.0, TOP]);
         for (row, (label, parts)) in self.bars.iter().enumerate() {
             let (y, total, mut before) = (middle(row), parts.iter().sum::<f64>(), 0.0);
             let scale = if self.absolute.is_some() { 1e3 } else { 100.0 / total };
-            let place = |seconds: f64| ruler.place(scale * seconds).map(|at| at.min(right));
+            let place = |seconds: f64| fitted.place(scale * seconds).map(|at| at.min(right));
             for (seconds, hex) in parts.iter().zip(COLOURS) {
                 if let [Some(from), Some(to)] = [before, before + seconds].map(place) {
                     canvas.rectangle([from, y - 9.0], [to, y + 9.0], colour(hex));

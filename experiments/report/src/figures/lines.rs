@@ -1,6 +1,6 @@
 //! One line for each series. The legend stands beside the plot, or below it on a narrow page.
 
-use eddylab_lab::record::Look;
+use eddylab_lab::record::PlotStyle;
 use plotters::prelude::DrawingBackend;
 
 use super::canvas::{Align, Canvas, INK, Point, shortened, text_width};
@@ -118,7 +118,7 @@ fn clipped([from, to]: [Point; 2], [low, high]: [Point; 2]) -> Option<[Point; 2]
 }
 
 impl Lines {
-    pub(super) fn restyle(&mut self, look: &Look) {
+    pub(super) fn restyle(&mut self, look: &PlotStyle) {
         let rank = |series: &Series| look.only.iter().position(|name| *name == series.backend);
         if self.series.iter().any(|series| rank(series).is_some()) {
             self.series.retain(|series| rank(series).is_some());
@@ -181,8 +181,8 @@ impl Lines {
         let is_losing = |series: &Series| series.marks.iter().any(Mark::is_lost);
         let top =
             TOP + CROSS_ROW * self.series.iter().filter(|series| is_losing(series)).count() as f64;
-        let x = self.x.ruler(self.marks().map(|mark| mark.x), [LEFT, right]);
-        let y = self.y.ruler(
+        let x = self.x.fitted(self.marks().map(|mark| mark.x), [LEFT, right]);
+        let y = self.y.fitted(
             self.marks().flat_map(|mark| mark.interval.into_iter().flatten().chain([mark.y])),
             [bottom, top],
         );

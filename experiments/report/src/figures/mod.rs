@@ -16,7 +16,7 @@ pub use bars::Bars;
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use canvas::missing_letters;
 use canvas::{Canvas, DETAIL, TEXT_HEIGHT};
-use eddylab_lab::record::Look;
+use eddylab_lab::record::PlotStyle;
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 pub use lines::{Lines, Mark, Series};
@@ -34,7 +34,7 @@ pub struct Figure {
     pub title: String,
     pub caption: String,
     pub body: Body,
-    pub look: Look,
+    pub look: PlotStyle,
     /// Drawn across the top of the figure, so that every copy of it carries the warning.
     pub warning: Option<&'static str>,
     /// The figure shows the user's own picture, so its pixels stay out of pages and tables.
@@ -68,7 +68,7 @@ impl Figure {
             title: title.into(),
             caption: caption.into(),
             body,
-            look: Look::default(),
+            look: PlotStyle::default(),
             warning: None,
             is_private: false,
         }
@@ -88,7 +88,7 @@ impl Figure {
     }
 
     /// Applies `look` on top of the current one. Series that the figure lacks are ignored.
-    pub fn restyle(&mut self, look: &Look) {
+    pub fn restyle(&mut self, look: &PlotStyle) {
         (self.look.width_mm, self.look.font_size) =
             (look.width_mm.or(self.look.width_mm), look.font_size.or(self.look.font_size));
         if let Body::Lines(lines) = &mut self.body {

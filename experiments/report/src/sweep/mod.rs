@@ -10,7 +10,7 @@ use eddylab_lab::record::Plot;
 use maud::html;
 
 use super::digest::{Digest, Measure};
-use super::group::{Figured, Group, gather, groups_by};
+use super::group::{Group, ValueWithInterval, group_by_key, groups_by};
 use super::record_set::{RecordSet, Sweep};
 use super::{Report, Section};
 
@@ -29,7 +29,7 @@ struct Row<'a> {
     settings: Vec<String>,
     /// The first row that differs in nothing but its backend.
     baseline: usize,
-    speedup: Figured,
+    speedup: ValueWithInterval,
     /// The speed-up cannot be told from noise.
     is_within_noise: bool,
     bound: Option<Bound>,
@@ -78,7 +78,7 @@ impl Row<'_> {
         fewest.filter(|&frames| frames < self.group.case.frames && self.group.is_complete())
     }
 
-    fn get(&self, measure: Measure) -> Figured {
+    fn get(&self, measure: Measure) -> ValueWithInterval {
         self.group.estimate(|own| own.get(measure))
     }
 }
@@ -117,7 +117,7 @@ impl<'a> Rows<'a> {
                 .into_iter()
                 .map(row);
         let mut rows: Vec<Row> = Vec::new();
-        for (_, rivals) in gather(all, |row| {
+        for (_, rivals) in group_by_key(all, |row| {
             eddylab_simulation::fingerprint(
                 row.settings[..row.settings.len() - 1].join("\n").as_bytes(),
             )
@@ -125,7 +125,8 @@ impl<'a> Rows<'a> {
             let baseline = rows.len();
             for mut row in rivals {
                 let first = rows.get(baseline).unwrap_or(&row);
-                let mut speedup = row.group.advantage(&first.group, |own| own.get(Measure::Time));
+                let mut speedup =
+                    row.group.paired_ratio(&first.group, |own| own.get(Measure::Time));
                 match [first, &row].map(|own| own.has(|digest| digest.missed > 0)) {
                     _ if rows.len() == baseline => {}
                     _ if speedup.0.is_nan() => {}
@@ -144,7 +145,7 @@ impl<'a> Rows<'a> {
             }
         }
         let is_capped = rows.iter().any(|row| row.group.case.tolerance.is_none())
-            || gather(&rows, |row| row.group.case.grid.clone()).iter().any(|(_, same)| {
+            || group_by_key(&rows, |row| row.group.case.grid.clone()).iter().any(|(_, same)| {
                 same.iter().any(|row| row.group.case.cap != same[0].group.case.cap)
             });
         let varies = |&n: &usize| {
@@ -177,7 +178,7 @@ impl<'a> Rows<'a> {
         let warnings = [
             (within_noise > 0, format!("Noise hides the difference in {within_noise} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
             (count(&|row| row.bound.is_some()) > 0, "A speed-up with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.".to_owned()),
-            (self.is_trace.contains(&true), "Results on a trace are replay only: guesses see exact pressures, and nothing left unsolved comes back.".to_owned()),
+            (self.is_trace.contains(&true), "Results on a trace are replay only: a trace is a recording, so the solver's errors do not affect later frames.".to_owned()),
             (count(&|row| row.first().is_software) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
         ];
         warnings.into_iter().filter(|own| own.0).map(|own| own.1).collect()
@@ -218,9 +219,11 @@ pub(super) fn add_to(
         };
         let fixed = format!("Over {seeds}; {}{frames}.", rows.describe(first, &rows.varying));
         let mut legend = match first.first().kind {
-            Kind::Pass => "Times are for each particle, with its sorting. Speed-up is to the grid,",
+            Kind::Pass => {
+                "Times are per particle, with sorting. Speed-up is that of the pass to the grid,"
+            }
             Kind::Run => "Memory is the backend's peak. Speed-up is that of the solve,",
-            _ => "Times are medians. Speed-up is theirs,",
+            _ => "Times are medians. Speed-up is that of the median time,",
         }
         .to_owned()
             + " over the first backend in the same settings, with its 95% interval.";
@@ -244,7 +247,11 @@ pub(super) fn add_to(
         let mut figures =
             plots::draw(&rows, record_set, plots.unwrap_or(&sweep.outline.figures), &mut missing);
         figures.iter_mut().for_each(|figure| figure.name += &suffix);
-        report.entitle(if suffix.is_empty() { &sweep.outline.title } else { "Experiments" });
+        report.set_title_if_empty(if suffix.is_empty() {
+            &sweep.outline.title
+        } else {
+            "Experiments"
+        });
         report.text += &format!(
             "{fixed}\n\n{}\n{}{legend}\n",
             table.first(TERMINAL_ROWS),

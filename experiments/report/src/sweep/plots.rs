@@ -9,7 +9,7 @@ use crate::caveats;
 use crate::cost::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
 use crate::digest::Measure;
 use crate::figures::{Figure, Mark, Scale, Series};
-use crate::group::gather;
+use crate::group::group_by_key;
 use crate::record_set::RecordSet;
 
 /// The most panels per plot, series per panel and points per series. The tables hold every case.
@@ -41,7 +41,7 @@ fn usual(rows: &Rows) -> Vec<Plot> {
         (
             varies("particles"),
             "time-by-particles",
-            "Time a particle against their number",
+            "Time per particle against particle count",
             "particles",
             "time",
         ),
@@ -97,7 +97,7 @@ fn panels<'a, 'b>(rows: &'a Rows<'b>, free: &[usize]) -> Vec<(String, Vec<&'a Ro
     let fixed: Vec<usize> =
         rows.varying.iter().copied().chain(axis("backend")).filter(|n| !free.contains(n)).collect();
     // A line never joins 2D and 3D.
-    let sets = gather(&rows.rows, |row| {
+    let sets = group_by_key(&rows.rows, |row| {
         (Vec::from_iter(fixed.iter().map(|&n| &row.settings[n])), row.group.case.grid.len())
     });
     let (count, backend) = (sets.len(), axes().len() - 1);
@@ -144,7 +144,11 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
     let (count, mut figures) = (sets.len(), Vec::new());
     for (number, (mut caption, set)) in sets.into_iter().enumerate() {
         let (first, (label, factor)) = (set[0], unit(y, set[0].first().kind));
-        let mut lines = gather(set, |row| &row.settings[series]);
+        let heading = set
+            .iter()
+            .map(|row| row.first())
+            .find_map(|own| caveats::heading(record_set, own.machine, own.is_software));
+        let mut lines = group_by_key(set, |row| &row.settings[series]);
         if lines.iter().any(|line| plot.look.only.contains(line.0)) {
             lines.retain(|line| plot.look.only.contains(line.0));
         }
@@ -184,10 +188,7 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
                 lines,
             );
             let replay = rows.is_trace[first.first().props].then_some("Replay only");
-            figure.warning =
-                caveats::heading(record_set, first.first().machine, first.first().is_software)
-                    .filter(|_| is_timed)
-                    .or(replay);
+            figure.warning = heading.filter(|_| is_timed).or(replay);
             figure.restyle(&plot.look);
             figures.push(figure);
         }
@@ -202,7 +203,7 @@ fn by_frame(rows: &Rows) -> Vec<Figure> {
     );
     let count = sets.len();
     let figure = |(number, (caption, set)): (usize, (String, Vec<&Row>))| {
-        let backends = gather(set, |row| &row.group.case.backend);
+        let backends = group_by_key(set, |row| &row.group.case.backend);
         let runs: Vec<_> = backends
             .iter()
             .filter_map(|own| own.1[0].first().run.as_deref())

@@ -11,7 +11,7 @@ use super::{Row, Rows, axes, axis};
 use crate::Section;
 use crate::digest::Measure;
 use crate::figures::{Body, Figure, Map};
-use crate::group::{Figured, gather};
+use crate::group::{ValueWithInterval, group_by_key};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -48,7 +48,7 @@ fn ranks(rows: &Rows) -> Table {
             .map(|own| format::with_unit(&format::number(own), "×"));
         (usual.abs(), [backend.clone(), typical, worst, wins, missed.to_string()])
     };
-    let mut ranked = Vec::from_iter(gather(slowness, |own| own.0).into_iter().map(rank));
+    let mut ranked = Vec::from_iter(group_by_key(slowness, |own| own.0).into_iter().map(rank));
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut table = Table::new(&[
         "backend",
@@ -62,7 +62,7 @@ fn ranks(rows: &Rows) -> Table {
 }
 
 /// A heat map for one method: the ratio of the `advected` guess to the `previous` one.
-fn map(rows: &Rows, method: &str, ratios: &[(&Row, Figured)]) -> Figure {
+fn map(rows: &Rows, method: &str, ratios: &[(&Row, ValueWithInterval)]) -> Figure {
     let place = |name| axis(name).expect("it is an axis");
     let (scene, time_step) = (place("scene"), place("time_step"));
     let mut steps = Vec::from_iter(
@@ -73,8 +73,9 @@ fn map(rows: &Rows, method: &str, ratios: &[(&Row, Figured)]) -> Figure {
     // The frames follow from the time step. Counts do not depend on machine or implementation.
     let free = ["time_step", "frames", "machine", "implementation"].map(place);
     let others = Vec::from_iter(rows.varying.iter().copied().filter(|n| !free.contains(n)));
-    let lines = gather(ratios, |own| Vec::from_iter(others.iter().map(|&n| &own.0.settings[n])));
-    let line = |(_, cells): &(_, Vec<&(&Row, Figured)>)| {
+    let lines =
+        group_by_key(ratios, |own| Vec::from_iter(others.iter().map(|&n| &own.0.settings[n])));
+    let line = |(_, cells): &(_, Vec<&(&Row, ValueWithInterval)>)| {
         let own = &cells[0].0.settings;
         let namesakes = || {
             ratios.iter().map(|other| &other.0.settings).filter(|other| other[scene] == own[scene])
@@ -99,7 +100,7 @@ fn map(rows: &Rows, method: &str, ratios: &[(&Row, Figured)]) -> Figure {
         rows: lines.iter().take(MOST_ROWS).map(line).collect(),
         key: format!("{method}: advected over previous. Blue helps, and red hurts."),
     });
-    let caption = "The iterations from the advected pressure, over those from the last pressure. Under a cap alone, it is the divergence left.";
+    let caption = "Iterations starting from the advected pressure, divided by those from the last pressure. With no tolerance, the ratio is of the remaining divergence.";
     Figure::new(
         format!("advecting-{method}"),
         format!("Where advecting the pressure helps {method}"),
@@ -122,10 +123,10 @@ fn maps(rows: &Rows) -> Vec<Figure> {
             } else {
                 Measure::Divergence
             };
-            Some((method, (row, still.group.advantage(&row.group, |own| own.get(measure)))))
+            Some((method, (row, still.group.paired_ratio(&row.group, |own| own.get(measure)))))
         })
     });
-    let methods = gather(ratios, |own| own.0).into_iter().take(MOST_MAPS);
+    let methods = group_by_key(ratios, |own| own.0).into_iter().take(MOST_MAPS);
     methods
         .map(|(method, own)| map(rows, method, &Vec::from_iter(own.into_iter().map(|own| own.1))))
         .collect()

@@ -6,20 +6,20 @@ use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Bound, Row, Rows, axes};
-use crate::digest::FIGURES;
+use crate::digest::EXPORTED_MEASURES;
 use crate::digest::Measure::{self, *};
 use crate::figures::datum;
-use crate::group::{Figured, show};
+use crate::group::{ValueWithInterval, show};
 use eddylab_formats::format;
 use eddylab_formats::table::{Table, csv_line};
 
-fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, Figured)> + 'a {
+fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, ValueWithInterval)> + 'a {
     let figure =
         |(name, kind, measure, factor): (&'static str, Option<Kind>, Measure, f64)| match kind {
             Some(kind) if kind != row.first().kind => (name, (f64::NAN, None)),
             _ => (name, row.group.estimate(|own| factor * own.get(measure))),
         };
-    FIGURES.into_iter().map(figure).chain([("speedup", row.speedup)])
+    EXPORTED_MEASURES.into_iter().map(figure).chain([("speedup", row.speedup)])
 }
 
 /// Whether the time is an outside solver's own. Real-time loops always use the wall clock.
@@ -84,7 +84,7 @@ pub(super) fn readable(rows: &Rows) -> Table {
         (Divergence, format::number),
         (Time, format::seconds),
         (Frame, format::seconds),
-        (Slowest, format::seconds),
+        (P99, format::seconds),
         (RoundTrip, format::seconds),
         (Memory, format::bytes),
     ];

@@ -15,7 +15,7 @@ use super::flags::{self, count};
 use super::scene_flags::SceneFlags;
 use eddylab_formats::animation::{self, Animation};
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::{Destination, Folder, Part};
+use eddylab_formats::output::{Destination, Folder, OutputKind};
 use eddylab_formats::particles::frames;
 use eddylab_formats::picture;
 use eddylab_formats::scenes::SceneFiles;
@@ -133,7 +133,7 @@ impl Simulate {
     ) -> Result<FrameWriter> {
         let name =
             std::path::Path::new(&self.scene).file_stem().unwrap_or_default().to_string_lossy();
-        let folder = self.destination.open(&name, Part::Simulation)?;
+        let folder = self.destination.open(&name, OutputKind::Simulation)?;
         let digits = (frames - 1).to_string().len().max(4);
         let writer = FrameWriter { folder, animation: None, every: self.every, digits };
         let of_frame = |number: String| {

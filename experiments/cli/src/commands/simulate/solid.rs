@@ -22,7 +22,7 @@ use crate::render::Renderer;
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::memory;
-use eddylab_formats::particles::{self, BYTES_EACH, Strays, frames};
+use eddylab_formats::particles::{self, BYTES_EACH, OutOfBounds, frames};
 
 #[derive(Args)]
 #[command(next_help_heading = "Solids")]
@@ -36,7 +36,7 @@ pub struct SolidFlags {
     particles: Option<PathBuf>,
     /// What to do with particles outside the box
     #[arg(long, default_value = "refuse", requires = "particles", value_parser = flags::strays())]
-    strays: Strays,
+    strays: OutOfBounds,
     /// Replace the scene's colliders with a ball, block or plane, such as
     /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
     #[arg(long, value_name = "SHAPE")]

@@ -21,7 +21,7 @@ use super::flags::{self, choice, count};
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::memory;
-use eddylab_formats::output::{self, Folder, Part};
+use eddylab_formats::output::{self, Folder, OutputKind};
 use eddylab_formats::sides::Sides;
 use eddylab_formats::{Array, ArrayFile, system};
 
@@ -112,7 +112,7 @@ impl Solve {
         self.load_x0(&mut problem, &shape)?;
         self.out.iter().try_for_each(|out| output::claim_file(out, self.force))?;
         if let Some(path) = &self.export {
-            let folder = Folder::open(path, Part::Export, self.force)?;
+            let folder = Folder::open(path, OutputKind::Export, self.force)?;
             let names = system::export_names(operator.domain().and_then(Domain::cells).is_some());
             let place = |path: &Path| {
                 Some((path.parent()?.join(".").canonicalize().ok()?, path.file_name()?.to_owned()))

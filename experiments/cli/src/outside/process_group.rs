@@ -4,14 +4,14 @@ use std::io;
 use std::process::{Child, Command};
 
 /// Kills the child and its descendants when dropped, or when this process ends in any way.
-pub(super) struct Family {
+pub(super) struct ProcessGroup {
     #[cfg(unix)]
     _group: crate::cleanup::Cleanup,
     #[cfg(windows)]
     _job: win32job::Job,
 }
 
-impl Family {
+impl ProcessGroup {
     #[cfg(unix)]
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         use std::os::unix::process::CommandExt;
