@@ -97,12 +97,6 @@ impl<T: Real> Poisson<T> {
         self.rhs_norm
     }
 
-    /// The norm of the means that were taken from b to give it a solution, as a share of its norm
-    /// before.
-    pub fn removed_share(&self) -> f64 {
-        self.dropped.means
-    }
-
     /// Everything removed from b: its means in sealed regions, and its values outside the fluid.
     pub fn dropped(&self) -> Dropped {
         self.dropped

@@ -29,7 +29,7 @@ fn an_outside_solver_joins_solve_and_sweep_with_its_guess() {
         &fixture.solve(&format!("--rhs b.npy --solver mine {mine}")),
         &fixture.solve("--rhs b.npy"),
     );
-    let flags = "--methods gauss-seidel,mine --guesses zero,previous --scene paddle --grid 12 --caps 8 --frames 4 --seeds 1";
+    let flags = "--methods gauss-seidel,mine --guesses zero,previous --scene paddle --grids 12 --caps 8 --frames 4 --seeds 1";
     let printed = fixture.succeed(&format!("sweep {flags} {mine} --json")).json();
     let divergence: Vec<f64> = printed["results"]
         .as_array()

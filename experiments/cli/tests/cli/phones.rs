@@ -165,7 +165,7 @@ fn a_sustained_run_keeps_its_rate_pinned_or_not() {
     for (flag, pinned) in [("--cores big", 1), ("--unpinned", 0)] {
         let printed = fixture
             .succeed(&format!(
-                "{NATIVE} {flag} --sustained 0.5s --rate 60 --grid 8 --out run --force --json"
+                "{NATIVE} {flag} --sustained 0.5s --rate 60 --grids 8 --out run --force --json"
             ))
             .json();
         let (record, row) = (&fixture.records("run")[0], &printed["sustained"][0]);
