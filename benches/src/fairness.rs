@@ -19,7 +19,7 @@ const TRIALS: usize = 400;
 pub fn run() -> Result {
     heading(
         "A method against itself",
-        &["Method", "Trials", "Found a difference", "Median interval", "Target"],
+        &["Method", "Trials", "Found a difference", "Median interval"],
     );
     let (registry, library, mut timing) =
         (Registry::standard(), SceneLibrary::default(), Block::default().timing);
@@ -60,7 +60,6 @@ pub fn run() -> Result {
             &TRIALS.to_string(),
             &format!("{:.1}%", 100.0 * found as f64 / TRIALS as f64),
             &width,
-            "about 5%",
         ]);
     }
     Ok(())

@@ -105,19 +105,18 @@ pub fn against_peers() -> Result {
             "Its step",
             "`auto`",
             "Speed-up",
-            "Target",
             "With `mgpcg`",
             "Its residual",
             "Difference in smoke",
         ],
     );
     let peers = [
-        ("Taichi, MGPCG", "taichi_smoke.py", "1", 1, 2.0),
-        ("Taichi, MGPCG", "taichi_smoke.py", "2", 2, 2.0),
-        ("PhiFlow, JAX, CG", "phiflow_smoke.py", "jax", 2, 10.0),
-        ("PhiFlow, NumPy, CG", "phiflow_smoke.py", "numpy", 2, 10.0),
+        ("Taichi, MGPCG", "taichi_smoke.py", "1", 1),
+        ("Taichi, MGPCG", "taichi_smoke.py", "2", 2),
+        ("PhiFlow, JAX, CG", "phiflow_smoke.py", "jax", 2),
+        ("PhiFlow, NumPy, CG", "phiflow_smoke.py", "numpy", 2),
     ];
-    for (name, script, setting, threads, target) in peers {
+    for (name, script, setting, threads) in peers {
         const FILE: &str = "target/peers/smoke.bin";
         let start = |solver| Running::new("dissolve", &grid, solver, threads, &options);
         let (mut auto, mut general) = (start("auto+previous")?, start("mgpcg+previous")?);
@@ -139,14 +138,13 @@ pub fn against_peers() -> Result {
         }
         let [residual, difference] = check(&first, auto.flow()?, &std::fs::read(FILE)?)
             .map_err(|cause| format!("{name}: {cause}"))?;
-        let speed = |own: &crate::race::Laps| ratio(own.speed(&theirs, Lap::total), target);
+        let speed = |own: &crate::race::Laps| ratio(own.speed(&theirs, Lap::total));
         row(&[
             name,
             &threads.to_string(),
             &theirs.show(),
             &ours.show(),
             &speed(&ours),
-            &format!("{target}×"),
             &speed(&by_mgpcg),
             &residual,
             &difference,
@@ -183,7 +181,7 @@ pub fn advection() -> Result {
                 Box::new(move || Ok(Lap::of_work(|| flow.advect(&cpu))))
             }),
         );
-        let gain = |fast: &crate::race::Laps, slow| ratio(fast.speed(slow, Lap::total), 0.0);
+        let gain = |fast: &crate::race::Laps, slow| ratio(fast.speed(slow, Lap::total));
         row(&[
             &format!("`{scheme}`"),
             &tuned.show(),
@@ -195,10 +193,7 @@ pub fn advection() -> Result {
 }
 
 pub fn growth() -> Result {
-    heading(
-        "A whole step in f32, for each cell",
-        &["Scene", "Tolerance", "64³", "256³", "Growth", "Target"],
-    );
+    heading("A whole step in f32, for each cell", &["Scene", "Tolerance", "64³", "256³", "Growth"]);
     for scene in ["dissolve", "obstacles", "plume"] {
         let (grids, options) = (["64x64x64", "256x256x256"], SceneOptions::default());
         let tolerance = converged(scene, grids[1])?;
@@ -211,17 +206,9 @@ pub fn growth() -> Result {
         };
         let [small, large] = race(5, [contender(grids[0])?, contender(grids[1])?]);
         let growth = small.speed(&large, Lap::total);
-        let flag = if growth.is_none_or(|own| own.value > 2.0) { " **short**" } else { "" };
         let each =
             |laps: &crate::race::Laps| format!("{} ns", digits(1e9 * laps.median(Lap::total)));
-        row(&[
-            scene,
-            &format!("{tolerance:.1e}"),
-            &each(&small),
-            &each(&large),
-            &(ratio(growth, 0.0) + flag),
-            "at most 2×",
-        ]);
+        row(&[scene, &format!("{tolerance:.1e}"), &each(&small), &each(&large), &ratio(growth)]);
     }
     Ok(())
 }

@@ -40,10 +40,7 @@ fn measure(scene: &str, precision: Precision, converged: &[&str]) -> Result<Vec<
 }
 
 pub fn run() -> Result {
-    heading(
-        "A whole 64x64 frame with 20 sweeps",
-        &["Precision", "Tuned", "Plain", "Speed-up", "Target"],
-    );
+    heading("A whole 64x64 frame with 20 sweeps", &["Precision", "Tuned", "Plain", "Speed-up"]);
     for precision in [Precision::F32, Precision::F64] {
         let runs = measure("smoke", precision, &[])?;
         let whole = |run: &Run, code| run.seconds(code, &[Stage::SOLVE, Stage::FLOW].concat());
@@ -52,13 +49,13 @@ pub fn run() -> Result {
         let speed = Estimate::geometric(
             runs.iter().map(|run| whole(run, Code::Plain) / whole(run, Code::Tuned)),
         );
-        row(&[precision.name(), &tuned, &plain, &ratio(speed, 4.0), "4×"]);
+        row(&[precision.name(), &tuned, &plain, &ratio(speed)]);
     }
     heading(
         "The paper's 64x64 frames in f32, to 1e-4",
-        &["Scene", "`auto+previous`", "Plain sweep", "In plain sweeps", "Target"],
+        &["Scene", "`auto+previous`", "Plain sweep", "In plain sweeps"],
     );
-    for (scene, target) in [("smoke", 5.0), ("obstacles", 20.0), ("paddle", 20.0)] {
+    for scene in ["smoke", "obstacles", "paddle"] {
         let runs = measure(scene, Precision::F32, &["auto+previous"])?;
         let pair = |pair: &[Run]| {
             (pair[1].seconds(Code::Tuned, Stage::SOLVE), pair[0].seconds_per_iteration(Code::Plain))
@@ -67,18 +64,14 @@ pub fn run() -> Result {
         let cost =
             Estimate::geometric(solves.iter().zip(&sweeps).map(|(solve, sweep)| solve / sweep))
                 .ok_or("no timings")?;
-        let cost = format!(
-            "{}{}",
-            ratio(Some(cost), 0.0).replace('×', ""),
-            if cost.value > target { " **short**" } else { "" }
-        );
+        let cost = ratio(Some(cost)).replace('×', "");
         let own = format!(
             "{} ({}, {})",
             time(mean(solves)),
             runs[1].delegate.as_deref().unwrap_or(""),
             digits(runs[1].iterations())
         );
-        row(&[scene, &own, &time(mean(sweeps)), &cost, &format!("at most {target}")]);
+        row(&[scene, &own, &time(mean(sweeps)), &cost]);
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Measures every speed target beside its peer, and prints Markdown. `cargo xtask peers` installs
+//! Measures eddylab beside its peers, and prints Markdown. `cargo xtask peers` installs
 //! the peers and runs this from the root of the repository.
 
 mod fairness;
@@ -21,7 +21,7 @@ use eddylab_lab::record::Provenance;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// The speed targets, measured beside the peers.
+/// The benchmarks of the performance page, measured beside the peers.
 #[derive(Parser)]
 #[command(name = "cargo xtask peers", bin_name = "cargo xtask peers")]
 struct Arguments {

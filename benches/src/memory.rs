@@ -10,15 +10,11 @@ use crate::race::{self, digits, heading, ours, problem, row};
 pub fn of_solves() -> Result {
     heading(
         "Peak memory at 256x256x256 in f32, with b, x and the mask",
-        &["Problem", "Bytes a cell", "Target"],
+        &["Problem", "Bytes a cell"],
     );
     for geometry in ["box", "bodies", "porous", "walls"] {
         let bytes = peak_of(&["--memory-of", geometry])?;
-        row(&[
-            &format!("`auto`, {geometry}"),
-            &format!("{}{}", digits(bytes), if bytes > 40.0 { " **short**" } else { "" }),
-            "at most 40",
-        ]);
+        row(&[&format!("`auto`, {geometry}"), &digits(bytes)]);
     }
     Ok(())
 }

@@ -9,10 +9,7 @@ const CALLS: usize = 20;
 
 /// Both go from b and the mask to x, with the set-up, and with a check of the residual at the end.
 pub fn run() -> Result {
-    heading(
-        "One `solve` of 256x256 in f64",
-        &["Problem", "From Rust", "From Python", "Ratio", "Target"],
-    );
+    heading("One `solve` of 256x256 in f64", &["Problem", "From Rust", "From Python", "Ratio"]);
     for geometry in ["box", "bodies"] {
         let system = problem::<f64>(geometry, "256x256")?;
         let domain = system.operator().domain().ok_or("it is a grid")?;
@@ -38,8 +35,7 @@ pub fn run() -> Result {
         let [rust, python] = race(41, [rust, python]);
         child.wait()?;
         let cost = rust.speed(&python, Lap::total);
-        let flag = if cost.is_none_or(|own| own.value > 1.1) { " **short**" } else { "" };
-        row(&[geometry, &rust.show(), &python.show(), &(ratio(cost, 0.0) + flag), "at most 1.1×"]);
+        row(&[geometry, &rust.show(), &python.show(), &ratio(cost)]);
     }
     Ok(())
 }

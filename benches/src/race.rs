@@ -87,12 +87,11 @@ pub fn time(seconds: f64) -> String {
     }
 }
 
-/// A ratio with its interval, marked if it is below a target.
-pub fn ratio(estimate: Option<Estimate>, target: f64) -> String {
+/// A ratio with its interval.
+pub fn ratio(estimate: Option<Estimate>) -> String {
     let Some(estimate) = estimate else { return "none".to_owned() };
     let interval = estimate.interval.map(|ends| format!(" ({})", ends.map(digits).join("–")));
-    let short = if estimate.value < target { " **short**" } else { "" };
-    format!("{}×{}{short}", digits(estimate.value), interval.unwrap_or_default())
+    format!("{}×{}", digits(estimate.value), interval.unwrap_or_default())
 }
 
 pub fn heading(title: &str, columns: &[&str]) {

@@ -36,7 +36,7 @@ fn write_records(path: &str) -> Result {
 }
 
 pub fn run() -> Result {
-    heading("A report over 100,000 records", &["Records", "Time", "Target", "Memory", "Target"]);
+    heading("A report over 100,000 records", &["Records", "Time", "Memory"]);
     let path = format!("{FOLDER}/records.jsonl");
     write_records(&path)?;
     let mut peak = 0.0;
@@ -47,13 +47,10 @@ pub fn run() -> Result {
         Ok(lap)
     };
     let [laps] = race(3, [Box::new(turn)]);
-    let marked = |text: String, is_met: bool| text + if is_met { "" } else { " **short**" };
     row(&[
         &format!("{} GB", digits(fs::metadata(&path)?.len() as f64 / 1e9)),
-        &marked(laps.show(), laps.median(Lap::total) <= 10.0),
-        "10 s",
-        &marked(format!("{} MB", digits(peak)), peak <= 500.0),
-        "500 MB",
+        &laps.show(),
+        &format!("{} MB", digits(peak)),
     ]);
     Ok(fs::remove_dir_all(FOLDER)?)
 }

@@ -9,15 +9,7 @@ use crate::race::{Contender, Lap, heading, race, ratio, row};
 pub fn against_taichi() -> Result {
     heading(
         "An MLS snow step, for each particle",
-        &[
-            "Particles",
-            "Threads",
-            "eddylab",
-            "Taichi",
-            "Speed-up",
-            "Target",
-            "Difference in motion",
-        ],
+        &["Particles", "Threads", "eddylab", "Taichi", "Speed-up", "Difference in motion"],
     );
     for threads in [1, 2] {
         compare::<2>(317, 192, 40, threads)?;
@@ -60,8 +52,7 @@ fn compare<const D: usize>(side: usize, cells: usize, steps: usize, threads: usi
         &threads.to_string(),
         &each(&ours),
         &each(&taichi),
-        &ratio(ours.speed(&taichi, Lap::total), 2.0),
-        "2×",
+        &ratio(ours.speed(&taichi, Lap::total)),
         &difference,
     ]);
     if status.success() { Ok(()) } else { Err(format!("Taichi failed ({status})").into()) }

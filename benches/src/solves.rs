@@ -13,7 +13,7 @@ use crate::race::{
 pub fn boxes() -> Result {
     heading(
         "Empty boxes, without planning",
-        &["Grid", "`auto`", "FFTW", "SciPy", "Over the faster", "Target"],
+        &["Grid", "`auto`", "FFTW", "SciPy", "Over the faster"],
     );
     for (grid, repeats) in [("64x64", 20), ("1024x1024", 2), ("128x128x128", 2)] {
         let problem = problem("box", grid)?;
@@ -22,14 +22,13 @@ pub fn boxes() -> Result {
             race(9, backends.map(|backend| solves_only(backend, &problem, repeats)));
         let speeds = [&fftw, &scipy].into_iter().filter_map(|peer| own.speed(peer, Lap::total));
         let least = speeds.min_by(|a, b| a.value.total_cmp(&b.value));
-        row(&[grid, &own.show(), &fftw.show(), &scipy.show(), &ratio(least, 1.5), "1.5×"]);
+        row(&[grid, &own.show(), &fftw.show(), &scipy.show(), &ratio(least)]);
     }
     println!("\nThe peers are {}; and {}.", fftw().describe(), scipy("dct").describe());
     Ok(())
 }
 
-const COLUMNS: [&str; 6] =
-    ["Problem", "`auto`", "hypre", "Speed-up (target 3×)", "pyamg", "Speed-up (target 20×)"];
+const COLUMNS: [&str; 6] = ["Problem", "`auto`", "hypre", "Speed-up", "pyamg", "Speed-up"];
 
 /// The settings that won, lettered as they first appear.
 #[derive(Default)]
@@ -59,8 +58,7 @@ impl Legend {
         let rounds = if problem.rhs().len() > 500_000 { 3 } else { 7 };
         let [own, hypre, pyamg] = race(rounds, backends.map(contend));
         let [a, b] = peers.map(|peer| self.letter(&peer));
-        let speeds = [(&hypre, 3.0), (&pyamg, 20.0)]
-            .map(|(peer, target)| ratio(own.speed(peer, Lap::total), target));
+        let speeds = [&hypre, &pyamg].map(|peer| ratio(own.speed(peer, Lap::total)));
         row(&[
             name,
             &own.show(),

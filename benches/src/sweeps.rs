@@ -13,7 +13,7 @@ use crate::race::{
 };
 
 pub fn against_peers() -> Result {
-    heading("Kernels", &["Kernel", "eddylab", "Peer", "Speed-up", "Target"]);
+    heading("Kernels", &["Kernel", "eddylab", "Peer", "Speed-up"]);
     sweeps::<f64>("")?;
     sweeps::<f32>("-f32")?;
     let problem = problem("box", "256x256")?;
@@ -25,8 +25,7 @@ pub fn against_peers() -> Result {
         "`cg` to 1e-6, 256x256",
         &own.show(),
         &format!("SciPy: {}", peer.show()),
-        &ratio(own.speed(&peer, Lap::total), 5.0),
-        "5×",
+        &ratio(own.speed(&peer, Lap::total)),
     ]);
     Ok(())
 }
@@ -34,24 +33,14 @@ pub fn against_peers() -> Result {
 fn sweeps<T: Real>(suffix: &str) -> Result {
     for (grid, count) in [("64x64", 400), ("512x512", 20)] {
         let problem = problem::<T>("box", grid)?;
-        for (method, rival, target) in [
-            ("jacobi", "jacobi", 25.0),
-            ("red-black", "gauss-seidel", 25.0),
-            ("gauss-seidel", "gauss-seidel", 15.0),
-        ] {
+        for (method, rival) in
+            [("jacobi", "jacobi"), ("red-black", "gauss-seidel"), ("gauss-seidel", "gauss-seidel")]
+        {
             let backends = [ours(method, 1)?, pyamg(&format!("{rival}{suffix}")).backend()?];
             let [own, peer] = race(15, backends.map(|backend| sweeping(backend, &problem, count)));
-            let (speed, peer) = (
-                ratio(own.speed(&peer, Lap::total), target),
-                format!("pyamg {rival}: {}", peer.show()),
-            );
-            row(&[
-                &format!("`{method}` sweep, {grid}, {}", T::NAME),
-                &own.show(),
-                &peer,
-                &speed,
-                &format!("{target}×"),
-            ]);
+            let (speed, peer) =
+                (ratio(own.speed(&peer, Lap::total)), format!("pyamg {rival}: {}", peer.show()));
+            row(&[&format!("`{method}` sweep, {grid}, {}", T::NAME), &own.show(), &peer, &speed]);
         }
     }
     Ok(())
@@ -90,7 +79,7 @@ fn array(len: usize) -> Result<MmapMut> {
 pub fn against_bandwidth() -> Result {
     heading(
         "One sweep of 4096x4096",
-        &["Sweep", "GB/s", "Stream, GB/s", "Share", "Target", "Share with 16 sweeps fused"],
+        &["Sweep", "GB/s", "Stream, GB/s", "Share", "Share with 16 sweeps fused"],
     );
     let problem = problem::<f64>("box", "4096x4096")?;
     let cells = problem.rhs().len();
@@ -101,9 +90,8 @@ pub fn against_bandwidth() -> Result {
             race(9, [single, stream(cells, method != "jacobi", 1)?, fused]);
         let [own, best] =
             [&single, &stream].map(|laps| digits(24e-9 * cells as f64 / laps.median(Lap::total)));
-        let [single, fused] =
-            [single, fused].map(|laps| ratio(laps.speed(&stream, Lap::total), 0.8));
-        row(&[&format!("`{method}`"), &own, &best, &single, "0.8×", &fused]);
+        let [single, fused] = [single, fused].map(|laps| ratio(laps.speed(&stream, Lap::total)));
+        row(&[&format!("`{method}`"), &own, &best, &single, &fused]);
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::cross::linux_cargo;
 use crate::shell::{self, Result, command};
 use crate::toolchain::LINUX;
 
-/// Each kernel with its unit of work. The first two have a target.
+/// Each kernel with its unit of work.
 const KERNELS: [(&str, &str); 11] = [
     ("red-black", "cell"),
     ("cubic-transfer", "particle"),

@@ -21,7 +21,7 @@ cargo xtask valgrind              Only the tuned kernels under valgrind
 cargo xtask installs              Only the installs: by cargo and by pip, from git and from packages
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
 cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead
-cargo xtask peers [PART…]         The speed targets, measured beside the peers. --help lists the parts
+cargo xtask peers [PART…]         The benchmarks, measured beside the peers. --help lists the parts
 cargo xtask estimate [KERNEL…]    What the kernels would cost on ARM cores, by llvm-mca
 cargo xtask results [PART…]       The reference run and the manual's pictures, in results/";
 
