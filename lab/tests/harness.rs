@@ -58,6 +58,9 @@ fn extrapolation_wins_in_replay_and_blows_up_in_closed_loop() {
     for (backend, cap, is_unstable) in [
         ("gauss-seidel+extrapolated", 5, true),
         ("gauss-seidel+extrapolated", 20, true),
+        ("gauss-seidel+least-squares:safeguard=none", 5, true),
+        ("gauss-seidel+least-squares", 5, false),
+        ("jacobi+least-squares", 1, false),
         ("jacobi+previous", 1, true),
         ("jacobi+previous", 20, false),
         ("gauss-seidel+advected", 1, false),

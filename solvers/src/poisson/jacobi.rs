@@ -6,7 +6,7 @@ use super::tuned::{Order, Stencil};
 use super::{Method, Operator, Solver};
 use crate::entry::{Entry, Options};
 use crate::grid::Domain;
-use crate::{Cpu, Error, Real};
+use crate::{Cpu, Error, Pace, Real};
 
 /// x ← x + ω D⁻¹ (b − A x), for all cells at once (Jacobi 1845).
 ///
@@ -65,7 +65,7 @@ impl Method for Jacobi {
             let rows = AnyRows::new(operator);
             let (gains, mut old) =
                 (self.gains(operator, &rows, omega), vec![T::zero(); operator.unknowns()]);
-            return Ok(Plain::solver(move |b, x| {
+            return Ok(Plain::solver(Pace::Unchecked, move |b, x, _| {
                 old.copy_from_slice(x);
                 for (i, x) in x.iter_mut().enumerate() {
                     *x += gains[i] * rows.residual(i, b[i], &old);
@@ -82,8 +82,8 @@ impl Method for Jacobi {
             }
         };
         let mut spare = stencil.zeros();
-        Ok(Tuned::solver(stencil, move |stencil, b, x, count| {
-            stencil.jacobi(x, &mut spare, b, &gains, count)
+        Ok(Tuned::solver(stencil, Pace::Unchecked, move |stencil, b, x, sweeps| {
+            stencil.jacobi(x, &mut spare, b, &gains, sweeps.len())
         }))
     }
 }

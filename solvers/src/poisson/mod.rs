@@ -30,6 +30,7 @@ mod stop;
 
 pub(crate) mod auto;
 pub(crate) mod cg;
+pub(crate) mod chebyshev;
 #[cfg(feature = "cholesky")]
 pub(crate) mod cholesky;
 pub(crate) mod gauss_seidel;

@@ -1,17 +1,29 @@
-//! What the stationary methods share: turning a sweep into a [`Kernel`].
+//! What the relaxation methods share: turning a sweep into a [`Kernel`].
+
+use std::f64::consts::PI;
+use std::ops::Range;
 
 use super::rows::{AnyRows, Rows};
 use super::tuned::{Buffer, Gains, Order, Stencil};
 use super::{Operator, Poisson, Solver};
+use crate::grid::{Domain, Side};
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
-/// A plain sweep `(b, x)`, which works on the problem's own arrays.
-pub(super) struct Plain<T>(Box<Sweep<T>>);
-type Sweep<T> = dyn FnMut(&[T], &mut [T]) + Send;
+/// A plain sweep `(b, x, number)`, which works on the problem's own arrays. Sweeps are numbered from
+/// 0 at each start.
+pub(super) struct Plain<T> {
+    sweep: Box<Sweep<T>>,
+    done: usize,
+    pace: Pace,
+}
+type Sweep<T> = dyn FnMut(&[T], &mut [T], usize) + Send;
 
 impl<T: Real> Plain<T> {
-    pub fn solver(sweep: impl FnMut(&[T], &mut [T]) + Send + 'static) -> Solver<T> {
-        Box::new(Self(Box::new(sweep)))
+    pub fn solver(
+        pace: Pace,
+        sweep: impl FnMut(&[T], &mut [T], usize) + Send + 'static,
+    ) -> Solver<T> {
+        Box::new(Self { sweep: Box::new(sweep), done: 0, pace })
     }
 }
 
@@ -21,35 +33,41 @@ impl<T: Real> Kernel for Plain<T> {
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
         let (operator, _, x) = problem.parts_mut();
         operator.clear_outside(x);
+        self.done = 0;
         Ok(())
     }
 
     fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
         let (_, b, x) = problem.parts_mut();
-        (0..count).for_each(|_| (self.0)(b, x));
+        (self.done..self.done + count).for_each(|number| (self.sweep)(b, x, number));
+        self.done += count;
         Progress::took(count)
     }
 
     fn pace(&self) -> Pace {
-        Pace::Unchecked
+        self.pace
     }
 }
 
-/// Tuned sweeps `(stencil, b, x, count)`, which work on copies in the stencil's layout.
+/// Tuned sweeps `(stencil, b, x, numbers)`, which work on copies in the stencil's layout.
 pub(super) struct Tuned<T> {
     stencil: Stencil<T>,
     b: Buffer<T>,
     x: Buffer<T>,
     sweeps: Box<Sweeps<T>>,
+    done: usize,
+    pace: Pace,
 }
-type Sweeps<T> = dyn FnMut(&Stencil<T>, &[T], &mut Buffer<T>, usize) + Send;
+type Sweeps<T> = dyn FnMut(&Stencil<T>, &[T], &mut Buffer<T>, Range<usize>) + Send;
 
 impl<T: Real> Tuned<T> {
     pub fn solver(
         stencil: Stencil<T>,
-        sweeps: impl FnMut(&Stencil<T>, &[T], &mut Buffer<T>, usize) + Send + 'static,
+        pace: Pace,
+        sweeps: impl FnMut(&Stencil<T>, &[T], &mut Buffer<T>, Range<usize>) + Send + 'static,
     ) -> Solver<T> {
-        Box::new(Self { b: stencil.zeros(), x: stencil.zeros(), stencil, sweeps: Box::new(sweeps) })
+        let (b, x) = (stencil.zeros(), stencil.zeros());
+        Box::new(Self { b, x, stencil, sweeps: Box::new(sweeps), done: 0, pace })
     }
 }
 
@@ -61,11 +79,13 @@ impl<T: Real> Kernel for Tuned<T> {
         operator.clear_outside(x);
         self.stencil.pack(b, &mut self.b);
         self.stencil.pack(x, &mut self.x);
+        self.done = 0;
         Ok(())
     }
 
     fn step(&mut self, _: &mut Poisson<T>, count: usize) -> Progress {
-        (self.sweeps)(&self.stencil, &self.b, &mut self.x, count);
+        (self.sweeps)(&self.stencil, &self.b, &mut self.x, self.done..self.done + count);
+        self.done += count;
         Progress::took(count)
     }
 
@@ -74,7 +94,7 @@ impl<T: Real> Kernel for Tuned<T> {
     }
 
     fn pace(&self) -> Pace {
-        Pace::Unchecked
+        self.pace
     }
 }
 
@@ -101,13 +121,13 @@ pub(super) fn in_place<T: Real>(
         Some(domain) if cpu.is_tuned() => {
             let stencil = Stencil::of_domain(domain, order, cpu);
             let gains: Gains<T> = stencil.gains(|diagonal| omega / diagonal);
-            Tuned::solver(stencil, move |stencil, b, x, count| {
-                stencil.sweep(x, b, &gains, omega.is_one(), count)
+            Tuned::solver(stencil, Pace::Unchecked, move |stencil, b, x, sweeps| {
+                stencil.sweep(x, b, &gains, omega.is_one(), sweeps.len())
             })
         }
         Some(domain) if order == Order::RedBlack => {
             let (rows, [nx, ny, nz]) = (AnyRows::new(operator), domain.shape().size());
-            Plain::solver(move |b, x| {
+            Plain::solver(Pace::Unchecked, move |b, x, _| {
                 for (colour, row) in
                     (0..2).flat_map(|colour| (0..ny * nz).map(move |row| (colour, row)))
                 {
@@ -119,7 +139,29 @@ pub(super) fn in_place<T: Real>(
         }
         _ => {
             let rows = AnyRows::new(operator);
-            Plain::solver(move |b, x| (0..x.len()).for_each(|i| relax(&rows, i, omega, b, x)))
+            Plain::solver(Pace::Unchecked, move |b, x, _| {
+                (0..x.len()).for_each(|i| relax(&rows, i, omega, b, x))
+            })
         }
     }
+}
+
+/// The factor by which a Jacobi sweep damps the smoothest mode of the domain's empty box.
+pub(super) fn smoothest_mode_factor(domain: &Domain) -> f64 {
+    let sealed = !domain.sides().as_flattened().contains(&Side::Open);
+    let couplings = domain.couplings();
+    let eigenvalues =
+        domain.sides().iter().zip(domain.shape().size()).zip(couplings).map(|((sides, n), c)| {
+            let half_waves = match sides {
+                [Side::Open, Side::Open] => 1.0,
+                [Side::Open, _] | [_, Side::Open] => 0.5,
+                _ if !sealed => 0.0,
+                [Side::Periodic, _] => 2.0,
+                _ => 1.0,
+            };
+            c * (2.0 - 2.0 * (PI * half_waves / n.max(2) as f64).cos())
+        });
+    // A sealed box's smoothest mode varies along one axis; an open box's along every open axis.
+    let smallest = if sealed { eigenvalues.fold(f64::MAX, f64::min) } else { eigenvalues.sum() };
+    (1.0 - smallest / (2.0 * couplings.iter().sum::<f64>())).max(0.0)
 }

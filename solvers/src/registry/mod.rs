@@ -15,7 +15,7 @@ pub use name::{split_backend, split_list};
 use crate::advection::{self, Advection};
 pub use crate::entry::{Entry, Options};
 use crate::mpm::{Scheme, TransferSettings, transfer};
-use crate::poisson::guess::{Advected, Extrapolated, Previous, Projected, Zero};
+use crate::poisson::guess::{Advected, Extrapolated, LeastSquares, Previous, Projected, Zero};
 use crate::poisson::pcg::Pcg;
 use crate::poisson::{self, Backend, Guess, GuessMethod, Method, PreconditionerMethod};
 use crate::{Cpu, Error, Real};
@@ -38,7 +38,9 @@ pub struct Registry {
 impl Registry {
     /// Everything that this crate offers.
     pub fn standard() -> Self {
-        use poisson::{auto, cg, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor, spectral};
+        use poisson::{
+            auto, cg, chebyshev, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor, spectral,
+        };
         let mut all = Self {
             methods: Vec::new(),
             preconditioners: Vec::new(),
@@ -47,6 +49,7 @@ impl Registry {
             advections: advection::SCHEMES.into(),
         };
         all.add_method(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new);
+        all.add_method(chebyshev::Chebyshev::ENTRY, chebyshev::Chebyshev::new);
         all.add_method(gauss_seidel::GaussSeidel::ENTRY, |_| Ok(gauss_seidel::GaussSeidel));
         all.add_method(red_black::RedBlack::ENTRY, |_| Ok(red_black::RedBlack));
         all.add_method(sor::Sor::ENTRY, sor::Sor::new);
@@ -61,9 +64,10 @@ impl Registry {
         });
         all.add_method(auto::Auto::ENTRY, |_| Ok(auto::Auto));
         all.add_guess(Zero::ENTRY, |_| Ok(Zero));
-        all.add_guess(Previous::ENTRY, |_| Ok(Previous));
+        all.add_guess(Previous::ENTRY, Previous::new);
         all.add_guess(Advected::ENTRY, |_| Ok(Advected));
         all.add_guess(Extrapolated::ENTRY, |_| Ok(Extrapolated));
+        all.add_guess(LeastSquares::ENTRY, LeastSquares::new);
         all.add_guess(Projected::ENTRY, Projected::new);
         all
     }
@@ -153,7 +157,7 @@ impl Registry {
         let set_up = Arc::new(|operator: &poisson::Operator, cpu: &Cpu| {
             poisson::auto::Auto.set_up(operator, cpu)
         });
-        Backend::new(set_up, Previous.begin(), cpu)
+        Backend::new(set_up, Previous::UNSCALED.begin(), cpu)
     }
 
     /// The preconditioner that a method's name chooses, if it is one that was added.

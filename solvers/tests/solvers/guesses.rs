@@ -47,6 +47,49 @@ fn extrapolation_and_projection_are_exact_where_they_should_be() {
 }
 
 #[test]
+fn a_scale_multiplies_the_last_pressure() {
+    let last = solved(bumps(closed(&[7, 5])));
+    let scaled: Vec<f64> = last.solution().iter().map(|p| 0.8 * p).collect();
+    assert_eq!(predict("previous:scale=0.8", &[&last], &last), scaled);
+}
+
+#[test]
+fn least_squares_has_the_weights_of_a_polynomial_fit() {
+    let (operator, rng) = (Operator::grid(closed(&[6, 5])), &mut Rng::with_seed(2));
+    let frames = [(); 5].map(|()| solved(noisy(operator.clone(), rng)));
+    // Oldest first: the classical predictors of a line through 2 and 4 points, and of a parabola
+    // through 5.
+    for (options, weights) in [
+        ("depth=2", [0.0, 0.0, 0.0, -1.0, 2.0]),
+        ("depth=4", [0.0, -0.5, 0.0, 0.5, 1.0]),
+        ("degree=2", [0.6, -0.6, -0.8, 0.0, 1.8]),
+        ("degree=3,depth=4", [0.0, -1.0, 4.0, -6.0, 4.0]),
+    ] {
+        let cell = |i: usize| frames.iter().zip(weights).map(|(p, w)| w * p.solution()[i]).sum();
+        let guess = format!("least-squares:safeguard=none,{options}");
+        let found = predict(&guess, &frames.each_ref(), &frames[0]);
+        assert!(distance(&found, &Vec::from_iter((0..30).map(cell))) < 1e-9, "{options}");
+    }
+}
+
+#[test]
+fn safeguarded_least_squares_is_no_worse_in_energy_than_its_alternatives() {
+    let (operator, rng) = (Operator::grid(closed(&[9, 8])), &mut Rng::with_seed(3));
+    for _ in 0..20 {
+        let [earlier @ .., next] = [(); 5].map(|()| solved(noisy(operator.clone(), rng)));
+        let energy = |guess: &str| {
+            let x = predict(guess, &earlier.each_ref(), &next);
+            let error = |i: usize| x[i] - next.solution()[i];
+            let across = (0..72).filter(|i| i % 9 > 0).map(|i| error(i) - error(i - 1));
+            across.chain((9..72).map(|i| error(i) - error(i - 9))).map(|d| d * d).sum::<f64>()
+        };
+        for other in ["zero", "previous", "least-squares:safeguard=none"] {
+            assert!(energy("least-squares") < energy(other), "{other}");
+        }
+    }
+}
+
+#[test]
 fn the_advected_guess_moves_with_the_flow() {
     let domain = closed(&[10, 6]).with_sides(&[[Side::Periodic; 2], [Side::Closed; 2]]).unwrap();
     let last = solved(bumps(domain.clone()));
@@ -72,7 +115,7 @@ fn a_warm_start_stays_valid_when_an_obstacle_moves() {
         bumps::<f64>(masked(&[24, 24], cell))
     };
     let (before, after) = (solved(with_block(14)), solved(with_block(15)));
-    for guess in ["previous", "advected", "extrapolated", "projected"] {
+    for guess in ["previous", "advected", "extrapolated", "least-squares", "projected"] {
         let x = predict(guess, &[&before], &after);
         assert_eq!(x[6 * 24 + 18], 0.0, "{guess}: a covered cell");
         assert!(distance(&x, after.solution()) < 0.2, "{guess}");

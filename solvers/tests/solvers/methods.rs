@@ -67,6 +67,46 @@ fn iteration_counts_match_an_independent_implementation() {
 }
 
 #[test]
+fn chebyshev_damps_a_mode_by_its_polynomial() {
+    // Every cell of a periodic box has the diagonal 4, so a wave is an eigenvector of D⁻¹ A.
+    let domain = closed(&[16, 12]).with_sides(&[[Side::Periodic; 2]; 2]).unwrap();
+    let (rho, sweeps) = (0.9, 41);
+    for waves in [1.0, 3.0, 8.0] {
+        let angle = 2.0 * PI * waves / 16.0;
+        let exact =
+            Vec::from_iter(domain.shape().positions().map(|at| (angle * at[0] as f64).cos()));
+        let eigenvalue = 2.0 - 2.0 * angle.cos();
+        let polynomial = |at: f64| {
+            let t = (3.0 - rho - 2.0 * at) / (1.0 + rho);
+            (0..sweeps).fold((1.0, t), |(low, high), _| (high, 2.0 * t * high - low)).0
+        };
+        let left = polynomial(eigenvalue / 4.0) / polynomial(0.0);
+        let b = exact.iter().map(|p| eigenvalue * p).collect();
+        let mut problem = Poisson::new(Operator::grid(domain.clone()), b).unwrap();
+        let mut backend = Registry::standard().backend("chebyshev:rho=0.9", &Cpu::new()).unwrap();
+        // A second solve starts the weights again, and a pause does not.
+        backend.iterate(&mut problem, 5).unwrap();
+        backend.iterate(&mut problem, 3).unwrap();
+        backend.step(&mut problem, sweeps - 3);
+        backend.finish(&mut problem);
+        for (x, p) in problem.solution().iter().zip(&exact) {
+            assert!((p - x - left * p).abs() < 1e-13, "{waves} waves: {} for {}", p - x, left * p);
+        }
+    }
+}
+
+#[test]
+fn chebyshev_needs_sweeps_in_proportion_to_the_side() {
+    // The error falls by 2 exp(−k π √2 / 2n) in k sweeps.
+    for n in [32, 64, 128] {
+        let found =
+            solve("chebyshev", &mut bumps::<f64>(closed(&[n, n])), StopRule::tolerance(1e-6));
+        let bound = 2e6_f64.ln() * n as f64 * 2.0_f64.sqrt() / PI;
+        assert!((0.8..1.05).contains(&(found.iterations as f64 / bound)), "{n}: {found:?}");
+    }
+}
+
+#[test]
 fn discretisation_is_second_order() {
     // p = cos 2πx cos πy sin 2πz is flat at the closed sides and periodic along z.
     for dimensions in [2, 3] {

@@ -87,6 +87,7 @@ fn results_are_bit_identical_for_any_thread_count() {
         let problem = noisy::<f64>(Operator::grid(domain), rng);
         for (name, iterations) in [
             ("jacobi", 21),
+            ("chebyshev", 37),
             ("red-black", 11),
             ("pcg:preconditioner=diagonal", 3),
             ("mgpcg", 2),

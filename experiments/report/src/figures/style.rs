@@ -9,7 +9,7 @@ use plotters::prelude::{BLACK, DrawingBackend, RGBColor, WHITE};
 
 use super::canvas::{Canvas, Point};
 
-const METHODS: [(&str, u32); 24] = [
+const METHODS: [(&str, u32); 25] = [
     ("gauss-seidel", 0x0072b2),
     ("jacobi", 0xe69f00),
     ("pcg", 0x009e73),
@@ -34,15 +34,17 @@ const METHODS: [(&str, u32); 24] = [
     ("semi-lagrangian", 0x0072b2),
     ("maccormack", 0xd55e00),
     ("frontier", 0x444444),
+    ("chebyshev", 0xaa4499),
 ];
 const SPARE_COLOURS: [u32; 5] = [0xaa4499, 0x117733, 0xcc6677, 0x661100, 0x6699cc];
 /// Each guess's marker: the number of corners, and the angle of the first, in turns.
-const GUESSES: [(&str, (usize, f64)); 5] = [
+const GUESSES: [(&str, (usize, f64)); 6] = [
     ("zero", (16, 0.0)),
     ("previous", (4, 0.125)),
     ("advected", (4, 0.0)),
     ("extrapolated", (3, 0.75)),
     ("projected", (3, 0.25)),
+    ("least-squares", (3, 0.0)),
 ];
 const DASHES: [&[f64]; 7] = [
     &[],
@@ -78,7 +80,8 @@ impl Style {
         let number = METHODS.iter().position(|known| known.0 == method);
         let hex =
             number.map_or(SPARE_COLOURS[hash(method) % SPARE_COLOURS.len()], |n| METHODS[n].1);
-        let dash = number.unwrap_or(hash(method)) + 2 * guess.unwrap_or(5) + hash(options);
+        let dash =
+            number.unwrap_or(hash(method)) + 2 * guess.unwrap_or(GUESSES.len()) + hash(options);
         let marker = guess.map_or((5, 0.75), |n| GUESSES[n].1);
         match backend {
             paper::METHOD => Self { colour: BLACK, dash: 0, marker },

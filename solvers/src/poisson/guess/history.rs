@@ -1,8 +1,10 @@
 //! The last few pressures.
 
-use crate::Real;
+use std::sync::Arc;
+
 use crate::grid::{Cell, Domain};
 use crate::poisson::{Operator, Poisson};
+use crate::{Cpu, Real};
 
 /// Up to `depth` earlier answers, newest first.
 ///
@@ -72,18 +74,21 @@ fn wall_cells(domain: &Domain) -> Vec<(u32, u32)> {
 pub(super) struct FromHistory<T> {
     history: History<T>,
     /// Writes x from at least one earlier answer.
-    predict: Predict<T>,
+    predict: Arc<Predict<T>>,
 }
-type Predict<T> = fn(&[Vec<T>], &mut Poisson<T>, &crate::Cpu);
+type Predict<T> = dyn Fn(&[Vec<T>], &mut Poisson<T>, &Cpu) + Send + Sync;
 
 impl<T: Real> FromHistory<T> {
-    pub fn boxed(depth: usize, predict: Predict<T>) -> Box<dyn super::Guess<T>> {
-        Box::new(Self { history: History::new(depth), predict })
+    pub fn boxed(
+        depth: usize,
+        predict: impl Fn(&[Vec<T>], &mut Poisson<T>, &Cpu) + Send + Sync + 'static,
+    ) -> Box<dyn super::Guess<T>> {
+        Box::new(Self { history: History::new(depth), predict: Arc::new(predict) })
     }
 }
 
 impl<T: Real> super::Guess<T> for FromHistory<T> {
-    fn predict(&mut self, problem: &mut Poisson<T>, cpu: &crate::Cpu) {
+    fn predict(&mut self, problem: &mut Poisson<T>, cpu: &Cpu) {
         match self.history.of(problem) {
             [] => problem.solution_mut().fill(T::zero()),
             pressures => (self.predict)(pressures, problem, cpu),

@@ -2,13 +2,16 @@
 
 mod advected;
 mod extrapolated;
+mod gram;
 mod history;
+mod least_squares;
 mod previous;
 mod projected;
 mod zero;
 
 pub(crate) use advected::Advected;
 pub(crate) use extrapolated::Extrapolated;
+pub(crate) use least_squares::LeastSquares;
 pub(crate) use previous::Previous;
 pub(crate) use projected::Projected;
 pub(crate) use zero::Zero;

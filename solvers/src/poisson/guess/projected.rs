@@ -2,15 +2,13 @@
 
 use fearless_simd::dispatch;
 
+use super::gram::{DEEPEST, Gram, eliminate, rounding_noise};
 use super::history::History;
 use super::{Guess, GuessMethod};
 use crate::entry::{Entry, Options};
 use crate::poisson::{Operator, Poisson};
 use crate::real::dot;
 use crate::{Cpu, Error, Real};
-
-const DEEPEST: usize = 8;
-type Gram = [[f64; DEEPEST]; DEEPEST];
 
 /// The combination of the last few pressures that is nearest to the answer in the energy norm
 /// (Fischer 1998). Its weights c solve (Pᵀ A P) c = Pᵀ b.
@@ -69,9 +67,7 @@ impl<T: Real> Guess<T> for Projection<T> {
         for (weight, pressure) in weights.iter_mut().zip(pressures) {
             *weight = dispatch!(cpu.level, _ => dot(pressure, problem.rhs()));
         }
-        // A pressure that differs from the newer ones by rounding alone would get a huge weight.
-        let noise = (1e3 * T::epsilon().wide()).powi(2).max(1e-12);
-        eliminate(self.gram, &mut weights[..pressures.len()], noise);
+        eliminate(self.gram, &mut weights[..pressures.len()], rounding_noise::<T>());
         let x = problem.solution_mut();
         x.fill(T::zero());
         for (pressure, weight) in pressures.iter().zip(weights.map(T::of)) {
@@ -88,24 +84,5 @@ impl<T: Real> Guess<T> for Projection<T> {
 
     fn fork(&self) -> Box<dyn Guess<T>> {
         Box::new(self.clone())
-    }
-}
-
-/// Solves G c = b in place, from the upper triangle of G. An unknown whose pivot has fallen to
-/// `noise` times its diagonal entry is dropped.
-fn eliminate(mut gram: Gram, b: &mut [f64], noise: f64) {
-    let (count, diagonal) = (b.len(), std::array::from_fn::<f64, DEEPEST, _>(|i| gram[i][i]));
-    let mut kept = [false; DEEPEST];
-    for k in 0..count {
-        kept[k] = diagonal[k] > 0.0 && gram[k][k] > noise * diagonal[k];
-        for i in (k + 1..count).filter(|_| kept[k]) {
-            let factor = gram[k][i] / gram[k][k];
-            (i..count).for_each(|j| gram[i][j] -= factor * gram[k][j]);
-            b[i] -= factor * b[k];
-        }
-    }
-    for k in (0..count).rev() {
-        let later: f64 = (k + 1..count).map(|j| gram[k][j] * b[j]).sum();
-        b[k] = if kept[k] { (b[k] - later) / gram[k][k] } else { 0.0 };
     }
 }

@@ -65,6 +65,16 @@ rule! {
 }
 
 rule! {
+    /// to ← to + ω (x + gain × (b − A x) − to), where `to` holds the iterate before x.
+    Accelerate { x, to, b, gain, diagonal; omega } on x |at, _| {
+        let (old, earlier, gain) = (at.own(x), at.load(to), at.coefficient(gain));
+        let residual = at.gather::<true, true>(x, S::less_product(at.load(b), at.coefficient(diagonal), old));
+        let change = S::mul_add(gain, residual, old - earlier);
+        at.store(to, at.choose(gain, S::mul_add(at.splat(omega), change, earlier), earlier));
+    }
+}
+
+rule! {
     /// r ← r − A x. Sums r².
     Subtract { x, r, diagonal; } on x |at, sums| {
         let (old, diagonal, zero) = (at.load(r), at.coefficient(diagonal), at.splat(T::zero()));

@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use super::buffer::{Buffer, Shared};
 use super::layout::Order;
 use super::pipeline::Pipeline;
-use super::rules::{GaussSeidelUpdate, Overwrite, Relax, RelaxUniform};
+use super::rules::{Accelerate, GaussSeidelUpdate, Overwrite, Relax, RelaxUniform};
 use super::site::Rule;
 use super::stencil::Stencil;
 use super::walk::Walk;
@@ -99,6 +99,37 @@ impl<T: Real> Stencil<T> {
         }
         if count % 2 == 1 {
             std::mem::swap(x, spare);
+        }
+    }
+
+    /// `count` Jacobi sweeps, of which sweep n moves the `earlier` iterate `omega(n)` times the way
+    /// to its result. That becomes x, and x the earlier one.
+    pub fn accelerated_jacobi(
+        &self,
+        [x, earlier]: [&mut Buffer<T>; 2],
+        b: &[T],
+        gains: &Gains<T>,
+        count: usize,
+        omega: &(dyn Fn(usize) -> T + Sync),
+    ) {
+        let (b, gain, diagonal) =
+            (Shared::read(b, self.len()), self.share_gains(gains), self.share_diagonal());
+        // A pass is asked for its rule in every band, so the weights are computed ahead.
+        for first in (0..count).step_by(MOST_STAGES) {
+            let count = MOST_STAGES.min(count - first);
+            let mut omegas = [T::zero(); MOST_STAGES];
+            (0..count).for_each(|n| omegas[n] = omega(first + n));
+            let buffers = [Shared::write(x, self.len()), Shared::write(earlier, self.len())];
+            // SAFETY: as in `jacobi`. A sweep reads the buffer that it writes only in its own cell.
+            unsafe {
+                self.fuse(&self.pipeline, count, 3, |n| {
+                    let (x, to) = (buffers[n % 2], buffers[1 - n % 2]);
+                    (Accelerate { x, to, b, gain, diagonal, omega: omegas[n] }, Walk::FORWARD)
+                });
+            }
+            if count % 2 == 1 {
+                std::mem::swap(x, earlier);
+            }
         }
     }
 
