@@ -1,8 +1,8 @@
-//! What `tune` found: the winner, the paper's method at the same budget, and the frontier.
+//! What `tune` found: the winner, two baselines, and the frontier.
 
 use eddylab_lab::paper::METHOD;
 use eddylab_lab::record::Records;
-use eddylab_lab::tune::{CONFIRMATION, SEARCH, Score};
+use eddylab_lab::tune::{CONFIRMATION, RECIPE, SEARCH, Score};
 use maud::html;
 use serde_json::{Value, json};
 
@@ -80,6 +80,20 @@ pub(super) fn has_winner(records: Records) -> bool {
         .is_some_and(|budget| Score::all(records, CONFIRMATION).iter().any(|own| own.fits(budget)))
 }
 
+/// How the recipe that games usually ship did, whether or not it fits the budget.
+fn about_recipe(recipe: &Score, winner: Option<&Score>) -> String {
+    let time = format::seconds(recipe.p99);
+    let result = match winner {
+        _ if !recipe.divergence.is_finite() => "did not run to the end".to_owned(),
+        Some(own) => format!(
+            "takes {time} and leaves {}× the divergence",
+            format::number(recipe.divergence / own.divergence)
+        ),
+        None => format!("takes {time}"),
+    };
+    format!("\nThe usual recipe of games, {} sweeps of `{}`, {result}.", recipe.cap, recipe.backend)
+}
+
 pub(super) fn add_to(report: &mut Report, records: Records) {
     let Some(budget) = budget(records) else { return };
     let (mut trials, confirmed) = (Score::all(records, SEARCH), Score::all(records, CONFIRMATION));
@@ -114,6 +128,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             format::number(gain)
         )
     }));
+    let recipe = Score::all(records, RECIPE).pop();
+    verdict.extend(recipe.as_ref().map(|recipe| about_recipe(recipe, winner)));
     let is_disturbed = records.0.iter().any(|record| record.is_disturbed());
     verdict.extend(is_disturbed.then_some(
         "\nOther programs disturbed some of its timings, so a quiet machine may do better.",
@@ -124,15 +140,16 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         () if own.divergence.is_finite() => "over budget",
         () => "unstable",
     };
-    let (frontier, confirmations) =
-        (frontier(&trials), table(confirmed.iter().map(|own| (role(own), own))));
+    let rows = confirmed.iter().map(|own| (role(own), own));
+    let confirmations = table(rows.chain(recipe.iter().map(|own| ("games' recipe", own))));
+    let frontier = frontier(&trials);
     let best = table(frontier.iter().map(|&own| ("", own)));
     let text = html! { p { (verdict.replace('`', "")) } (confirmations) p { "The frontier of the search:" } (best) };
     report.set_title_if_empty(&format!("The best solver within {within}"));
     report.text += &format!("{verdict}\n\n{confirmations}\n");
     let found = json!({
         "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
-        "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
+        "recipe": recipe.as_ref().map(json), "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
     });
     report.json.insert("tuning".to_owned(), found);
     let section = Section::new("Tuning", text, vec![figure(&trials, &frontier, budget)]);

@@ -3,7 +3,7 @@
 //! Every candidate drives its own simulation. The search takes one parameter at a time: the cost of
 //! each method, then its relaxation factor, then its guess, then the cap. The best is then
 //! confirmed on longer runs from seeds that the search never saw, beside the paper's method at the
-//! same budget.
+//! same budget, and the recipe that games usually ship.
 
 mod score;
 
@@ -18,8 +18,18 @@ use crate::record::{Case, Live};
 pub const SEARCH: &str = "tune-search";
 /// The experiment name of the confirmation's records.
 pub const CONFIRMATION: &str = "tune-confirmation";
+/// The experiment name of the records of [`USUAL_RECIPE`].
+pub const RECIPE: &str = "tune-recipe";
+/// What many games ship, as a backend and its cap.
+pub const USUAL_RECIPE: (&str, usize) = ("jacobi+previous:scale=0.8", 20);
+/// The guesses with options that a search of all guesses includes.
+pub const SCALED_GUESSES: [&str; 2] = ["previous:scale=0.8", "previous:scale=0.95"];
 
-const OMEGAS: [f64; 7] = [0.8, 1.3, 1.6, 1.8, 1.9, 1.95, 1.98];
+/// The values that are tried for each option of a method.
+const OPTIONS: [(&str, &[f64]); 2] = [
+    ("omega", &[0.8, 1.3, 1.6, 1.8, 1.9, 1.95, 1.98]),
+    ("rho", &[0.7, 0.9, 0.97, 0.99, 0.997, 0.999]),
+];
 /// How many of the most accurate candidates have their caps refined, besides each method's best.
 const FINALISTS: usize = 4;
 /// How often a confirmation that fails is tried again with a lower cap or the next candidate.
@@ -37,8 +47,8 @@ pub struct Tuning {
     pub budget: f64,
     /// The scene, grid, precision, threads and seed, and the frames of each trial.
     pub base: Case,
-    /// Each method, and whether it takes an `omega`.
-    pub methods: Vec<(String, bool)>,
+    /// Each method, with the names of the options that it declares.
+    pub methods: Vec<(String, Vec<String>)>,
     /// The guesses.
     pub guesses: Vec<String>,
 }
@@ -98,15 +108,18 @@ impl Tuning {
             .await?;
 
         let mut leaders = Vec::new();
-        for (method, takes_omega) in &self.methods {
+        for (method, options) in &self.methods {
             let Some(cost) = costs.iter().find(|score| score.backend == with(method, usual)) else {
                 continue;
             };
             let (joint, cap) = (if method.contains(':') { ',' } else { ':' }, refit(cost).1);
-            let relaxed = OMEGAS
-                .iter()
-                .filter(|_| *takes_omega)
-                .map(|omega| format!("{method}{joint}omega={omega}"));
+            let is_free = |key: &str| {
+                options.iter().any(|own| own == key) && !method.contains(&format!("{key}="))
+            };
+            let relaxed =
+                OPTIONS.iter().filter(|(key, _)| is_free(key)).flat_map(|(key, values)| {
+                    values.iter().map(move |value| format!("{method}{joint}{key}={value}"))
+                });
             let variants =
                 [method.clone()].into_iter().chain(relaxed).map(|name| (with(&name, usual), cap));
             let Some(best) = self
@@ -161,7 +174,14 @@ impl Tuning {
             score.median <= budget && leaders.iter().any(|own| own.backend == score.backend)
         });
         self.confirm(measure, scores).await?;
-        self.confirm(measure, paper.into_iter().collect()).await
+        self.confirm(measure, paper.into_iter().collect()).await?;
+        measure(RECIPE, self.unseen(USUAL_RECIPE.0, USUAL_RECIPE.1)).await.map(drop)
+    }
+
+    /// Longer runs of a configuration, from seeds that the search never uses.
+    fn unseen(&self, backend: &str, cap: usize) -> Vec<Case> {
+        let case = self.case((backend.to_owned(), cap), 3 * self.base.frames);
+        (1..=UNSEEN_SEEDS).map(|n| Case { seed: case.seed + n, ..case.clone() }).collect()
     }
 
     /// Raises a cap until the solve fills the budget. A short trial spreads the fixed cost of
@@ -204,9 +224,7 @@ impl Tuning {
             let fastest =
                 as_good.min_by(|a, b| a.1.median.total_cmp(&b.1.median)).map_or(0, |own| own.0);
             let chosen = scores.remove(fastest);
-            let case = self.case((chosen.backend.clone(), chosen.cap), 3 * self.base.frames);
-            let seeds = (1..=UNSEEN_SEEDS).map(|n| Case { seed: case.seed + n, ..case.clone() });
-            let lives = measure(CONFIRMATION, seeds.collect()).await?;
+            let lives = measure(CONFIRMATION, self.unseen(&chosen.backend, chosen.cap)).await?;
             let confirmed = Score::of(&Vec::from_iter(&lives));
             if confirmed.fits(self.budget) {
                 break;
@@ -238,7 +256,8 @@ mod tests {
     fn the_papers_method_fills_the_budget_even_if_loading_costs_many_iterations() {
         let nanoseconds = |cap: usize| 1_000_000 + 30_000 * cap as u64;
         let mut tuning = Tuning::new(4e-3, Case::default());
-        (tuning.methods, tuning.guesses) = (vec![("cg".into(), false)], vec!["previous".into()]);
+        (tuning.methods, tuning.guesses) =
+            (vec![("cg".into(), Vec::new())], vec!["previous".into()]);
         let mut confirmed = Vec::new();
         let mut measure = async |experiment: &str, cases: Vec<Case>| {
             let live = |case: &Case| {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Precision, ReportSpec};
-use eddylab_lab::tune::Tuning;
+use eddylab_lab::tune::{SCALED_GUESSES, Tuning};
 use eddylab_simulation::block_on;
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
@@ -44,7 +44,7 @@ pub struct Tune {
     /// The methods to search [default: all]
     #[arg(long, value_name = "LIST")]
     methods: Vec<String>,
-    /// The initial guesses to search [default: all]
+    /// The initial guesses to search [default: all, and `previous` scaled by 0.8 and 0.95]
     #[arg(long, value_name = "LIST")]
     guesses: Vec<String>,
     /// Frames per trial. The winner is confirmed on nine times as many
@@ -96,13 +96,11 @@ impl Tune {
                 .methods
                 .iter()
                 .find(|own| method.split(':').next() == Some(&own.0))
-                .map(|own| &own.1);
-            let takes_omega = options
-                .is_some_and(|options| options.iter().any(|name| name == "omega"))
-                && !method.contains("omega=");
-            tuning.methods.push((method, takes_omega));
+                .map(|own| own.1.clone());
+            tuning.methods.push((method, options.unwrap_or_default()));
         }
-        tuning.guesses = chosen(&self.guesses, known.guesses);
+        let all = known.guesses.into_iter().chain(SCALED_GUESSES.map(str::to_owned));
+        tuning.guesses = chosen(&self.guesses, all.collect());
         for guess in &tuning.guesses {
             reader
                 .check_backend(&format!("jacobi+{guess}"))

@@ -129,6 +129,9 @@ fn tune_confirms_its_winner_on_seeds_that_the_search_did_not_see() {
             && found["winner"]["p99_seconds"].as_f64().unwrap() <= 1.0,
         "{found}"
     );
+    let recipe = &found["recipe"];
+    assert!(recipe["backend"] == "jacobi+previous:scale=0.8" && recipe["cap"] == 20, "{found}");
+    assert!(recipe["frames"] == 36 && recipe["divergence"].as_f64().unwrap() > 1e-6, "{found}");
     for record in fixture.records("run") {
         assert_eq!(record["live"]["case"]["seed"] == 0, record["experiment"] == "tune-search");
     }
