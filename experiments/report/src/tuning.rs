@@ -82,7 +82,7 @@ pub(super) fn has_winner(records: Records) -> bool {
 
 /// How the recipe that games usually ship did, whether or not it fits the budget.
 fn about_recipe(recipe: &Score, winner: Option<&Score>) -> String {
-    let time = format::seconds(recipe.p99);
+    let time = format::seconds(recipe.p99) + " at the 99th percentile";
     let result = match winner {
         _ if !recipe.divergence.is_finite() => "did not run to the end".to_owned(),
         Some(own) => format!(

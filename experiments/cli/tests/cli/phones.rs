@@ -219,8 +219,11 @@ fn the_render_pass_says_which_clock_it_used_and_that_it_was_software() {
         );
         let forced =
             fixture.succeed(&format!("phone --via local --unpinned {BUDGET} --gpu-clock queries"));
-        let expected =
-            if hidden.is_empty() { "timed by timer queries" } else { "has no working timer queries" };
+        let expected = if hidden.is_empty() {
+            "timed by timer queries"
+        } else {
+            "has no working timer queries"
+        };
         assert!(forced.stdout.contains(expected), "{}", forced.stdout);
     }
 }
