@@ -35,6 +35,7 @@ mod entry;
 mod error;
 pub mod flow;
 pub mod grid;
+mod half;
 mod instances;
 mod kernel;
 pub mod mpm;

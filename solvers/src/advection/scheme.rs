@@ -9,12 +9,15 @@ use crate::{Error, Real};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Advection {
     /// Monotone cubic interpolation (Fedkiw, Stam and Jensen 2001).
-    pub(super) is_cubic: bool,
+    #[doc(hidden)]
+    pub is_cubic: bool,
     /// The step back uses the velocity at its midpoint.
-    pub(super) is_midpoint: bool,
+    #[doc(hidden)]
+    pub is_midpoint: bool,
     /// MacCormack: the result is advected back again, half of the error of that round trip is
     /// removed, and it is clamped to the values that it came from (Selle et al. 2008).
-    pub(super) is_corrected: bool,
+    #[doc(hidden)]
+    pub is_corrected: bool,
 }
 
 const fn entry(name: &'static str, summary: &'static str, citation: &'static str) -> Entry {

@@ -13,12 +13,8 @@ pub struct Options {
 }
 
 impl Options {
-    pub(crate) fn none(entry: &Entry) -> Self {
-        Self { owner: entry.name, given: Vec::new() }
-    }
-
     pub(crate) fn parse(entry: &Entry, text: &str) -> Result<Self, Error> {
-        let mut options = Self::none(entry);
+        let mut options = Self { owner: entry.name, given: Vec::new() };
         for option in text.split([',', ':']).filter(|option| !option.trim().is_empty()) {
             let (key, value) = option.split_once('=').unwrap_or((option, ""));
             let (key, value) = (key.trim().to_lowercase(), value.trim());

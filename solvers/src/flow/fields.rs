@@ -1,7 +1,5 @@
 //! The scalar fields that are advected with a gas.
 
-use fearless_simd::dispatch;
-
 use super::{FlowSettings, Matter};
 use crate::advection::{Advector, MOST_FIELDS};
 use crate::grid::Motion;
@@ -42,11 +40,12 @@ impl<T: Real> Fields<T> {
         space: WalledDomain,
         motion: &Motion<T>,
     ) {
-        dispatch!(cpu.level, _ => for field in &mut self.values {
-            for value in field {
-                *value = if value.abs() < T::of(FLUSH_TO_ZERO) { T::zero() } else { *value };
-            }
-        });
+        for field in &mut self.values {
+            cpu.update(
+                field,
+                |value| if value.abs() < T::of(FLUSH_TO_ZERO) { T::zero() } else { value },
+            );
+        }
         std::mem::swap(&mut self.values, &mut self.spare);
         let (from, to) = (self.spare.each_ref(), self.values.each_mut());
         advector.advect_cells(

@@ -35,6 +35,23 @@ impl Default for Combustion {
 }
 
 impl Combustion {
+    /// For one step: the share of the fuel that burns, 2 / ignition, the heat, the soot, the
+    /// expansion, the cooling times Δt, and 1 / Δt.
+    #[doc(hidden)]
+    pub fn constants(&self, time_step: f64) -> [f64; 7] {
+        let (share, steepness) =
+            (1.0 - (-self.rate * time_step).exp(), 2.0 / self.ignition.max(1e-6));
+        [
+            share,
+            steepness,
+            self.heat,
+            self.soot,
+            self.expansion,
+            self.cooling * time_step,
+            1.0 / time_step,
+        ]
+    }
+
     /// Burns for a time step, and writes the divergence that the expansion requires.
     pub(super) fn burn<T: Real>(
         &self,
@@ -44,27 +61,25 @@ impl Combustion {
         divergence: &mut [T],
     ) {
         let [.., temperature, fuel, soot] = &mut fields.values;
-        let (share, one, half) =
-            (T::of(1.0 - (-self.rate * time_step).exp()), T::one(), T::of(0.5));
-        let [steepness, heat, sootiness, expansion, cooling, frequency] = [
-            2.0 / self.ignition.max(1e-6),
-            self.heat,
-            self.soot,
-            self.expansion,
-            self.cooling * time_step,
-            1.0 / time_step,
-        ]
-        .map(T::of);
+        let [share, steepness, heat, sootiness, expansion, cooling, frequency] =
+            self.constants(time_step).map(T::of);
+        let (one, half) = (T::one(), T::of(0.5));
+        let count = divergence.len();
+        let [temperature, fuel, soot, divergence] =
+            [temperature, fuel, soot, divergence].map(|own: &mut [T]| own.chunks_mut(8192));
+        let chunks = temperature.zip(fuel).zip(soot).zip(divergence);
+        cpu.for_each(count, chunks, |(((temperature, fuel), soot), divergence)| {
         let cells = temperature.iter_mut().zip(fuel).zip(soot).zip(divergence);
         dispatch!(cpu.level, _ => for (((temperature, fuel), soot), divergence) in cells {
-            let burnt = share * *fuel * (steepness * *temperature - one).max(T::zero()).min(one);
-            // Advection keeps concentrations, so the expanding gas is diluted here.
-            let thinning = (one + expansion * burnt).recip();
-            (*fuel, *soot) = ((*fuel - burnt) * thinning, (*soot + sootiness * burnt) * thinning);
-            let hot = *temperature + heat * burnt;
-            *temperature = hot / (one + cooling * (one + half * hot * hot * hot));
-            *divergence = frequency * expansion * burnt;
-        });
+                let burnt = share * *fuel * (steepness * *temperature - one).max(T::zero()).min(one);
+                // Advection keeps concentrations, so the expanding gas is diluted here.
+                let thinning = (one + expansion * burnt).recip();
+                (*fuel, *soot) = ((*fuel - burnt) * thinning, (*soot + sootiness * burnt) * thinning);
+                let hot = *temperature + heat * burnt;
+                *temperature = hot / (one + cooling * (one + half * hot * hot * hot));
+                *divergence = frequency * expansion * burnt;
+            })
+});
     }
 }
 

@@ -38,21 +38,21 @@ use crate::{Cpu, Error, Real};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Flow<T: Real> {
-    settings: FlowSettings,
-    domain: Domain,
-    obstacles: Vec<Obstacle>,
-    walls: Walls<T>,
-    barriers: Barriers,
+    pub(super) settings: FlowSettings,
+    pub(super) domain: Domain,
+    pub(super) obstacles: Vec<Obstacle>,
+    pub(super) walls: Walls<T>,
+    pub(super) barriers: Barriers,
     /// Whether `advect` has run. Until then, obstacles are placed at once, without motion.
     has_begun: bool,
     /// The opposite of gravity, in units of its usual strength.
-    up: [f64; 3],
-    velocity: Velocity<T>,
+    pub(super) up: [f64; 3],
+    pub(super) velocity: Velocity<T>,
     /// The pressure system. Its `motion` holds the velocity that the frame began with.
-    pressure: Poisson<T>,
+    pub(super) pressure: Poisson<T>,
     /// The divergence that a projection should leave. Empty for smoke.
-    expansion: Vec<T>,
-    fields: Fields<T>,
+    pub(super) expansion: Vec<T>,
+    pub(super) fields: Fields<T>,
     liquid: Option<Liquid<T>>,
     advector: Advector<T>,
     /// The velocity plus half a step of the last pressure gradient, under `carry_pressure`.
@@ -68,8 +68,9 @@ impl<T: Real> Flow<T> {
     pub fn new(shape: Shape, settings: FlowSettings) -> Result<Self, Error> {
         settings.check()?;
         let domain = Domain::closed(shape).with_sides(&settings.sides[..shape.dimensions()])?;
-        let (walls, zeros) =
-            (Walls::new(&domain, &settings, &|_, _| 0.0), || vec![T::zero(); shape.cells()]);
+        let (walls, zeros) = (Walls::new(&Cpu::new(), &domain, &settings, &|_, _| 0.0), || {
+            vec![T::zero(); shape.cells()]
+        });
         let operator = Operator::grid(domain.clone());
         // With both inflow and outflow, obstacles that are added later may still balance them.
         if !settings.blows_in_and_out(shape.dimensions()) {
@@ -92,7 +93,7 @@ impl<T: Real> Flow<T> {
             half_kicked: settings.carry_pressure.then(|| Velocity::zero(shape)),
             confinement: (settings.vorticity > 0.0).then(|| Confinement::new(&domain)),
             viscosity: (settings.viscosity > 0.0)
-                .then(|| Viscosity::new(&domain, &settings, &walls)),
+                .then(|| Viscosity::new(&Cpu::new(), &domain, &settings, &walls)),
             scratch: zeros(),
             walls,
             domain,
@@ -192,32 +193,44 @@ impl<T: Real> Flow<T> {
                 false => inflow::check(self.pressure.operator(), &self.settings),
             };
         }
-        let shape = self.velocity.shape();
-        let mut owners: Vec<Option<&Obstacle>> = vec![None; shape.cells()];
-        for obstacle in obstacles.iter().rev() {
-            obstacle.body.for_cells(&self.domain, |cell| owners[cell] = Some(obstacle));
+        let (shape, cpu) = (self.velocity.shape(), &self.pressure.cpu.clone());
+        // For each cell, the number from 1 of the first obstacle that fills it.
+        let mut owners = vec![0_u32; shape.cells()];
+        for (number, obstacle) in obstacles.iter().enumerate().rev() {
+            obstacle
+                .body
+                .cells(cpu, &self.domain)
+                .for_each(|cell| owners[cell] = number as u32 + 1);
         }
-        let cells =
-            owners.iter().map(|owner| if owner.is_some() { Cell::Solid } else { Cell::Fluid });
-        let domain =
-            Domain::closed(shape).with_sides(self.domain.sides())?.with_cells(cells.collect())?;
-        let operator = (domain != self.domain).then(|| Operator::grid(domain.clone()));
+        let mut cells = vec![Cell::Fluid; shape.cells()];
+        cpu.update_with(
+            &mut cells,
+            &owners,
+            |_, owner| if owner > 0 { Cell::Solid } else { Cell::Fluid },
+        );
+        let domain = Domain::closed(shape).with_sides(self.domain.sides())?.with_cells(cells)?;
+        let operator = (domain != self.domain).then(|| Operator::grid_on(cpu, domain.clone()));
         inflow::check(operator.as_ref().unwrap_or(self.pressure.operator()), &self.settings)?;
         if !self.has_begun {
             self.barriers.end_step(&self.domain, &self.obstacles);
         }
-        self.barriers.move_to(obstacles);
-        let speed =
-            |cell: usize, axis: usize| owners[cell].map_or(0.0, |owner| owner.velocity[axis]);
+        self.barriers.move_to(cpu, obstacles);
+        let speed = |cell: usize, axis: usize| obstacles[owners[cell] as usize - 1].velocity[axis];
         (self.walls, self.obstacles) =
-            (Walls::new(&domain, &self.settings, &speed), obstacles.to_vec());
+            (Walls::new(cpu, &domain, &self.settings, &speed), obstacles.to_vec());
         if let Some(viscosity) = &mut self.viscosity {
-            *viscosity = Viscosity::new(&domain, &self.settings, &self.walls);
+            *viscosity = Viscosity::new(cpu, &domain, &self.settings, &self.walls);
         }
         let Some(operator) = operator else { return Ok(()) };
-        self.liquid.iter_mut().for_each(|liquid| liquid.surface.set_solids(&domain));
+        self.liquid.iter_mut().for_each(|liquid| liquid.surface.set_solids(cpu, &domain));
         self.domain = domain;
         self.pressure.set_operator(operator)
+    }
+
+    /// Lets the calls that take no [`Cpu`] use these threads. [`pose`](Self::pose) does so too.
+    #[doc(hidden)]
+    pub fn use_threads(&mut self, cpu: &Cpu) {
+        self.pressure.use_threads(cpu);
     }
 
     /// Turns gravity, as when a phone is tilted. It is `[0, -1, 0]` at first, and may be weaker or
@@ -238,6 +251,15 @@ impl<T: Real> Flow<T> {
     /// Stage 1: advects the velocity and the matter.
     #[inline(never)]
     pub fn advect(&mut self, cpu: &Cpu) {
+        self.in_pool(cpu, &|own| own.advect_here(cpu));
+    }
+
+    /// Enters the thread pool once for all the passes of a stage.
+    fn in_pool(&mut self, cpu: &Cpu, stage: &(dyn Fn(&mut Self) + Sync)) {
+        cpu.enter(self.domain.shape().cells(), || stage(self));
+    }
+
+    fn advect_here(&mut self, cpu: &Cpu) {
         let (domain, time_step) = (&self.domain, self.settings.time_step);
         let at_rest = || Motion { velocity: Velocity::zero(domain.shape()), time_step };
         let mut motion = self.pressure.motion_mut().take().unwrap_or_else(at_rest);
@@ -247,9 +269,9 @@ impl<T: Real> Flow<T> {
             liquid.advect(cpu, space, &motion, &mut self.velocity);
         } else {
             if let Some(half_kicked) = &mut self.half_kicked {
-                half_kicked.assign(&motion.velocity);
+                half_kicked.assign(cpu, &motion.velocity);
                 add_gradient(cpu, &self.pressure, -time_step / 2.0, half_kicked);
-                self.walls.impose(half_kicked);
+                self.walls.impose(cpu, half_kicked);
             }
             let carried = self.half_kicked.as_ref().unwrap_or(&motion.velocity);
             self.advector.advect_faces(cpu, space, &motion, carried, &mut self.velocity);
@@ -259,6 +281,13 @@ impl<T: Real> Flow<T> {
             self.fields.advect(cpu, &mut self.advector, space, &motion);
         }
         *self.pressure.motion_mut() = Some(motion);
+        self.end_motion();
+        self.round(cpu);
+    }
+
+    /// Leaves the obstacles where they have moved to, once the matter has been advected.
+    #[doc(hidden)]
+    pub fn end_motion(&mut self) {
         self.barriers.end_step(&self.domain, &self.obstacles);
         self.has_begun = true;
     }
@@ -272,6 +301,10 @@ impl<T: Real> Flow<T> {
     /// Stage 2: adds the touches, burns fuel, and applies the forces and the viscosity.
     #[inline(never)]
     pub fn add_forces(&mut self, cpu: &Cpu, touches: &[Touch]) {
+        self.in_pool(cpu, &|own| own.add_forces_here(cpu, touches));
+    }
+
+    fn add_forces_here(&mut self, cpu: &Cpu, touches: &[Touch]) {
         let (fall, domain, settings, velocity) =
             (self.fall(), &self.domain, &self.settings, &mut self.velocity);
         for touch in touches {
@@ -281,12 +314,12 @@ impl<T: Real> Flow<T> {
             combustion.burn(cpu, settings.time_step, &mut self.fields, &mut self.expansion);
         }
         if let Some(confinement) = &mut self.confinement {
-            self.walls.impose(velocity);
+            self.walls.impose(cpu, velocity);
             confinement.add(cpu, domain, settings.vorticity * settings.time_step, velocity);
         }
         if self.liquid.is_some() {
             for (axis, fall) in fall.into_iter().enumerate().take(domain.shape().dimensions()) {
-                velocity.component_mut(axis).iter_mut().for_each(|speed| *speed += T::of(fall));
+                cpu.update(velocity.component_mut(axis), |speed| speed + T::of(fall));
             }
         } else {
             buoyancy::add(
@@ -298,42 +331,56 @@ impl<T: Real> Flow<T> {
             );
         }
         self.viscosity.iter_mut().for_each(|viscosity| viscosity.diffuse(cpu, velocity));
-        self.walls.impose(velocity);
+        self.walls.impose(cpu, velocity);
+        self.round(cpu);
     }
 
     /// Stage 3: builds the pressure system, for the caller to solve.
     #[inline(never)]
     pub fn pose(&mut self, cpu: &Cpu) -> &mut Poisson<T> {
+        self.use_threads(cpu);
+        self.in_pool(cpu, &|own| own.pose_here(cpu));
+        &mut self.pressure
+    }
+
+    fn pose_here(&mut self, cpu: &Cpu) {
         let time_step = self.settings.time_step;
         if let Some(liquid) = &self.liquid {
-            let domain = liquid.surface.domain(&self.domain, time_step, &mut self.expansion);
-            self.pressure.set_operator(Operator::grid(domain)).expect("the grid is the same");
+            let domain = liquid.surface.domain(cpu, &self.domain, time_step, &mut self.expansion);
+            self.pressure
+                .set_operator(Operator::grid_on(cpu, domain))
+                .expect("the grid is the same");
         }
         self.pressure.update_projected_rhs(|b| {
             divergence(cpu, &self.velocity, &self.expansion, -1.0 / time_step, b)
         });
-        &mut self.pressure
     }
 
     /// Stage 4: subtracts the pressure gradient.
     #[inline(never)]
     pub fn project(&mut self, cpu: &Cpu) {
+        self.in_pool(cpu, &|own| own.project_here(cpu));
+    }
+
+    fn project_here(&mut self, cpu: &Cpu) {
         let (fall, time_step) = (self.fall(), self.settings.time_step);
         add_gradient(cpu, &self.pressure, -time_step, &mut self.velocity);
-        self.walls.impose(&mut self.velocity);
+        self.walls.impose(cpu, &mut self.velocity);
         if let Some((liquid, cells)) = self.liquid.as_mut().zip(self.pressure.operator().domain()) {
-            liquid.extend(cells, (fall, time_step), &mut self.velocity);
+            liquid.extend(cpu, cells, (fall, time_step), &mut self.velocity);
         }
+        self.round(cpu);
     }
 
     /// The divergence in each cell that a projection should have removed, in 1 / s.
     #[inline(never)]
     pub fn divergences(&mut self) -> &[T] {
-        divergence(&Cpu::new(), &self.velocity, &self.expansion, 1.0, &mut self.scratch);
+        let cpu = &self.pressure.cpu;
+        divergence(cpu, &self.velocity, &self.expansion, 1.0, &mut self.scratch);
         // No pressure can make a sealed region expand as a whole.
         match self.settings.matter {
-            Matter::Smoke => self.pressure.operator().clear_outside(&mut self.scratch),
-            _ => _ = self.pressure.operator().project(&mut self.scratch),
+            Matter::Smoke => self.pressure.operator().clear_outside(cpu, &mut self.scratch),
+            _ => _ = self.pressure.operator().project_on(cpu, &mut self.scratch),
         }
         &self.scratch
     }

@@ -9,11 +9,14 @@ mod confinement;
 mod fields;
 mod fire;
 mod frame;
+#[doc(hidden)]
+pub mod gpu_form;
 mod inflow;
 mod layers;
 mod liquid;
 mod projection;
 mod settings;
+mod storage;
 mod touch;
 mod viscosity;
 mod walls;

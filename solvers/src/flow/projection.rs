@@ -3,8 +3,6 @@
 //! With velocities in cells a second, the system is A p = −div u* / Δt at unit spacing, and then
 //! u = u* − Δt grad p.
 
-use fearless_simd::dispatch;
-
 use crate::grid::{Domain, Velocity};
 use crate::poisson::Poisson;
 use crate::{Cpu, Real};
@@ -20,9 +18,11 @@ pub(super) fn divergence<T: Real>(
 ) {
     let (shape, scale) = (velocity.shape(), T::of(scale));
     let nx = shape.size()[0];
-    let rows = CHUNK.div_ceil(nx);
-    cpu.for_chunks(out, rows * nx, |chunk, out| {
-        dispatch!(cpu.level, _ => for (row, out) in (chunk * rows..).zip(out.chunks_mut(nx)) {
+    cpu.for_rows(
+        out,
+        nx,
+        #[inline(always)]
+        |row, out| {
             out.fill(T::zero());
             let wanted = wanted.get(row * nx..).unwrap_or_default();
             out.iter_mut().zip(wanted).for_each(|(out, &wanted)| *out = -scale * wanted);
@@ -30,16 +30,15 @@ pub(super) fn divergence<T: Real>(
             for axis in 0..shape.dimensions() {
                 let faces = shape.faces(axis);
                 let lower = &velocity.component(axis)[faces.index(at)..];
-                for ((out, &lower), &upper) in out.iter_mut().zip(lower).zip(&lower[faces.strides()[axis]..]) {
+                for ((out, &lower), &upper) in
+                    out.iter_mut().zip(lower).zip(&lower[faces.strides()[axis]..])
+                {
                     *out += scale * (upper - lower);
                 }
             }
-        });
-    });
+        },
+    );
 }
-
-/// The cells that a thread takes at once.
-const CHUNK: usize = 8192;
 
 /// Adds `scale` times the gradient of a system's solution, with the weights of its faces.
 #[inline(never)]
@@ -51,38 +50,61 @@ pub(super) fn add_gradient<T: Real>(
 ) {
     let domain = system.operator().domain().expect("a flow sets only grid operators");
     let (pressure, scale) = (system.solution(), T::of(scale));
-    dispatch!(cpu.level, _ => for axis in 0..domain.shape().dimensions() {
-        let (faces, mut slopes) = (velocity.component_mut(axis), Vec::new());
+    for axis in 0..domain.shape().dimensions() {
         let weights = domain.weights(axis).unwrap_or_default();
-        slopes.resize(weights.len(), T::zero());
+        let (faces, mut slopes) = (velocity.component_mut(axis), vec![T::zero(); weights.len()]);
         let target = if weights.is_empty() { &mut *faces } else { &mut slopes };
-        add_across_faces(domain, axis, pressure, target, |_| T::zero(), |below, above| scale * (above - below));
-        for ((face, slope), &weight) in faces.iter_mut().zip(slopes).zip(weights) {
-            *face += T::of(weight) * slope;
-        }
-    });
+        add_across_faces(
+            (cpu, domain, axis),
+            pressure,
+            target,
+            |_| T::zero(),
+            |below, above| scale * (above - below),
+        );
+        cpu.update_with(&mut slopes, weights, |slope, weight| T::of(weight) * slope);
+        cpu.update_with(faces, &slopes, |face, slope| face + slope);
+    }
 }
 
 /// Adds `term(value below, value above)` to each face across `axis`. Beyond a side that is not
 /// periodic, the value is `outside(value inside)`.
-#[inline(always)]
 pub(super) fn add_across_faces<T: Real>(
-    domain: &Domain,
-    axis: usize,
+    (cpu, domain, axis): (&Cpu, &Domain, usize),
     cells: &[T],
     faces: &mut [T],
-    outside: impl Fn(T) -> T,
-    term: impl Fn(T, T) -> T,
+    outside: impl Fn(T) -> T + Sync,
+    term: impl Fn(T, T) -> T + Sync,
 ) {
     let (layer, count, periodic) =
         (domain.shape().strides()[axis], domain.shape().size()[axis], domain.is_periodic(axis));
-    for (cells, faces) in cells.chunks(layer * count).zip(faces.chunks_mut(layer * (count + 1))) {
-        for ((face, &below), &above) in faces[layer..].iter_mut().zip(cells).zip(&cells[layer..]) {
-            *face += term(below, above);
-        }
-        for (n, (&first, &last)) in cells.iter().zip(&cells[layer * (count - 1)..]).enumerate() {
-            faces[n] += term(if periodic { last } else { outside(first) }, first);
-            faces[layer * count + n] += term(last, if periodic { first } else { outside(last) });
-        }
-    }
+    cpu.for_layers(
+        faces,
+        [layer, count + 1],
+        #[inline(always)]
+        |block, first, faces| {
+            let cells = &cells[block * layer * count..][..layer * count];
+            let (lowest, rest) = faces.split_at_mut(layer.saturating_sub(first).min(faces.len()));
+            let start = first + lowest.len();
+            let (inner, highest) =
+                rest.split_at_mut((layer * count).saturating_sub(start).min(rest.len()));
+            for (n, face) in (first..).zip(lowest) {
+                *face += term(
+                    if periodic { cells[layer * (count - 1) + n] } else { outside(cells[n]) },
+                    cells[n],
+                );
+            }
+            for (n, face) in (start + inner.len()..).zip(highest) {
+                let last = cells[n - layer];
+                *face +=
+                    term(last, if periodic { cells[n - layer * count] } else { outside(last) });
+            }
+            if !inner.is_empty() {
+                for ((face, &below), &above) in
+                    inner.iter_mut().zip(&cells[start - layer..]).zip(&cells[start..])
+                {
+                    *face += term(below, above);
+                }
+            }
+        },
+    );
 }

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::fields::Fields;
 use super::{FlowSettings, Matter};
 use crate::Real;
-use crate::grid::{Cell, Velocity};
+use crate::grid::{Cell, Shape, Velocity};
 use crate::obstacles::barriers::WalledDomain;
 
 /// One touch during one frame, in box units.
@@ -71,46 +71,73 @@ impl Touch {
         }
     }
 
-    /// The `[x, y, z]` of the fluid cells that the touch reaches. If its centre is on an obstacle,
-    /// it reaches all sides of that obstacle.
-    fn cells<'a>(
-        &self,
-        (domain, barriers): WalledDomain<'a>,
-    ) -> impl Iterator<Item = [usize; 3]> + 'a {
+    pub(super) fn footprint(&self, (domain, barriers): WalledDomain) -> Footprint {
         let shape = domain.shape();
         let (scale, dimensions) = (shape.longest() as f64, shape.dimensions());
         let radius = (self.radius * scale).max(0.51 * (dimensions as f64).sqrt());
         let centre: [f64; 3] =
             from_fn(|a| if a < dimensions { self.centre[a] * scale - 0.5 } else { 0.0 });
-        // Indices continue past a periodic side, for one period in all, so no cell comes twice.
         let bounds = [0, 1, 2].map(|a| match (domain.is_periodic(a), shape.size()[a] as f64) {
             (true, count) => [0.0, count - 1.0].map(|n| n + (centre[a] - count / 2.0).ceil()),
             (false, count) => [0.0, count - 1.0],
         });
-        let span = move |a: usize| {
-            (centre[a] - radius).ceil().max(bounds[a][0]) as i64
-                ..=(centre[a] + radius).floor().min(bounds[a][1]) as i64
-        };
-        let wrapped =
-            move |at: [i64; 3]| from_fn(|a| at[a].rem_euclid(shape.size()[a] as i64) as usize);
-        let is_fluid = move |at| domain.cell(shape.index(at)) == Cell::Fluid;
         let middle: [i64; 3] =
             from_fn(|a| centre[a].round().min(bounds[a][1]).max(bounds[a][0]) as i64);
-        let barriers = barriers.filter(|own| {
-            is_fluid(wrapped(middle))
-                && f64::from(own.clearance()[shape.index(wrapped(middle))]) <= radius + 1.0
-        });
+        let cell = shape.index(wrapped(shape, middle));
+        Footprint {
+            centre,
+            radius,
+            first: from_fn(|a| (centre[a] - radius).ceil().max(bounds[a][0]) as i64),
+            last: from_fn(|a| (centre[a] + radius).floor().min(bounds[a][1]) as i64),
+            middle,
+            is_near_walls: domain.cell(cell) == Cell::Fluid
+                && barriers.is_some_and(|own| f64::from(own.clearance()[cell]) <= radius + 1.0),
+        }
+    }
+
+    /// The `[x, y, z]` of the fluid cells that the touch reaches.
+    fn cells<'a>(
+        &self,
+        (domain, barriers): WalledDomain<'a>,
+    ) -> impl Iterator<Item = [usize; 3]> + 'a {
+        let Footprint { centre, radius, first, last, middle, is_near_walls } =
+            self.footprint((domain, barriers));
+        let (shape, barriers) = (domain.shape(), barriers.filter(|_| is_near_walls));
+        let span = move |a: usize| first[a]..=last[a];
         let near =
             span(2).flat_map(move |k| span(1).flat_map(move |j| span(0).map(move |i| [i, j, k])));
         near.filter(move |at| {
             (0..3).map(|a| (at[a] as f64 - centre[a]).powi(2)).sum::<f64>() <= radius * radius
         })
-        .filter(move |&at| {
-            let displacement = from_fn(|a| (at[a] - middle[a]) as f64);
-            is_fluid(wrapped(at))
+        .filter_map(move |at| {
+            let (displacement, cell) =
+                (from_fn(|a| (at[a] - middle[a]) as f64), wrapped(shape, at));
+            let is_reached = domain.cell(shape.index(cell)) == Cell::Fluid
                 && barriers
-                    .is_none_or(|own| own.leads_to(wrapped(middle), displacement, wrapped(at)))
+                    .is_none_or(|own| own.leads_to(wrapped(shape, middle), displacement, cell));
+            is_reached.then_some(cell)
         })
-        .map(wrapped)
     }
+}
+
+/// Where a touch may reach, in cells. Indices continue past a periodic side, for one period in all,
+/// so no cell comes twice.
+pub struct Footprint {
+    /// From the middle of the first cell.
+    pub centre: [f64; 3],
+    /// At least enough to reach one cell.
+    pub radius: f64,
+    /// The lower corner of its bounding box, which may be empty.
+    pub first: [i64; 3],
+    /// The upper corner.
+    pub last: [i64; 3],
+    /// The cell nearest to its centre.
+    pub middle: [i64; 3],
+    /// It reaches only the cells to which a path from the middle leads. If its centre is on an
+    /// obstacle, it reaches all sides of that obstacle instead.
+    pub is_near_walls: bool,
+}
+
+fn wrapped(shape: Shape, at: [i64; 3]) -> [usize; 3] {
+    from_fn(|a| at[a].rem_euclid(shape.size()[a] as i64) as usize)
 }

@@ -5,11 +5,11 @@ use fearless_simd::dispatch;
 use super::FlowSettings;
 use super::walls::Walls;
 use crate::grid::{Domain, Shape, Side, Velocity};
-use crate::real::dot;
+
 use crate::{Cpu, Real};
 
-/// The relative residual at which conjugate gradients stop.
-const TOLERANCE: f64 = 1e-3;
+/// The relative residual at which the solve stops.
+pub const TOLERANCE: f64 = 1e-3;
 
 /// (I − ν Δt ∇²) u = u*, for each component by conjugate gradients: backward Euler, which is stable
 /// at any time step (Stam 1999). The fluid sticks to walls, and feels no stress at open sides.
@@ -37,8 +37,9 @@ struct System<T> {
 }
 
 impl<T: Real> Viscosity<T> {
-    pub fn new(domain: &Domain, settings: &FlowSettings, walls: &Walls<T>) -> Self {
-        let system = |(axis, walls): (usize, &Vec<_>)| System::new(domain, settings, axis, walls);
+    pub fn new(cpu: &Cpu, domain: &Domain, settings: &FlowSettings, walls: &Walls<T>) -> Self {
+        let system =
+            |(axis, walls): (usize, &Vec<_>)| System::new(cpu, domain, settings, axis, walls);
         let systems = walls.faces.iter().enumerate().map(system).collect();
         Self { systems, vectors: Default::default() }
     }
@@ -53,94 +54,120 @@ impl<T: Real> Viscosity<T> {
 }
 
 impl<T: Real> System<T> {
-    fn new(domain: &Domain, settings: &FlowSettings, axis: usize, walls: &[(u32, T)]) -> Self {
+    fn new(
+        cpu: &Cpu,
+        domain: &Domain,
+        settings: &FlowSettings,
+        axis: usize,
+        walls: &[(u32, T)],
+    ) -> Self {
         let (shape, scale) = (domain.shape(), domain.shape().longest() as f64);
         let (faces, coupling) =
             (shape.faces(axis), settings.viscosity * settings.time_step * scale * scale);
         let mut given = vec![None; faces.cells()];
         walls.iter().for_each(|&(face, speed)| given[face as usize] = Some(speed.wide()));
-        let (mut diagonal, mut wall_terms) = (vec![T::zero(); faces.cells()], Vec::new());
-        let (mut wraps, mut repeats) = (Vec::new(), Vec::new());
-        for (face, at) in faces.positions().enumerate().filter(|own| given[own.0].is_none()) {
-            let moved = |along: usize, to: usize| {
-                faces.index(std::array::from_fn(|a| if a == along { to } else { at[a] }))
-            };
-            if domain.is_periodic(axis) && at[axis] == shape.size()[axis] {
-                repeats.push((face as u32, moved(axis, 0) as u32));
-                continue;
-            }
-            let mut links = 0.0;
-            for (along, end) in (0..2 * shape.dimensions()).map(|n| (n / 2, n % 2)) {
-                let side = domain.sides()[along][end];
-                let last = if side == Side::Periodic { shape } else { faces }.size()[along] - 1;
-                let is_outside = at[along] == end * last;
-                let wall = match (is_outside, side) {
-                    (true, Side::Open) => continue,
-                    (true, Side::Closed) => {
-                        Some(settings.side_velocities[along][end][axis] * scale)
-                    }
-                    (true, Side::Periodic) => {
-                        let neighbour = moved(along, (1 - end) * last);
-                        wraps.push((face as u32, neighbour as u32));
-                        given[neighbour]
-                    }
-                    (false, _) => given[moved(along, at[along] + 2 * end - 1)],
+        let parts = cpu.map_parts([faces.cells(); 2], &|part| {
+            let (mut diagonal, mut wall_terms) = (vec![T::zero(); part.len()], Vec::new());
+            let (mut wraps, mut repeats) = (Vec::new(), Vec::new());
+            for face in part.clone().filter(|&face| given[face].is_none()) {
+                let at = faces.position(face);
+                let moved = |along: usize, to: usize| {
+                    faces.index(std::array::from_fn(|a| if a == along { to } else { at[a] }))
                 };
-                // A wall that runs along the component is only half a cell away.
-                let weight = if wall.is_some() && along != axis { 2.0 } else { 1.0 };
-                let drag =
-                    wall.filter(|&speed| speed != 0.0).map(|speed| weight * coupling * speed);
-                wall_terms.extend(drag.map(|drag| (face as u32, T::of(drag))));
-                links += weight;
+                if domain.is_periodic(axis) && at[axis] == shape.size()[axis] {
+                    repeats.push((face as u32, moved(axis, 0) as u32));
+                    continue;
+                }
+                let mut links = 0.0;
+                for (along, end) in (0..2 * shape.dimensions()).map(|n| (n / 2, n % 2)) {
+                    let side = domain.sides()[along][end];
+                    let last = if side == Side::Periodic { shape } else { faces }.size()[along] - 1;
+                    let is_outside = at[along] == end * last;
+                    let wall = match (is_outside, side) {
+                        (true, Side::Open) => continue,
+                        (true, Side::Closed) => {
+                            Some(settings.side_velocities[along][end][axis] * scale)
+                        }
+                        (true, Side::Periodic) => {
+                            let neighbour = moved(along, (1 - end) * last);
+                            wraps.push((face as u32, neighbour as u32));
+                            given[neighbour]
+                        }
+                        (false, _) => given[moved(along, at[along] + 2 * end - 1)],
+                    };
+                    // A wall that runs along the component is only half a cell away.
+                    let weight = if wall.is_some() && along != axis { 2.0 } else { 1.0 };
+                    let drag =
+                        wall.filter(|&speed| speed != 0.0).map(|speed| weight * coupling * speed);
+                    wall_terms.extend(drag.map(|drag| (face as u32, T::of(drag))));
+                    links += weight;
+                }
+                diagonal[face - part.start] = T::of(1.0 + coupling * links);
             }
-            diagonal[face] = T::of(1.0 + coupling * links);
-        }
-        Self { faces, coupling: T::of(coupling), diagonal, wall_terms, wraps, repeats }
+            Self { faces, coupling: T::of(coupling), diagonal, wall_terms, wraps, repeats }
+        });
+        let join = |mut all: Self, part: Self| {
+            all.diagonal.extend(part.diagonal);
+            all.wall_terms.extend(part.wall_terms);
+            all.wraps.extend(part.wraps);
+            all.repeats.extend(part.repeats);
+            all
+        };
+        parts.into_iter().reduce(join).expect("there is a face")
     }
 
     /// Writes A x, for an x that is zero wherever there is no unknown.
     #[inline(never)]
     fn apply(&self, cpu: &Cpu, x: &[T], out: &mut [T]) {
-        out.fill(T::zero());
+        cpu.clear(out);
         self.wraps.iter().for_each(|&(face, other)| out[face as usize] += x[other as usize]);
-        dispatch!(cpu.level, _ => {
-            for axis in 0..self.faces.dimensions() {
-                let layer = self.faces.strides()[axis];
-                let block = layer * self.faces.size()[axis];
-                for (out, x) in out.chunks_mut(block).zip(x.chunks(block)) {
-                    out.iter_mut().zip(&x[layer..]).for_each(|(sum, &above)| *sum += above);
-                    out[layer..].iter_mut().zip(x).for_each(|(sum, &below)| *sum += below);
-                }
-            }
-            for ((out, &diagonal), &x) in out.iter_mut().zip(&self.diagonal).zip(x) {
+        for axis in 0..self.faces.dimensions() {
+            let (layer, count) = (self.faces.strides()[axis], self.faces.size()[axis]);
+            cpu.for_layers(
+                out,
+                [layer, count],
+                #[inline(always)]
+                |block, first, out| {
+                    let x = &x[block * layer * count..][..layer * count];
+                    let add = |out: &mut [T], terms: &[T]| {
+                        out.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += term)
+                    };
+                    add(out, x.get(first + layer..).unwrap_or_default());
+                    let skipped = layer.saturating_sub(first).min(out.len());
+                    add(&mut out[skipped..], &x[first.saturating_sub(layer)..]);
+                },
+            );
+        }
+        cpu.for_runs(out, |first, out| {
+            dispatch!(cpu.level, _ => for ((out, &diagonal), &x) in out.iter_mut().zip(&self.diagonal[first..]).zip(&x[first..]) {
                 *out = if diagonal.is_zero() { diagonal } else { diagonal * x - self.coupling * *out };
-            }
+            })
         });
     }
 
     fn solve(&self, cpu: &Cpu, x: &mut [T], [residual, direction, product]: &mut [Vec<T>; 3]) {
-        for (x, diagonal) in x.iter_mut().zip(&self.diagonal) {
-            *x = if diagonal.is_zero() { T::zero() } else { *x };
-        }
-        self.apply(cpu, x, product);
-        residual.iter_mut().zip(&*x).zip(&*product).for_each(|((r, &b), &ax)| *r = b - ax);
+        cpu.update_with(
+            x,
+            &self.diagonal,
+            |x, diagonal| if diagonal.is_zero() { diagonal } else { x },
+        );
+        self.apply(cpu, x, residual);
+        cpu.update_with(residual, x, |ax, b| b - ax);
         self.wall_terms.iter().for_each(|&(face, drag)| residual[face as usize] += drag);
-        direction.copy_from_slice(residual);
-        let first = dot(residual, residual);
+        cpu.copy(residual, direction);
+        let first = cpu.dot(residual, residual);
         let mut squares = first;
         for _ in 0..20 * self.faces.longest() {
             if squares <= TOLERANCE * TOLERANCE * first || !squares.is_finite() {
                 break;
             }
             self.apply(cpu, direction, product);
-            dispatch!(cpu.level, _ => {
-                let step = T::of(squares / dot(direction, product));
-                x.iter_mut().zip(&*direction).for_each(|(x, &p)| *x += step * p);
-                residual.iter_mut().zip(&*product).for_each(|(r, &ap)| *r -= step * ap);
-                let before = std::mem::replace(&mut squares, dot(residual, residual));
-                let beta = T::of(squares / before);
-                direction.iter_mut().zip(&*residual).for_each(|(p, &r)| *p = r + beta * *p);
-            });
+            let step = T::of(squares / cpu.dot(direction, product));
+            cpu.update_with(x, direction, |x, p| x + step * p);
+            cpu.update_with(residual, product, |r, ap| r - step * ap);
+            let before = std::mem::replace(&mut squares, cpu.dot(residual, residual));
+            let beta = T::of(squares / before);
+            cpu.update_with(direction, residual, |p, r| r + beta * p);
         }
         self.repeats.iter().for_each(|&(face, other)| x[face as usize] = x[other as usize]);
     }

@@ -1,8 +1,8 @@
 //! The faces whose velocity is given.
 
 use super::FlowSettings;
-use crate::Real;
 use crate::grid::{Cell, Domain, Side, Velocity};
+use crate::{Cpu, Real};
 
 /// The faces of closed sides and of solid cells.
 #[derive(Debug, Clone)]
@@ -14,9 +14,10 @@ pub(super) struct Walls<T> {
 impl<T: Real> Walls<T> {
     /// `velocity(cell, axis)` is that of a solid cell, in box units.
     pub fn new(
+        cpu: &Cpu,
         domain: &Domain,
         settings: &FlowSettings,
-        velocity: &dyn Fn(usize, usize) -> f64,
+        velocity: &(dyn Fn(usize, usize) -> f64 + Sync),
     ) -> Self {
         let shape = domain.shape();
         let along = |axis: usize| {
@@ -41,15 +42,28 @@ impl<T: Real> Walls<T> {
                 };
                 Some((face as u32, T::of(speed * shape.longest() as f64)))
             };
-            faces.positions().enumerate().filter_map(wall).collect()
+            let width = faces.size()[0];
+            let of_row = |row: usize| {
+                let [_, j, k] = faces.position(row * width);
+                (0..width).map(move |i| (row * width + i, [i, j, k]))
+            };
+            cpu.map_parts([faces.rows(), faces.cells()], &|rows| {
+                Vec::from_iter(rows.flat_map(of_row).filter_map(wall))
+            })
+            .concat()
         };
         Self { faces: (0..shape.dimensions()).map(along).collect() }
     }
 
-    pub fn impose(&self, velocity: &mut Velocity<T>) {
+    pub fn impose(&self, cpu: &Cpu, velocity: &mut Velocity<T>) {
         for (axis, faces) in self.faces.iter().enumerate() {
-            let values = velocity.component_mut(axis);
-            faces.iter().for_each(|&(face, value)| values[face as usize] = value);
+            cpu.for_runs(velocity.component_mut(axis), |first, values| {
+                let [from, to] = [first, first + values.len()]
+                    .map(|end| faces.partition_point(|own| (own.0 as usize) < end));
+                faces[from..to]
+                    .iter()
+                    .for_each(|&(face, value)| values[face as usize - first] = value);
+            });
         }
     }
 }

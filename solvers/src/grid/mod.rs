@@ -3,6 +3,7 @@
 //! Axes are x, y, z, numbered 0, 1, 2. Arrays are in C order with x varying fastest, so NumPy
 //! indexes them `[y, x]` or `[z, y, x]`. Nothing here knows of a solver.
 
+mod dilation;
 mod domain;
 mod faces;
 mod shape;

@@ -1,7 +1,7 @@
 //! Velocities on a staggered (marker-and-cell) grid.
 
 use super::Shape;
-use crate::Real;
+use crate::{Cpu, Real};
 
 /// One component for each axis, stored on the faces across that axis ([`Shape::faces`]), in
 /// cells per second.
@@ -34,15 +34,28 @@ impl<T: Real> Velocity<T> {
         &mut self.components[axis]
     }
 
+    pub(crate) fn components_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> + Send {
+        self.components.iter_mut().map(Vec::as_mut_slice)
+    }
+
     /// Writes the component along `axis` in the middle of each cell.
     pub fn centre(&self, axis: usize, out: &mut [T]) {
-        let (layer, count) = (self.shape.strides()[axis], self.shape.size()[axis]);
-        let blocks = self.components[axis].chunks(layer * (count + 1));
-        for (out, faces) in out.chunks_mut(layer * count).zip(blocks) {
-            for ((out, &lower), &upper) in out.iter_mut().zip(faces).zip(&faces[layer..]) {
-                *out = T::of(0.5) * (lower + upper);
-            }
-        }
+        self.centre_on(&Cpu::new(), axis, out);
+    }
+
+    pub(crate) fn centre_on(&self, cpu: &Cpu, axis: usize, out: &mut [T]) {
+        let (layer, count) = (self.shape().strides()[axis], self.shape().size()[axis]);
+        cpu.for_layers(
+            out,
+            [layer, count],
+            #[inline(always)]
+            |block, first, out| {
+                let faces = &self.component(axis)[block * layer * (count + 1) + first..];
+                for ((out, &lower), &upper) in out.iter_mut().zip(faces).zip(&faces[layer..]) {
+                    *out = T::of(0.5) * (lower + upper);
+                }
+            },
+        );
     }
 
     /// The largest speed through any face. It is infinite if any is not a number.
@@ -58,8 +71,11 @@ impl<T: Real> Velocity<T> {
     }
 
     /// Copies a velocity of the same shape, without allocating.
-    pub(crate) fn assign(&mut self, other: &Self) {
-        self.components.clone_from(&other.components);
+    pub(crate) fn assign(&mut self, cpu: &Cpu, other: &Self) {
+        self.components
+            .iter_mut()
+            .zip(&other.components)
+            .for_each(|(own, other)| cpu.copy(other, own));
     }
 
     /// The values on all faces, x first.

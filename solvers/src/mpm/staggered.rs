@@ -101,14 +101,13 @@ impl<T: Real, const D: usize> Staggered<T, D> {
         self.prepare(cpu).expect("a scene's grid is smaller than the largest dense one");
         let (particles, half) = (&mut self.particles, T::of(0.5));
         // After this rounding, a shift and its inverse are exact.
-        particles.positions.as_flattened_mut().iter_mut().for_each(|x| *x = (*x + half) - half);
+        cpu.update(particles.positions.as_flattened_mut(), |x| (x + half) - half);
         for (axis, Component { transfer, shift, faces }) in self.components.iter_mut().enumerate() {
-            particles.positions.iter_mut().for_each(|x| *x = from_fn(|a| x[a] + shift[a]));
+            cpu.update(&mut particles.positions, |x| from_fn(|a| x[a] + shift[a]));
             transfer.to_grid(particles);
-            particles.positions.iter_mut().for_each(|x| *x = from_fn(|a| x[a] - shift[a]));
+            cpu.update(&mut particles.positions, |x| from_fn(|a| x[a] - shift[a]));
             let shape = self.shape.faces(axis);
-            faces.clear();
-            faces.extend((0..transfer.field.len()).map(|number| {
+            let face = |number| {
                 let (node, mut at, mut is_inside) = (transfer.exchange.node(number), [0; 3], true);
                 for a in 0..D {
                     let face = node[a] - isize::from(a != axis);
@@ -116,7 +115,11 @@ impl<T: Real, const D: usize> Staggered<T, D> {
                     is_inside &= at[a] as isize == face;
                 }
                 (shape.index(at) as u32, is_inside)
-            }));
+            };
+            faces.resize(transfer.field.len(), (0, false));
+            cpu.for_runs(faces, |first, faces| {
+                (first..).zip(faces).for_each(|(n, own)| *own = face(n))
+            });
         }
         self.is_located = true;
     }
@@ -142,8 +145,8 @@ impl<T: Real, const D: usize> FlipParticles<T> for Staggered<T, D> {
         self.locate(cpu);
         for (axis, Component { transfer, faces, .. }) in self.components.iter().enumerate() {
             let (speeds, masses) = (velocity.component_mut(axis), masses.component_mut(axis));
-            speeds.fill(T::zero());
-            masses.fill(T::zero());
+            cpu.clear(speeds);
+            cpu.clear(masses);
             for (node, &(face, _)) in transfer.field.iter().zip(faces).filter(|own| own.1.1) {
                 speeds[face as usize] = node[axis] * inverse_mass(node);
                 masses[face as usize] = node[MASS];
@@ -161,9 +164,9 @@ impl<T: Real, const D: usize> FlipParticles<T> for Staggered<T, D> {
         for (axis, Component { transfer, shift, faces }) in self.components.iter_mut().enumerate() {
             // One gather serves for both velocities.
             let (new, old, zero) = (new.component(axis), old.component(axis), T::zero());
-            for (node, &(face, _)) in transfer.field.iter_mut().zip(&*faces) {
-                *node = [new[face as usize], old[face as usize], zero, zero];
-            }
+            cpu.update_with(&mut transfer.field, faces, |_, (face, _)| {
+                [new[face as usize], old[face as usize], zero, zero]
+            });
             transfer.exchange.set_gather_field(&transfer.field);
             let affine = self.settings.is_affine().then(|| transfer.affine());
             let chunks = positions

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::Cpu;
 use crate::grid::Domain;
 
 /// The region that an obstacle fills, in box units. What lies beyond a periodic side comes back in
@@ -93,28 +94,36 @@ impl Body {
         }
     }
 
-    /// Visits the array index of each cell that the body fills.
-    pub(crate) fn for_cells(&self, domain: &Domain, mut visit: impl FnMut(usize)) {
-        let shape = domain.shape();
+    /// For each axis, the ascending indices of the cells that the body may fill.
+    fn reach(&self, domain: &Domain) -> [Vec<usize>; 3] {
         let reach = match self {
             Self::Ball { radius, .. } => [*radius; 3],
             Self::Cylinder { radius, .. } => [*radius, *radius, f64::INFINITY],
             Self::Block { size, .. } => size.map(|size| size / 2.0),
-            Self::Cells(cells) => {
-                let flags = cells.iter().take(shape.cells()).enumerate();
-                return flags.filter(|flag| *flag.1).for_each(|(cell, _)| visit(cell));
-            }
+            Self::Cells(_) => [f64::INFINITY; 3],
         };
-        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+        let shape = domain.shape();
+        [0, 1, 2].map(|axis| {
             let reach = reach[axis].abs() + 1.0 / shape.longest() as f64;
             let is_near = |&n: &usize| {
                 axis >= shape.dimensions() || self.offset(domain, axis, n).abs() <= reach
             };
             Vec::from_iter((0..shape.size()[axis]).filter(is_near))
+        })
+    }
+
+    /// The array index of each cell that the body fills, ascending.
+    pub(crate) fn cells(&self, cpu: &Cpu, domain: &Domain) -> impl Iterator<Item = usize> + use<> {
+        let (shape, [xs, ys, zs]) = (domain.shape(), self.reach(domain));
+        let rows = ys.len() * zs.len();
+        let parts = cpu.map_parts([rows, rows * xs.len()], &|rows| {
+            let mut cells = Vec::new();
+            for (j, k) in rows.map(|row| (ys[row % ys.len()], zs[row / ys.len()])) {
+                let filled = xs.iter().map(|&i| [i, j, k]).filter(|&at| self.fills(domain, at));
+                cells.extend(filled.map(|at| shape.index(at) as u32));
+            }
+            cells
         });
-        for (&k, &j) in zs.iter().flat_map(|k| ys.iter().map(move |j| (k, j))) {
-            let filled = xs.iter().map(|&i| [i, j, k]).filter(|&at| self.fills(domain, at));
-            filled.for_each(|at| visit(shape.index(at)));
-        }
+        parts.into_iter().flatten().map(|cell| cell as usize)
     }
 }

@@ -1,12 +1,14 @@
 //! The fastest method that applies.
 
 use super::correction::Correction;
+use super::gpu_form::{GpuForm, GpuMethod};
 use super::hierarchy::has_high_contrast;
 use super::mgpcg::Mgpcg;
 use super::pcg::Pcg;
 use super::spectral::Spectral;
 use super::{Method, Operator, Poisson, Solver};
 use crate::entry::{Entry, Options};
+use crate::grid::Domain;
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
 /// `spectral` for an empty box, `mgpcg` for any other grid, and `pcg` with IC(0) for a matrix.
@@ -35,6 +37,19 @@ impl Method for Auto {
             correction: Correction::new(operator),
         }))
     }
+
+    fn on_gpu(&self, operator: &Operator, domain: &Domain, cpu: &Cpu) -> GpuForm {
+        // A V cycle takes a few more iterations than a W cycle, in far fewer dispatches.
+        let (name, options) =
+            if has_high_contrast(domain) { ("mgpcg", "") } else { ("mgpcg:cycle=v", "cycle=v") };
+        Ok(GpuMethod::Delegated(name, mgpcg(options).on_gpu(operator, domain, cpu)?.into()))
+    }
+}
+
+fn mgpcg(options: &str) -> Mgpcg {
+    Options::parse(&Mgpcg::ENTRY, options)
+        .and_then(|own| Mgpcg::new(&own))
+        .expect("they are its options")
 }
 
 #[inline(never)]
@@ -51,9 +66,7 @@ fn choose<T: Real>(operator: &Operator, cpu: &Cpu) -> Result<Chosen<T>, Error> {
         Some(domain) if domain.is_empty_box() => {
             (Spectral::ENTRY.name, Spectral.set_up(operator, cpu)?)
         }
-        Some(_) => {
-            (Mgpcg::ENTRY.name, Mgpcg::new(&Options::none(&Mgpcg::ENTRY))?.set_up(operator, cpu)?)
-        }
+        Some(_) => (Mgpcg::ENTRY.name, mgpcg("").set_up(operator, cpu)?),
         // MIC(0) helps on Laplacians only, and can do harm elsewhere.
         None => ("pcg:preconditioner=ic0", Pcg { modification: Some(0.0) }.set_up(operator, cpu)?),
     };

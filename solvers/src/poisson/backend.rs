@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::correction::{Correction, refinable};
+use super::gpu_form::GpuForm;
 use super::{Guess, Operator, Poisson};
+use crate::grid::Domain;
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
 /// A kernel that has been set up for one operator. It starts from the problem's current x.
@@ -13,6 +15,12 @@ pub type Solver<T> = Box<dyn Kernel<Problem = Poisson<T>>>;
 pub trait Method: Send + Sync + 'static {
     /// Does the work that depends on A alone, or says why the method does not apply to it.
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error>;
+
+    /// The same iteration for a GPU's kernels, if there are any for it.
+    #[doc(hidden)]
+    fn on_gpu(&self, _operator: &Operator, _domain: &Domain, _cpu: &Cpu) -> GpuForm {
+        Err("mgpcg")
+    }
 }
 
 pub(crate) type SetUp<T> = Arc<dyn Fn(&Operator, &Cpu) -> Result<Solver<T>, Error> + Send + Sync>;
@@ -36,6 +44,16 @@ impl<T: Real> Backend<T> {
         Self { set_up, cpu: cpu.clone(), solver: None, correction: None, guess }
     }
 
+    /// The same guess with another method.
+    #[doc(hidden)]
+    pub fn with_method(self, method: impl Method) -> Self {
+        Self::new(
+            Arc::new(move |operator, cpu| method.set_up(operator, cpu)),
+            self.guess,
+            &self.cpu,
+        )
+    }
+
     /// Sets the method up for `operator`, unless it already is. [`Kernel::start`] calls this;
     /// call it first to time the set-up apart.
     pub fn prepare(&mut self, operator: &Operator) -> Result<(), Error> {
@@ -55,9 +73,10 @@ impl<T: Real> Backend<T> {
     /// Overwrites x with the guess.
     #[inline(never)]
     pub fn predict(&mut self, problem: &mut Poisson<T>) {
+        problem.use_threads(&self.cpu);
         self.guess.predict(problem, &self.cpu);
-        let (operator, _, x) = problem.parts_mut();
-        operator.clear_outside(x);
+        problem.clear_outside();
+        problem.round_solution();
     }
 
     /// Adds this frame's answer to the guess's history.
@@ -90,8 +109,15 @@ impl<T: Real> Kernel for Backend<T> {
 
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
         self.prepare(problem.operator())?;
+        problem.use_threads(&self.cpu);
         let Some((operator, solver)) = &mut self.solver else { return Ok(()) };
-        if !Correction::<T, T>::is_needed(problem) {
+        let is_half = problem.half_scale().is_some();
+        if is_half && !operator.is_standard() {
+            let reason = "f16 needs a symmetric system with coefficients near 1: use f32";
+            return Err(Error::Failed { reason: reason.to_owned() });
+        }
+        // A correction would hold more digits than f16 has.
+        if is_half || !Correction::<T, T>::is_needed(problem) {
             self.correction = None;
             return solver.start(problem);
         }
@@ -126,6 +152,7 @@ impl<T: Real> Kernel for Backend<T> {
                 }
                 None => solver.finish(problem),
             }
+            problem.round_solution();
         }
     }
 

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use super::pcg::Iteration;
+use super::gpu_form::{GpuForm, GpuMethod};
+use super::pcg::{Iteration, Step};
 use super::preconditioner::Identity;
 use super::rows::AnyRows;
 use super::space::PlainSpace;
 use super::tuned::{Order, Stencil, TunedSpace};
 use super::{Method, Operator, Solver};
 use crate::entry::Entry;
+use crate::grid::Domain;
 use crate::{Cpu, Error, Real};
 
 /// Conjugate gradients (Hestenes and Stiefel 1952): the iteration of `pcg` with M = I.
@@ -28,5 +30,9 @@ impl Method for Cg {
             }
             None => Iteration::conjugate(PlainSpace::new(AnyRows::new(operator)), Identity),
         })
+    }
+
+    fn on_gpu(&self, _: &Operator, _: &Domain, _: &Cpu) -> GpuForm {
+        Ok(GpuMethod::Krylov { step: Step::Conjugate, preconditioner: None })
     }
 }

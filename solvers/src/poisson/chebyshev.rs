@@ -2,11 +2,13 @@
 
 use std::f64::consts::PI;
 
+use super::gpu_form::{GpuForm, GpuMethod};
 use super::relaxation::{Plain, Tuned, smoothest_mode_factor};
 use super::rows::{AnyRows, Rows};
 use super::tuned::{Order, Stencil};
 use super::{Method, Operator, Solver};
 use crate::entry::{Entry, Options};
+use crate::grid::Domain;
 use crate::{Cpu, Error, Pace, Real};
 
 /// xₖ₊₁ = xₖ₋₁ + ωₖ (xₖ + γ D⁻¹ (b − A xₖ) − xₖ₋₁) (Golub and Varga 1961). It needs no dot products.
@@ -29,25 +31,42 @@ impl Chebyshev {
     pub fn new(options: &Options) -> Result<Self, Error> {
         Ok(Self { rho: options.between("rho", 0.0, 1.0)? })
     }
+
+    fn weights(&self, operator: &Operator) -> Weights {
+        let (rho, highest) = match operator.domain() {
+            Some(domain) => (smoothest_mode_factor(domain), 2.0),
+            None => (
+                (1.0 - PI * PI / (4 * operator.unknowns()) as f64).max(0.0),
+                highest_eigenvalue(&AnyRows::new(operator)),
+            ),
+        };
+        Weights::new(1.0 - self.rho.unwrap_or(rho), highest)
+    }
 }
 
 /// The weights for an interval of eigenvalues.
 #[derive(Clone, Copy)]
-struct Weights {
+pub struct Weights {
     /// γ, which centres the interval on 1.
-    damping: f64,
+    pub damping: f64,
     /// The factor by which the error falls in each sweep, in the long run.
     rate: f64,
 }
 
 impl Weights {
-    fn new(lowest: f64, highest: f64) -> Self {
+    /// For the eigenvalues from `lowest` to `highest`.
+    pub fn new(lowest: f64, highest: f64) -> Self {
         let root = (lowest / highest).sqrt();
         Self { damping: 2.0 / (lowest + highest), rate: (1.0 - root) / (1.0 + root) }
     }
 
+    /// The sweeps that are sure to shrink the residual by some factor.
+    pub fn sweeps_to(self, reduction: f64) -> f64 {
+        ((reduction / 2.0).ln() / self.rate.ln()).ceil().max(1.0)
+    }
+
     /// ωₖ, from the closed form of the Chebyshev polynomials.
-    fn omega<T: Real>(self, sweep: usize) -> T {
+    pub fn omega<T: Real>(self, sweep: usize) -> T {
         if sweep == 0 {
             return T::one();
         }
@@ -69,14 +88,7 @@ fn highest_eigenvalue(rows: &AnyRows<f64>) -> f64 {
 
 impl Method for Chebyshev {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let (rho, highest) = match operator.domain() {
-            Some(domain) => (smoothest_mode_factor(domain), 2.0),
-            None => (
-                (1.0 - PI * PI / (4 * operator.unknowns()) as f64).max(0.0),
-                highest_eigenvalue(&AnyRows::new(operator)),
-            ),
-        };
-        let weights = Weights::new(1.0 - self.rho.unwrap_or(rho), highest);
+        let weights = self.weights(operator);
         let damping = T::of(weights.damping);
         // The residual oscillates as it falls, so no check may be skipped.
         let pace = Pace::Stepwise;
@@ -107,5 +119,9 @@ impl Method for Chebyshev {
             let omega = |n: usize| weights.omega(sweeps.start + n);
             stencil.accelerated_jacobi([x, &mut earlier], b, &gains, sweeps.len(), &omega)
         }))
+    }
+
+    fn on_gpu(&self, operator: &Operator, _: &Domain, _: &Cpu) -> GpuForm {
+        Ok(GpuMethod::Chebyshev(self.weights(operator)))
     }
 }

@@ -42,7 +42,7 @@ pub fn converge_watched<T: Real>(
     let (mut iterations, mut restart, mut restarts) = (0, false, Restarts::default());
     let mut ended = None;
     let stop = loop {
-        if checks.last.residual <= rule.tolerance {
+        if checks.trend.last.residual <= rule.tolerance {
             break Stop::Converged;
         } else if let Some(stop) = ended {
             break stop;
@@ -50,46 +50,44 @@ pub fn converge_watched<T: Real>(
             break Stop::IterationCap;
         } else if std::mem::take(&mut restart) {
             // A guess that was far too large leaves a constant in x that takes up all its digits.
-            if checks.first > 1.0 {
+            if checks.trend.first > 1.0 {
                 problem.project_solution();
             }
             kernel.start(problem)?;
         }
         let stride = match kernel.pace() {
             Pace::Stepwise => 1,
-            Pace::Unchecked => checks.stride(rule.tolerance).min(longest_stride),
-            Pace::SelfChecked => checks.patience.min(longest_stride / 8),
+            Pace::Unchecked => checks.trend.stride(rule.tolerance).min(longest_stride),
+            Pace::SelfChecked => checks.trend.patience.min(longest_stride / 8),
             Pace::Uninterrupted => usize::MAX,
         };
         let progress = kernel.step(problem, stride.min(rule.max_iterations - iterations));
         iterations += progress.steps;
-        let out_of_time = watch(iterations, checks.last.residual).is_break();
+        let out_of_time = watch(iterations, checks.trend.last.residual).is_break();
         let halt = progress.halt.or((progress.steps == 0).then_some(Halt::Done));
         let must_check = halt.is_some() || out_of_time || iterations >= rule.max_iterations;
         // A kernel that checks itself is still checked now and then, in case it never halts.
         let is_trusted = !matches!(kernel.pace(), Pace::Stepwise | Pace::Unchecked)
-            && iterations < checks.patience.max(2 * checks.last.iterations);
+            && iterations < checks.trend.patience.max(2 * checks.trend.last.iterations);
         if is_trusted && !must_check {
             continue;
         }
         kernel.finish(problem);
-        let before = checks.best.residual;
+        let before = checks.trend.best.residual;
         checks.check(problem, iterations);
-        let residual = checks.last.residual;
+        let residual = checks.trend.last.residual;
         restart = halt.is_some();
         ended = match halt {
             Some(Halt::Breakdown(cause)) => Some(Stop::Breakdown(cause)),
-            _ if residual.is_nan() || residual > DIVERGED * checks.first.max(1.0) => {
-                Some(Stop::Breakdown(blow_up_error(problem)))
-            }
+            _ if checks.trend.has_diverged() => Some(Stop::Breakdown(blow_up_error(problem))),
             // The kernel's estimate has drifted from the truth. A restart from the true residual
             // refines x, for as long as that helps.
-            Some(Halt::Done) if !restarts.may_help(problem, checks.last.residuals, before) => {
+            Some(Halt::Done) if !restarts.may_help(problem, checks.last, before) => {
                 Some(Stop::Stagnated)
             }
             Some(Halt::Exact) => Some(Stop::Stagnated),
             _ if out_of_time => Some(Stop::TimeBudget),
-            None if checks.has_stalled() => Some(Stop::Stagnated),
+            None if checks.trend.has_stalled() => Some(Stop::Stagnated),
             _ => None,
         };
         if residual > rule.tolerance {
@@ -98,7 +96,7 @@ pub fn converge_watched<T: Real>(
     };
     let residuals = match stop {
         Stop::Stagnated | Stop::Breakdown(_) => checks.restore_best(problem),
-        _ => checks.last.residuals,
+        _ => checks.last,
     };
     Ok(Outcome::new(iterations, residuals, stop))
 }
@@ -144,9 +142,6 @@ fn blow_up_error<T: Real>(problem: &Poisson<T>) -> Error {
         Error::Failed { reason: "the iteration diverges".to_owned() }
     }
 }
-
-/// A residual this many times the first is taken as divergence.
-const DIVERGED: f64 = 1e8;
 
 /// A residual within this many times the estimate of the rounding floor is at that floor.
 pub(super) const NEAR_FLOOR: f64 = 10.0;

@@ -9,7 +9,8 @@ use crate::real::power_of_two;
 use crate::{Halt, Progress, Real};
 
 /// The system for the correction, in precision `U`, of a problem in precision `T`.
-pub(super) struct Correction<T, U> {
+pub struct Correction<T, U> {
+    /// What the method solves.
     pub system: Poisson<U>,
     /// The x that it corrects.
     base: Vec<T>,
@@ -24,11 +25,12 @@ impl<T: Real, U: Real> Correction<T, U> {
         let (operator, reach) = (problem.operator(), T::max_value().wide().powf(0.16));
         let size = problem.rhs_norm() / (operator.unknowns() as f64).sqrt();
         problem.is_refining
-            || !operator.standard_form().is(operator)
+            || !operator.is_standard()
             || operator.row_scaling().is_some()
             || size != 0.0 && !(1.0 / reach..reach).contains(&size)
     }
 
+    /// Allocates it for an operator.
     pub fn new(operator: &Operator) -> Self {
         let count = operator.unknowns();
         let system = Poisson::new(operator.standard_form().clone(), vec![U::zero(); count]);
@@ -42,28 +44,33 @@ impl<T: Real, U: Real> Correction<T, U> {
 
     /// Sets up the correction equation for the problem's current x.
     pub fn pose(&mut self, problem: &mut Poisson<T>) {
+        problem.clear_outside();
         let (operator, b, x) = problem.parts_mut();
-        operator.clear_outside(x);
         operator.satisfy_fixed(b, x);
-        self.base.copy_from_slice(x);
+        let cpu = &problem.cpu;
+        cpu.copy(problem.solution(), &mut self.base);
+        self.system.use_threads(cpu);
         problem.write_residual(&mut self.residual);
         let operator = problem.operator();
         self.residual.iter_mut().zip(operator.row_factors()).for_each(|(r, factor)| *r *= factor);
         let unit = power_of_two(self.residual.iter().fold(0.0, |most, r| r.abs().max(most)));
         self.unit = unit * operator.gain();
         self.system.update_projected_rhs(|b| {
-            b.iter_mut().zip(&self.residual).for_each(|(b, r)| *b = U::of(r / unit));
+            cpu.update_with(b, &self.residual, |_, r| U::of(r / unit));
         });
-        self.system.solution_mut().fill(U::zero());
+        cpu.clear(self.system.solution_mut());
         self.system.set_target(reduction(problem));
     }
 
     /// Writes the corrected x.
     pub fn apply(&self, problem: &mut Poisson<T>) {
         let (operator, b, x) = problem.parts_mut();
-        for ((x, base), e) in x.iter_mut().zip(&self.base).zip(self.system.solution()) {
-            *x = T::of(base.wide() + self.unit * e.wide());
-        }
+        let (base, correction, unit) = (&self.base, self.system.solution(), self.unit);
+        self.system.cpu.for_runs(x, |first, x| {
+            for ((x, base), e) in x.iter_mut().zip(&base[first..]).zip(&correction[first..]) {
+                *x = T::of(base.wide() + unit * e.wide());
+            }
+        });
         operator.satisfy_fixed(b, x);
     }
 }

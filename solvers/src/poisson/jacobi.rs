@@ -1,5 +1,6 @@
 //! The Jacobi method.
 
+use super::gpu_form::{GpuForm, GpuMethod};
 use super::relaxation::{Plain, Tuned};
 use super::rows::{AnyRows, Rows};
 use super::tuned::{Order, Stencil};
@@ -33,6 +34,15 @@ impl Jacobi {
         Ok(Self { omega: options.between("omega", 0.0, 2.0)?, true_diagonal })
     }
 
+    fn omega(&self, operator: &Operator) -> f64 {
+        // With no wall at all, the uniform diagonal is the true one.
+        let endless =
+            |domain: &Domain| (0..domain.shape().dimensions()).all(|axis| domain.is_periodic(axis));
+        let oscillates = operator.regions().any()
+            && (self.true_diagonal || operator.domain().is_none_or(endless));
+        self.omega.unwrap_or(if oscillates { 2.0 / 3.0 } else { 1.0 })
+    }
+
     /// ω / D for each unknown, and 0 where there is none.
     fn gains<T: Real>(&self, operator: &Operator, rows: &AnyRows<T>, omega: T) -> Vec<T> {
         let mut divisors = rows.diagonal().to_vec();
@@ -55,12 +65,7 @@ fn full_diagonal<T: Real>(domain: &Domain) -> T {
 
 impl Method for Jacobi {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        // With no wall at all, the uniform diagonal is the true one.
-        let endless =
-            |domain: &Domain| (0..domain.shape().dimensions()).all(|axis| domain.is_periodic(axis));
-        let oscillates = operator.regions().any()
-            && (self.true_diagonal || operator.domain().is_none_or(endless));
-        let omega = T::of(self.omega.unwrap_or(if oscillates { 2.0 / 3.0 } else { 1.0 }));
+        let omega = T::of(self.omega(operator));
         let Some(domain) = operator.domain().filter(|_| cpu.is_tuned()) else {
             let rows = AnyRows::new(operator);
             let (gains, mut old) =
@@ -85,5 +90,10 @@ impl Method for Jacobi {
         Ok(Tuned::solver(stencil, Pace::Unchecked, move |stencil, b, x, sweeps| {
             stencil.jacobi(x, &mut spare, b, &gains, sweeps.len())
         }))
+    }
+
+    fn on_gpu(&self, operator: &Operator, domain: &Domain, _: &Cpu) -> GpuForm {
+        let uniform_diagonal = (!self.true_diagonal).then(|| full_diagonal(domain));
+        Ok(GpuMethod::Jacobi { omega: self.omega(operator), uniform_diagonal })
     }
 }

@@ -1,9 +1,11 @@
 //! Multigrid-preconditioned conjugate gradients.
 
+use super::gpu_form::GpuForm;
 use super::hierarchy::{Cycle, Settings};
 use super::pcg::Step;
 use super::{Method, Operator, Solver};
 use crate::entry::{Entry, Options};
+use crate::grid::Domain;
 use crate::{Cpu, Error, Real};
 
 /// Conjugate gradients with one symmetric multigrid cycle as M⁻¹ (McAdams, Sifakis and Teran
@@ -31,5 +33,9 @@ impl Method for Mgpcg {
         let domain = operator
             .require_grid("mgpcg", "it coarsens a grid; use `pcg` or `cholesky` for a matrix")?;
         Ok(self.0.solver(operator, domain, cpu, Step::Conjugate))
+    }
+
+    fn on_gpu(&self, _: &Operator, domain: &Domain, cpu: &Cpu) -> GpuForm {
+        self.0.on_gpu(domain, cpu, Step::Conjugate).ok_or("mgpcg")
     }
 }

@@ -27,6 +27,7 @@ mod solve;
 mod space;
 mod standard;
 mod stop;
+mod trend;
 
 pub(crate) mod auto;
 pub(crate) mod cg;
@@ -34,6 +35,8 @@ pub(crate) mod chebyshev;
 #[cfg(feature = "cholesky")]
 pub(crate) mod cholesky;
 pub(crate) mod gauss_seidel;
+#[doc(hidden)]
+pub mod gpu_form;
 pub(crate) mod guess;
 mod hierarchy;
 pub(crate) mod jacobi;

@@ -1,9 +1,11 @@
 //! Multigrid as a solver.
 
+use super::gpu_form::GpuForm;
 use super::hierarchy::{Cycle, Settings};
 use super::pcg::Step;
 use super::{Method, Operator, Solver};
 use crate::entry::{Entry, Options};
+use crate::grid::Domain;
 use crate::{Cpu, Error, Real};
 
 /// One multigrid cycle an iteration (Brandt 1977); `hierarchy` describes the levels.
@@ -37,5 +39,9 @@ impl Method for Multigrid {
             "it coarsens a grid; use `pcg` or `cholesky` for a matrix",
         )?;
         Ok(self.0.solver(operator, domain, cpu, self.1))
+    }
+
+    fn on_gpu(&self, _: &Operator, domain: &Domain, cpu: &Cpu) -> GpuForm {
+        self.0.on_gpu(domain, cpu, self.1).ok_or("multigrid")
     }
 }

@@ -1,5 +1,6 @@
 //! The matrix A, as a grid or as a user's own sparse matrix.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use sprs::CsMat;
@@ -11,7 +12,7 @@ use super::standard::{Standard, unit_for};
 use super::{Convention, assembly, products};
 use crate::grid::{Cell, Domain};
 use crate::real::{norm_of, power_of_two};
-use crate::{Error, Real};
+use crate::{Cpu, Error, Real};
 
 /// The A of a system. Clones are cheap and count as the same operator, so a backend keeps its
 /// set-up for them.
@@ -55,11 +56,15 @@ impl Operator {
     /// The Poisson operator of a domain, with one unknown for every cell. Cells that are not
     /// fluid have empty rows.
     pub fn grid(domain: Domain) -> Self {
+        Self::grid_on(&Cpu::new(), domain)
+    }
+
+    pub(crate) fn grid_on(cpu: &Cpu, domain: Domain) -> Self {
         let [weight, length] = domain.units();
         let is_in_range = [weight, weight / (length * length)].map(unit_for) == [1.0; 2];
         let standard = (!is_in_range).then(|| {
             let [weight, length] = [weight, length].map(power_of_two);
-            let operator = Self::grid(domain.in_units([weight, length]));
+            let operator = Self::grid_on(cpu, domain.in_units([weight, length]));
             Standard {
                 operator,
                 gain: length * length / weight,
@@ -67,7 +72,7 @@ impl Operator {
                 fixed: Vec::new(),
             }
         });
-        let regions = Regions::of_grid(&domain);
+        let regions = Regions::of_grid(cpu, &domain);
         Self::new(Form::Grid(domain), regions, standard, Vec::new())
     }
 
@@ -150,14 +155,18 @@ impl Operator {
     /// If there is not one value for each unknown.
     pub fn project<T: Real>(&self, values: &mut [T]) -> f64 {
         assert_eq!(values.len(), self.unknowns(), "one value for each unknown");
-        self.clear_outside(values);
-        self.regions().remove_means(values)
+        self.project_on(&Cpu::new(), values)
+    }
+
+    pub(crate) fn project_on<T: Real>(&self, cpu: &Cpu, values: &mut [T]) -> f64 {
+        self.clear_outside(cpu, values);
+        self.regions().remove_means(cpu, values)
     }
 
     /// [`project`](Self::project) for a right-hand side, with means weighted by the row factors.
-    pub(super) fn project_rhs<T: Real>(&self, b: &mut [T]) -> f64 {
+    pub(super) fn project_rhs<T: Real>(&self, cpu: &Cpu, b: &mut [T]) -> f64 {
         match self.row_factors() {
-            [] => self.project(b),
+            [] => self.project_on(cpu, b),
             factors => self.regions().remove_weighted_means(factors, b),
         }
     }
@@ -171,6 +180,18 @@ impl Operator {
     /// The operator that methods are given instead of this one: see [`Standard`].
     pub(super) fn standard_form(&self) -> &Self {
         self.0.standard.as_ref().map_or(self, |standard| &standard.operator)
+    }
+
+    /// Whether methods are given this very operator.
+    #[doc(hidden)]
+    pub fn is_standard(&self) -> bool {
+        self.0.standard.is_none()
+    }
+
+    /// The unknowns of each sealed region, as runs.
+    #[doc(hidden)]
+    pub fn sealed_regions(&self) -> impl Iterator<Item = Vec<Range<usize>>> {
+        self.regions().runs()
     }
 
     /// See [`Standard::gain`].
@@ -225,11 +246,13 @@ impl Operator {
     }
 
     /// Sets the values outside the fluid to zero.
-    pub(crate) fn clear_outside<T: Real>(&self, values: &mut [T]) {
+    pub(crate) fn clear_outside<T: Real>(&self, cpu: &Cpu, values: &mut [T]) {
         if let Some(cells) = self.domain().and_then(Domain::cells) {
-            for (value, &cell) in values.iter_mut().zip(cells) {
-                *value = if cell == Cell::Fluid { *value } else { T::zero() };
-            }
+            cpu.update_with(
+                values,
+                cells,
+                |value, cell| if cell == Cell::Fluid { value } else { T::zero() },
+            );
         }
     }
 
@@ -244,9 +267,55 @@ impl Operator {
     /// Computes A x in f64, without allocating, and hands it to `visit(first unknown, values)`
     /// piece by piece. No built-in method uses this: it is how their answers are checked.
     pub(crate) fn for_products<T: Real>(&self, x: &[T], visit: &mut dyn FnMut(usize, &[f64])) {
+        self.for_products_of(0..self.unknowns() / self.line(), x, visit);
+    }
+
+    /// Adds up `terms(first unknown, values)` over the pieces of A x.
+    pub(crate) fn sum_products<T: Real, const N: usize>(
+        &self,
+        cpu: &Cpu,
+        x: &[T],
+        terms: &(dyn Fn(usize, &[f64]) -> [f64; N] + Sync),
+    ) -> [f64; N] {
+        cpu.sums([self.unknowns() / self.line(), self.unknowns()], &|lines| {
+            let mut sums = [0.0; N];
+            self.for_products_of(lines, x, &mut |first, products| {
+                sums.iter_mut().zip(terms(first, products)).for_each(|(sum, term)| *sum += term);
+            });
+            sums
+        })
+    }
+
+    /// r ← b − A x.
+    pub(super) fn write_residual<T: Real>(&self, cpu: &Cpu, [b, x]: [&[T]; 2], r: &mut [f64]) {
+        let lines = 4096_usize.div_ceil(self.line());
+        cpu.for_chunks(r, lines * self.line(), |chunk, r| {
+            let (own, start) =
+                (chunk * lines..chunk * lines + r.len() / self.line(), chunk * lines * self.line());
+            self.for_products_of(own, x, &mut |first, products| {
+                for ((r, b), product) in
+                    r[first - start..].iter_mut().zip(&b[first..]).zip(products)
+                {
+                    *r = b.wide() - product;
+                }
+            });
+        });
+    }
+
+    /// The unknowns whose products are computed together: a row of a grid's cells, or just one.
+    fn line(&self) -> usize {
+        self.domain().map_or(1, |domain| domain.shape().size()[0])
+    }
+
+    fn for_products_of<T: Real>(
+        &self,
+        lines: Range<usize>,
+        x: &[T],
+        visit: &mut dyn FnMut(usize, &[f64]),
+    ) {
         match self.form() {
-            Form::Grid(domain) => products::of_grid(domain, x, visit),
-            Form::Matrix(matrix) => products::of_matrix(matrix, x, visit),
+            Form::Grid(domain) => products::of_grid(domain, lines, x, visit),
+            Form::Matrix(matrix) => products::of_matrix(matrix, lines, x, visit),
         }
     }
 }

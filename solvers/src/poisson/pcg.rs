@@ -54,7 +54,7 @@ impl Method for Pcg {
 
 /// What an iteration does with z = M⁻¹ r.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
+pub enum Step {
     /// A line search along z, made conjugate to the last direction.
     Conjugate,
     /// A line search along z alone.
@@ -152,8 +152,8 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Kernel for Iteration<T, S, M> {
     type Problem = Poisson<T>;
 
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
-        let (operator, b, x) = problem.parts_mut();
-        operator.clear_outside(x);
+        problem.clear_outside();
+        let (_, b, x) = problem.parts_mut();
         let (cpu, cells) = self.space.threads();
         self.residual = cpu.enter(cells, || self.space.load(b, x, &mut self.x, &mut self.r));
         (self.rho, self.floor, self.gains) = (0.0, 0.0, [0.0; 4]);

@@ -3,7 +3,7 @@
 use super::{Dropped, Operator};
 use crate::grid::{Cell, Domain, Motion};
 use crate::real::{norm_of, power_of_two, sum_pairs};
-use crate::{Error, Problem, Real};
+use crate::{Cpu, Error, Problem, Real, half};
 
 /// The system A x = b. Its b always has a solution: see [`Operator::project`].
 #[derive(Debug, Clone)]
@@ -17,6 +17,10 @@ pub struct Poisson<T> {
     /// Forces iterative refinement: methods solve for a correction to x, whatever the operator.
     pub(super) is_refining: bool,
     motion: Option<Motion<T>>,
+    /// If b and x are stored in f16: the power of two by which they are multiplied there.
+    half_scale: Option<f64>,
+    /// The threads of its own passes, which are those of whatever last worked on it.
+    pub(crate) cpu: Cpu,
 }
 
 /// How far x is from solving a system.
@@ -66,6 +70,8 @@ impl<T: Real> Poisson<T> {
             target: 0.0,
             is_refining: false,
             motion: None,
+            half_scale: None,
+            cpu: Cpu::new(),
         };
         problem.update_rhs(|_, _| {});
         match problem.rhs_norm.is_finite() {
@@ -125,7 +131,8 @@ impl<T: Real> Poisson<T> {
     }
 
     /// Like [`Self::update_rhs`], for a caller that expects projection: nothing counts as dropped.
-    pub(crate) fn update_projected_rhs(&mut self, write: impl FnOnce(&mut [T])) {
+    #[doc(hidden)]
+    pub fn update_projected_rhs(&mut self, write: impl FnOnce(&mut [T])) {
         write(&mut self.rhs);
         self.project_rhs();
         self.dropped = Dropped::default();
@@ -133,8 +140,9 @@ impl<T: Real> Poisson<T> {
 
     /// Projects b, and returns the norm of the means that were removed.
     fn project_rhs(&mut self) -> f64 {
-        let means = self.operator.project_rhs(&mut self.rhs);
-        self.rhs_norm = norm_of(&self.rhs, &self.rhs, |b, _| b.wide());
+        let means = self.operator.project_rhs(&self.cpu, &mut self.rhs);
+        self.half_scale.inspect(|&scale| half::round(&self.cpu, &mut self.rhs, scale));
+        self.rhs_norm = self.cpu.norm(&self.rhs);
         means
     }
 
@@ -153,9 +161,58 @@ impl<T: Real> Poisson<T> {
         (&self.operator, &self.rhs, &mut self.solution)
     }
 
+    /// Sets x to zero outside the fluid.
+    pub(super) fn clear_outside(&mut self) {
+        self.operator.clear_outside(&self.cpu, &mut self.solution);
+    }
+
+    /// Lets its own passes, such as residuals, use these threads.
+    pub(crate) fn use_threads(&mut self, cpu: &Cpu) {
+        if !self.cpu.is(cpu) {
+            self.cpu = cpu.clone();
+        }
+    }
+
     /// Makes x the unique solution: see [`Operator::project`].
     pub fn project_solution(&mut self) {
-        self.operator.project(&mut self.solution);
+        self.operator.project_on(&self.cpu, &mut self.solution);
+        self.round_solution();
+    }
+
+    /// From now on, stores b and x in f16, at a scale that suits this b.
+    #[doc(hidden)]
+    pub fn store_in_half(&mut self) {
+        // x can exceed its estimate by the square of the grid's side.
+        let side =
+            self.operator.domain().map_or(self.rhs.len().isqrt(), |own| own.shape().longest());
+        let largest_x = self.solution_size() * 4.0 * (side * side) as f64;
+        let largest = self.rhs.iter().fold(largest_x, |most, b| most.max(b.wide().abs()));
+        self.set_half_scale(if largest > 0.0 { half::scale_for(largest) } else { 1.0 });
+    }
+
+    pub(crate) fn set_half_scale(&mut self, scale: f64) {
+        self.half_scale = Some(scale);
+        half::round(&self.cpu, &mut self.rhs, scale);
+        self.rhs_norm = self.cpu.norm(&self.rhs);
+        self.round_solution();
+    }
+
+    /// If b and x are stored in f16: the power of two by which they are multiplied there.
+    #[doc(hidden)]
+    pub fn half_scale(&self) -> Option<f64> {
+        self.half_scale
+    }
+
+    pub(super) fn round_solution(&mut self) {
+        self.half_scale.inspect(|&scale| half::round(&self.cpu, &mut self.solution, scale));
+    }
+
+    /// Refuses a system that has overflowed f16.
+    #[doc(hidden)]
+    pub fn check_range(&self) -> Result<(), Error> {
+        let Some(scale) = self.half_scale else { return Ok(()) };
+        half::check("right-hand side", &self.rhs, scale)?;
+        half::check("pressure", &self.solution, scale)
     }
 
     /// The relative residual that the caller wants, or 0. Kernels that estimate their own
@@ -186,11 +243,12 @@ impl<T: Real> Poisson<T> {
     /// ‖b − A x‖₂ / ‖b‖₂, computed in f64, with 0 / 0 = 0.
     #[inline(never)]
     pub fn relative_residual(&self) -> f64 {
-        let (mut squares, gain) = (0.0, power_of_two(self.rhs_norm).recip());
-        self.operator.for_products(&self.solution, &mut |first, products| {
-            let rhs = &self.rhs[first..first + products.len()];
-            squares += sum_pairs(rhs, products, |b, product| ((b.wide() - product) * gain).powi(2));
-        });
+        let gain = power_of_two(self.rhs_norm).recip();
+        let [squares] =
+            self.operator.sum_products(&self.cpu, &self.solution, &|first, products| {
+                let rhs = &self.rhs[first..first + products.len()];
+                [sum_pairs(rhs, products, |b, product| ((b.wide() - product) * gain).powi(2))]
+            });
         ratio(squares.sqrt(), self.rhs_norm * gain)
     }
 
@@ -209,7 +267,7 @@ impl<T: Real> Poisson<T> {
         let mut r = vec![0.0; self.rhs.len()];
         self.write_residual(&mut r);
         Residuals {
-            relative: ratio(norm_of(&r, &r, |r, _| r), self.rhs_norm),
+            relative: ratio(self.cpu.norm(&r), self.rhs_norm),
             scaled: ratio(
                 scaling.norm(&self.operator, &r),
                 scaling.norm(&self.operator, &self.rhs),
@@ -219,11 +277,7 @@ impl<T: Real> Poisson<T> {
 
     /// r ← b − A x.
     pub(super) fn write_residual(&self, r: &mut [f64]) {
-        self.operator.for_products(&self.solution, &mut |first, products| {
-            for ((r, b), product) in r[first..].iter_mut().zip(&self.rhs[first..]).zip(products) {
-                *r = b.wide() - product;
-            }
-        });
+        self.operator.write_residual(&self.cpu, [&self.rhs, &self.solution], r);
     }
 
     /// An estimate of the residuals that the exact x would have, once rounded to its precision.
@@ -234,7 +288,7 @@ impl<T: Real> Poisson<T> {
             ratio(norm_of(x, x, |x, _| x.wide()), scaling.norm(operator, &self.rhs))
         });
         // The root mean square of a rounding error, as it shows in a row and its neighbours.
-        let error = 0.25 * T::epsilon().wide();
+        let error = 0.25 * self.half_scale.map_or(T::epsilon().wide(), |_| half::EPSILON);
         Residuals { relative: error * relative, scaled: error * scaled }
     }
 

@@ -1,6 +1,8 @@
 //! A x in f64, piece by piece. It is summed from the differences between neighbours, so a large
 //! constant in x costs no digits.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 use sprs::CsMat;
 
@@ -10,16 +12,22 @@ use crate::grid::{Cell, Domain, FaceRun};
 /// The most unknowns in one piece.
 const PIECE: usize = 256;
 
-pub(super) fn of_grid<T: Real>(domain: &Domain, x: &[T], visit: &mut dyn FnMut(usize, &[f64])) {
-    dispatch!(Level::new(), _ => grid_products(domain, x, visit));
+pub(super) fn of_grid<T: Real>(
+    domain: &Domain,
+    rows: Range<usize>,
+    x: &[T],
+    visit: &mut dyn FnMut(usize, &[f64]),
+) {
+    dispatch!(Level::new(), _ => grid_products(domain, rows, x, visit));
 }
 
 pub(super) fn of_matrix<T: Real>(
     matrix: &CsMat<f64>,
+    rows: Range<usize>,
     x: &[T],
     visit: &mut dyn FnMut(usize, &[f64]),
 ) {
-    for (i, row) in matrix.outer_iterator().enumerate() {
+    for (i, row) in rows.filter_map(|i| Some((i, matrix.outer_view(i)?))) {
         // In a row that its diagonal does not dominate, differences would lose digits instead.
         let size: f64 = row.data().iter().map(|a| a.abs()).sum();
         let is_dominant = row.get(i).is_some_and(|diagonal| size <= 4.0 * diagonal.abs());
@@ -36,10 +44,15 @@ pub(super) fn leak(row: &[f64]) -> f64 {
 }
 
 #[inline(always)]
-fn grid_products<T: Real>(domain: &Domain, x: &[T], visit: &mut dyn FnMut(usize, &[f64])) {
+fn grid_products<T: Real>(
+    domain: &Domain,
+    rows: Range<usize>,
+    x: &[T],
+    visit: &mut dyn FnMut(usize, &[f64]),
+) {
     let (shape, mut products, mut weights) = (domain.shape(), [0.0; PIECE], [0.0; PIECE]);
     let width = shape.size()[0];
-    for row in 0..shape.rows() {
+    for row in rows {
         for first in (row * width..(row + 1) * width).step_by(PIECE) {
             let products = &mut products[..PIECE.min((row + 1) * width - first)];
             products.fill(0.0);

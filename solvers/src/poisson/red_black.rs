@@ -1,8 +1,10 @@
 //! Red-black Gauss-Seidel.
 
+use super::gpu_form::{GpuForm, GpuMethod};
 use super::tuned::Order;
 use super::{Method, Operator, Solver, relaxation};
 use crate::entry::Entry;
+use crate::grid::Domain;
 use crate::{Cpu, Error, Real};
 
 /// Gauss-Seidel over the cells whose indices sum to an even number, then over the rest (Young
@@ -22,5 +24,9 @@ impl Method for RedBlack {
             "it colours the cells of a grid; use `gauss-seidel` for a matrix",
         )?;
         Ok(relaxation::in_place(operator, cpu, Order::RedBlack, 1.0))
+    }
+
+    fn on_gpu(&self, _: &Operator, _: &Domain, _: &Cpu) -> GpuForm {
+        Ok(GpuMethod::RedBlack { omega: 1.0 })
     }
 }

@@ -7,7 +7,7 @@ use super::rows::{AnyRows, Rows};
 use super::tuned::{Buffer, Gains, Order, Stencil};
 use super::{Operator, Poisson, Solver};
 use crate::grid::{Domain, Side};
-use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
+use crate::{Cpu, Error, Kernel, Pace, Progress, Real, half};
 
 /// A plain sweep `(b, x, number)`, which works on the problem's own arrays. Sweeps are numbered from
 /// 0 at each start.
@@ -31,15 +31,17 @@ impl<T: Real> Kernel for Plain<T> {
     type Problem = Poisson<T>;
 
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
-        let (operator, _, x) = problem.parts_mut();
-        operator.clear_outside(x);
+        problem.clear_outside();
         self.done = 0;
         Ok(())
     }
 
     fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
-        let (_, b, x) = problem.parts_mut();
-        (self.done..self.done + count).for_each(|number| (self.sweep)(b, x, number));
+        for number in self.done..self.done + count {
+            let (_, b, x) = problem.parts_mut();
+            (self.sweep)(b, x, number);
+            problem.round_solution();
+        }
         self.done += count;
         Progress::took(count)
     }
@@ -75,16 +77,23 @@ impl<T: Real> Kernel for Tuned<T> {
     type Problem = Poisson<T>;
 
     fn start(&mut self, problem: &mut Poisson<T>) -> Result<(), Error> {
-        let (operator, b, x) = problem.parts_mut();
-        operator.clear_outside(x);
+        problem.clear_outside();
+        let (_, b, x) = problem.parts_mut();
         self.stencil.pack(b, &mut self.b);
         self.stencil.pack(x, &mut self.x);
         self.done = 0;
         Ok(())
     }
 
-    fn step(&mut self, _: &mut Poisson<T>, count: usize) -> Progress {
-        (self.sweeps)(&self.stencil, &self.b, &mut self.x, self.done..self.done + count);
+    fn step(&mut self, problem: &mut Poisson<T>, count: usize) -> Progress {
+        let numbers = self.done..self.done + count;
+        match problem.half_scale() {
+            None => (self.sweeps)(&self.stencil, &self.b, &mut self.x, numbers),
+            Some(scale) => numbers.for_each(|number| {
+                (self.sweeps)(&self.stencil, &self.b, &mut self.x, number..number + 1);
+                half::round(&problem.cpu, &mut self.x, scale);
+            }),
+        }
         self.done += count;
         Progress::took(count)
     }

@@ -1,5 +1,6 @@
 //! Successive over-relaxation.
 
+use super::gpu_form::{GpuForm, GpuMethod};
 use super::tuned::Order;
 use super::{Method, Operator, Solver, relaxation};
 use crate::entry::{Entry, Options};
@@ -38,6 +39,14 @@ impl Method for Sor {
         }
         let omega = self.omega.unwrap_or_else(|| operator.domain().map_or(1.5, optimal_omega));
         Ok(relaxation::in_place(operator, cpu, self.order, omega))
+    }
+
+    fn on_gpu(&self, _: &Operator, domain: &Domain, _: &Cpu) -> GpuForm {
+        let omega = self.omega.unwrap_or_else(|| optimal_omega(domain));
+        match self.order {
+            Order::RedBlack => Ok(GpuMethod::RedBlack { omega }),
+            _ => Err("sor:order=red-black"),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! When a solve should stop, and why it did.
 
-use super::problem::Residuals;
-use crate::{Error, Real};
+use super::problem::{Poisson, Residuals};
+use crate::{Error, Real, half};
 
 /// When to stop iterating.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,7 +18,7 @@ pub struct StopRule {
 }
 
 impl StopRule {
-    /// SAFETY: both ranges are in bounds and in this strip's own columns, and the rows differ.
+    /// A rule with no cap on the iterations.
     pub fn tolerance(tolerance: f64) -> Self {
         Self { tolerance, max_iterations: usize::MAX, least_squares: false }
     }
@@ -92,6 +92,19 @@ impl Outcome {
 
     /// Why a solve in precision `T` missed its `tolerance`, in words for a user.
     pub fn shortfall<T: Real>(&self, tolerance: f64) -> Option<String> {
+        self.shortfall_in((T::NAME, T::epsilon().wide()), tolerance)
+    }
+
+    /// [`shortfall`](Self::shortfall) for the precision in which a problem stores x.
+    #[doc(hidden)]
+    pub fn shortfall_of<T: Real>(&self, problem: &Poisson<T>, tolerance: f64) -> Option<String> {
+        match problem.half_scale() {
+            Some(_) => self.shortfall_in(("f16", half::EPSILON), tolerance),
+            None => self.shortfall::<T>(tolerance),
+        }
+    }
+
+    fn shortfall_in(&self, (name, epsilon): (&str, f64), tolerance: f64) -> Option<String> {
         let why = match (&self.stop, self.rounding_floor) {
             (Stop::Converged, _) => return None,
             (Stop::Breakdown(cause), _) => cause.to_string(),
@@ -99,12 +112,11 @@ impl Outcome {
             (Stop::TimeBudget, _) => "the time budget is used up".to_owned(),
             (Stop::Stagnated, None) => "it stagnated, and the best x is kept".to_owned(),
             (Stop::Stagnated, Some(floor)) => {
-                let in_f64 = floor * f64::EPSILON / T::epsilon().wide();
+                let in_f64 = floor * f64::EPSILON / epsilon;
                 let advice = format!(". In f64 the floor is about {in_f64:.0e}");
                 format!(
-                    "it stagnated at the floor that rounding x to {} sets, about {floor:.0e}, and \
+                    "it stagnated at the floor that rounding x to {name} sets, about {floor:.0e}, and \
                      the best x is kept{}",
-                    T::NAME,
                     if in_f64 < floor { &advice } else { "" }
                 )
             }

@@ -10,20 +10,26 @@ use std::any::Any;
 use std::sync::Arc;
 
 #[doc(hidden)]
-pub use name::{split_backend, split_list};
+pub use name::{method_of, split_backend, split_list, with_option};
 
 use crate::advection::{self, Advection};
 pub use crate::entry::{Entry, Options};
+use crate::grid::{Domain, Shape};
 use crate::mpm::{Scheme, TransferSettings, transfer};
+use crate::poisson::gpu_form::{GpuGuess, GpuMethod};
 use crate::poisson::guess::{Advected, Extrapolated, LeastSquares, Previous, Projected, Zero};
 use crate::poisson::pcg::Pcg;
-use crate::poisson::{self, Backend, Guess, GuessMethod, Method, PreconditionerMethod};
+use crate::poisson::{self, Backend, Guess, GuessMethod, Method, Operator, PreconditionerMethod};
 use crate::{Cpu, Error, Real};
 
-/// One value built for f32, and one for f64.
-type Pair = [Box<dyn Any>; 2];
+/// One value built for f32, one for f64, and one for a GPU.
+type Forms = [Box<dyn Any>; 3];
 
-type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Pair, Error> + Send + Sync>);
+/// Sets a method up for a GPU's kernels.
+#[doc(hidden)]
+pub type GpuSetUp = Arc<dyn Fn(&Operator, &Cpu) -> Result<GpuMethod, Error> + Send + Sync>;
+
+type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Forms, Error> + Send + Sync>);
 
 /// Everything that can be chosen by name. A program makes one, and passes it wherever it is needed.
 #[derive(Clone)]
@@ -94,11 +100,15 @@ impl Registry {
         entry: Entry,
         make: impl Fn(&Options) -> Result<G, Error> + Send + Sync + 'static,
     ) {
-        let both = move |options: &Options| -> Result<Pair, Error> {
+        let forms = move |options: &Options| -> Result<Forms, Error> {
             let guess = make(options)?;
-            Ok([Box::new(guess.begin::<f32>()), Box::new(guess.begin::<f64>())])
+            Ok([
+                Box::new(guess.begin::<f32>()),
+                Box::new(guess.begin::<f64>()),
+                Box::new(guess.on_gpu()),
+            ])
         };
-        insert(&mut self.guesses, (entry, Arc::new(both)));
+        insert(&mut self.guesses, (entry, Arc::new(forms)));
     }
 
     /// The methods, in the order in which they were added.
@@ -141,13 +151,22 @@ impl Registry {
     /// The backend of a name such as `gauss-seidel+advected`.
     pub fn backend<T: Real>(&self, name: &str, cpu: &Cpu) -> Result<Backend<T>, Error> {
         let (method, guess) = split_backend(name);
-        let set_up: poisson::SetUp<T> = match self.added_preconditioner(method)? {
-            Some(name) => build("preconditioner", &self.preconditioners, &name)?,
-            None => build("method", &self.methods, method)?,
-        };
+        let set_up: poisson::SetUp<T> = self.method(method)?;
         let guess =
             build::<Box<dyn Guess<T>>>("guess", &self.guesses, guess.unwrap_or(Zero::ENTRY.name))?;
         Ok(Backend::new(set_up, guess, cpu))
+    }
+
+    /// The method and the guess of a backend on a GPU, unless one of them has no such form.
+    #[doc(hidden)]
+    pub fn gpu_backend(&self, name: &str) -> Result<(GpuSetUp, GpuGuess), Error> {
+        let (method, guess) = split_backend(name);
+        let guess = guess.unwrap_or(Zero::ENTRY.name);
+        let set_up: GpuSetUp = self.method(method)?;
+        set_up(&Operator::grid(Domain::closed(Shape::new(&[2, 2])?)), &Cpu::new())?;
+        let reason = "it has no GPU form, and the nearest that has is `previous`";
+        let form: Option<GpuGuess> = build("guess", &self.guesses, guess)?;
+        Ok((set_up, form.ok_or_else(|| Error::not_applicable(guess, reason))?))
     }
 
     /// The built-in `auto+previous`, for the exactly solved runs that others are measured against.
@@ -158,6 +177,14 @@ impl Registry {
             poisson::auto::Auto.set_up(operator, cpu)
         });
         Backend::new(set_up, Previous::UNSCALED.begin(), cpu)
+    }
+
+    /// One of the [`Forms`] of a method.
+    fn method<B: 'static>(&self, method: &str) -> Result<B, Error> {
+        match self.added_preconditioner(method)? {
+            Some(name) => build("preconditioner", &self.preconditioners, &name),
+            None => build("method", &self.methods, method),
+        }
     }
 
     /// The preconditioner that a method's name chooses, if it is one that was added.
@@ -180,11 +207,27 @@ fn method_row<M: Method>(
         let set_up: poisson::SetUp<T> = Arc::new(move |operator, cpu| method.set_up(operator, cpu));
         Box::new(set_up)
     }
-    let both = move |options: &Options| {
+    fn on_gpu(name: &'static str, method: Arc<impl Method>) -> Box<dyn Any> {
+        let set_up: GpuSetUp = Arc::new(move |operator, cpu| {
+            let domain =
+                operator.require_grid(name, "a GPU solves grids; use the CPU for a matrix")?;
+            method.on_gpu(operator, domain, cpu).map_err(|nearest| {
+                let reason =
+                    format!("it has no GPU form as given, and the nearest that has is `{nearest}`");
+                Error::not_applicable(name, &reason)
+            })
+        });
+        Box::new(set_up)
+    }
+    let forms = move |options: &Options| {
         let method = Arc::new(make(options)?);
-        Ok([set_up::<f32>(method.clone()), set_up::<f64>(method)])
+        Ok([
+            set_up::<f32>(method.clone()),
+            set_up::<f64>(method.clone()),
+            on_gpu(entry.name, method),
+        ])
     };
-    (entry, Arc::new(both))
+    (entry, Arc::new(forms))
 }
 
 fn insert(rows: &mut Vec<Row>, row: Row) {
@@ -204,5 +247,5 @@ fn find<'a, V>(kind: &str, rows: &'a [(Entry, V)], text: &str) -> Result<(&'a V,
 fn build<B: 'static>(kind: &str, rows: &[Row], text: &str) -> Result<B, Error> {
     let (make, options) = find(kind, rows, text)?;
     let built = make(&options)?.into_iter().find_map(|built| built.downcast().ok());
-    Ok(*built.expect("a row has both precisions"))
+    Ok(*built.expect("a row has every form"))
 }

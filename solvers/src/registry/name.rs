@@ -10,6 +10,19 @@ pub fn split_backend(name: &str) -> (&str, Option<&str>) {
     }
 }
 
+/// The method of a backend, without its options and its guess.
+pub fn method_of(backend: &str) -> &str {
+    split_backend(backend).0.split(':').next().unwrap_or_default().trim()
+}
+
+/// A method with one more option, or `None` if its name gives that option already.
+pub fn with_option(method: &str, key: &str, value: f64) -> Option<String> {
+    let mut given = method.split([':', ',']).skip(1).filter_map(|option| option.split('=').next());
+    let joint = if method.contains(':') { ',' } else { ':' };
+    (!given.any(|own| own.trim().eq_ignore_ascii_case(key)))
+        .then(|| format!("{method}{joint}{key}={value}"))
+}
+
 /// Splits a list of names at its commas, but not at those between the options of one name.
 pub fn split_list(list: &str) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();

@@ -137,3 +137,11 @@ fn an_answer_to_another_question_is_refused_unless_it_is_asked_for() {
         assert_eq!(solve(&mut backend, &mut problem, rule).unwrap().stop, Stop::Converged);
     }
 }
+
+#[test]
+fn the_default_converges_along_a_winding_path_of_forty_thousand_cells() {
+    let is_wall = |[i, j, _]: [usize; 3]| i % 7 == 6 && j != i / 7 % 2 * 511;
+    let maze = masked(&[512, 512], |at| if is_wall(at) { Cell::Solid } else { Cell::Fluid });
+    let outcome = solved("auto", &mut bumps::<f64>(maze), 1e-6);
+    assert!(outcome.stop == Stop::Converged && outcome.iterations < 20, "{outcome:?}");
+}

@@ -1,5 +1,8 @@
 //! The tuned code against the plain code, and against itself on more threads.
 
+use eddylab_solvers::flow::{
+    Body, Combustion, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch,
+};
 use eddylab_solvers::grid::Side;
 use eddylab_solvers::poisson::{Operator, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
@@ -99,5 +102,46 @@ fn results_are_bit_identical_for_any_thread_count() {
                 "{name}"
             );
         }
+    }
+}
+
+/// The grids are just large enough for threads, and of sizes that no chunk divides.
+#[test]
+fn whole_frames_are_bit_identical_for_any_thread_count() {
+    let registry = Registry::standard();
+    let [mut smoke, mut fire, mut liquid] = [(); 3].map(|()| FlowSettings::default());
+    (smoke.viscosity, smoke.vorticity, smoke.carry_pressure) = (1e-4, 2.0, true);
+    smoke.sides = [[Side::Periodic; 2], [Side::Closed; 2], [Side::Periodic; 2]];
+    (fire.matter, fire.lift, fire.vorticity) = (Matter::Fire(Combustion::default()), 1.0, 2.0);
+    liquid.matter = Matter::Liquid(registry.transfer("flip:spline=linear").unwrap());
+    let cases = [
+        (smoke, "53x47x55", "projected"),
+        (fire, "9001x15", "least-squares"),
+        (liquid, "367x361", "extrapolated"),
+    ];
+    for (settings, grid, guess) in cases {
+        let after = |threads| {
+            let cpu = Cpu::new().with_threads(threads).unwrap();
+            let mut flow = Flow::<f32>::new(grid.parse().unwrap(), settings.clone()).unwrap();
+            let mut backend = registry.backend(&format!("mgpcg+{guess}"), &cpu).unwrap();
+            let droplet = |n: usize| {
+                Droplet::new([(n % 700) as f64 / 734.0, (n / 700) as f64 / 734.0, 0.0], [0.3; 3])
+            };
+            assert_eq!(flow.pour(&mut (0..140_000).map(droplet)).is_ok(), guess == "extrapolated");
+            for frame in 0..3 {
+                let ball = Body::Ball {
+                    centre: [0.4 + 0.004 * f64::from(frame), 0.0, 0.5],
+                    radius: 0.0007 + 0.3 * f64::from(guess != "least-squares"),
+                };
+                flow.set_obstacles(&[Obstacle::new(ball, [0.1, 0.0, 0.0])]).unwrap();
+                flow.advect(&cpu);
+                flow.add_forces(&cpu, &[Touch::new([0.8, 0.0, 0.5], 0.2, [9.0; 3])]);
+                backend.iterate(flow.pose(&cpu), 1).unwrap();
+                flow.project(&cpu);
+            }
+            assert!(flow.speed() > 0.0 && flow.speed().is_finite(), "{grid}");
+            (flow.velocity().clone(), flow.pressure().relative_residual())
+        };
+        assert!(after(1) == after(3), "{grid}");
     }
 }

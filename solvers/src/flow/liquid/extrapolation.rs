@@ -1,6 +1,6 @@
 //! Extrapolates a liquid's velocity into the air and the solids, where particles also sample it.
 
-use super::for_faces;
+use super::cells_beside;
 use crate::Real;
 use crate::grid::{Cell, Domain, Shape};
 
@@ -34,7 +34,12 @@ impl Extrapolation {
         speeds: &mut [T],
     ) {
         self.faces.clear();
-        for_faces(domain.shape(), axis, |face, beside| {
+        let (layer, count) = (domain.shape().strides()[axis], domain.shape().size()[axis]);
+        let blocks = 0..domain.shape().cells() / (layer * count);
+        let all = blocks.flat_map(|block| {
+            (0..layer * (count + 1)).map(move |n| cells_beside([layer, count], block, n))
+        });
+        all.enumerate().for_each(|(face, beside)| {
             let (kinds, own) = (
                 beside.map(|cell| cell.map_or(Cell::Solid, |cell| domain.cell(cell))),
                 speeds[face],

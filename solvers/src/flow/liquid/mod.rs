@@ -49,7 +49,8 @@ pub(super) struct Liquid<T: Real> {
     rasterised: Velocity<T>,
     masses: Velocity<T>,
     pub surface: Surface<T>,
-    extrapolation: Extrapolation,
+    /// One for each axis.
+    extrapolations: [Extrapolation; 3],
 }
 
 impl<T: Real> Liquid<T> {
@@ -57,7 +58,7 @@ impl<T: Real> Liquid<T> {
         let [rasterised, masses] = [(); 2].map(|()| Velocity::zero(domain.shape()));
         let (particles, surface) =
             (flip_particles(domain.shape(), transfer)?, Surface::new(domain, transfer.spline));
-        Ok(Self { particles, rasterised, masses, surface, extrapolation: Extrapolation::default() })
+        Ok(Self { particles, rasterised, masses, surface, extrapolations: Default::default() })
     }
 
     /// Adds the droplets that are not in solid cells. Existing particles first gather `velocity`.
@@ -117,35 +118,37 @@ impl<T: Real> Liquid<T> {
         let positions = self.particles.positions_mut();
         let (shape, starts) = (domain.shape(), barriers.map(|_| positions.to_vec()));
         move_points(cpu, domain, motion, steps, positions);
-        positions.chunks_mut(shape.dimensions()).for_each(|own| keep_in_box(shape, own));
-        if let Some((barriers, starts)) = barriers.zip(starts) {
-            let pairs =
-                starts.chunks(shape.dimensions()).zip(positions.chunks_mut(shape.dimensions()));
-            pairs.for_each(|(start, end)| stop_at_walls(barriers, shape, start, end));
-        }
+        cpu.for_rows(positions, shape.dimensions(), |particle, end| {
+            keep_in_box(shape, end);
+            if let Some((barriers, starts)) = barriers.zip(starts.as_ref()) {
+                stop_at_walls(barriers, shape, &starts[particle * end.len()..][..end.len()], end);
+            }
+        });
         self.rasterise(cpu, velocity);
     }
 
     fn rasterise(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>) {
         self.particles.scatter(cpu, velocity, &mut self.masses);
-        self.rasterised.assign(velocity);
-        self.surface.measure(&self.masses);
+        self.rasterised.assign(cpu, velocity);
+        self.surface.measure(cpu, &self.masses);
     }
 
     /// Extrapolates a projected velocity into the air. `fall` is what gravity has added to it.
     pub fn extend(
         &mut self,
+        cpu: &Cpu,
         cells: &Domain,
         (fall, time_step): ([f64; 3], f64),
         velocity: &mut Velocity<T>,
     ) {
         let layers = [self.surface.radius(), reach(velocity, time_step) as usize + 2];
-        for (axis, fall) in fall.into_iter().enumerate().take(cells.shape().dimensions()) {
+        let each = velocity.components_mut().zip(&mut self.extrapolations).enumerate();
+        cpu.for_each(cells.shape().cells(), each, |(axis, (speeds, extrapolation))| {
             let (masses, before) = (self.masses.component(axis), self.rasterised.component(axis));
             let spray =
-                |face: usize| (masses[face] > T::zero()).then(|| before[face] + T::of(fall));
-            self.extrapolation.extend((cells, axis), &spray, layers, velocity.component_mut(axis));
-        }
+                |face: usize| (masses[face] > T::zero()).then(|| before[face] + T::of(fall[axis]));
+            extrapolation.extend((cells, axis), &spray, layers, speeds);
+        });
     }
 }
 
@@ -186,17 +189,9 @@ fn stop_at_walls<T: Real>(barriers: &Barriers, shape: Shape, start: &[T], end: &
     }
 }
 
-/// Visits each face across an axis, with the cells below and above it. A side has none beyond it.
+/// The cells below and above face `n` of a block of faces across an axis. A side has none beyond it.
 #[inline(always)]
-fn for_faces(shape: Shape, axis: usize, mut visit: impl FnMut(usize, [Option<usize>; 2])) {
-    let (layer, count) = (shape.strides()[axis], shape.size()[axis]);
-    for block in 0..shape.cells() / (layer * count) {
-        for n in 0..layer * (count + 1) {
-            let cell = block * layer * count + n;
-            visit(
-                cell + block * layer,
-                [(n >= layer).then(|| cell - layer), (n < layer * count).then_some(cell)],
-            );
-        }
-    }
+fn cells_beside([layer, count]: [usize; 2], block: usize, n: usize) -> [Option<usize>; 2] {
+    let cell = block * layer * count + n;
+    [(n >= layer).then(|| cell - layer), (n < layer * count).then_some(cell)]
 }

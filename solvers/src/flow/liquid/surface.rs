@@ -1,9 +1,9 @@
 //! Where the liquid is, and where its particles have bunched or thinned.
 
-use super::for_faces;
-use crate::Real;
-use crate::grid::{Cell, Domain, Shape, Velocity};
+use super::cells_beside;
+use crate::grid::{Cell, Domain, Velocity};
 use crate::mpm::Spline;
+use crate::{Cpu, Real};
 
 /// The least θ, the liquid fraction of the distance to an air cell. It bounds the weights 1 / θ.
 const MIN_THETA: f64 = 0.05;
@@ -46,7 +46,7 @@ impl<T: Real> Surface<T> {
             layers(n as f64 / 8.0 - 1.0).map(weight).sum::<f64>() / (2.0 * dimensions)
         });
         let mut new = Self { spline, profile, fill: zeros.clone(), full_mass: zeros };
-        new.set_solids(domain);
+        new.set_solids(&Cpu::new(), domain);
         new
     }
 
@@ -65,7 +65,7 @@ impl<T: Real> Surface<T> {
     }
 
     /// Computes `full_mass`, by rasterising two particles along each axis of every non-solid cell.
-    pub fn set_solids(&mut self, domain: &Domain) {
+    pub fn set_solids(&mut self, cpu: &Cpu, domain: &Domain) {
         let shape = domain.shape();
         let weight = |x: f64| (self.spline.value(x - 0.25) + self.spline.value(x + 0.25)) / 2.0;
         self.full_mass.fill(T::zero());
@@ -75,66 +75,89 @@ impl<T: Real> Surface<T> {
             for axis in 0..shape.dimensions() {
                 let (layer, mut spread) = (shape.strides()[axis], vec![0.0; mass.len()]);
                 let block = layer * shape.size()[axis];
-                for cells in -2_isize..=2 {
-                    let (x, skip) = (cells as f64, block.min(layer * cells.unsigned_abs()));
-                    let weight =
-                        if axis == across { weight(x - 0.5) + weight(x + 0.5) } else { weight(x) };
-                    let [to, from] = if cells < 0 { [skip, 0] } else { [0, skip] };
-                    for (spread, mass) in spread.chunks_mut(block).zip(mass.chunks(block)) {
-                        spread[to..]
-                            .iter_mut()
-                            .zip(&mass[from..])
-                            .for_each(|(sum, m)| *sum += weight * m);
-                    }
-                }
+                cpu.for_layers(
+                    &mut spread,
+                    [layer, shape.size()[axis]],
+                    |number, first, spread| {
+                        let mass = &mass[number * block..][..block];
+                        for cells in -2_isize..=2 {
+                            let (x, skip) = (cells as f64, layer * cells.unsigned_abs());
+                            let weight = if axis == across {
+                                weight(x - 0.5) + weight(x + 0.5)
+                            } else {
+                                weight(x)
+                            };
+                            let [to, from] = if cells < 0 {
+                                [skip.saturating_sub(first), first.saturating_sub(skip)]
+                            } else {
+                                [0, first + skip]
+                            };
+                            let terms = mass.get(from..).unwrap_or_default();
+                            spread
+                                .iter_mut()
+                                .skip(to)
+                                .zip(terms)
+                                .for_each(|(sum, m)| *sum += weight * m);
+                        }
+                    },
+                );
                 mass = spread;
             }
-            self.full_mass
-                .iter_mut()
-                .zip(mass)
-                .for_each(|(full_mass, mass)| *full_mass += T::of(mass));
+            cpu.update_with(&mut self.full_mass, &mass, |full_mass, mass| full_mass + T::of(mass));
         }
     }
 
     /// Finds the fill from the mass on the faces.
-    pub fn measure(&mut self, masses: &Velocity<T>) {
+    pub fn measure(&mut self, cpu: &Cpu, masses: &Velocity<T>) {
         let mut means = vec![T::zero(); self.fill.len()];
-        self.fill.fill(T::zero());
+        cpu.clear(&mut self.fill);
         for axis in 0..masses.shape().dimensions() {
-            masses.centre(axis, &mut means);
-            self.fill.iter_mut().zip(&means).for_each(|(sum, &mean)| *sum += mean + mean);
+            masses.centre_on(cpu, axis, &mut means);
+            cpu.update_with(&mut self.fill, &means, |sum, mean| sum + (mean + mean));
         }
-        self.fill
-            .iter_mut()
-            .zip(&self.full_mass)
-            .for_each(|(fill, full_mass)| *fill /= full_mass.max(T::of(0.05)));
+        cpu.update_with(&mut self.fill, &self.full_mass, |fill, full_mass| {
+            fill / full_mass.max(T::of(0.05))
+        });
     }
 
     /// The domain of the pressure system. Also writes the divergence that corrects the volume.
-    pub fn domain(&self, solids: &Domain, time_step: f64, divergence: &mut [T]) -> Domain {
+    pub fn domain(
+        &self,
+        cpu: &Cpu,
+        solids: &Domain,
+        time_step: f64,
+        divergence: &mut [T],
+    ) -> Domain {
         let (shape, half) = (solids.shape(), T::of(0.5));
-        let kind = |(cell, &fill): (usize, &T)| match solids.cell(cell) {
+        let mut cells =
+            solids.cells().map_or_else(|| vec![Cell::Fluid; shape.cells()], <[Cell]>::to_vec);
+        cpu.update_with(&mut cells, &self.fill, |cell, fill| match cell {
             Cell::Fluid if fill >= half => Cell::Fluid,
             Cell::Solid => Cell::Solid,
             _ => Cell::Air,
-        };
-        let cells = Vec::from_iter(self.fill.iter().enumerate().map(kind));
+        });
         let weights = |axis: usize| {
-            let mut weights = vec![1.0; shape.faces(axis).cells()];
-            for_faces(shape, axis, |face, beside| {
-                let [Some(below), Some(above)] = beside else { return };
+            let (layer, count) = (shape.strides()[axis], shape.size()[axis]);
+            let weight = |beside: [Option<usize>; 2]| {
+                let [Some(below), Some(above)] = beside else { return 1.0 };
                 let [wet, dry] = match [cells[below], cells[above]] {
                     [Cell::Fluid, Cell::Air] => [below, above],
                     [Cell::Air, Cell::Fluid] => [above, below],
-                    _ => return,
+                    _ => return 1.0,
                 };
                 let share = self.depth(wet) / (self.depth(wet) - self.depth(dry)).max(1e-9);
-                weights[face] = 1.0 / share.clamp(MIN_THETA, 1.0);
+                1.0 / share.clamp(MIN_THETA, 1.0)
+            };
+            let mut weights = vec![0.0; shape.faces(axis).cells()];
+            cpu.for_layers(&mut weights, [layer, count + 1], |block, first, weights| {
+                (first..)
+                    .zip(weights)
+                    .for_each(|(n, own)| *own = weight(cells_beside([layer, count], block, n)));
             });
             weights
         };
         let weights = (0..shape.dimensions()).map(weights).collect();
-        self.add_volume_correction(solids.shape(), &cells, time_step, divergence);
+        self.add_volume_correction(cpu, solids, &cells, time_step, divergence);
         let domain =
             Domain::closed(shape).with_cells(cells).and_then(|own| own.with_weights(weights));
         domain.expect("the arrays are the grid's, and the weights are bounded")
@@ -143,28 +166,26 @@ impl<T: Real> Surface<T> {
     /// Cells near the air are rightly less than full, so there only a fill above 1 is corrected.
     fn add_volume_correction(
         &self,
-        shape: Shape,
+        cpu: &Cpu,
+        domain: &Domain,
         cells: &[Cell],
         time_step: f64,
         divergence: &mut [T],
     ) {
         let mut is_shallow = Vec::from_iter(cells.iter().map(|&cell| cell == Cell::Air));
-        for axis in (0..=self.radius()).flat_map(|_| 0..shape.dimensions()) {
-            let (layer, before) = (shape.strides()[axis], is_shallow.clone());
-            let block = layer * shape.size()[axis];
-            for (own, before) in is_shallow.chunks_mut(block).zip(before.chunks(block)) {
-                own.iter_mut().zip(&before[layer..]).for_each(|(own, above)| *own |= above);
-                own[layer..].iter_mut().zip(before).for_each(|(own, below)| *own |= below);
+        let mut spare = is_shallow.clone();
+        (0..=self.radius()).for_each(|_| domain.dilate(cpu, 1, &mut is_shallow, &mut spare));
+        cpu.for_runs(divergence, |first, divergence| {
+            for ((divergence, fill), &is_shallow) in
+                divergence.iter_mut().zip(&self.fill[first..]).zip(&is_shallow[first..])
+            {
+                let excess =
+                    (fill.wide() - 1.0).clamp(if is_shallow { 0.0 } else { -1.0 }, MOST_EXCESS);
+                *divergence = T::of(
+                    (VOLUME_GAIN * excess + EXTRA_VOLUME_GAIN * (excess - NOISE).max(0.0))
+                        / time_step,
+                );
             }
-        }
-        for ((divergence, fill), is_shallow) in
-            divergence.iter_mut().zip(&self.fill).zip(is_shallow)
-        {
-            let excess =
-                (fill.wide() - 1.0).clamp(if is_shallow { 0.0 } else { -1.0 }, MOST_EXCESS);
-            *divergence = T::of(
-                (VOLUME_GAIN * excess + EXTRA_VOLUME_GAIN * (excess - NOISE).max(0.0)) / time_step,
-            );
-        }
+        });
     }
 }

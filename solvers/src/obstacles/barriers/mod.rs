@@ -6,12 +6,15 @@
 
 mod clearance;
 mod path;
+mod table;
 
 use std::array::from_fn;
 
 pub(crate) use path::CellPosition;
+pub use table::BarrierTable;
 
 use super::{Body, Obstacle};
+use crate::Cpu;
 use crate::grid::{Cell, Domain};
 
 /// A cell by its indices.
@@ -62,7 +65,7 @@ impl Barriers {
 
     /// Plans the motion from stage 0 to `obstacles`. One with the same index and size as an earlier
     /// one moves in a straight line from the old position.
-    pub(crate) fn move_to(&mut self, obstacles: &[Obstacle]) {
+    pub(crate) fn move_to(&mut self, cpu: &Cpu, obstacles: &[Obstacle]) {
         let (domain, shape) = (&self.before, self.before.shape());
         self.movers.clear();
         self.still.clear();
@@ -72,7 +75,7 @@ impl Barriers {
             let was = |from: &[f64; 3]| body.centred(*from) == self.obstacles_before[n].body;
             match earlier.filter(was).zip(body.centre()).filter(|(from, to)| from != to) {
                 Some((from, to)) => self.movers.push(MovingBody { body: body.clone(), from, to }),
-                None => body.for_cells(domain, |cell| self.still[cell] = true),
+                None => body.cells(cpu, domain).for_each(|cell| self.still[cell] = true),
             }
         }
         // Along a periodic axis, take the shorter path.
@@ -89,14 +92,16 @@ impl Barriers {
         };
         self.axes = (0..shape.dimensions()).filter(|&axis| cells(axis) > 0.0).collect();
         self.rounds = self.axes.iter().map(|&axis| cells(axis) as usize + 1).max().unwrap_or(0);
-        let was_solid = |(cell, &still): (usize, &bool)| still || domain.cell(cell) == Cell::Solid;
-        let mut swept = Vec::from_iter(self.still.iter().enumerate().map(was_solid));
+        let mut swept = self.still.clone();
+        cpu.update_with(&mut swept, domain.cells().unwrap_or_default(), |still, cell| {
+            still | (cell == Cell::Solid)
+        });
         for (stage, mover) in
             (1..=self.last()).flat_map(|n| self.movers.iter().map(move |own| (n, own)))
         {
-            self.body_at(mover, stage).for_cells(domain, |cell| swept[cell] = true);
+            self.body_at(mover, stage).cells(cpu, domain).for_each(|cell| swept[cell] = true);
         }
-        self.clearance = clearance::of(domain, swept);
+        self.clearance = clearance::of(cpu, domain, swept);
     }
 
     /// Makes the last stage the first of the next step.
@@ -119,7 +124,7 @@ impl Barriers {
     }
 
     /// The last stage.
-    fn last(&self) -> usize {
+    pub(crate) fn last(&self) -> usize {
         if self.still.is_empty() { 0 } else { 1 + self.rounds * self.axes.len() }
     }
 

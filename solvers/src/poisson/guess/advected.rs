@@ -5,6 +5,7 @@ use super::{Guess, GuessMethod};
 use crate::Real;
 use crate::advection::{Advection, Advector};
 use crate::entry::Entry;
+use crate::poisson::gpu_form::GpuGuess;
 
 /// x = pₙ advected by the flow (Kim, Song and Ko, "Interactive Fluid Simulation Method for Mobile
 /// Device"). It always uses that paper's semi-Lagrangian scheme, whichever the flow uses. Where the
@@ -29,5 +30,9 @@ impl GuessMethod for Advected {
                 _ => x.copy_from_slice(&pressures[0]),
             }
         })
+    }
+
+    fn on_gpu(&self) -> Option<GpuGuess> {
+        Some(GpuGuess::Advected)
     }
 }

@@ -1,14 +1,47 @@
 //! The small normal equations that weigh earlier answers.
 
-use crate::Real;
+use fearless_simd::dispatch;
+
+use crate::poisson::Poisson;
+use crate::real::dot;
+use crate::{Cpu, Real};
 
 /// The most answers that a guess keeps.
-pub(super) const DEEPEST: usize = 8;
+pub const DEEPEST: usize = 8;
 pub(super) type Gram = [[f64; DEEPEST]; DEEPEST];
+
+/// Row `i` of the Gram matrix vᵢ · A vⱼ of some vectors, from its diagonal on.
+pub(super) fn row<T: Real>(
+    cpu: &Cpu,
+    problem: &Poisson<T>,
+    vectors: &[impl AsRef<[T]> + Sync],
+    i: usize,
+) -> [f64; DEEPEST] {
+    problem.operator().sum_products(cpu, vectors[i].as_ref(), &|first, products| {
+        std::array::from_fn(|j| match vectors.get(j).filter(|_| j >= i) {
+            Some(other) => dispatch!(cpu.level, _ => dot(products, &other.as_ref()[first..first + products.len()])),
+            None => 0.0,
+        })
+    })
+}
+
+/// The weights of the combination of some vectors that is nearest to the answer in energy.
+pub(super) fn best_weights<T: Real>(
+    cpu: &Cpu,
+    problem: &Poisson<T>,
+    vectors: &[impl AsRef<[T]>],
+    gram: Gram,
+) -> [T; DEEPEST] {
+    let mut weights = std::array::from_fn(|n| {
+        vectors.get(n).map_or(0.0, |own| cpu.dot(own.as_ref(), problem.rhs()))
+    });
+    eliminate(gram, &mut weights[..vectors.len()], rounding_noise::<T>());
+    weights.map(T::of)
+}
 
 /// The `noise` for [`eliminate`] that drops a vector which differs from the others by rounding
 /// alone, and would get a huge weight.
-pub(super) fn rounding_noise<T: Real>() -> f64 {
+fn rounding_noise<T: Real>() -> f64 {
     (1e3 * T::epsilon().wide()).powi(2).max(1e-12)
 }
 

@@ -40,10 +40,13 @@ impl<T: Real> History<T> {
         }
         self.pressures.rotate_right(1);
         let newest = &mut self.pressures[0];
-        newest.clear();
-        newest.extend_from_slice(problem.solution());
+        problem.cpu.copy(problem.solution(), newest);
         if !self.wall_cells_of.as_ref().is_some_and(|operator| operator.is(problem.operator())) {
-            self.wall_cells = problem.operator().domain().map(wall_cells).unwrap_or_default();
+            self.wall_cells = problem
+                .operator()
+                .domain()
+                .map(|own| wall_cells(&problem.cpu, own))
+                .unwrap_or_default();
             self.wall_cells_of = Some(problem.operator().clone());
         }
         for pairs in self.wall_cells.chunk_by(|a, b| a.0 == b.0) {
@@ -53,20 +56,24 @@ impl<T: Real> History<T> {
     }
 }
 
-fn wall_cells(domain: &Domain) -> Vec<(u32, u32)> {
-    let (mut pairs, Some(cells)) = (Vec::new(), domain.cells()) else { return Vec::new() };
-    for row in 0..domain.shape().rows() {
-        domain.for_face_runs(row, |run| {
-            let Some(neighbour) = run.neighbour else { return };
-            for (own, beyond) in (run.cell..run.cell + run.len).zip(neighbour..) {
-                if cells[own] == Cell::Solid && cells[beyond] == Cell::Fluid {
-                    pairs.push((own as u32, beyond as u32));
+fn wall_cells(cpu: &Cpu, domain: &Domain) -> Vec<(u32, u32)> {
+    let (shape, Some(cells)) = (domain.shape(), domain.cells()) else { return Vec::new() };
+    let parts = cpu.map_parts([shape.rows(), shape.cells()], &|rows| {
+        let mut pairs = Vec::new();
+        for row in rows {
+            domain.for_face_runs(row, |run| {
+                let Some(neighbour) = run.neighbour else { return };
+                for (own, beyond) in (run.cell..run.cell + run.len).zip(neighbour..) {
+                    if cells[own] == Cell::Solid && cells[beyond] == Cell::Fluid {
+                        pairs.push((own as u32, beyond as u32));
+                    }
                 }
-            }
-        });
-    }
-    pairs.sort_by_key(|pair| pair.0);
-    pairs
+            });
+        }
+        pairs.sort_by_key(|pair| pair.0);
+        pairs
+    });
+    parts.concat()
 }
 
 /// A guess that is a function of its history alone.

@@ -1,14 +1,12 @@
 //! Extrapolation along a polynomial fitted to the last few pressures.
 
-use fearless_simd::dispatch;
-
-use super::gram::{DEEPEST, Gram, eliminate, rounding_noise};
+use super::gram::{self, DEEPEST, Gram, eliminate};
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::entry::{Entry, Options};
-use crate::poisson::Poisson;
-use crate::real::dot;
-use crate::{Cpu, Error, Real};
+use crate::poisson::gpu_form::{GpuGuess, combination};
+
+use crate::{Error, Real};
 
 /// Fits a polynomial in time to each cell's last pressures by least squares, and evaluates it at the
 /// next frame (Austin, Chalmers and Warburton 2021).
@@ -49,18 +47,39 @@ impl GuessMethod for LeastSquares {
         FromHistory::boxed(depth, move |pressures: &[Vec<T>], problem, cpu| {
             let (last, weights) = (&pressures[0], weights(degree, pressures.len()));
             // The weights sum to 1. Working with the change from the last pressure keeps its digits.
-            let change = problem.solution_mut();
-            change.fill(T::zero());
-            for (pressure, weight) in pressures.iter().zip(weights.map(T::of)).skip(1) {
-                for ((change, &earlier), &last) in change.iter_mut().zip(pressure).zip(last) {
-                    *change += weight * (earlier - last);
+            cpu.for_runs(problem.solution_mut(), |first, change| {
+                change.fill(T::zero());
+                for (pressure, weight) in pressures.iter().zip(weights.map(T::of)).skip(1) {
+                    for ((change, &earlier), &last) in
+                        change.iter_mut().zip(&pressure[first..]).zip(&last[first..])
+                    {
+                        *change += weight * (earlier - last);
+                    }
                 }
-            }
-            let [of_last, of_change] =
-                if is_safeguarded { best_factors(last, problem, cpu) } else { [T::one(); 2] };
-            for (x, &last) in problem.solution_mut().iter_mut().zip(last) {
-                *x = of_last * last + of_change * *x;
-            }
+            });
+            let [of_last, of_change, ..] = if is_safeguarded {
+                let (basis, mut matrix) = ([last, problem.solution()], Gram::default());
+                (0..2).for_each(|i| matrix[i] = gram::row(cpu, problem, &basis, i));
+                gram::best_weights(cpu, problem, &basis, matrix)
+            } else {
+                [T::one(); DEEPEST]
+            };
+            cpu.update_with(problem.solution_mut(), last, |change, last| {
+                of_last * last + of_change * change
+            });
+        })
+    }
+
+    fn on_gpu(&self) -> Option<GpuGuess> {
+        let fit = |count: usize, of_last: f64| {
+            let mut fit = combination(&weights(self.degree, count)[..count]);
+            fit[0] = of_last;
+            fit
+        };
+        let basis = |count| vec![combination(&[1.0]), fit(count, 0.0)];
+        Some(match self.is_safeguarded {
+            true => GpuGuess::Projected((1..=self.depth).map(basis).collect()),
+            false => GpuGuess::Fixed((1..=self.depth).map(|count| fit(count, 1.0)).collect()),
         })
     }
 }
@@ -76,20 +95,4 @@ fn weights(degree: usize, count: usize) -> [f64; DEEPEST] {
     let mut constant = [1.0, 0.0, 0.0, 0.0];
     eliminate(gram, &mut constant[..terms], 0.0);
     std::array::from_fn(|age| (0..terms).map(|term| constant[term] * power(age, term)).sum())
-}
-
-/// The factors on `last` and on the problem's x whose sum is nearest to the answer in energy.
-fn best_factors<T: Real>(last: &[T], problem: &Poisson<T>, cpu: &Cpu) -> [T; 2] {
-    let (basis, mut gram) = ([last, problem.solution()], Gram::default());
-    for (i, vector) in basis.into_iter().enumerate() {
-        problem.operator().for_products(vector, &mut |first, products| {
-            for (j, other) in basis.into_iter().enumerate().skip(i) {
-                let other = &other[first..first + products.len()];
-                gram[i][j] += dispatch!(cpu.level, _ => dot(products, other));
-            }
-        });
-    }
-    let mut factors = basis.map(|vector| dispatch!(cpu.level, _ => dot(vector, problem.rhs())));
-    eliminate(gram, &mut factors, rounding_noise::<T>());
-    factors.map(T::of)
 }

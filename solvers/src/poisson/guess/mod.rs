@@ -11,18 +11,26 @@ mod zero;
 
 pub(crate) use advected::Advected;
 pub(crate) use extrapolated::Extrapolated;
+pub use gram::DEEPEST;
 pub(crate) use least_squares::LeastSquares;
 pub(crate) use previous::Previous;
 pub(crate) use projected::Projected;
 pub(crate) use zero::Zero;
 
 use super::Poisson;
+use super::gpu_form::GpuGuess;
 use crate::{Cpu, Real};
 
 /// A kind of guess, with its options chosen.
 pub trait GuessMethod: Send + Sync + 'static {
     /// A guess with no history yet.
     fn begin<T: Real>(&self) -> Box<dyn Guess<T>>;
+
+    /// The same guess for a GPU's kernels, if there are any for it.
+    #[doc(hidden)]
+    fn on_gpu(&self) -> Option<GpuGuess> {
+        None
+    }
 }
 
 /// A guess, with what it remembers of one sequence of systems.

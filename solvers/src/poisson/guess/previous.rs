@@ -3,6 +3,7 @@
 use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::entry::{Entry, Options};
+use crate::poisson::gpu_form::{GpuGuess, combination};
 use crate::{Error, Real};
 
 /// x = s pₙ. A scale s below 1 damps the oscillation that capped solves feed back into the flow.
@@ -23,10 +24,12 @@ impl Previous {
 impl GuessMethod for Previous {
     fn begin<T: Real>(&self) -> Box<dyn Guess<T>> {
         let scale = T::of(self.scale);
-        FromHistory::boxed(1, move |pressures: &[Vec<T>], problem, _| {
-            for (x, &last) in problem.solution_mut().iter_mut().zip(&pressures[0]) {
-                *x = scale * last;
-            }
+        FromHistory::boxed(1, move |pressures: &[Vec<T>], problem, cpu| {
+            cpu.update_with(problem.solution_mut(), &pressures[0], |_, last| scale * last);
         })
+    }
+
+    fn on_gpu(&self) -> Option<GpuGuess> {
+        Some(GpuGuess::Fixed(vec![combination(&[self.scale])]))
     }
 }

@@ -1,13 +1,12 @@
 //! Projection onto earlier answers.
 
-use fearless_simd::dispatch;
-
-use super::gram::{DEEPEST, Gram, eliminate, rounding_noise};
+use super::gram::{self, DEEPEST, Gram};
 use super::history::History;
 use super::{Guess, GuessMethod};
 use crate::entry::{Entry, Options};
+use crate::poisson::gpu_form::GpuGuess;
 use crate::poisson::{Operator, Poisson};
-use crate::real::dot;
+
 use crate::{Cpu, Error, Real};
 
 /// The combination of the last few pressures that is nearest to the answer in the energy norm
@@ -36,6 +35,22 @@ impl GuessMethod for Projected {
             gram_of: None,
         })
     }
+
+    fn on_gpu(&self) -> Option<GpuGuess> {
+        // Backward differences span the same space as the pressures, and f32 can tell them apart.
+        let difference = |order: usize| {
+            let mut binomial = 1.0;
+            std::array::from_fn(|age| match age {
+                0 => f64::from(order == 0),
+                _ => {
+                    binomial *= (age as f64 - order as f64 - 1.0) / age as f64;
+                    binomial
+                }
+            })
+        };
+        let basis = |count: usize| (0..count).map(difference).collect();
+        Some(GpuGuess::Projected((1..=self.depth).map(basis).collect()))
+    }
 }
 
 #[derive(Clone)]
@@ -54,25 +69,16 @@ impl<T: Real> Guess<T> for Projection<T> {
         if !self.gram_of.as_ref().is_some_and(|operator| operator.is(problem.operator())) {
             (self.gram_of, self.unknown) = (Some(problem.operator().clone()), DEEPEST);
         }
-        for (i, pressure) in pressures.iter().enumerate().take(std::mem::take(&mut self.unknown)) {
-            let row = &mut self.gram[i];
-            row.fill(0.0);
-            problem.operator().for_products(pressure, &mut |first, products| {
-                for (j, other) in pressures.iter().enumerate().skip(i) {
-                    row[j] += dispatch!(cpu.level, _ => dot(products, &other[first..first + products.len()]));
-                }
-            });
+        for i in 0..pressures.len().min(std::mem::take(&mut self.unknown)) {
+            self.gram[i] = gram::row(cpu, problem, pressures, i);
         }
-        let mut weights = [0.0; DEEPEST];
-        for (weight, pressure) in weights.iter_mut().zip(pressures) {
-            *weight = dispatch!(cpu.level, _ => dot(pressure, problem.rhs()));
-        }
-        eliminate(self.gram, &mut weights[..pressures.len()], rounding_noise::<T>());
-        let x = problem.solution_mut();
-        x.fill(T::zero());
-        for (pressure, weight) in pressures.iter().zip(weights.map(T::of)) {
-            x.iter_mut().zip(pressure).for_each(|(x, &p)| *x += weight * p);
-        }
+        let weights = gram::best_weights(cpu, problem, pressures, self.gram);
+        cpu.for_runs(problem.solution_mut(), |first, x| {
+            x.fill(T::zero());
+            for (pressure, weight) in pressures.iter().zip(weights) {
+                x.iter_mut().zip(&pressure[first..]).for_each(|(x, &p)| *x += weight * p);
+            }
+        });
     }
 
     fn remember(&mut self, problem: &Poisson<T>) {

@@ -3,6 +3,7 @@
 use super::{Guess, GuessMethod};
 use crate::entry::Entry;
 use crate::poisson::Poisson;
+use crate::poisson::gpu_form::GpuGuess;
 use crate::{Cpu, Real};
 
 /// x = 0.
@@ -16,11 +17,15 @@ impl GuessMethod for Zero {
     fn begin<T: Real>(&self) -> Box<dyn Guess<T>> {
         Box::new(Self)
     }
+
+    fn on_gpu(&self) -> Option<GpuGuess> {
+        Some(GpuGuess::Zero)
+    }
 }
 
 impl<T: Real> Guess<T> for Zero {
-    fn predict(&mut self, problem: &mut Poisson<T>, _: &Cpu) {
-        problem.solution_mut().fill(T::zero());
+    fn predict(&mut self, problem: &mut Poisson<T>, cpu: &Cpu) {
+        cpu.clear(problem.solution_mut());
     }
 
     fn remember(&mut self, _: &Poisson<T>) {}

@@ -140,16 +140,29 @@ impl Coarsening {
         };
         let mut edges: Vec<(usize, Edge)> = fine.edges.iter().filter_map(within).collect();
         edges.sort_by_key(|edge| edge.0);
-        let (mut extras, mut edges) = (extras.into_iter().peekable(), edges.into_iter().peekable());
-        let mut groups = Groups::default();
-        for block in (0..may_split.len()).filter(|&block| may_split[block]) {
-            groups.start(fine, self, block);
-            std::iter::from_fn(|| extras.next_if(|extra| extra.0 == block))
-                .for_each(|(_, node)| groups.add(fine, node));
-            while let Some((_, edge)) = edges.next_if(|edge| edge.0 == block) {
-                groups.join_if_strong(edge.ends.map(|end| end as usize), edge.weight);
+        // Each part numbers its extra nodes from 0.
+        let parts = cpu.map_parts([may_split.len(), fine.shape.cells()], &|blocks| {
+            let mut extras =
+                extras[extras.partition_point(|own| own.0 < blocks.start)..].iter().peekable();
+            let mut edges =
+                edges[edges.partition_point(|own| own.0 < blocks.start)..].iter().peekable();
+            let (mut groups, mut found) = (Groups::default(), ExtraNodes::default());
+            for block in blocks.filter(|&block| may_split[block]) {
+                groups.start(fine, self, block);
+                std::iter::from_fn(|| extras.next_if(|extra| extra.0 == block))
+                    .for_each(|&(_, node)| groups.add(fine, node));
+                while let Some((_, edge)) = edges.next_if(|edge| edge.0 == block) {
+                    groups.join_if_strong(edge.ends.map(|end| end as usize), edge.weight);
+                }
+                groups.number(&mut found, block);
             }
-            groups.number(self, block);
+            found
+        });
+        for ExtraNodes { cells, children } in parts {
+            let first = (self.coarse.cells() + self.extra_cells.len()) as u32;
+            self.extra_cells.extend(cells);
+            self.extra_children
+                .extend(children.into_iter().map(|(node, parent)| (node, first + parent)));
         }
     }
 
@@ -242,6 +255,13 @@ static MERGES: LazyLock<Box<[u8; 4096]>> = LazyLock::new(|| {
     Box::new(std::array::from_fn(merges))
 });
 
+/// Part of a [`Coarsening`]'s `extra_cells` and `extra_children`.
+#[derive(Default)]
+struct ExtraNodes {
+    cells: Vec<u32>,
+    children: Vec<(u32, u32)>,
+}
+
 /// The nodes of one block, as disjoint sets.
 #[derive(Default)]
 struct Groups {
@@ -316,17 +336,15 @@ impl Groups {
     }
 
     /// Makes an extra coarse node of each group but the largest.
-    fn number(&self, merged: &mut Coarsening, block: usize) {
+    fn number(&self, found: &mut ExtraNodes, block: usize) {
         let roots =
             || (0..self.members.len()).filter(|&member| self.members[member].leader == member);
         let main = roots().rev().max_by_key(|&root| self.members[root].size);
         for root in roots().filter(|&root| Some(root) != main) {
-            let parent = (merged.coarse.cells() + merged.extra_cells.len()) as u32;
-            merged.extra_cells.push(block as u32);
+            let parent = found.cells.len() as u32;
+            found.cells.push(block as u32);
             let own = (root..self.members.len()).filter(|&member| self.root(member) == root);
-            merged
-                .extra_children
-                .extend(own.map(|member| (self.members[member].node as u32, parent)));
+            found.children.extend(own.map(|member| (self.members[member].node as u32, parent)));
         }
     }
 }

@@ -55,6 +55,11 @@ impl Coarsest {
             .iter_mut()
             .zip(&self.places)
             .for_each(|(value, &place)| *value = b[place].wide());
+        self.substitute();
+        self.places.iter().zip(&self.values).for_each(|(&place, &value)| x[place] = P::of(value));
+    }
+
+    fn substitute(&mut self) {
         self.remove_means();
         for (n, shares) in self.shares.iter().enumerate() {
             let own = self.values[n];
@@ -68,7 +73,20 @@ impl Coarsest {
                 self.gains[n] * self.values[n] + dot(shares, &self.values[n + 1..][..shares.len()]);
         }
         self.remove_means();
-        self.places.iter().zip(&self.values).for_each(|(&place, &value)| x[place] = P::of(value));
+    }
+
+    /// An estimate of 1 / the least eigenvalue that is not zero, by inverse iteration.
+    pub fn inverse_norm(&mut self) -> f64 {
+        // The nodes are in the order of their cells, so a ramp has much of the smoothest modes.
+        self.values.iter_mut().zip(1..).for_each(|(value, n)| *value = f64::from(n));
+        let mut growth = 0.0;
+        for _ in 0..3 {
+            let size = dot(&self.values, &self.values).sqrt().max(f64::MIN_POSITIVE);
+            self.values.iter_mut().for_each(|value| *value /= size);
+            self.substitute();
+            growth = dot(&self.values, &self.values).sqrt();
+        }
+        growth
     }
 
     fn remove_means(&mut self) {

@@ -114,12 +114,13 @@ impl Axis {
             next.ends == last.ends
         });
         let resistances = within;
-        dispatch!(cpu.level, _ => {
-            resistances.iter_mut().for_each(|value| *value = if *value > 0.0 { 0.5 / *value } else { 0.0 });
-            let beyond = resistances.get(stride..).unwrap_or_default();
-            for ((link, lower), upper) in links.iter_mut().zip(resistances.iter()).zip(beyond) {
+        cpu.update(resistances, |value| if value > 0.0 { 0.5 / value } else { 0.0 });
+        let resistances = &*resistances;
+        cpu.for_runs(links, |first, links| {
+            let beyond = resistances.get(first + stride..).unwrap_or_default();
+            dispatch!(cpu.level, _ => for ((link, lower), upper) in links.iter_mut().zip(&resistances[first..]).zip(beyond) {
                 *link = in_series(*link, lower + upper);
-            }
+            })
         });
         for edge in &mut self.edges {
             edge.weight = in_series(
@@ -143,16 +144,25 @@ fn sum_links(
     let (nx, offset) = (merged.fine.size()[0], if within { 0 } else { merged.shift[axis] });
     // The share of the even and of the odd cell in each pair along x.
     let [even, odd] = [0, 1].map(|dx| f32::from(axis != 0 || dx == offset));
-    dispatch!(cpu.level, _ => for (row, out) in out.chunks_mut(merged.coarse.size()[0]).enumerate() {
-        for (start, _) in merged.fine_rows(row).filter(|&(_, [dy, dz])| [offset, dy, dz][axis] == offset) {
-            let links = &links[start..][..nx];
-            if merged.shift[0] == 0 {
-                out.iter_mut().zip(links).for_each(|(out, link)| *out += link);
-                continue;
+    cpu.for_rows(
+        out,
+        merged.coarse.size()[0],
+        #[inline(always)]
+        |row, out| {
+            for (start, _) in
+                merged.fine_rows(row).filter(|&(_, [dy, dz])| [offset, dy, dz][axis] == offset)
+            {
+                let links = &links[start..][..nx];
+                if merged.shift[0] == 0 {
+                    out.iter_mut().zip(links).for_each(|(out, link)| *out += link);
+                    continue;
+                }
+                let (pairs, last) = links.as_chunks::<2>();
+                out.iter_mut()
+                    .zip(pairs)
+                    .for_each(|(out, pair)| *out += even * pair[0] + odd * pair[1]);
+                last.iter().for_each(|last| out[pairs.len()] += even * last);
             }
-            let (pairs, last) = links.as_chunks::<2>();
-            out.iter_mut().zip(pairs).for_each(|(out, pair)| *out += even * pair[0] + odd * pair[1]);
-            last.iter().for_each(|last| out[pairs.len()] += even * last);
-        }
-    });
+        },
+    );
 }

@@ -38,11 +38,12 @@ impl Graph {
         let mut links: Vec<_> =
             shape.extents().iter().map(|_| Buffer::zeros(shape.cells())).collect();
         for (axis, links) in links.iter_mut().enumerate() {
-            cpu.for_chunks(links, rows_per_chunk * width, |chunk, rows| {
-                dispatch!(cpu.level, _ => for (row, out) in (chunk * rows_per_chunk..).zip(rows.chunks_mut(width)) {
-                    domain.upper_links(row, axis, out);
-                });
-            });
+            cpu.for_rows(
+                links,
+                width,
+                #[inline(always)]
+                |row, out| domain.upper_links(row, axis, out),
+            );
         }
         let mut air_conductances = vec![0.0; if domain.has_air() { shape.cells() } else { 0 }];
         cpu.for_chunks(&mut air_conductances, rows_per_chunk * width, |chunk, rows| {
@@ -135,30 +136,42 @@ impl Graph {
         nodes
     }
 
-    /// The rows of some ascending nodes, which include both ends of every [`Edge`].
-    pub fn rows(&self, nodes: Vec<u32>) -> Irregular {
-        let mut loose: Vec<(u32, u32, f32)> = (self.edges.iter())
-            .flat_map(|&Edge { ends: [a, b], weight, .. }| [(a, b, weight), (b, a, weight)])
-            .collect();
+    /// `(node, neighbour, weight)` for both ends of every [`Edge`], sorted by node.
+    pub fn edges_by_node(&self) -> Vec<(u32, u32, f32)> {
+        let both = |&Edge { ends: [a, b], weight, .. }: &Edge| [(a, b, weight), (b, a, weight)];
+        let mut loose = Vec::from_iter(self.edges.iter().flat_map(both));
         loose.sort_by_key(|link| link.0);
-        let (mut rows, mut loose) = (Irregular::default(), loose.into_iter().peekable());
-        for node in nodes {
-            let (cell, first) = (node as usize, rows.links.len());
-            for (links, stride) in
-                self.links.iter().zip(self.shape.strides()).filter(|_| cell < self.shape.cells())
-            {
-                for (neighbour, lower) in
-                    [(cell.wrapping_sub(stride), cell.wrapping_sub(stride)), (cell + stride, cell)]
-                {
-                    let weight = links.get(lower).filter(|&&weight| weight > 0.0);
-                    rows.links
-                        .extend(weight.map(|&weight| (node, neighbour as u32, f64::from(weight))));
+        loose
+    }
+
+    /// Calls `visit(neighbour, weight)` for each link of a node. `loose` is [`Self::edges_by_node`].
+    #[inline(always)]
+    pub fn for_links(&self, node: u32, loose: &[(u32, u32, f32)], mut visit: impl FnMut(u32, f32)) {
+        let cell = node as usize;
+        for (links, stride) in
+            self.links.iter().zip(self.shape.strides()).filter(|_| cell < self.shape.cells())
+        {
+            let below = cell.wrapping_sub(stride);
+            for (neighbour, lower) in [(below, below), (cell + stride, cell)] {
+                if let Some(&weight) = links.get(lower).filter(|&&weight| weight > 0.0) {
+                    visit(neighbour as u32, weight);
                 }
             }
-            while let Some((_, neighbour, weight)) = loose.next_if(|link| link.0 == node) {
-                rows.links.push((node, neighbour, weight.into()));
-            }
-            let leak = self.air_conductances.get(cell).map_or(0.0, |&leak| f64::from(leak));
+        }
+        let own = &loose[loose.partition_point(|link| link.0 < node)..];
+        own.iter().take_while(|link| link.0 == node).for_each(|link| visit(link.1, link.2));
+    }
+
+    /// The rows of some nodes.
+    pub fn rows(&self, nodes: Vec<u32>) -> Irregular {
+        let (mut rows, loose) = (Irregular::default(), self.edges_by_node());
+        for node in nodes {
+            let first = rows.links.len();
+            self.for_links(node, &loose, |other, weight| {
+                rows.links.push((node, other, weight.into()))
+            });
+            let leak =
+                self.air_conductances.get(node as usize).map_or(0.0, |&leak| f64::from(leak));
             rows.nodes
                 .push((node, leak + rows.links[first..].iter().map(|link| link.2).sum::<f64>()));
         }

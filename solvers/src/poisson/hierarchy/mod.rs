@@ -14,6 +14,7 @@ mod coarsest;
 mod conduction;
 mod graph;
 mod plain;
+mod sparse;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -23,7 +24,9 @@ use aggregation::{STRONG, STRONG_AT_HIGH_CONTRAST};
 pub(super) use coarsest::Coarsest;
 use graph::Graph;
 use plain::PlainLevels;
+pub use sparse::{CoarseLevel, CoarseLink, CoarseRow, CycleStep, SparseCycle};
 
+use super::gpu_form::GpuMethod;
 use super::pcg::{Iteration, Step};
 use super::preconditioner::Preconditioner;
 use super::rows::AnyRows;
@@ -49,7 +52,7 @@ pub(super) struct Settings {
     /// Smoothing sweeps before the coarse correction, and again after it.
     sweeps: usize,
     /// Cycles run in f32 even under an f64 solve. With `None`, they do unless the domain
-    /// [`has_high_contrast`].
+    /// [`has_high_contrast`], or is beyond [`MOST_CONDITION`].
     single: Option<bool>,
 }
 
@@ -58,7 +61,7 @@ impl Settings {
         ("sweeps", "red-black sweeps before and after each correction, 1 to 8; default 2");
     pub const PRECISION: (&str, &str) = (
         "precision",
-        "of the cycles: `auto` (default; f32 unless the contrast is high), `f32`, or `same` as the solve",
+        "of the cycles: `auto` (default; f32 unless the system is ill-conditioned), `f32`, or `same` as the solve",
     );
 
     pub fn new(options: &Options, cycles: &[(&str, Cycle)]) -> Result<Self, Error> {
@@ -84,18 +87,51 @@ impl Settings {
             let (levels, costs) = PlainLevels::new(domain, cpu);
             let cycles = self.over(levels, &costs, domain);
             Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step)
-        } else if self.single.unwrap_or(!has_high_contrast(domain)) {
-            self.tuned::<T, f32>(domain, cpu, step)
+        } else if !self.single.unwrap_or(!has_high_contrast(domain)) {
+            self.tuned::<T, T>(domain, cpu, step).0
         } else {
-            self.tuned::<T, T>(domain, cpu, step)
+            match self.tuned::<T, f32>(domain, cpu, step) {
+                (_, condition)
+                    if condition > MOST_CONDITION
+                        && self.single.is_none()
+                        && T::NAME != f32::NAME =>
+                {
+                    self.tuned::<T, T>(domain, cpu, step).0
+                }
+                (solver, _) => solver,
+            }
         }
     }
 
-    fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, step: Step) -> Solver<T> {
-        let mut levels = TunedLevels::<P>::default();
+    /// The same for a GPU, unless the cycles must be in the solve's precision. A GPU cannot change
+    /// its cycle within a solve, so at high contrast it takes the stronger one from the start.
+    pub fn on_gpu(self, domain: &Domain, cpu: &Cpu, step: Step) -> Option<GpuMethod> {
+        if self.single == Some(false) {
+            return None;
+        }
+        let (levels, costs) =
+            cpu.enter(domain.shape().cells(), || SparseCycle::levels(domain, cpu));
+        let mut cycles = self.over::<f32, _>(levels, &costs, domain);
+        Preconditioner::<f32>::set_strong(&mut cycles, true);
+        // These levels compute nothing: they write down the steps of the cycle.
+        Preconditioner::<f32>::apply(&mut cycles, &[], 0.0);
+        Some(GpuMethod::Krylov { step, preconditioner: Some(cycles.levels) })
+    }
+
+    /// Also returns an estimate of the operator's condition number.
+    fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, step: Step) -> (Solver<T>, f64) {
+        let (mut levels, mut condition) = (TunedLevels::<P>::default(), 0.0);
         let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
-            let costs =
-                build_levels(domain, cpu, |Stage { graph, irregular, coarsening, coarsest }| {
+            let costs = build_levels(
+                domain,
+                cpu,
+                |Stage { graph, irregular, coarsening, mut coarsest }| {
+                    if let Some(factors) = &mut coarsest {
+                        let cells_each = domain.shape().cells() / factors.places.len().max(1);
+                        let largest =
+                            4.0 * domain.units()[0] * domain.couplings().iter().sum::<f64>();
+                        condition = largest * cells_each as f64 * factors.inverse_norm();
+                    }
                     if levels.is_empty() {
                         // The finest level comes from the domain, which knows if its couplings are
                         // uniform. Drop the graph first, to keep the peak of memory low.
@@ -114,12 +150,14 @@ impl Settings {
                         levels.push(stencil, coarsening);
                         levels.end_with(coarsest, &graph);
                     }
-                });
+                },
+            );
             let finest: Arc<dyn Any + Send + Sync> = levels.finest();
             let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
             (costs, finest.downcast().unwrap_or_else(wider))
         });
-        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, &costs, domain), step)
+        let cycles = self.over::<T, _>(levels, &costs, domain);
+        (Iteration::solver(TunedSpace::new(stencil), cycles, step), condition)
     }
 
     fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64], domain: &Domain) -> Cycles<L> {
@@ -139,6 +177,10 @@ impl Settings {
         }
     }
 }
+
+/// Beyond this condition number, as along a path of ten thousand cells, f32 rounds away the
+/// differences between neighbours in a correction, and a W cycle is no longer positive definite.
+const MOST_CONDITION: f64 = 1e8;
 
 /// Whether the conductances of a domain differ so much that f32 would round the weak links out of a
 /// diagonal. Such a domain also gets a higher strength threshold, and a stronger cycle in reserve.

@@ -43,7 +43,7 @@ impl<T: Real> Preconditioner<T> for Added<T> {
 
     fn apply<'a>(&'a mut self, r: &'a [T], _: f64) -> (&'a [T], f64) {
         (self.precondition)(r, &mut self.z);
-        self.operator.clear_outside(&mut self.z);
+        self.operator.clear_outside(&Cpu::new(), &mut self.z);
         (&self.z, dot(r, &self.z))
     }
 }

@@ -102,9 +102,16 @@ impl<T: Real> Stencil<T> {
         if self.shares_rows() {
             let mut place = 0;
             used = 0;
+            let work = [offsets.len(), self.layout.shape.cells()];
+            let is_repeat = |row: usize| source.repeats(row) && idle_in(row).eq(idle_in(row - 1));
+            let repeats = self
+                .pipeline
+                .cpu
+                .map_parts(work, &|rows| Vec::from_iter(rows.map(is_repeat)))
+                .concat();
             for (row, own) in offsets.iter_mut().enumerate() {
                 let [even, odd] = self.layout.halves(row);
-                let is_new = !(source.repeats(row) && idle_in(row).eq(idle_in(row - 1)));
+                let is_new = !repeats[row];
                 if is_new {
                     place = used;
                     used += odd.start - even.start + even.len().next_multiple_of(LANES);

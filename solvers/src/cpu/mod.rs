@@ -1,7 +1,9 @@
 //! Which code runs, on which vector instructions and on how many threads.
 
+mod passes;
+
 use std::mem::discriminant;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
@@ -40,6 +42,7 @@ const PARTS_PER_THREAD: usize = 4;
 /// The fewest cells in such a part.
 const CELLS_PER_PART: usize = 32 * 1024;
 const MAX_THREADS: usize = 1024;
+
 impl Default for Cpu {
     fn default() -> Self {
         Self::new()
@@ -53,11 +56,7 @@ impl Cpu {
         let level = Level::fallback();
         #[cfg(not(feature = "scalar"))]
         let level = Level::new();
-        Self {
-            level: instruction_sets(level)[0].1,
-            implementation: Implementation::Tuned,
-            pool: None,
-        }
+        Self { level: widest(level).1, implementation: Implementation::Tuned, pool: None }
     }
 
     /// Chooses the plain or the tuned code.
@@ -89,15 +88,12 @@ impl Cpu {
 
     /// This processor once for each instruction set that it has, widest first.
     pub fn each_simd(&self) -> Vec<Self> {
-        instruction_sets(self.level)
-            .into_iter()
-            .map(|(_, level)| Self { level, ..self.clone() })
-            .collect()
+        instruction_sets(self.level).map(|(_, level)| Self { level, ..self.clone() }).collect()
     }
 
     /// The name of the instruction set in use, such as `avx2` or `neon`.
     pub fn simd(&self) -> &'static str {
-        instruction_sets(self.level)[0].0
+        widest(self.level).0
     }
 
     /// The plain or the tuned code.
@@ -166,45 +162,11 @@ impl Cpu {
             (0..parts).for_each(work);
         }
     }
-
-    /// Calls `work` on each item of a pass over `cells` cells, in parallel if the pass is large.
-    pub(crate) fn for_each<I: Send>(
-        &self,
-        cells: usize,
-        items: impl ExactSizeIterator<Item = I> + Send,
-        work: impl Fn(I) + Sync,
-    ) {
-        let (count, queue) = (items.len(), Mutex::new(items));
-        let next = || queue.lock().ok()?.next();
-        self.enter(cells, || {
-            self.fork(self.parts_for(cells).min(count), &|_| {
-                std::iter::from_fn(next).for_each(&work)
-            })
-        });
-    }
-
-    /// Calls `work(index, chunk)` on each chunk of `data`. A thread takes consecutive chunks.
-    pub(crate) fn for_chunks<T: Send>(
-        &self,
-        data: &mut [T],
-        size: usize,
-        work: impl Fn(usize, &mut [T]) + Sync,
-    ) {
-        let cells = data.len();
-        self.enter(cells, || {
-            let run = cells.div_ceil(size).div_ceil(self.parts_for(cells)).max(1);
-            self.for_each(cells, data.chunks_mut(run * size).enumerate(), |(part, data)| {
-                (part * run..)
-                    .zip(data.chunks_mut(size))
-                    .for_each(|(number, chunk)| work(number, chunk));
-            });
-        });
-    }
 }
 
 /// The instruction sets up to `level`, widest first. Never empty. A processor with SSE4.2 but no
 /// AVX2 runs the SSE2 code, so `.cargo/config.toml` leaves that level out of the build.
-fn instruction_sets(level: Level) -> Vec<(&'static str, Level)> {
+fn instruction_sets(level: Level) -> impl Iterator<Item = (&'static str, Level)> {
     let sets = [
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         level.as_avx512().map(|simd| ("avx512", simd.level())),
@@ -218,21 +180,9 @@ fn instruction_sets(level: Level) -> Vec<(&'static str, Level)> {
         level.as_wasm_simd128().map(|simd| ("simd128", simd.level())),
         level.is_fallback().then_some(("scalar", level)),
     ];
-    sets.into_iter().flatten().collect()
+    sets.into_iter().flatten()
 }
 
-#[cfg(test)]
-mod tests {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-
-    use super::*;
-
-    #[test]
-    fn a_panic_in_a_pass_reaches_the_caller_and_the_threads_go_on_working() {
-        let (cpu, mut values) = (Cpu::new().with_threads(3).unwrap(), vec![0; CELLS_TO_WAKE]);
-        let failing = || cpu.for_chunks(&mut values, 64, |chunk, _| assert_ne!(chunk, 1500));
-        assert!(catch_unwind(AssertUnwindSafe(failing)).is_err());
-        cpu.for_chunks(&mut values, 64, |chunk, values| values.fill(chunk));
-        assert!(values.iter().enumerate().all(|(n, &chunk)| chunk == n / 64));
-    }
+fn widest(level: Level) -> (&'static str, Level) {
+    instruction_sets(level).next().expect("there is always one")
 }
