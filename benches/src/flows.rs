@@ -57,14 +57,14 @@ impl Running {
 }
 
 /// 1e-4, or ten times the least residual that f32 allows on the scene's first system.
-fn converged(scene: &str, grid: &str) -> Result<f64> {
+pub fn converged(scene: &str, grid: &str) -> Result<f64> {
     let mut own = Running::new(scene, grid, "mgpcg", 1, &SceneOptions::default())?;
     block_on(own.simulation.advance(0, Limits { tolerance: Some(0.0), cap: Some(50) }))?;
     let floor = own.flow()?.pressure().relative_residual();
     Ok((10.0 * floor).max(1e-4))
 }
 
-fn colours(flow: &Flow<f32>) -> Vec<f32> {
+pub fn colours(flow: &Flow<f32>) -> Vec<f32> {
     flow.fields().flat_map(|own| own.1).copied().collect()
 }
 
@@ -151,6 +151,17 @@ pub fn against_peers() -> Result {
         ]);
     }
     Ok(())
+}
+
+/// A turn is one converged step of a scene.
+pub fn stepping(
+    scene: &str,
+    grid: &str,
+    threads: usize,
+    tolerance: f64,
+) -> Result<Contender<'static>> {
+    let mut own = Running::new(scene, grid, "auto+previous", threads, &SceneOptions::default())?;
+    Ok(Box::new(move || own.advance(1, tolerance)))
 }
 
 pub fn advection() -> Result {

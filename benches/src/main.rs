@@ -4,6 +4,7 @@
 mod fairness;
 mod flows;
 mod frames;
+mod gpu;
 mod memory;
 mod particles;
 mod peers;
@@ -27,6 +28,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Arguments {
     /// The parts to run [default: all, in about half an hour]
     parts: Vec<Part>,
+    /// Time a software adapter if there is no GPU, on small grids, only to see that all of it runs
+    #[arg(long)]
+    software: bool,
     /// Only the memory of a solve in this geometry, which needs a process to itself
     #[arg(long, hide = true)]
     memory_of: Option<String>,
@@ -58,6 +62,8 @@ enum Part {
     Growth,
     /// Two threads against one
     Threads,
+    /// Every core against one, at 256³
+    Cores,
     /// Bytes a cell at 256³
     Memory,
     /// Particle transfers: tuned against plain, their scaling, and their memory
@@ -70,6 +76,14 @@ enum Part {
     Advection,
     /// The time for each cell of a step, at 64³ and 256³
     Cells,
+    /// The dispatches, copies and memory of a frame on a GPU, which a software adapter shows too
+    GpuCounts,
+    /// A sweep on a GPU, against a copy and against CUDA
+    GpuSweeps,
+    /// Solves on a GPU, and against the usual recipe in CUDA
+    GpuSolves,
+    /// A step of smoke on a GPU, against CUDA
+    GpuFrames,
     /// A solve from Python against the same from Rust
     Python,
     /// How often a method is found to differ from itself
@@ -78,8 +92,13 @@ enum Part {
     Report,
 }
 
+fn on_gpu(takes_software: bool, part: fn(&gpu::Card) -> Result) -> Result {
+    gpu::Card::find(takes_software)?.iter().try_for_each(part)
+}
+
 fn main() -> Result {
-    let Arguments { parts, memory_of, memory_of_snow, memory_of_report } = Arguments::parse();
+    let Arguments { parts, software, memory_of, memory_of_snow, memory_of_report } =
+        Arguments::parse();
     if let Some(geometry) = memory_of {
         return memory::print_own_memory(&geometry);
     } else if let Some(cells) = memory_of_snow {
@@ -107,12 +126,19 @@ fn main() -> Result {
             Part::Moving => solves::moving(),
             Part::Growth => scaling::growth(),
             Part::Threads => scaling::threads(),
+            Part::Cores => scaling::all_cores(),
             Part::Memory => memory::of_solves(),
             Part::Transfers => particles::transfers(),
             Part::Snow => snow::against_taichi(),
             Part::Smoke => flows::against_peers(),
             Part::Advection => flows::advection(),
             Part::Cells => flows::growth(),
+            Part::GpuCounts => {
+                on_gpu(true, |card| gpu::per_frame(card).and_then(|()| gpu::memory(card)))
+            }
+            Part::GpuSweeps => on_gpu(software, gpu::sweeps),
+            Part::GpuSolves => on_gpu(software, gpu::solves),
+            Part::GpuFrames => on_gpu(software, gpu::frames),
             Part::Python => python::run(),
             Part::Fairness => fairness::run(),
             Part::Report => report::run(),

@@ -2,12 +2,12 @@
 
 use eddylab_solvers::poisson::StopRule;
 
-use crate::Result;
 use crate::race::{
-    self, Lap, TOLERANCE, from_scratch, heading, ours, problem, race, ratio, row, solves_only,
-    sweeping,
+    self, Contender, Lap, TOLERANCE, from_scratch, heading, ours, problem, race, ratio, row,
+    solves_only, sweeping,
 };
 use crate::sweeps::stream;
+use crate::{Result, flows};
 
 pub fn growth() -> Result {
     let sides = ["64", "128", "256", "512", "1024", "2048"];
@@ -67,6 +67,43 @@ pub fn threads() -> Result {
                 &solve,
             ]);
         }
+    }
+    Ok(())
+}
+
+/// The threads that the machine offers.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn all_cores() -> Result {
+    const GRID: &str = "256x256x256";
+    let threads = [1, cores()];
+    heading(
+        &format!("{} threads against one, at 256³ in f32", cores()),
+        &["Work", "One", "All", "Speed-up", "STREAM's in the same rounds"],
+    );
+    let compare = |work: &str, [one, all]: [Result<Contender>; 2]| -> Result {
+        let [slow, fast] = threads.map(|count| stream(1 << 25, false, count));
+        let [one, all, slow, fast] = race(5, [one?, all?, slow?, fast?]);
+        let [gain, best] =
+            [(&all, &one), (&fast, &slow)].map(|(own, other)| ratio(own.speed(other, Lap::total)));
+        row(&[work, &one.show(), &all.show(), &gain, &best]);
+        Ok(())
+    };
+    let solving = |count| -> Result<Contender> {
+        let (mut backend, mut system) = (ours::<f32>("mgpcg", count)?, problem("bodies", GRID)?);
+        Ok(Box::new(move || {
+            backend.forget_set_up();
+            race::solve(&mut backend, &mut system, StopRule::tolerance(1e-3))
+        }))
+    };
+    compare("`mgpcg` among bodies to 1e-3", threads.map(solving))?;
+    for scene in ["obstacles", "paddle", "plume"] {
+        compare(
+            &format!("A frame of `{scene}` to 1e-3"),
+            threads.map(|count| flows::stepping(scene, GRID, count, 1e-3)),
+        )?;
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ def settings(record: Row) -> Row:
         for key, value in record.items()
         if key != "props" and isinstance(value, dict) and "case" in value
     )
-    made, own = record["provenance"], record[kind]
+    made, own, adapter = record["provenance"], record[kind], record.get("adapter", {})
     case = {
         key: "x".join(map(str, value)) if isinstance(value, list) else value
         for key, value in own["case"].items()
@@ -33,6 +33,7 @@ def settings(record: Row) -> Row:
     return {
         "experiment": record["experiment"],
         "kind": kind,
+        "device": "cpu",
         **case,
         "implementation": own.get("implementation"),
         "status": status if isinstance(status, str) else next(iter(status)),
@@ -41,7 +42,8 @@ def settings(record: Row) -> Row:
         "core": record.get("core", {}).get("name"),
         "simd": made["simd"],
         "emulated": made["emulated"],
-        "software_rendered": (own.get("graphics") or {}).get("software"),
+        "adapter": adapter.get("name"),
+        "software_rendered": (own.get("graphics") or adapter).get("software"),
         "origin": "+".join(part["kind"] for part in record.get("origins", [])) or None,
         "trial": record.get("trial", False),
         "disturbed": record.get("load", {}).get("disturbed"),

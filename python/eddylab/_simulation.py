@@ -47,7 +47,8 @@ class Simulation(Mapping[str, Doubles]):
         buoyancy: float | None = None,
         viscosity: float | None = None,
         vorticity: float | None = None,
-        precision: Literal["f32", "f64"] = "f64",
+        precision: Literal["f16", "f32", "f64"] | None = None,
+        device: str = "cpu",
         seed: int = 0,
         threads: int = 1,
     ) -> None:
@@ -55,6 +56,8 @@ class Simulation(Mapping[str, Doubles]):
             str(grid).lower().split("x") if grid is None or np.ndim(grid) == 0 else np.ravel(grid)
         )
         extents = [] if grid is None else [count(int(n), "a side of the grid", 1) for n in sides]
+        precision = precision or ("f64" if device.lower() == "cpu" else "f32")
+        usual = 0.1 if precision == "f16" else 1e-4
         case = {
             "scene": os.fspath(scene),
             "grid": extents,
@@ -65,9 +68,10 @@ class Simulation(Mapping[str, Doubles]):
             "threads": count(threads, "threads", 1),
             "lead_in": 0,
             "frames": 0,
-            "tolerance": 1e-4 if tol is None and max_iters is None else tol,
+            "tolerance": usual if tol is None and max_iters is None else tol,
             "cap": None if max_iters is None else count(max_iters, "max_iters", 1),
             "time_step": dt,
+            "device": device,
         }
         props = {
             "picture": None if image is None else picture(image),
@@ -96,6 +100,11 @@ class Simulation(Mapping[str, Doubles]):
     def frame(self) -> int:
         """How many have run."""
         return self._own.frame()
+
+    @property
+    def adapter(self) -> str | None:
+        """Its GPU, labelled if that is a software adapter."""
+        return self._own.adapter
 
     @property
     def time(self) -> float:

@@ -55,6 +55,8 @@ class Solution:
     stop: Literal["converged", "iteration-cap", "stagnated"]
     delegate: str | None
     """The method that `auto` chose."""
+    adapter: str | None
+    """The GPU that iterated. A first solve on one includes compiling its shaders."""
     setup_seconds: float
     solve_seconds: float
     """With the guess, and the checks of the residual."""
@@ -95,8 +97,9 @@ class Solver:
         spacing: float | Sequence[float] = 1.0,
         weights: Weights | None = None,
         threads: int = 1,
+        device: str = "cpu",
     ) -> None:
-        self._backend = _native.Solver(solver, count(threads, "threads", 1))
+        self._backend = _native.Solver(solver, count(threads, "threads", 1), device)
         self._geometry = (sides, spacing, weights)
         self._is_grid = matrix is None
         if self._is_grid:
@@ -169,6 +172,7 @@ def solve(
     spacing: float | Sequence[float] = 1.0,
     weights: Weights | None = None,
     threads: int = 1,
+    device: str = "cpu",
 ) -> Solution:
     """Solves A x = b, where A is minus the Laplacian of a grid, or a sparse `matrix`.
 
@@ -176,7 +180,8 @@ def solve(
     `mask` has its shape: 0 is fluid, 1 solid and 2 air. `solver` is a method with its options, such
     as "pcg:preconditioner=ic0". `tol` is the relative residual, by default 1e-6, or 1e-4 in f32.
     `sides` is like "x=periodic,y+=open", and closed by default. `spacing` and the face `weights`
-    are given for x first. One array of weights like b is that of the cells.
+    are given for x first. One array of weights like b is that of the cells. `device` is "cpu", "gpu",
+    or part of an adapter's name.
 
     If most of b lies outside the fluid, or does not sum to zero in a sealed region, that is a
     `ValueError`, unless `least_squares` says to drop it.
@@ -191,6 +196,7 @@ def solve(
         spacing=spacing,
         weights=weights,
         threads=threads,
+        device=device,
     )
     return own._solve(given, x0, tol, max_iters, least_squares)
 
@@ -222,7 +228,7 @@ def multigrid(
 
     system, size = grid_system(shape, mask, sides, spacing, weights), math.prod(shape)
     backend = _native.Solver(
-        f"multigrid:cycle={cycle},search=off,precision=same", count(threads, "threads", 1)
+        f"multigrid:cycle={cycle},search=off,precision=same", count(threads, "threads", 1), "cpu"
     )
 
     def apply(r: ArrayLike) -> Doubles:

@@ -19,6 +19,12 @@ use crate::REGISTRY;
 use crate::fault::{PendingError, lock, raised};
 use crate::running::{Field, Running, SolidSession};
 
+fn platform(case: &Case) -> Result<Platform<'static>, Error> {
+    Ok(eddylab::embedding::platform(&REGISTRY)
+        .on(case.device())?
+        .in_half(case.precision == Precision::F16))
+}
+
 fn solid<T: Scalar, const D: usize>(
     scene: &SolidScene,
     case: &Case,
@@ -43,8 +49,7 @@ fn solid<T: Scalar, const D: usize>(
             "more: the bodies are too small for the grid",
         ));
     }
-    let session =
-        Platform::cpu(&REGISTRY).open_solid((grid, particles, settings), transfer, cpu)?;
+    let session = platform(case)?.open_solid((grid, particles, settings), transfer, cpu)?;
     Ok(Box::new(SolidSession::<T, D>(session)))
 }
 
@@ -70,8 +75,7 @@ fn start<T: Scalar>(
                 Scene::new(&REGISTRY, &base, grid.map_or_else(framed, Ok)?, case.seed, &options)?
                     .varied(&REGISTRY, case.variation())?;
             let solver = (&*case.backend, case.limits());
-            let simulation =
-                CheckedSimulation::<T>::new(Platform::cpu(&REGISTRY), &scene, solver, &cpu)?;
+            let simulation = CheckedSimulation::<T>::new(platform(&case)?, &scene, solver, &cpu)?;
             Ok((Box::new(simulation), scene.settings().time_step))
         }
         SceneSource::Solid(mut scene) => {
@@ -92,6 +96,8 @@ pub struct Simulation {
     running: Mutex<(Box<dyn Running>, usize)>,
     #[pyo3(get)]
     time_step: f64,
+    #[pyo3(get)]
+    adapter: Option<String>,
 }
 
 #[pymethods]
@@ -105,9 +111,15 @@ impl Simulation {
             serde_json::from_str(options).map_err(wrong)?,
         );
         let source = eddylab::embedding::scene(&REGISTRY, &case.scene).map_err(raised)?;
-        let start = if case.precision == Precision::F32 { start::<f32> } else { start::<f64> };
+        let start = if case.precision == Precision::F64 { start::<f64> } else { start::<f32> };
+        let adapter =
+            py.detach(|| platform(&case).map(|own| own.executor.adapter())).map_err(raised)?;
         let (running, time_step) = py.detach(|| start(source, case, options)).map_err(raised)?;
-        Ok(Self { running: Mutex::new((running, 0)), time_step })
+        Ok(Self {
+            running: Mutex::new((running, 0)),
+            time_step,
+            adapter: adapter.map(|own| own.label()),
+        })
     }
 
     fn frame(&self, py: Python<'_>) -> usize {

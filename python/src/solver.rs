@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::Instant;
 
+use eddylab_simulation::executor::{Platform, Scalar};
 use eddylab_solvers::poisson::{
     Backend, Convention, Operator, Poisson, Stop, StopRule, solve_watched,
 };
 use eddylab_solvers::registry::split_backend;
-use eddylab_solvers::{Cpu, Error, Kernel, Real};
+use eddylab_solvers::{Cpu, Error, Kernel};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -23,12 +24,13 @@ use crate::system::System;
 pub struct Solver {
     name: String,
     cpu: Cpu,
+    platform: Platform<'static>,
     single: Mutex<Backend<f32>>,
     double: Mutex<Backend<f64>>,
 }
 
 impl Solver {
-    fn solve_in<'py, T: Real + Element>(
+    fn solve_in<'py, T: Scalar + Element>(
         &self,
         backend: &Mutex<Backend<T>>,
         operator: &Operator,
@@ -96,11 +98,13 @@ impl Solver {
             outcome.shortfall::<T>(rule.tolerance).filter(|_| has_stagnated),
         ];
         result.set_item("warnings", Vec::from_iter(warnings.into_iter().flatten()))?;
+        let platform = self.platform;
+        result.set_item("adapter", platform.executor.adapter().map(|own| own.label()))?;
         let history = move |pending: &PendingError| {
             let mut problem = problem.clone();
             problem.solution_mut().fill(T::zero());
             start.iter().for_each(|start| problem.solution_mut().copy_from_slice(start));
-            replay(REGISTRY.backend(&name, &cpu)?, problem, iterations, pending)
+            replay(platform.backend(&name, &cpu)?, problem, iterations, pending)
         };
         result.set_item("replay", Replay(Box::new(history))).map(|()| result)
     }
@@ -109,15 +113,17 @@ impl Solver {
 #[pymethods]
 impl Solver {
     #[new]
-    fn new(name: String, threads: usize) -> PyResult<Self> {
-        let (registry, cpu) = (&REGISTRY, Cpu::new().with_threads(threads).map_err(raised)?);
-        let single = Mutex::new(registry.backend(&name, &cpu).map_err(raised)?);
-        Ok(Self {
-            single,
-            double: Mutex::new(registry.backend(&name, &cpu).map_err(raised)?),
-            name,
-            cpu,
-        })
+    fn new(name: String, threads: usize, device: &str) -> PyResult<Self> {
+        let open = || {
+            let (platform, cpu) = (
+                eddylab::embedding::platform(&REGISTRY).timed_on(device)?,
+                Cpu::new().with_threads(threads)?,
+            );
+            let (single, double) =
+                (platform.backend(&name, &cpu)?.into(), platform.backend(&name, &cpu)?.into());
+            Ok::<_, Error>(Self { single, double, name, cpu, platform })
+        };
+        open().map_err(raised)
     }
 
     /// Solves in the precision of `b`. `x0` must have the same type.

@@ -176,3 +176,20 @@ def test_work_of_hours_lets_another_thread_run_and_answers_its_ctrl_c(work):
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         work()
+
+
+def test_a_gpu_gives_the_cpus_answers_and_says_what_it_is():
+    adapters = eddylab.command("list")["adapters"]
+    assert adapters, "the tests need an adapter: install mesa-vulkan-drivers"
+    (b, mask), name = cavern(), adapters[0]["name"]
+    here, there = (eddylab.solve(b, mask, tol=1e-10, device=own) for own in ("cpu", name))
+    assert np.allclose(there.x, here.x, atol=1e-7) and there.history[-1] < 1e-9
+    assert here.adapter is None and ("(software)" in there.adapter) == adapters[0]["software"]
+    flows = [eddylab.Simulation("paddle", 20, device=own).step(3) for own in ("cpu", "gpu")]
+    assert np.allclose(flows[0]["red"], flows[1]["red"], atol=1e-3)
+    assert flows[1].adapter == there.adapter
+    table = eddylab.sweep(methods="cg", grids=8, frames=2, seeds=1, device=["cpu", name.split()[0]])
+    assert list(table["adapter"].notna()) == list(table["device"] != "cpu")
+    assert table["adapter"].notna().sum() == len(table) / 2
+    with pytest.raises(ValueError, match="unknown device"):
+        eddylab.solve(b, mask, device="voodoo")

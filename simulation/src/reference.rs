@@ -2,7 +2,7 @@
 
 use eddylab_solvers::flow::Flow;
 use eddylab_solvers::poisson::Poisson;
-use eddylab_solvers::{Cpu, Error, Real, Registry};
+use eddylab_solvers::{Cpu, Error, Real};
 
 use crate::cpu::CpuSession;
 use crate::executor::{DOWN, Limits, State, StepInputs};
@@ -24,8 +24,7 @@ pub struct ExactSolver<T: Real>(CpuSession<T>);
 
 impl<T: Real> ExactSolver<T> {
     pub fn new(start: impl Into<State<T>>, cpu: &Cpu) -> Self {
-        let backend = Some(Registry::reference_backend(cpu));
-        Self(CpuSession { state: start.into(), backend, cpu: cpu.clone() })
+        Self(CpuSession::exact(start.into(), cpu))
     }
 
     /// Solves the next system.

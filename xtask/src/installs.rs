@@ -7,9 +7,10 @@ use std::process::Command;
 
 use crate::shell::{self, Result, cargo, command};
 
-const CRATES: [&str; 8] = [
+const CRATES: [&str; 9] = [
     "eddylab-solvers",
     "eddylab-simulation",
+    "eddylab-gpu",
     "eddylab-lab",
     "eddylab-render",
     "eddylab-probe",

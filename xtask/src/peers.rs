@@ -14,6 +14,9 @@ pub fn run(arguments: &[&str]) -> Result {
     let warn = |cause: String| eprintln!("warning: {cause}");
     if !arguments.contains(&"--help") {
         shell::python("peers", "benches/peers/requirements.txt").map_or_else(warn, drop);
+        if shell::exists("nvidia-smi") {
+            shell::python("peers", "benches/peers/requirements-cuda.txt").map_or_else(warn, drop);
+        }
         std::fs::create_dir_all(shell::root().join("target/peers/bin"))
             .map_err(|cause| cause.to_string())?;
         for (name, compiler, flags, package) in ADAPTERS {

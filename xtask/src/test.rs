@@ -13,7 +13,7 @@ const TOOLS: [(&str, &str); 3] = [
     ("/usr/sbin/sshd", "openssh-server"),
 ];
 const WORKFLOW: &str = ".github/workflows/test.yml";
-const MESA: &str = "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri";
+const MESA: &str = "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers";
 /// What a Rust library needs of the system, in C.
 const SYSTEM_LIBRARIES: &str = "-lm -lpthread -ldl";
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use eddylab_simulation::cpu::CpuExecutor;
+use eddylab_simulation::executor::Platform;
 use eddylab_simulation::library::SceneSource;
 use eddylab_solvers::Registry;
 use serde_json::json;
@@ -16,12 +16,17 @@ pub use eddylab_formats::sides::Sides;
 
 /// Runs a command as the program would, and gives its exit status.
 pub fn main(registry: Registry, invocation: Invocation) -> u8 {
-    invocation.enter(|| crate::status(&CpuExecutor, registry))
+    invocation.enter(|| crate::status(registry))
 }
 
 /// Runs a command for a host program, and returns any failure instead of printing it.
 pub fn call(registry: Registry, invocation: Invocation) -> Result<()> {
-    invocation.enter(|| crate::commands::run(&CpuExecutor, registry))
+    invocation.enter(|| crate::commands::run(registry))
+}
+
+/// This machine's processor, from which its GPUs can be chosen.
+pub fn platform(registry: &Registry) -> Platform<'_> {
+    crate::platform(registry)
 }
 
 /// A built-in scene, or the one in a file.

@@ -1,7 +1,7 @@
 //! What a reader must know before trusting a report. Caveats are derived only from the records, so
 //! any report drawn from them has the same ones.
 
-use eddylab_lab::record::{Origin, OriginKind};
+use eddylab_lab::record::{Adapter, Origin, OriginKind};
 use indexmap::IndexSet;
 
 use super::record_set::RecordSet;
@@ -42,7 +42,8 @@ pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
             remarks().any(|own| own.lacks_picture).then(|| NO_PICTURE.to_owned()),
         ];
         let origins = remarks().flat_map(|own| &own.origins).filter_map(of_origin);
-        IndexSet::<String>::from_iter(all.into_iter().flatten().chain(origins))
+        let adapters = remarks().flat_map(|own| &own.adapters).filter_map(Adapter::caveat);
+        IndexSet::<String>::from_iter(all.into_iter().flatten().chain(adapters).chain(origins))
     };
     let each = Vec::from_iter(machines.iter().map(of_machine));
     let named =

@@ -70,7 +70,7 @@ impl Runs {
     fn warn(&self, pairs: &[Pair]) {
         let host = |group: &Group<Digest>| {
             let made = &self.machines[group.runs[0].machine].0;
-            (&made.machine, &made.cpu)
+            (&made.machine, &made.cpu, group.runs[0].adapter.as_ref().map(|own| own.name.clone()))
         };
         if pairs.iter().any(|[a, b]| host(a) != host(b)) {
             console::warn(
@@ -78,6 +78,9 @@ impl Runs {
             );
         }
         self.machines.iter().filter_map(|own| own.0.caveat()).for_each(console::warn);
+        let adapters =
+            pairs.iter().flatten().filter_map(|own| own.runs[0].adapter.as_ref()?.caveat());
+        IndexSet::<String>::from_iter(adapters).into_iter().for_each(console::warn);
     }
 
     fn table(&self, pairs: &[Pair], verdicts: &[Verdict]) -> Table {

@@ -26,7 +26,7 @@ pub(super) fn lines(
     Figure::new(name, title, caption, body)
 }
 
-fn by_cap<'a>(
+pub(super) fn by_cap<'a>(
     words: [&str; 3],
     groups: impl IntoIterator<Item = &'a Group<'a>>,
     y: &str,

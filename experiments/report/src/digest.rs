@@ -1,7 +1,7 @@
 //! Digests: each measurement reduced to a few summary numbers.
 
 use eddylab_lab::plan::Kind;
-use eddylab_lab::record::{Case, Code, Measurement, Origin, Record, Run, Stage, Status};
+use eddylab_lab::record::{Adapter, Case, Code, Measurement, Origin, Record, Run, Stage, Status};
 use eddylab_lab::statistics::{mean, median, noise, quantile};
 use serde_json::{Value, json};
 
@@ -94,6 +94,8 @@ pub(super) struct Digest {
     pub is_throttled: bool,
     pub is_disturbed: bool,
     pub is_software: bool,
+    pub adapter: Option<Adapter>,
+    pub is_pressure_only: bool,
     pub origins: Vec<Origin>,
     /// The number of frames that did not reach the tolerance.
     pub missed: usize,
@@ -144,7 +146,9 @@ impl Digest {
             delegate: None,
             is_throttled: record.conditions.as_ref().is_some_and(|own| own.throttled),
             is_disturbed: record.is_disturbed(),
-            is_software: false,
+            is_software: record.is_software(),
+            adapter: record.adapter.clone(),
+            is_pressure_only: record.pressure_only,
             origins: record.origins.clone(),
             missed: 0,
             frames: None,

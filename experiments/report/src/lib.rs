@@ -16,6 +16,7 @@ mod cost;
 mod digest;
 mod figures;
 mod gate;
+mod gpu;
 mod group;
 mod overview;
 mod page;

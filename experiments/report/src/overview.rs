@@ -9,7 +9,7 @@ use super::convergence::{self, ERROR, ITERATIONS, RESIDUAL, TIME};
 use super::group::group_by_key;
 use super::page::PAGE;
 use super::record_set::View;
-use super::{Report, Section, budget, pictures, reproduction, sustained, transfers, tuning};
+use super::{Report, Section, budget, gpu, pictures, reproduction, sustained, transfers, tuning};
 use eddylab_formats::table::Table;
 
 /// Adds a section for each kind of record in the view.
@@ -23,6 +23,7 @@ pub(super) fn add_view(report: &mut Report, view: &View, caveats: &[String]) {
     if !built_in.runs(experiment::CLAIMS).is_empty() {
         reproduction::add_to(report, built_in, caveats);
     }
+    gpu::add_to(report, built_in);
     transfers::add_to(report, built_in);
     add_own(report, own);
     let mut losses = Table::new(&["experiment", "backend", "reason"]);
@@ -47,6 +48,7 @@ fn add_own(report: &mut Report, records: Records) {
                 curve.case.scene.clone(),
                 curve.case.grid.clone(),
                 curve.case.precision,
+                curve.case.device.clone(),
                 curve.implementation,
             )
         };

@@ -80,6 +80,8 @@ pub(super) fn render(
             .into_iter()
             .map(|own| own.1[0]),
     );
+    let adapters: IndexSet<_> =
+        machines.iter().flat_map(|n| &record_set.remarks[n].adapters).collect();
     let body = html! {
         p.quiet {
             "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
@@ -98,6 +100,9 @@ pub(super) fn render(
                     @if record_set.label(n) != made.cpu { (made.cpu) ", " } (made.simd) ", " (made.threads) " threads"
                     @if let Some(core) = core { "; " (format::core(core)) } "."
                 }
+            }
+            @for own in adapters {
+                li { b { (own.label()) ": " } (own.driver) ", through " (own.api) ", timed by " (if own.timestamps { "timestamp queries" } else { "the wall clock" }) "." }
             }
             @for origin in origins { li { b { (origin.name) ": " } (describe(origin)) } }
             @for (scene, props) in scenes {

@@ -64,6 +64,8 @@ pub fn compose<'a>(
         let (before, is_private) =
             (report.sections.len(), view.records.iter().any(|own| own.shows_users_picture()));
         overview::add_view(&mut report, view, &caveats::of(record_set, &[view.machine]));
+        // Any figure of a search, or of the user's own curves, may hold a software adapter's times.
+        let is_software = view.records.iter().any(|own| own.outline.is_some() && own.is_software());
         for figure in report.sections[before..].iter_mut().flat_map(|section| &mut section.figures)
         {
             match figure.body {
@@ -72,7 +74,7 @@ pub fn compose<'a>(
                     figure.warning = caveats::heading(
                         record_set,
                         view.machine,
-                        figure.warning == Some(caveats::SOFTWARE),
+                        is_software || figure.warning == Some(caveats::SOFTWARE),
                     )
                 }
             }

@@ -1,12 +1,13 @@
 //! What the caveats of a report are made from.
 
-use eddylab_lab::record::{Measurement, Origin, Record};
+use eddylab_lab::record::{Adapter, Measurement, Origin, Record};
 use indexmap::IndexSet;
 
 /// The facts about one machine's records that call for a caveat.
 #[derive(Default)]
 pub(super) struct Remarks {
     pub origins: IndexSet<Origin>,
+    pub adapters: IndexSet<Adapter>,
     pub timed: usize,
     pub disturbed: usize,
     pub shows_picture: bool,
@@ -16,6 +17,7 @@ pub(super) struct Remarks {
 impl Remarks {
     pub fn add(&mut self, record: &Record) {
         self.origins.extend(record.origins.iter().cloned());
+        self.adapters.extend(record.adapter.clone());
         self.timed += usize::from(record.load.is_some());
         self.disturbed += usize::from(record.is_disturbed());
         let is_empty = match &record.measurement {

@@ -1,8 +1,8 @@
 //! What `tune` found: the winner, two baselines, and the frontier.
 
-use eddylab_lab::paper::METHOD;
 use eddylab_lab::record::Records;
 use eddylab_lab::tune::{CONFIRMATION, RECIPE, SEARCH, Score};
+use eddylab_solvers::registry::method_of;
 use maud::html;
 use serde_json::{Value, json};
 
@@ -16,13 +16,26 @@ use eddylab_formats::table::Table;
 fn json(score: &Score) -> Value {
     json!({
         "backend": score.backend, "cap": score.cap, "median_seconds": score.median, "p99_seconds": score.p99,
-        "divergence": score.divergence, "frames": score.frames,
+        "divergence": score.divergence, "frames": score.frames, "device": score.device, "precision": score.precision,
     })
 }
 
-fn table<'a>(scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
-    let mut table =
-        Table::new(&["", "backend", "cap", "median", "99th percentile", "divergence left (1/s)"]);
+/// Its device and its precision.
+fn setting(score: &Score) -> String {
+    format!("{} {}", score.device, score.precision.name())
+}
+
+/// If the search `is_mixed`, with several devices or precisions, each row names its own.
+fn table<'a>(is_mixed: bool, scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
+    let mut table = Table::new(&[
+        "",
+        "on",
+        "backend",
+        "cap",
+        "median",
+        "99th percentile",
+        "divergence left (1/s)",
+    ]);
     for (role, own) in scores {
         let figures = [
             own.cap.to_string(),
@@ -30,7 +43,15 @@ fn table<'a>(scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
             format::seconds(own.p99),
             format::number(own.divergence),
         ];
-        table.add([role.to_owned(), own.backend.clone()].into_iter().chain(figures));
+        table.add(
+            [
+                role.to_owned(),
+                if is_mixed { setting(own) } else { String::new() },
+                own.backend.clone(),
+            ]
+            .into_iter()
+            .chain(figures),
+        );
     }
     table.without_empty_columns()
 }
@@ -49,16 +70,15 @@ fn frontier(trials: &[Score]) -> Vec<&Score> {
 
 fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
     let mark = |own: &&Score| Mark::at(1e3 * own.p99, own.divergence);
-    let methods = group_by_key(trials, |own| {
-        if own.backend == METHOD {
-            METHOD
-        } else {
-            own.backend.split([':', '+']).next().unwrap_or_default()
-        }
+    let is_mixed = trials.iter().any(|own| setting(own) != setting(&trials[0]));
+    let methods = group_by_key(trials, |own| match own {
+        _ if is_mixed => setting(own),
+        Score { is_papers: true, backend, .. } => backend.clone(),
+        _ => method_of(&own.backend).to_owned(),
     });
     let points = methods
         .into_iter()
-        .map(|(name, own)| Series::sorted(name, own.iter().map(mark).collect()).scattered());
+        .map(|(name, own)| Series::sorted(&name, own.iter().map(mark).collect()).scattered());
     let series =
         points.chain([Series::new("frontier", frontier.iter().map(mark).collect())]).collect();
     let x = Axis::new("99th-percentile solve (ms)", Scale::Log).with_rule(1e3 * budget, "budget");
@@ -103,23 +123,43 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let frames = records.lives(SEARCH).iter().map(|live| live.case.frames).max();
     trials.retain(|own| Some(own.frames) >= frames && own.divergence < 10.0);
     let fitting = || confirmed.iter().filter(|own| own.fits(budget));
-    let (winner, paper) = (
-        fitting().min_by(|a, b| a.divergence.total_cmp(&b.divergence)),
-        fitting().rfind(|own| own.backend == METHOD),
-    );
+    let winner = fitting().min_by(|a, b| a.divergence.total_cmp(&b.divergence));
+    // The baselines are those of the winner's device and precision.
+    let is_beside = |own: &&Score| winner.is_none_or(|winner| setting(own) == setting(winner));
+    let (paper, recipes) =
+        (fitting().filter(is_beside).rfind(|own| own.is_papers), Score::all(records, RECIPE));
+    let is_mixed = records
+        .0
+        .iter()
+        .map(|own| own.measurement.case())
+        .any(|own| (&own.device, own.precision) != (&case.device, case.precision));
     let (within, gain) = (
         format::seconds(budget),
         winner.zip(paper).map(|(own, paper)| paper.divergence / own.divergence),
     );
-    let setting =
-        format!("“{}” at {} in {}", case.scene, format::grid(&case.grid), case.precision.name());
+    let (scene, grid) = (&case.scene, format::grid(&case.grid));
+    let described = format!(
+        "“{scene}” at {grid} in {}",
+        winner.map_or(case.precision, |own| own.precision).name()
+    );
+    let choice = |own: &Score| match is_mixed || case.device.is_some() {
+        true => format!(
+            " --device {} --precision {}",
+            shlex::try_quote(&own.device).unwrap_or_default(),
+            own.precision.name()
+        ),
+        false => String::new(),
+    };
     let mut verdict = match winner {
         Some(own) => format!(
-            "Within {within}, on {setting}, use `--solver {} --max-iters {}`. It is the best of {tried} trials, confirmed on {} frames that the search did not see.",
-            own.backend, own.cap, own.frames
+            "Within {within}, on {described}, use `--solver {} --max-iters {}{}`. It is the best of {tried} trials, confirmed on {} frames that the search did not see.",
+            own.backend,
+            own.cap,
+            choice(own),
+            own.frames
         ),
         None => format!(
-            "No configuration was confirmed within {within} on {setting}: raise the budget, choose a coarser grid, or use a quieter machine."
+            "No configuration was confirmed within {within} on {described}: raise the budget, choose a coarser grid, or use a quieter machine."
         ),
     };
     verdict.extend(gain.map(|gain| {
@@ -128,8 +168,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             format::number(gain)
         )
     }));
-    let recipe = Score::all(records, RECIPE).pop();
-    verdict.extend(recipe.as_ref().map(|recipe| about_recipe(recipe, winner)));
+    let recipe = recipes.iter().rfind(is_beside);
+    verdict.extend(recipe.map(|recipe| about_recipe(recipe, winner)));
     let is_disturbed = records.0.iter().any(|record| record.is_disturbed());
     verdict.extend(is_disturbed.then_some(
         "\nOther programs disturbed some of its timings, so a quiet machine may do better.",
@@ -137,19 +177,21 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let role = |own: &Score| match () {
         () if Some(own) == winner => "winner",
         () if Some(own) == paper => "the paper's",
+        () if own.fits(budget) => "fits",
         () if own.divergence.is_finite() => "over budget",
         () => "unstable",
     };
     let rows = confirmed.iter().map(|own| (role(own), own));
-    let confirmations = table(rows.chain(recipe.iter().map(|own| ("games' recipe", own))));
+    let confirmations =
+        table(is_mixed, rows.chain(recipes.iter().map(|own| ("games' recipe", own))));
     let frontier = frontier(&trials);
-    let best = table(frontier.iter().map(|&own| ("", own)));
+    let best = table(is_mixed, frontier.iter().map(|&own| ("", own)));
     let text = html! { p { (verdict.replace('`', "")) } (confirmations) p { "The frontier of the search:" } (best) };
     report.set_title_if_empty(&format!("The best solver within {within}"));
     report.text += &format!("{verdict}\n\n{confirmations}\n");
     let found = json!({
         "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
-        "recipe": recipe.as_ref().map(json), "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
+        "recipe": recipe.map(json), "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
     });
     report.json.insert("tuning".to_owned(), found);
     let section = Section::new("Tuning", text, vec![figure(&trials, &frontier, budget)]);

@@ -1,5 +1,6 @@
 //! The report of `validate`: each value beside its tolerance, and each curve beside its reference.
 
+use eddylab_lab::record::Adapter;
 use eddylab_lab::validation::{Bound, Chart, Check, Curve, Finding};
 use eddylab_solvers::Error;
 use maud::html;
@@ -97,6 +98,7 @@ fn describe(name: &str, finding: &Finding) -> Value {
 /// Writes the report, prints its summary, and returns the cases that failed or could not run.
 pub fn publish_findings<'a>(
     findings: &[(&'a str, std::result::Result<Finding, Error>)],
+    adapter: Option<Adapter>,
     folder: &Folder,
     json: bool,
 ) -> Result<Vec<&'a str>> {
@@ -144,7 +146,11 @@ pub fn publish_findings<'a>(
     } else {
         format!("These cases fail: {}.", failed.join(", "))
     };
-    let body = html! { p { "By eddylab " (env!("CARGO_PKG_VERSION")) ", in f64. " (summary) } (page::sections(&report, &svgs)) };
+    let how = adapter.as_ref().map_or("in f64".to_owned(), |own| {
+        format!("on {}: gases in f32, and the pressure of liquids refined to f64", own.label())
+    });
+    report.json.extend(adapter.map(|own| ("adapter".to_owned(), json!(own))));
+    let body = html! { p { "By eddylab " (env!("CARGO_PKG_VERSION")) ", " (how) ". " (summary) } (page::sections(&report, &svgs)) };
     folder.write(PAGE, page::document("Validation", body).as_bytes())?;
     folder.finish()?;
     report.json.extend([

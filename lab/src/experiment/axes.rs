@@ -38,7 +38,8 @@ pub static AXES: &[Axis] = &[
         name: "method",
         flag: flag(
             &["methods", "solver"],
-            "The methods. METHOD+GUESS ignores --guesses [default: jacobi,gauss-seidel,mgpcg]",
+            "The methods. METHOD+GUESS ignores --guesses [default: jacobi,gauss-seidel,mgpcg, \
+             with red-black for gauss-seidel if there is a GPU]",
         ),
         ..DEFAULT
     },
@@ -172,9 +173,25 @@ pub static AXES: &[Axis] = &[
         ..DEFAULT
     },
     Axis {
+        name: "device",
+        values: Values::Devices,
+        flag: flag(
+            &["device", "devices"],
+            "cpu, gpu, or part of the name of an adapter in `eddylab list` [default: cpu]",
+        ),
+        set: |case, value| Ok(case.set_device(value.name())),
+        label: Some(|case| or_empty(case.screen.is_none().then_some(case.device()))),
+        applies: |scope| scope.solves,
+        needs: SOLVERS,
+        ..DEFAULT
+    },
+    Axis {
         name: "precision",
         values: Values::Choice(|| Precision::ALL.map(|own| own.0).into()),
-        flag: flag(&["precision"], "The scalar types [default: f64]"),
+        flag: flag(
+            &["precision"],
+            "The scalar types. f16 is for storage only [default: f64, or f32 if there is a GPU]",
+        ),
         set: |case, value| Ok(case.precision = value.choice(&Precision::ALL)?),
         label: Some(|case| case.precision.name().to_owned()),
         ..DEFAULT

@@ -38,6 +38,7 @@ pub enum Values {
     Transfers,
     Advections,
     Scenes,
+    Devices,
     Grids,
     /// Grids of pixels.
     Screens,

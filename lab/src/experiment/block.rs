@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use eddylab_simulation::executor::CPU;
 use eddylab_simulation::library::{SceneLibrary, SceneSource};
 use eddylab_simulation::scene::{GridSize, Scene};
 use eddylab_solvers::Error;
@@ -10,7 +11,7 @@ use eddylab_solvers::registry::split_backend;
 use super::axes::{AXES, axis};
 use super::axis::{Scope, Subject, Value};
 use crate::plan::{Kind, Timing};
-use crate::record::{Case, Protocol};
+use crate::record::{Case, Precision, Protocol};
 
 /// Every combination of some axes, with how each is measured.
 #[derive(Debug, Clone)]
@@ -71,6 +72,11 @@ impl Block {
     /// Whether an axis has any values.
     pub fn has(&self, name: &str) -> bool {
         !self.get(name).is_empty()
+    }
+
+    /// Whether any of its devices is not the CPU.
+    pub fn has_gpu(&self) -> bool {
+        self.get("device").iter().any(|own| !own.name().trim().eq_ignore_ascii_case(CPU))
     }
 
     /// Whether its transfers are the backends themselves, and not those of liquids.
@@ -141,7 +147,8 @@ impl Block {
     /// For each scene, its case with the defaults along every other axis, and what that runs on.
     pub(super) fn scenes(&self, library: &SceneLibrary) -> Result<Vec<(Case, Scope)>, Error> {
         let (kind, solves) = (self.kind(), self.has("method"));
-        let mut base = Case { lead_in: self.lead_in, ..Case::default() };
+        let precision = Precision::usual(solves && self.has_gpu());
+        let mut base = Case { lead_in: self.lead_in, precision, ..Case::default() };
         base.tolerance =
             base.tolerance.filter(|_| solves && !self.has("cap") && kind != Kind::Pressure);
         match kind {

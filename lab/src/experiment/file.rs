@@ -173,6 +173,8 @@ fn values(node: Node, kind: &Values, catalogue: &mut dyn Catalogue) -> Result<Ve
             "cloud" => "cloud".into(),
             name => Value::Name(catalogue.scene(name).map_err(|cause| node.error(cause))?),
         },
+        // Whether it is there is checked on the machine that runs the experiment.
+        Values::Devices => node.text()?.into(),
         Values::Grids => Value::Grid(node.parsed()?),
         Values::Screens => match node.parsed::<Shape>()? {
             own if own.dimensions() == 2 && own.longest() <= 8192 => {

@@ -37,11 +37,12 @@ macro_rules! built_in {
 }
 
 /// The section, the name and the text of each experiment in the binary. `reproduce` runs the
-/// sections `paper` and `mpm`, and `phone` adds `device`.
+/// sections `paper`, `gpu` and `mpm`, and `phone` adds `device`.
 pub const BUILT_IN: &[(&str, &str, &str)] = built_in! {
     "example": "example", "ranking";
     "device": "budget", "budget-rendering";
     "paper": "pictures", "claims", "stopped-early", "protocols", "caps", "grids", "frames", "curves", "instead", "rendering";
+    "gpu": "gpu";
     "mpm": "particle-counts", "particle-grids", "window", "conservation";
 };
 

@@ -4,7 +4,7 @@ use eddylab_solvers::Error;
 
 use super::{Harness, particles};
 use crate::plan::{Batch, Kind};
-use crate::record::{Code, Live, Protocol, Technique};
+use crate::record::{Code, Live, Precision, Protocol, Technique};
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::Scene;
 
@@ -42,6 +42,25 @@ impl Harness<'_> {
                 return Err(Error::value(what, format!("`{}`", first.scene), expected));
             }
         };
+        if first.precision == Precision::F16 && (has_particles || batch.kind == Kind::Draw) {
+            return Err(Error::value(
+                "the precision of particles or of a render pass",
+                "f16",
+                "f32 or f64",
+            ));
+        } else if first.device.is_some() && (has_particles || batch.kind == Kind::Draw) {
+            return Err(Error::value(
+                "the device of particles or of a render pass",
+                first.device(),
+                "`cpu`",
+            ));
+        } else if first.device.is_some() && batch.timing.implementations.contains(&Code::Plain) {
+            return Err(Error::value(
+                "the implementation on a GPU",
+                "`plain`",
+                "`tuned`: the plain code is the CPU's",
+            ));
+        }
         let runs_every_frame = batch.timing.rate.is_some() || batch.timing.seconds == 0.0;
         for case in batch.cases() {
             if batch.kind == Kind::Live && runs_every_frame && case.frames > Live::MAX_FRAMES {

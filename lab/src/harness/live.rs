@@ -40,7 +40,10 @@ pub(super) fn flow<T: Scalar>(
         }
         let mut stats = own.advance(frame, limits).await?;
         let flow = own.session.flow().await?;
-        stats.seconds.push((Stage::Pixels, seconds_of(|| layers.show(flow)).1));
+        // An app draws fields that are on a GPU from there.
+        if stats.device_bytes.is_none() {
+            stats.seconds.push((Stage::Pixels, seconds_of(|| layers.show(flow)).1));
+        }
         Ok((stats.seconds, stats.iterations, Some(flow.divergence())))
     })
 }

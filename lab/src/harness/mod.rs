@@ -108,7 +108,7 @@ impl<'a> Harness<'a> {
             self.check(batch)?;
             let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
             match batch.first().precision {
-                Precision::F32 => self.measure_in::<f32>(batch, keep).await,
+                Precision::F32 | Precision::F16 => self.measure_in::<f32>(batch, keep).await,
                 Precision::F64 => self.measure_in::<f64>(batch, keep).await,
             }
         })
@@ -142,9 +142,15 @@ impl<'a> Harness<'a> {
         visit: Option<&Visit>,
     ) -> Record {
         let (mut described, scene) = (self.described.borrow_mut(), &batch.first().scene);
-        let (mut provenance, device) = (self.provenance.clone(), self.platform.executor.describe());
-        provenance.device = device.name.or(provenance.device);
-        provenance.emulated |= device.is_emulated;
+        let adapter =
+            batch.first().platform(self.platform).ok().and_then(|own| own.executor.adapter());
+        let is_liquid = || match self.library.source(scene) {
+            Ok(SceneSource::Flow(base, own)) => {
+                Scene::options(&base, &own).is_ok_and(|all| all.is_liquid())
+            }
+            _ => false,
+        };
+        let is_one_system = matches!(batch.kind, Kind::Curve | Kind::Pressure);
         Record {
             schema: SCHEMA,
             experiment: batch.experiment.clone(),
@@ -154,7 +160,10 @@ impl<'a> Harness<'a> {
             origins: Vec::new(),
             load: visit.and_then(|visit| visit.load),
             file: None,
-            provenance,
+            provenance: self.provenance.clone(),
+            pressure_only: adapter.is_some()
+                && (batch.first().precision == Precision::F64 || !is_one_system && is_liquid()),
+            adapter,
             core: visit.and_then(|visit| visit.core.clone()),
             conditions: visit.and_then(|visit| visit.conditions.clone()),
             props: described
@@ -220,14 +229,15 @@ impl<'a> Harness<'a> {
         batch: &Batch,
         keep: RecordSink<'_>,
     ) -> Result<(), Error> {
-        let (first, platform, guard) = (batch.first(), self.platform, self.guard(batch));
+        let (first, guard) = (batch.first(), self.guard(batch));
+        let platform = first.platform(self.platform)?;
         let scene = &match self.library.source(&first.scene) {
             Ok(SceneSource::Flow(base, options)) => {
                 Scene::new(platform.registry, &base, first.shape()?, first.seed, &options)?
                     .varied(platform.registry, first.variation())?
             }
             Ok(SceneSource::Trace(trace)) => {
-                return self.runs::<T>(batch, count::Source::Trace(&*trace), keep).await;
+                return self.runs::<T>(platform, batch, count::Source::Trace(&*trace), keep).await;
             }
             Ok(SceneSource::Solid(scene)) => {
                 return self.particles::<T>(batch, Some(&scene), keep).await;
@@ -255,7 +265,7 @@ impl<'a> Harness<'a> {
                 self.measure_loops(batch, keep, |case| live::flow::<T>(platform, scene, case)).await
             }
             Kind::Draw => self.draws(batch, scene, keep).await,
-            _ => self.runs::<T>(batch, count::Source::Scene(scene), keep).await,
+            _ => self.runs::<T>(platform, batch, count::Source::Scene(scene), keep).await,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the untimed pass and then the timed pass, on a chunk of cases at a time.
 
-use eddylab_simulation::executor::Scalar;
+use eddylab_simulation::executor::{Platform, Scalar};
 use eddylab_solvers::Error;
 
 use super::count::{Snapshot, Source, count};
@@ -23,12 +23,12 @@ fn shuffled(cases: &[(usize, Case)]) -> Vec<&(usize, Case)> {
 impl Harness<'_> {
     pub(super) async fn runs<T: Scalar>(
         &self,
+        platform: Platform<'_>,
         batch: &Batch,
         source: Source<'_>,
         keep: RecordSink<'_>,
     ) -> Result<(), Error> {
-        let (timing, platform, guard, cells) =
-            (&batch.timing, self.platform, self.guard(batch), batch.first().cells());
+        let (timing, guard, cells) = (&batch.timing, self.guard(batch), batch.first().cells());
         // A case holds its simulation, its reference run and a snapshot at least.
         let together = (self.snapshot_cells / cells / 3).max(1);
         let room = (self.snapshot_cells / cells / together.min(batch.cases.len())).max(1);
@@ -53,8 +53,10 @@ impl Harness<'_> {
                 })
                 .await;
             if batch.is_cpu_timed() {
-                self.on_each_core(batch, keep, async || self.time(batch, source, &counted).await)
-                    .await?;
+                self.on_each_core(batch, keep, async || {
+                    self.time(platform, batch, source, &counted).await
+                })
+                .await?;
                 continue;
             }
             for (place, run, _) in counted {
@@ -66,6 +68,7 @@ impl Harness<'_> {
 
     async fn time<T: Scalar>(
         &self,
+        platform: Platform<'_>,
         batch: &Batch,
         source: Source<'_>,
         counted: &[(usize, Run, Vec<Snapshot<T>>)],
@@ -75,7 +78,7 @@ impl Harness<'_> {
             for &code in &timing.implementations {
                 timed_cases.push((
                     n,
-                    TimedCase::<T>::new(self.platform, source, (run, snapshots), code, timing)?,
+                    TimedCase::<T>::new(platform, source, (run, snapshots), code, timing)?,
                 ));
             }
         }

@@ -1,6 +1,6 @@
 //! A picture of a flow after some frames.
 
-use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_simulation::executor::{Clock, Platform, Scalar, StepInputs};
 use eddylab_simulation::scene::{Picture, Scene};
 use eddylab_solvers::Error;
 
@@ -13,7 +13,8 @@ pub(super) async fn still<T: Scalar>(
 ) -> Result<Measurement, Error> {
     let mut simulation = super::simulation::<T>(platform, scene, case)?;
     for frame in 0..case.frames {
-        simulation.advance(frame, case.limits()).await?;
+        let inputs = StepInputs { clock: Clock::Off, ..simulation.inputs(frame, case.limits()) };
+        simulation.session.step(&inputs).await?;
     }
     let picture = Some(Picture::of_flow(simulation.session.flow().await?));
     Ok(Measurement::Still(Still { case: case.clone(), picture }))

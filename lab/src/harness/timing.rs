@@ -24,6 +24,7 @@ pub(super) struct TimedCase<'a, T: Real> {
     session: Option<Box<dyn Session<T>>>,
     samples: Vec<Sample>,
     peak_bytes: Option<u64>,
+    is_on_cpu: bool,
     failure: Option<String>,
 }
 
@@ -41,9 +42,13 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
             let iterations = run.frames[frame].iterations.clamp(1, most);
             Sample { implementation: code, frame, iterations, nanoseconds: BTreeMap::new() }
         };
-        // Open on the pressure system alone, so that the warm-up counts only the backend's memory.
-        let open =
-            |last: &Snapshot<T>| platform.open(last.state.pressure().clone(), &case.backend, &cpu);
+        // The state decides where a GPU keeps it. The warm-up has the pressure system alone, so that
+        // it counts only the backend's memory.
+        let open = |last: &Snapshot<T>| {
+            let mut session = platform.open(last.state.clone(), &case.backend, &cpu)?;
+            session.write_state(last.state.pressure().clone().into());
+            Ok(session)
+        };
         Ok(Self {
             code,
             source,
@@ -53,6 +58,7 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
             session: snapshots.last().map(open).transpose()?,
             samples: snapshots.iter().map(sample).collect(),
             peak_bytes: None,
+            is_on_cpu: platform.executor.adapter().is_none(),
             failure: None,
         })
     }
@@ -68,7 +74,9 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
             })
             .await;
             // The memory of a solver that times itself is another process's.
-            self.peak_bytes = if stats?.is_self_timed { None } else { bytes };
+            let stats = stats?;
+            self.peak_bytes =
+                stats.device_bytes.or(bytes.filter(|_| self.is_on_cpu && !stats.is_self_timed));
             self.frame(0).await
         };
         self.failure = guard.run(place, work).await.err();

@@ -11,6 +11,8 @@ pub use verdict::{RULES, Verdict};
 
 /// The paper's method.
 pub const METHOD: &str = "gauss-seidel+advected";
+/// Its form on a GPU.
+pub const GPU_METHOD: &str = "red-black+advected";
 /// The relative residuals at which each claim is judged.
 pub const TOLERANCES: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
 /// The tolerance that the summary shows.
@@ -28,6 +30,7 @@ pub mod experiment {
     pub const FRAMES: &str = "frames";
     pub const CURVES: &str = "curves";
     pub const INSTEAD: &str = "instead";
+    pub const GPU: &str = "gpu";
     pub const PICTURES: &str = "pictures";
     pub const RENDERING: &str = "rendering";
 }

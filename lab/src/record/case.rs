@@ -1,6 +1,6 @@
 //! The full configuration of a measurement.
 
-use eddylab_simulation::executor::Limits;
+use eddylab_simulation::executor::{CPU, Limits, Platform};
 use eddylab_simulation::scene::Variation;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Implementation};
@@ -46,6 +46,9 @@ pub struct Case {
     /// Δt in seconds, in place of the scene's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_step: Option<f64>,
+    /// `gpu`, or part of an adapter's name. `None` is the CPU.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
 }
 
 impl Default for Case {
@@ -68,6 +71,7 @@ impl Default for Case {
             advection: None,
             transfer: None,
             time_step: None,
+            device: None,
         }
     }
 }
@@ -76,6 +80,21 @@ impl Case {
     /// The grid.
     pub fn shape(&self) -> Result<Shape, Error> {
         Shape::new(&self.grid)
+    }
+
+    /// Its device, as the user named it.
+    pub fn device(&self) -> &str {
+        self.device.as_deref().unwrap_or(CPU)
+    }
+
+    pub fn set_device(&mut self, name: &str) {
+        self.device =
+            Some(name.trim()).filter(|name| !name.eq_ignore_ascii_case(CPU)).map(str::to_owned);
+    }
+
+    /// A platform on its device, with its way to store fields.
+    pub fn platform<'a>(&self, host: Platform<'a>) -> Result<Platform<'a>, Error> {
+        Ok(host.timed_on(self.device())?.in_half(self.precision == Precision::F16))
     }
 
     /// When each of its solves stops.
@@ -136,13 +155,20 @@ impl Protocol {
 pub enum Precision {
     F32,
     F64,
+    /// Fields are stored in f16, and the arithmetic is in f32.
+    F16,
 }
 
 impl Precision {
     /// Each with its name.
-    pub const ALL: [(&str, Self); 2] = [("f32", Self::F32), ("f64", Self::F64)];
+    pub const ALL: [(&str, Self); 3] = [("f32", Self::F32), ("f64", Self::F64), ("f16", Self::F16)];
 
-    /// `"f32"` or `"f64"`.
+    /// What a flow runs in unless the user says otherwise. A GPU's kernels have no f64.
+    pub fn usual(has_gpu: bool) -> Self {
+        if has_gpu { Self::F32 } else { Self::F64 }
+    }
+
+    /// As in flags and records.
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].0
     }

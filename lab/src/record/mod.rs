@@ -18,7 +18,7 @@ pub use case::{Case, Code, Precision, Protocol};
 pub use curve::{Curve, Point};
 pub use device::{Conditions, Core, Load, Reading};
 pub use draw::{Draw, GpuClock, Graphics, Technique};
-pub use eddylab_simulation::executor::Stage;
+pub use eddylab_simulation::executor::{Adapter, Stage};
 use eddylab_solvers::Error;
 pub use live::Live;
 pub use measurement::{Lost, Measurement, Pressure, Still};
@@ -54,6 +54,12 @@ pub struct Record {
     pub origins: Vec<Origin>,
     /// The build and the machine.
     pub provenance: Provenance,
+    /// The GPU of its case, if that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adapter: Option<Adapter>,
+    /// Only the pressure solver ran on that GPU, and its times include the copies there and back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pressure_only: bool,
     /// The kind of core that it was timed on, if the cores were measured apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub core: Option<Core>,
@@ -89,6 +95,9 @@ struct Stored {
     #[serde(default)]
     origins: Vec<Origin>,
     provenance: Provenance,
+    adapter: Option<Adapter>,
+    #[serde(default)]
+    pressure_only: bool,
     core: Option<Core>,
     conditions: Option<Conditions>,
     load: Option<Load>,
@@ -144,6 +153,8 @@ impl Record {
             trial: stored.trial,
             origins: stored.origins,
             provenance: stored.provenance,
+            adapter: stored.adapter,
+            pressure_only: stored.pressure_only,
             core: stored.core,
             conditions: stored.conditions,
             load: stored.load,
@@ -157,6 +168,11 @@ impl Record {
     /// Whether other programs disturbed every attempt to time it.
     pub fn is_disturbed(&self) -> bool {
         self.load.is_some_and(|load| load.disturbed)
+    }
+
+    /// Whether its GPU is a software adapter.
+    pub fn is_software(&self) -> bool {
+        self.adapter.as_ref().is_some_and(|own| own.software)
     }
 
     /// Whether it holds a field that would reveal the user's picture or mask.

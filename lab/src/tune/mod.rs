@@ -8,10 +8,10 @@
 mod score;
 
 use eddylab_solvers::Error;
-use eddylab_solvers::registry::split_backend;
+use eddylab_solvers::registry::{method_of, split_backend, with_option};
 pub use score::Score;
 
-use crate::paper::METHOD;
+use crate::paper::{GPU_METHOD, METHOD};
 use crate::record::{Case, Live};
 
 /// The experiment name of the search's records.
@@ -45,7 +45,7 @@ const REFITS: usize = 5;
 pub struct Tuning {
     /// The seconds that a solve may take, with its guess and any set-up.
     pub budget: f64,
-    /// The scene, grid, precision, threads and seed, and the frames of each trial.
+    /// The scene, grid, device, precision, threads and seed, and the frames of each trial.
     pub base: Case,
     /// Each method, with the names of the options that it declares.
     pub methods: Vec<(String, Vec<String>)>,
@@ -57,6 +57,11 @@ pub struct Tuning {
 pub trait Measure: AsyncFnMut(&'static str, Vec<Case>) -> Result<Vec<Live>, Error> {}
 
 impl<F: AsyncFnMut(&'static str, Vec<Case>) -> Result<Vec<Live>, Error>> Measure for F {}
+
+/// The paper's method, in the form that a case's device can run.
+pub fn papers_method(case: &Case) -> &'static str {
+    if case.device.is_some() { GPU_METHOD } else { METHOD }
+}
 
 fn by_accuracy(a: &Score, b: &Score) -> std::cmp::Ordering {
     a.divergence.total_cmp(&b.divergence)
@@ -86,7 +91,7 @@ impl Tuning {
 
     /// Runs the search. Its findings are in the records that `measure` makes.
     pub async fn search(&self, measure: &mut impl Measure) -> Result<(), Error> {
-        let (budget, frames) = (self.budget, self.base.frames);
+        let (budget, frames, papers) = (self.budget, self.base.frames, papers_method(&self.base));
         let with = |method: &str, guess: &str| match guess {
             "zero" => method.to_owned(),
             _ => format!("{method}+{guess}"),
@@ -97,11 +102,11 @@ impl Tuning {
 
         // Estimate the cost of an iteration. A single iteration overstates it, so this runs twice.
         let names =
-            self.methods.iter().map(|method| with(&method.0, usual)).chain([METHOD.to_owned()]);
+            self.methods.iter().map(|method| with(&method.0, usual)).chain([papers.to_owned()]);
         let costs =
             self.trials(measure, frames.min(6), names.map(|name| (name, 1)).collect()).await?;
         let is_viable = |score: &&Score| {
-            score.divergence.is_finite() && (score.median <= budget || score.backend == METHOD)
+            score.divergence.is_finite() && (score.median <= budget || score.backend == papers)
         };
         let costs = self
             .trials(measure, frames.min(8), costs.iter().filter(is_viable).map(refit).collect())
@@ -112,14 +117,11 @@ impl Tuning {
             let Some(cost) = costs.iter().find(|score| score.backend == with(method, usual)) else {
                 continue;
             };
-            let (joint, cap) = (if method.contains(':') { ',' } else { ':' }, refit(cost).1);
-            let is_free = |key: &str| {
-                options.iter().any(|own| own == key) && !method.contains(&format!("{key}="))
-            };
-            let relaxed =
-                OPTIONS.iter().filter(|(key, _)| is_free(key)).flat_map(|(key, values)| {
-                    values.iter().map(move |value| format!("{method}{joint}{key}={value}"))
-                });
+            let cap = refit(cost).1;
+            let declared = OPTIONS.iter().filter(|(key, _)| options.iter().any(|own| own == key));
+            let relaxed = declared.flat_map(|(key, values)| {
+                values.iter().filter_map(|&value| with_option(method, key, value))
+            });
             let variants =
                 [method.clone()].into_iter().chain(relaxed).map(|name| (with(&name, usual), cap));
             let Some(best) = self
@@ -144,14 +146,14 @@ impl Tuning {
         leaders.sort_by(by_accuracy);
         let mut methods = Vec::new();
         let is_finalist = |(rank, score): &(usize, &Score)| {
-            let method = score.backend.split([':', '+']).next().map(str::to_owned);
+            let method = method_of(&score.backend).to_owned();
             let is_first = !methods.contains(&method);
             methods.push(method);
             is_first || *rank < FINALISTS
         };
         let finalists = leaders.iter().enumerate().filter(is_finalist).map(|own| own.1);
         let mut cap_candidates: Vec<(String, usize)> = Vec::new();
-        let paper = costs.iter().find(|own| own.backend == METHOD);
+        let paper = costs.iter().find(|own| own.backend == papers);
         let paper = match paper {
             Some(own) => Some(self.raise_cap_to_budget(measure, own.clone()).await?),
             None => None,
@@ -167,7 +169,7 @@ impl Tuning {
         scores.retain(|score| score.divergence.is_finite());
         let paper = scores
             .iter()
-            .filter(|score| score.backend == METHOD)
+            .filter(|score| score.backend == papers)
             .max_by_key(|score| score.cap)
             .cloned();
         scores.retain(|score| {

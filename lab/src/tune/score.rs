@@ -1,6 +1,6 @@
 //! The time and the remaining divergence of one configuration, and the cap that fills a budget.
 
-use crate::record::{Live, Records, Stage, Status};
+use crate::record::{Live, Precision, Records, Stage, Status};
 use crate::statistics::{mean, median, quantile};
 
 /// A cap is chosen to use this share of the budget, so that unseen frames fit too.
@@ -12,6 +12,11 @@ const MOST_ITERATIONS: usize = 100_000;
 pub struct Score {
     /// The method with its guess.
     pub backend: String,
+    /// As the user named it.
+    pub device: String,
+    pub precision: Precision,
+    /// Whether the backend is the paper's method, in its form for that device.
+    pub is_papers: bool,
     /// Iterations a frame.
     pub cap: usize,
     /// The median time of a solve.
@@ -38,6 +43,9 @@ impl Score {
         let left = lives.iter().flat_map(|live| &live.divergence).map(|&own| f64::from(own));
         Self {
             backend: lives[0].case.backend.clone(),
+            device: lives[0].case.device().to_owned(),
+            precision: lives[0].case.precision,
+            is_papers: lives[0].case.backend == super::papers_method(&lives[0].case),
             cap: lives[0].case.cap.unwrap_or(1),
             median: median(solves()),
             p99: quantile(solves(), 0.99),
@@ -55,9 +63,7 @@ impl Score {
     pub fn all(records: Records, experiment: &str) -> Vec<Self> {
         let mut sets: indexmap::IndexMap<_, Vec<&Live>> = Default::default();
         for live in records.lives(experiment) {
-            sets.entry((&live.case.backend, live.case.cap, live.case.frames))
-                .or_default()
-                .push(live);
+            sets.entry((&live.case.backend, live.case.setting())).or_default().push(live);
         }
         sets.values().map(|lives| Self::of(lives)).collect()
     }

@@ -1,5 +1,5 @@
-//! The physics against exact and published values, one case a file. All run in f64, on the same
-//! parts as the scenes.
+//! The physics against exact and published values, one case a file. All run on the same parts as
+//! the scenes: in f64, or for a gas on a GPU in f32.
 
 mod cavity;
 mod dam_break;
@@ -55,6 +55,10 @@ impl<'a> Study<'a> {
     pub fn run(&self, name: &str) -> Result<Finding, Error> {
         let case = CASES.iter().find(|case| case.0 == name);
         case.ok_or_else(|| Error::unknown("case", name, Self::cases()))?.1(self)
+    }
+
+    fn is_on_gpu(&self) -> bool {
+        self.platform.executor.adapter().is_some()
     }
 
     fn side(&self, full: usize, quick: usize) -> usize {

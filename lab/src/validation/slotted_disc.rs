@@ -12,8 +12,8 @@ use super::{Bound, Chart, Finding, SCHEMES, Study};
 use crate::statistics::mean;
 use eddylab_simulation::scene::Picture;
 
-/// An overshoot or undershoot up to this size counts as rounding error.
-const ROUNDING: f64 = 1e-12;
+/// An overshoot or undershoot up to this size counts as rounding error, in f64 and in f32.
+const ROUNDING: [f64; 2] = [1e-12, 1e-6];
 
 fn disc([x, y]: [f64; 2]) -> f64 {
     f64::from((x - 0.5).hypot(y - 0.75) < 0.15 && !((x - 0.5).abs() < 0.025 && y < 0.85))
@@ -43,10 +43,14 @@ pub(super) fn run(study: &Study) -> Result<Finding, Error> {
             (test.sampled(|[x, y]| [TAU * (0.5 - y), TAU * (x - 0.5)]), 0.0);
         let found = test.carry(&exact, &velocity, steps, |dye| {
             beyond = worst(dye.iter().map(|value| value - value.clamp(0.0, 1.0)).chain([beyond]));
-        });
+        })?;
         let error = 100.0 * mean_error(&found, &exact) / mean(exact.iter().copied());
         finding.check(format!("{scheme}: error, in %"), error, None);
-        finding.check(format!("{scheme}: largest new extreme"), beyond, Bound::AtMost(ROUNDING));
+        finding.check(
+            format!("{scheme}: largest new extreme"),
+            beyond,
+            Bound::AtMost(ROUNDING[usize::from(study.is_on_gpu())]),
+        );
         chart.add(scheme, row(&found));
         finding.pictures.push((scheme.replace("interpolation=", ""), picture(&found)));
     }

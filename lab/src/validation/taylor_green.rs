@@ -93,7 +93,7 @@ fn orders(study: &Study, finding: &mut Finding) -> Result<(), Error> {
             }
             let (first, velocity) =
                 (Vec::from_iter(test.centres().map(dye)), test.sampled(velocity));
-            let found = test.carry(&first, &velocity, (DURATION * side as f64) as usize, |_| ());
+            let found = test.carry(&first, &velocity, (DURATION * side as f64) as usize, |_| ())?;
             errors.push([side as f64, mean_error(&found, &exact)]);
         }
     }

@@ -1,20 +1,51 @@
 //! A flow that a case sets up itself, and steps with a converged pressure.
 
 use eddylab_simulation::block_on;
-use eddylab_simulation::executor::{Limits, Session, StepInputs};
+use eddylab_simulation::executor::{Clock, Limits, Session, StepInputs};
 use eddylab_simulation::solids::lattice;
 use eddylab_solvers::flow::{Droplet, Flow, FlowSettings, Matter};
 use eddylab_solvers::grid::{Shape, Velocity};
-use eddylab_solvers::{Cpu, Error};
+use eddylab_solvers::{Cpu, Error, Real};
 
 use super::Study;
 
 pub(super) const CONVERGED: Limits = Limits { tolerance: Some(1e-8), cap: Some(1_000_000) };
 
+/// What f32 can reach on these grids.
+const CONVERGED_IN_F32: Limits = Limits { tolerance: Some(1e-4), ..CONVERGED };
+
+enum AnySession {
+    Double(Box<dyn Session<f64>>),
+    /// A gas on a GPU, with the flow that is written to it.
+    Single(Box<dyn Session<f32>>, Box<Flow<f32>>),
+}
+
+/// Copies the velocity and the fields to another precision.
+fn convert<A: Real, B: Real>(from: &Flow<A>, to: &mut Flow<B>) {
+    let copy = |to: &mut [B], from: &[A]| {
+        to.iter_mut().zip(from).for_each(|(to, from)| *to = B::of(from.wide()))
+    };
+    (0..2).for_each(|axis| {
+        copy(to.velocity_mut().component_mut(axis), from.velocity().component(axis))
+    });
+    to.fields_mut().zip(from.fields()).for_each(|(to, from)| copy(to.1, from.1));
+}
+
+async fn run_frames<T: Real>(
+    session: &mut (dyn Session<T> + 'static),
+    frames: usize,
+    limits: Limits,
+) -> Result<(), Error> {
+    for _ in 0..frames {
+        session.step(&StepInputs { clock: Clock::Off, ..StepInputs::new(limits) }).await?;
+    }
+    Ok(())
+}
+
 pub(super) struct TestFlow {
     /// Before the first step, the flow to start from. After it, a copy of the session's.
     pub flow: Flow<f64>,
-    session: Box<dyn Session<f64>>,
+    session: AnySession,
     has_begun: bool,
     cpu: Cpu,
 }
@@ -57,22 +88,44 @@ impl TestFlow {
     }
 
     fn new(study: &Study, side: usize, settings: FlowSettings) -> Result<Self, Error> {
-        let (flow, cpu) = (Flow::new(Shape::new(&[side; 2])?, settings)?, study.cpu.clone());
-        let session = study.platform.open(flow.clone(), &study.solver, &cpu)?;
+        let (shape, cpu) = (Shape::new(&[side; 2])?, study.cpu.clone());
+        let flow = Flow::new(shape, settings.clone())?;
+        let session = if study.is_on_gpu() && settings.matter == Matter::Smoke {
+            let single = Flow::new(shape, settings)?;
+            AnySession::Single(
+                study.platform.open(single.clone(), &study.solver, &cpu)?,
+                single.into(),
+            )
+        } else {
+            AnySession::Double(study.platform.open(flow.clone(), &study.solver, &cpu)?)
+        };
         Ok(Self { flow, session, has_begun: false, cpu })
     }
 
     /// Runs some frames, and reads the flow after the last.
     pub fn run(&mut self, frames: usize) -> Result<(), Error> {
-        if !std::mem::replace(&mut self.has_begun, true) {
-            self.session.write_state(self.flow.clone().into());
-        }
-        block_on(async {
-            for _ in 0..frames {
-                self.session.step(&StepInputs::new(CONVERGED)).await?;
+        block_on(self.run_with(frames, CONVERGED_IN_F32))
+    }
+
+    async fn run_with(&mut self, frames: usize, in_f32: Limits) -> Result<(), Error> {
+        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        match &mut self.session {
+            AnySession::Double(session) => {
+                if is_first {
+                    session.write_state(self.flow.clone().into());
+                }
+                run_frames(&mut **session, frames, CONVERGED).await?;
+                session.flow().await.map(|flow| self.flow.clone_from(flow))
             }
-            self.session.flow().await.map(|flow| self.flow.clone_from(flow))
-        })
+            AnySession::Single(session, single) => {
+                if is_first {
+                    convert(&self.flow, single);
+                    session.write_state((**single).clone().into());
+                }
+                run_frames(&mut **session, frames, in_f32).await?;
+                session.flow().await.map(|flow| convert(flow, &mut self.flow))
+            }
+        }
     }
 
     fn side(&self) -> f64 {
@@ -105,21 +158,28 @@ impl TestFlow {
         sampled
     }
 
-    /// A dye after some steps of advection alone, on the CPU, in a velocity that never changes.
+    /// A dye after some steps of advection alone, in a velocity that never changes.
     pub fn carry(
         &mut self,
         dye: &[f64],
         velocity: &Velocity<f64>,
         steps: usize,
         mut watch: impl FnMut(&[f64]),
-    ) -> Vec<f64> {
+    ) -> Result<Vec<f64>, Error> {
         self.flow.fields_mut().take(1).for_each(|(_, red)| red.copy_from_slice(dye));
         for _ in 0..steps {
             self.flow.velocity_mut().clone_from(velocity);
-            self.flow.advect(&self.cpu);
+            match self.session {
+                AnySession::Double(_) => self.flow.advect(&self.cpu),
+                // A frame advects first, and the rest of it changes only the velocity.
+                AnySession::Single(..) => {
+                    self.has_begun = false;
+                    block_on(self.run_with(1, Limits::iterations(0)))?;
+                }
+            }
             watch(self.flow.field("red").unwrap_or_default());
         }
-        self.flow.field("red").unwrap_or_default().to_vec()
+        Ok(self.flow.field("red").unwrap_or_default().to_vec())
     }
 }
 

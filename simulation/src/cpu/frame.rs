@@ -10,7 +10,7 @@ use crate::executor::{Clock, Stage, State, StepInputs, StepStats};
 
 impl<T: Real> CpuSession<T> {
     pub fn run_frame(&mut self, inputs: &StepInputs) -> Result<StepStats, Error> {
-        match (&mut self.state, &mut self.backend) {
+        let stats = match (&mut self.state, &mut self.backend) {
             (State::Flow(flow), Some(backend)) => flow_frame(flow, backend, &self.cpu, inputs),
             (State::System { problem, is_new }, Some(backend)) => {
                 if std::mem::take(is_new) {
@@ -21,7 +21,8 @@ impl<T: Real> CpuSession<T> {
             (State::Solid2(solid), _) => solid_frame(|| solid.advance(inputs.duration)),
             (State::Solid3(solid), _) => solid_frame(|| solid.advance(inputs.duration)),
             (_, None) => panic!("a session on a solid was given a flow"),
-        }
+        };
+        self.state.check_range().and(stats)
     }
 }
 
@@ -42,6 +43,7 @@ fn flow_frame<T: Real>(
         spare.as_mut().map_or(once, |(shortest, spare)| mean_seconds(*shortest, || stage(spare)))
     };
 
+    flow.use_threads(cpu);
     let (moved, obstacles) = seconds_of(|| inputs.frame.apply_to(flow));
     moved?;
     let advection = time(flow, &|flow| flow.advect(cpu));
@@ -68,5 +70,6 @@ fn solid_frame(advance: impl FnOnce() -> Result<usize, Error>) -> Result<StepSta
         stop: Stop::Converged,
         delegate: None,
         is_self_timed: false,
+        device_bytes: None,
     })
 }

@@ -6,14 +6,15 @@ mod solve;
 mod stopwatch;
 
 use std::future::ready;
+use std::sync::Arc;
 
 use eddylab_solvers::poisson::{Backend, Guess, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 pub use stopwatch::{Stopwatch, mean_seconds, seconds_of};
 
 use crate::executor::{
-    Device, Executor, History, Opened, Pending, Platform, Session, Setup, State, StepInputs,
-    StepStats,
+    Adapter, Executor, History, Opened, Pending, Platform, Scalar, Session, Setup, State,
+    StepInputs, StepStats,
 };
 
 pub struct CpuExecutor;
@@ -21,38 +22,69 @@ pub struct CpuExecutor;
 impl<'a> Platform<'a> {
     /// The machine's own processor.
     pub fn cpu(registry: &'a Registry) -> Self {
-        Self { executor: &CpuExecutor, registry }
+        Self { executor: &CpuExecutor, registry, gpus: None, is_half: false }
     }
 }
 
 impl Executor for CpuExecutor {
-    fn describe(&self) -> Device {
-        Device::default()
+    fn adapter(&self) -> Option<Adapter> {
+        None
     }
 
     fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32> {
-        open(start, setup)
+        open_on_host(Arc::new(Self), start, setup)
     }
 
     fn open_f64(&self, start: State<f64>, setup: Setup) -> Opened<f64> {
-        open(start, setup)
+        open_on_host(Arc::new(Self), start, setup)
+    }
+
+    fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error> {
+        setup.registry.backend(setup.backend, setup.cpu)
+    }
+
+    fn backend_f64(&self, setup: Setup) -> Result<Backend<f64>, Error> {
+        setup.registry.backend(setup.backend, setup.cpu)
     }
 }
 
-fn open<T: Real>(state: State<T>, Setup { registry, backend, cpu }: Setup) -> Opened<T> {
-    let has_pressure = matches!(state, State::Flow(_) | State::System { .. });
-    let backend = has_pressure.then(|| registry.backend(backend, cpu)).transpose()?;
-    Ok(Box::new(CpuSession { state, backend, cpu: cpu.clone() }))
+/// A session whose frames run on the CPU, with the pressure solvers of an executor.
+pub fn open_on_host<T: Scalar>(
+    solvers: Arc<dyn Executor>,
+    mut state: State<T>,
+    setup: Setup,
+) -> Opened<T> {
+    let Setup { cpu, is_half, .. } = setup;
+    if state.is_solid() && (is_half || solvers.adapter().is_some()) {
+        return Err(Error::not_applicable(
+            setup.backend,
+            "a solid runs only on the CPU, in f32 or f64",
+        ));
+    } else if is_half {
+        state.store_in_half();
+    }
+    let backend = (!state.is_solid()).then(|| T::backend(&*solvers, setup)).transpose()?;
+    Ok(Box::new(CpuSession { state, backend, cpu: cpu.clone(), solvers, is_half }))
 }
 
 pub(crate) struct CpuSession<T: Real> {
     pub state: State<T>,
     /// `None` for a solid.
-    pub backend: Option<Backend<T>>,
-    pub cpu: Cpu,
+    backend: Option<Backend<T>>,
+    cpu: Cpu,
+    solvers: Arc<dyn Executor>,
+    is_half: bool,
 }
 
-impl<T: Real> Session<T> for CpuSession<T> {
+impl<T: Real> CpuSession<T> {
+    /// With the backend of reference runs.
+    pub fn exact(state: State<T>, cpu: &Cpu) -> Self {
+        let backend = Some(Registry::reference_backend(cpu));
+        Self { state, backend, cpu: cpu.clone(), solvers: Arc::new(CpuExecutor), is_half: false }
+    }
+}
+
+impl<T: Scalar> Session<T> for CpuSession<T> {
     fn step<'a>(&'a mut self, inputs: &'a StepInputs) -> Pending<'a, StepStats> {
         Box::pin(ready(self.run_frame(inputs)))
     }
@@ -63,6 +95,9 @@ impl<T: Real> Session<T> for CpuSession<T> {
 
     fn write_state(&mut self, state: State<T>) {
         self.state = state;
+        if self.is_half {
+            self.state.store_in_half();
+        }
     }
 
     fn prepare(&mut self) -> Result<(), Error> {
@@ -72,7 +107,8 @@ impl<T: Real> Session<T> for CpuSession<T> {
     fn set_backend(&mut self, registry: &Registry, name: &str) -> Result<(), Error> {
         let own =
             self.backend.as_mut().ok_or_else(|| Error::not_applicable(name, "it is a solid"))?;
-        let mut new = registry.backend(name, &self.cpu)?;
+        let setup = Setup { registry, backend: name, cpu: &self.cpu, is_half: self.is_half };
+        let mut new = T::backend(&*self.solvers, setup)?;
         new.prepare(self.state.pressure().operator())?;
         new.remember(self.state.pressure());
         *own = new;

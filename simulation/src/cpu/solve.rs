@@ -19,7 +19,7 @@ pub(super) fn solve<T: Real>(
     inputs: &StepInputs,
 ) -> Result<StepStats, Error> {
     let (mut watch, shortest) = match inputs.clock {
-        Clock::Wall => (Stopwatch::wall(backend), 0.0),
+        Clock::Wall | Clock::Off => (Stopwatch::wall(backend), 0.0),
         Clock::Kernel { shortest } => (Stopwatch::new(backend), shortest),
     };
     watch.prepare(problem.operator())?;
@@ -50,9 +50,11 @@ pub(super) fn solve<T: Real>(
         (Stage::Guess, guess / repeats + watch.lap()),
         (Stage::Iterations, (whole - load) / repeats),
     ];
-    seconds.extend((inputs.clock != Clock::Wall).then_some((Stage::Load, load / repeats)));
+    seconds.extend(
+        (matches!(inputs.clock, Clock::Kernel { .. })).then_some((Stage::Load, load / repeats)),
+    );
     let (delegate, is_self_timed) = (watch.delegate().map(str::to_owned), watch.is_self_timed());
-    Ok(StepStats { seconds, iterations, stop, delegate, is_self_timed })
+    Ok(StepStats { seconds, iterations, stop, delegate, is_self_timed, device_bytes: None })
 }
 
 fn to_tolerance<T: Real>(

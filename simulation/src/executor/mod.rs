@@ -4,6 +4,7 @@
 //! small solve. Calls that wait for the device are futures, because a browser may not block. Native
 //! callers wrap them in [`block_on`](crate::block_on).
 
+mod platform;
 mod stage;
 mod state;
 mod step;
@@ -12,9 +13,10 @@ use std::any::Any;
 use std::pin::Pin;
 
 use eddylab_solvers::flow::Flow;
-use eddylab_solvers::mpm::{Grid, Particles, Solid, SolidSettings};
-use eddylab_solvers::poisson::Poisson;
+use eddylab_solvers::mpm::Solid;
+use eddylab_solvers::poisson::{Backend, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
+pub use platform::{Adapter, CPU, GPU, Gpus, Platform};
 pub use stage::Stage;
 pub use state::State;
 pub use step::{Clock, DOWN, FrameInputs, InterruptCheck, Limits, StepInputs, StepStats};
@@ -28,15 +30,6 @@ pub type Opened<T> = Result<Box<dyn Session<T>>, Error>;
 /// What a guess remembers of earlier frames, in a form that only its executor can read.
 pub type History = Box<dyn Any + Send + Sync>;
 
-/// What records say of an executor.
-#[derive(Debug, Clone, Default)]
-pub struct Device {
-    /// `None` for the machine's own processor.
-    pub name: Option<String>,
-    /// It is emulated in software, so its timings say nothing of real hardware.
-    pub is_emulated: bool,
-}
-
 /// How a session is to run.
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
@@ -45,14 +38,20 @@ pub struct Setup<'a> {
     pub backend: &'a str,
     /// The implementation and the threads for whatever runs on the host.
     pub cpu: &'a Cpu,
+    /// Fields and the pressure system are stored in f16.
+    pub is_half: bool,
 }
 
 /// A device that runs frames. There is one method for each precision, so that it can be a trait
 /// object.
-pub trait Executor: Sync {
-    fn describe(&self) -> Device;
+pub trait Executor: Send + Sync {
+    /// `None` for the machine's own processor.
+    fn adapter(&self) -> Option<Adapter>;
     fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32>;
     fn open_f64(&self, start: State<f64>, setup: Setup) -> Opened<f64>;
+    /// A backend that iterates on the device, for systems that the host holds. Its calls block.
+    fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error>;
+    fn backend_f64(&self, setup: Setup) -> Result<Backend<f64>, Error>;
 }
 
 /// One simulation on a device, with its backend.
@@ -100,15 +99,19 @@ impl<T: Real> dyn Session<T> {
     }
 }
 
-/// A precision in which executors run.
+/// A precision in which executors run. Each function calls the executor's method for it.
 pub trait Scalar: Real {
-    /// Calls the executor's method for this precision.
     fn open(executor: &dyn Executor, start: State<Self>, setup: Setup) -> Opened<Self>;
+    fn backend(executor: &dyn Executor, setup: Setup) -> Result<Backend<Self>, Error>;
 }
 
 impl Scalar for f32 {
     fn open(executor: &dyn Executor, start: State<Self>, setup: Setup) -> Opened<Self> {
         executor.open_f32(start, setup)
+    }
+
+    fn backend(executor: &dyn Executor, setup: Setup) -> Result<Backend<Self>, Error> {
+        executor.backend_f32(setup)
     }
 }
 
@@ -116,34 +119,8 @@ impl Scalar for f64 {
     fn open(executor: &dyn Executor, start: State<Self>, setup: Setup) -> Opened<Self> {
         executor.open_f64(start, setup)
     }
-}
 
-/// An executor, with the registry that names its backends.
-#[derive(Clone, Copy)]
-pub struct Platform<'a> {
-    pub executor: &'a dyn Executor,
-    pub registry: &'a Registry,
-}
-
-impl Platform<'_> {
-    /// Opens a session on a flow or a single system.
-    pub fn open<T: Scalar>(
-        self,
-        start: impl Into<State<T>>,
-        backend: &str,
-        cpu: &Cpu,
-    ) -> Opened<T> {
-        T::open(self.executor, start.into(), Setup { registry: self.registry, backend, cpu })
-    }
-
-    /// Opens a session on a solid, with the transfer of that name.
-    pub fn open_solid<T: Scalar, const D: usize>(
-        self,
-        (grid, particles, settings): (Grid<D>, Particles<T, D>, SolidSettings<D>),
-        transfer: &str,
-        cpu: &Cpu,
-    ) -> Opened<T> {
-        let solid = Solid::new(grid, particles, self.registry.transfer(transfer)?, settings, cpu)?;
-        self.open(solid, transfer, cpu)
+    fn backend(executor: &dyn Executor, setup: Setup) -> Result<Backend<Self>, Error> {
+        executor.backend_f64(setup)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use eddylab_solvers::Real;
 use eddylab_solvers::flow::Flow;
 use eddylab_solvers::mpm::Solid;
 use eddylab_solvers::poisson::Poisson;
+use eddylab_solvers::{Error, Real};
 
 /// Everything that the next frame depends on, apart from its inputs and the guess's history.
 ///
@@ -52,6 +52,28 @@ impl<T: Real> State<T> {
             Self::Flow(flow) => flow,
             _ => panic!("the state is not a flow"),
         }
+    }
+
+    /// From now on, stores its fields and its pressure system in f16.
+    pub fn store_in_half(&mut self) {
+        match self {
+            Self::Flow(flow) => flow.store_in_half(),
+            Self::System { problem, .. } => problem.store_in_half(),
+            _ => panic!("a solid has no f16 form"),
+        }
+    }
+
+    /// Refuses a state that has overflowed f16.
+    pub fn check_range(&self) -> Result<(), Error> {
+        match self {
+            Self::Flow(flow) => flow.check_range(),
+            Self::System { problem, .. } => problem.check_range(),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_solid(&self) -> bool {
+        matches!(self, Self::Solid2(_) | Self::Solid3(_))
     }
 
     /// The single system, or the latest one of a flow.

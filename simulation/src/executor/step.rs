@@ -50,6 +50,8 @@ pub enum Clock {
     /// its own time. For a coarse clock, each stage is repeated until it has taken `shortest`
     /// seconds.
     Kernel { shortest: f64 },
+    /// No time is needed, so a device need not wait for a capped frame, and counts the whole cap.
+    Off,
 }
 
 /// Called now and then during a long solve. An error ends the solve with that error.
@@ -100,4 +102,6 @@ pub struct StepStats {
     pub delegate: Option<String>,
     /// The solver ran elsewhere, and reported its own time.
     pub is_self_timed: bool,
+    /// The memory that the session holds on a GPU, if its state is there.
+    pub device_bytes: Option<u64>,
 }

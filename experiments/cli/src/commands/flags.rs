@@ -10,7 +10,9 @@ use eddylab_lab::document::fraction;
 use eddylab_lab::experiment::Effort;
 use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::{GpuClock, Precision};
+use eddylab_simulation::executor::{CPU, Platform};
 
+use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::particles::OutOfBounds;
 
@@ -49,6 +51,24 @@ impl ClockFlags {
         }
         plan.gpu_clock = self.gpu_clock.unwrap_or_default();
         Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct DeviceFlag {
+    /// cpu, gpu, or part of the name of an adapter in `eddylab list`
+    #[arg(long, value_name = "NAME", default_value = CPU)]
+    pub device: String,
+}
+
+impl DeviceFlag {
+    /// The device for work that is not timed, which may be a software adapter.
+    pub fn untimed<'a>(&self, host: Platform<'a>) -> Result<Platform<'a>> {
+        let chosen = host.on(&self.device)?;
+        if let Some(adapter) = chosen.executor.adapter().filter(|own| own.software) {
+            console::warn(format!("{} is a software adapter, which runs on the CPU", adapter.name));
+        }
+        Ok(chosen)
     }
 }
 
@@ -139,9 +159,10 @@ pub fn threads_or_all(asked: Option<usize>) -> usize {
     asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
-/// The default relative residual. It is looser in f32, where rounding limits the residual.
+/// The default relative residual. It is looser in f32 and f16, where rounding limits the residual.
 pub fn default_tolerance(precision: Precision) -> f64 {
     match precision {
+        Precision::F16 => 1e-1,
         Precision::F32 => 1e-4,
         Precision::F64 => 1e-6,
     }

@@ -20,7 +20,7 @@ mod tune;
 mod validate;
 
 use clap::{FromArgMatches, Parser, Subcommand};
-use eddylab_simulation::executor::{Executor, Platform};
+use eddylab_simulation::executor::Platform;
 use eddylab_solvers::Registry;
 use parser::{JobFlags, OutsideFlags};
 
@@ -43,7 +43,7 @@ struct Arguments {
 enum Command {
     /// Test the paper's claims and draw its figures, then compare particle transfers
     Reproduce(reproduce::Reproduce),
-    /// Show every method, guess, transfer, advection scheme and scene
+    /// Show every method, guess, transfer, advection scheme, scene and device
     List,
     /// Solve one Poisson system or symmetric matrix
     Solve(solve::Solve),
@@ -73,7 +73,6 @@ enum Command {
 
 /// What every command has to work with.
 struct Context {
-    executor: &'static dyn Executor,
     registry: Registry,
     methods: UserMethods,
     json: bool,
@@ -81,7 +80,7 @@ struct Context {
 
 impl Context {
     fn platform(&self) -> Platform<'_> {
-        Platform { executor: self.executor, registry: &self.registry }
+        crate::platform(&self.registry)
     }
 
     /// An experiment reader that checks method names against those that `runner` has.
@@ -94,7 +93,7 @@ impl Context {
     }
 }
 
-pub fn run(executor: &'static dyn Executor, mut registry: Registry) -> Result<()> {
+pub fn run(mut registry: Registry) -> Result<()> {
     let Some(matches) = parser::parse(&registry)? else { return Ok(()) };
     let Arguments { command, json } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -102,7 +101,7 @@ pub fn run(executor: &'static dyn Executor, mut registry: Registry) -> Result<()
     let outside = parser::flags_of::<OutsideFlags>(name, own);
     let programs = outside.map_or(Ok(Vec::new()), |flags| flags.add_to(&mut registry))?;
     let jobs = parser::flags_of::<JobFlags>(name, own).and_then(|flags| flags.jobs);
-    let context = Context { executor, registry, methods: UserMethods::new(programs), json };
+    let context = Context { registry, methods: UserMethods::new(programs), json };
     let here =
         Runner::Here(context.platform(), flags::threads_or_all(jobs), context.methods.clone());
     match command {

@@ -211,7 +211,7 @@ impl Phone {
         reader.scenes.library.options = options;
         let mut batches = if is_wanted("budget") { self.budget(&mut reader)? } else { Vec::new() };
         for name in ["paper", "mpm"].into_iter().filter(|name| is_wanted(name)) {
-            batches.extend(reproduce::section(name, self.effort.chosen(), &mut reader)?);
+            batches.extend(reproduce::section(name, (self.effort.chosen(), None), &mut reader)?);
         }
         let mut plan = Plan::new(reader.scenes.library, batches, 0);
         self.clock.apply(&mut plan).map(|()| plan)

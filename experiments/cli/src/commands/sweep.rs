@@ -108,10 +108,15 @@ impl Sweep {
         };
         for block in &mut experiment.blocks {
             if self.file.is_none() && !self.times_transfers() {
-                block.set("method", ["jacobi", "gauss-seidel", "mgpcg"]);
                 block.set("guess", ["zero", "advected"]);
             }
             self.axes.apply(block, &mut reader.scenes)?;
+            if self.file.is_none() && !self.times_transfers() && !block.has("method") {
+                block.set(
+                    "method",
+                    ["jacobi", if block.has_gpu() { "red-black" } else { "gauss-seidel" }, "mgpcg"],
+                );
+            }
             self.apply(block);
             match effort {
                 Effort::Trial => block.shrink(),
@@ -179,6 +184,9 @@ impl Sweep {
             return Ok(());
         }
         let (submits, methods) = (cluster.slurm && cluster.shard.is_none(), &context.methods);
+        if !submits {
+            runner.check_devices(&plan).map_err(in_file)?;
+        }
         let backends = || plan.batches.iter().flat_map(|own| own.cases()).map(|case| &case.backend);
         let can_start = || {
             if submits {

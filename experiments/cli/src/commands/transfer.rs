@@ -48,7 +48,7 @@ pub struct Transfer {
     #[arg(long, default_value = "refuse", value_parser = flags::strays())]
     strays: OutOfBounds,
     /// The floating-point precision
-    #[arg(long, default_value = "f64", value_parser = flags::precision())]
+    #[arg(long, default_value = "f64", value_parser = choice(&Precision::ALL[..2]))]
     precision: Precision,
     /// The most threads to use [default: all]
     #[arg(long, value_name = "N", value_parser = count(1..=1024))]

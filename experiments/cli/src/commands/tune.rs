@@ -9,10 +9,11 @@ use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Precision, ReportSpec};
 use eddylab_lab::tune::{SCALED_GUESSES, Tuning};
 use eddylab_simulation::block_on;
+use eddylab_simulation::executor::CPU;
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
-use eddylab_solvers::Error;
-use eddylab_solvers::registry::split_list;
+use eddylab_solvers::registry::{method_of, split_list};
+use eddylab_solvers::{Error, Registry};
 
 use super::Context;
 use super::flags::{self, count};
@@ -23,7 +24,8 @@ use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::format;
 use eddylab_formats::output::Destination;
 
-/// Searches the method, the guess, the cap and the relaxation factor, in closed loop.
+/// Searches the method, the guess, the cap and the relaxation factor in closed loop, on each device
+/// and in each precision.
 #[derive(Args)]
 pub struct Tune {
     /// The time limit that 99% of pressure solves must meet, such as 4ms
@@ -35,9 +37,12 @@ pub struct Tune {
     /// Cells along x and y, and z for 3D [default: the scene's own, or 128]
     #[arg(long, value_name = "128x128")]
     grid: Option<GridSize>,
-    /// The floating-point precision
-    #[arg(long, default_value = "f64", value_parser = flags::precision())]
-    precision: Precision,
+    /// The devices to search: cpu, gpu, or part of the name of an adapter in `eddylab list`
+    #[arg(long, visible_alias = "devices", value_name = "LIST", value_delimiter = ',', default_value = CPU)]
+    device: Vec<String>,
+    /// The precisions to search [default: f64, or f32,f16 if there is a GPU]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::precision())]
+    precision: Vec<Precision>,
     /// The most threads that a solver may use
     #[arg(long, value_name = "N", default_value = "1", value_parser = count(1..=1024))]
     threads: usize,
@@ -57,8 +62,53 @@ pub struct Tune {
 }
 
 impl Tune {
-    /// The search, and an empty plan with its scene.
-    fn tuning(&self, context: &Context, runner: &Runner) -> Result<(Tuning, Plan)> {
+    /// A search on the CPU, as one for each device and precision. A GPU's has only the methods and
+    /// guesses that run there.
+    fn on_each(&self, registry: &Registry, tuning: &Tuning) -> Result<Vec<Tuning>> {
+        let has_gpu = self.device.iter().any(|name| !name.eq_ignore_ascii_case(CPU));
+        let usual = [Precision::usual(has_gpu), Precision::F16];
+        let precisions = if self.precision.is_empty() {
+            &usual[..1 + usize::from(has_gpu)]
+        } else {
+            &self.precision
+        };
+        let mut all: Vec<Tuning> = Vec::new();
+        for (device, &precision) in
+            self.device.iter().flat_map(|device| precisions.iter().map(move |own| (device, own)))
+        {
+            let mut own = tuning.clone();
+            own.base.set_device(device);
+            own.base.precision = precision;
+            if own.base.device.is_some() {
+                let runs = |name: &str| registry.gpu_backend(name).map(drop);
+                own.methods.retain(|method| runs(&method.0).is_ok());
+                own.guesses.retain(|guess| runs(&format!("jacobi+{guess}")).is_ok());
+                // What the user has listed must run on some device, and something on each.
+                let is_alone = !self.device.iter().any(|name| name.eq_ignore_ascii_case(CPU));
+                if own.methods.is_empty() || is_alone && !self.methods.is_empty() {
+                    tuning
+                        .methods
+                        .iter()
+                        .try_for_each(|own| runs(&own.0))
+                        .map_err(|cause| Failure::flag("--methods", cause))?;
+                }
+                if own.guesses.is_empty() || is_alone && !self.guesses.is_empty() {
+                    tuning
+                        .guesses
+                        .iter()
+                        .try_for_each(|own| runs(&format!("jacobi+{own}")))
+                        .map_err(|cause| Failure::flag("--guesses", cause))?;
+                }
+            }
+            if !all.iter().any(|other| other.base == own.base) {
+                all.push(own);
+            }
+        }
+        Ok(all)
+    }
+
+    /// The searches, and a plan with their scene and one case of each.
+    fn tuning(&self, context: &Context, runner: &Runner) -> Result<(Vec<Tuning>, Plan)> {
         let (mut reader, mut base, known) =
             (context.reader(runner), Case::default(), runner.description());
         base.scene = reader.scenes.add(&self.scene, Path::new(""))?;
@@ -70,8 +120,7 @@ impl Tune {
         };
         let grid = GridSize::or_own(self.grid, reader.scenes.own_grid(&base.scene)?.as_deref())?;
         base.grid = grid.map_or(vec![128; 2], |grid| grid.extents().to_vec());
-        (base.precision, base.threads, base.frames, base.lead_in) =
-            (self.precision, self.threads, self.frames, 2);
+        (base.threads, base.frames, base.lead_in) = (self.threads, self.frames, 2);
         reader.scenes.library.options = self.scene_flags.options(base.grid.len())?;
         let chosen = |lists: &[String], all: Vec<String>| {
             Some(split_list(&lists.join(","))).filter(|names| !names.is_empty()).unwrap_or(all)
@@ -95,7 +144,7 @@ impl Tune {
             let options = known
                 .methods
                 .iter()
-                .find(|own| method.split(':').next() == Some(&own.0))
+                .find(|own| method_of(&method) == own.0)
                 .map(|own| own.1.clone());
             tuning.methods.push((method, options.unwrap_or_default()));
         }
@@ -106,23 +155,38 @@ impl Tune {
                 .check_backend(&format!("jacobi+{guess}"))
                 .map_err(|cause| Failure::flag("--guesses", cause))?;
         }
-        let batches = Batch::of("tune", Kind::Live, &Timing::default(), [tuning.base.clone()]);
-        Ok((tuning, Plan::new(reader.scenes.library, batches, 0)))
+        let tunings = self.on_each(&context.registry, &tuning)?;
+        let batches = Batch::of(
+            "tune",
+            Kind::Live,
+            &Timing::default(),
+            tunings.iter().map(|own| own.base.clone()),
+        );
+        Ok((tunings, Plan::new(reader.scenes.library, batches, 0)))
     }
 
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
-        let ((tuning, sample), known) = (self.tuning(context, runner)?, runner.description());
-        runner.check(&sample)?;
-        let job = runner.job("tune", &format!("{tuning:?}{}", sample.to_json()), None);
-        let can_start =
-            || context.methods.check_any_starts(tuning.methods.iter().map(|own| &own.0));
+        let ((tunings, sample), known) = (self.tuning(context, runner)?, runner.description());
+        runner.check(&sample).and_then(|()| runner.check_devices(&sample))?;
+        let (job, budget) = (
+            runner.job("tune", &format!("{tunings:?}{}", sample.to_json()), None),
+            tunings[0].budget,
+        );
+        let can_start = || {
+            context
+                .methods
+                .check_any_starts(tunings.iter().flat_map(|own| &own.methods).map(|own| &own.0))
+        };
         let mut journal = Journal::open(&self.destination, Job { can_start: &can_start, ..job })?;
-        journal.outline.insert(ReportSpec::default()).budget = Some(tuning.budget);
+        journal.outline.insert(ReportSpec::default()).budget = Some(budget);
         known.provenance.caveat().into_iter().for_each(console::warn);
         let (progress, mut next, mut timing) = (Progress::new(None), 0, Timing::default());
-        timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * tuning.budget);
+        timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * budget);
         let cores: Vec<Option<&str>> = known.cores.iter().map(|core| Some(&*core.name)).collect();
-        for &core in if cores.is_empty() { &[None] } else { &cores[..] } {
+        let cores = if cores.is_empty() { &[None] } else { &cores[..] };
+        for (&core, tuning) in
+            cores.iter().flat_map(|core| tunings.iter().map(move |own| (core, own)))
+        {
             // The search depends only on its records, so a resumed run asks for the same cases.
             let mut failure = None;
             let searched = block_on(tuning.search(&mut async |experiment, cases| {
@@ -147,7 +211,7 @@ impl Tune {
             true => Ok(()),
             false => Err(Failure::Work(format!(
                 "nothing fits the budget of {}",
-                format::seconds(tuning.budget)
+                format::seconds(budget)
             ))),
         }
     }

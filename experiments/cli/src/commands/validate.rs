@@ -7,10 +7,11 @@ use eddylab_solvers::Cpu;
 use eddylab_solvers::grid::Shape;
 
 use super::Context;
-use super::flags::within;
+use super::flags::{DeviceFlag, within};
 use eddylab_formats::console::Progress;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::{Destination, OutputKind};
+use eddylab_simulation::executor::Platform;
 
 const SIDES: std::ops::RangeInclusive<usize> = 8..=2048;
 
@@ -32,13 +33,15 @@ pub struct Validate {
     #[arg(long, conflicts_with = "grid")]
     quick: bool,
     #[command(flatten)]
+    device: DeviceFlag,
+    #[command(flatten)]
     destination: Destination,
 }
 
 impl Validate {
-    fn study<'a>(&self, context: &'a Context) -> Result<Study<'a>> {
-        let mut study = Study::new(context.platform(), Cpu::new());
-        context.registry.backend::<f64>(&self.solver, &Cpu::new())?;
+    fn study<'a>(&self, platform: Platform<'a>) -> Result<Study<'a>> {
+        let mut study = Study::new(platform, Cpu::new());
+        platform.backend::<f64>(&self.solver, &Cpu::new())?;
         (study.solver, study.reynolds, study.is_quick) =
             (self.solver.clone(), self.reynolds.clone(), self.quick);
         study.side = match self.grid.as_ref().map(Shape::extents) {
@@ -62,8 +65,9 @@ impl Validate {
             ([], _) => *name == "cavity",
             (cases, _) => cases.iter().any(|own| own == name),
         };
+        let platform = self.device.untimed(context.platform())?;
         let (study, names) =
-            (self.study(context)?, Vec::from_iter(Study::cases().into_iter().filter(is_asked)));
+            (self.study(platform)?, Vec::from_iter(Study::cases().into_iter().filter(is_asked)));
         if !self.reynolds.is_empty() && !names.contains(&"cavity") {
             return Err(Failure::flag("--reynolds", "it applies only to the cavity"));
         }
@@ -76,7 +80,13 @@ impl Validate {
             progress.tick();
         }
         drop(progress);
-        match &eddylab_report::publish_findings(&findings, &folder, context.json)?[..] {
+        match &eddylab_report::publish_findings(
+            &findings,
+            platform.executor.adapter(),
+            &folder,
+            context.json,
+        )?[..]
+        {
             [] => Ok(()),
             failed => Err(Failure::Work(format!("validation failed: {}", failed.join(", ")))),
         }

@@ -22,7 +22,7 @@ pub use user_methods::UserMethods;
 
 use crate::phone::Probe;
 use eddylab_formats::console::Progress;
-use eddylab_formats::failure::Result;
+use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::invocation::Invocation;
 use eddylab_formats::output::Destination;
 
@@ -48,6 +48,18 @@ impl Runner<'_> {
         match self {
             Self::Here(platform, ..) => here::check(*platform, plan),
             Self::Probe(probe) => probe.check(plan),
+        }
+    }
+
+    /// Refuses a device that is not here. A plan that only passes through this machine may name any.
+    pub fn check_devices(&self, plan: &Plan) -> Result<()> {
+        let mut cases = plan.batches.iter().map(|batch| batch.first());
+        match self {
+            Self::Here(platform, ..) => {
+                Ok(cases.try_for_each(|case| case.platform(*platform).map(drop))?)
+            }
+            Self::Probe(_) if cases.all(|case| case.device.is_none()) => Ok(()),
+            Self::Probe(_) => Err(Failure::flag("--device", "a probe runs only on the CPU")),
         }
     }
 
@@ -79,6 +91,7 @@ impl Runner<'_> {
         name: &str,
         json: bool,
     ) -> Result<()> {
+        self.check_devices(plan)?;
         let job = self.job(name, &plan.to_json(), Some(plan.cases()));
         let mut journal = Journal::open(destination, job)?;
         self.complete(plan, &mut journal)?;

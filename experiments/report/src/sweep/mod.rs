@@ -100,6 +100,11 @@ impl<'a> Rows<'a> {
         let row = |group: Group<'a, Digest>| {
             let (first, mut own) = (group.runs[0], Vec::from_iter(labels(group.case)));
             own[0].clone_from(&scenes[first.props]);
+            if let Some((adapter, column)) =
+                first.adapter.as_ref().zip(columns().position(|name| name == "device"))
+            {
+                own[column] = adapter.label();
+            }
             let last = [first.code.name().to_owned(), first.case.backend.clone()];
             let settings =
                 [machines[first.machine].clone()].into_iter().chain(own).chain(last).collect();
@@ -112,10 +117,11 @@ impl<'a> Rows<'a> {
                 bound: None,
             }
         };
-        let all =
-            groups_by(&sweep.digests, |own| (own.machine, own.props, own.code, own.kind.name()))
-                .into_iter()
-                .map(row);
+        let all = groups_by(&sweep.digests, |own| {
+            (own.machine, own.props, own.code, own.kind.name(), own.adapter.clone())
+        })
+        .into_iter()
+        .map(row);
         let mut rows: Vec<Row> = Vec::new();
         for (_, rivals) in group_by_key(all, |row| {
             eddylab_simulation::fingerprint(
@@ -161,6 +167,7 @@ impl<'a> Rows<'a> {
         let is_said = |&(n, (name, value)): &(usize, (&str, &String))| {
             let is_usual = match name {
                 "machine" | "implementation" => !self.varying.contains(&n),
+                "device" => !self.varying.contains(&n) && row.first().adapter.is_none(),
                 "cap" => !self.is_capped,
                 "frames" => self.rows.iter().any(|row| row.fewer_frames().is_some()),
                 _ => name == "backend",
@@ -179,7 +186,7 @@ impl<'a> Rows<'a> {
             (within_noise > 0, format!("Noise hides the difference in {within_noise} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
             (count(&|row| row.bound.is_some()) > 0, "A speed-up with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.".to_owned()),
             (self.is_trace.contains(&true), "Results on a trace are replay only: a trace is a recording, so the solver's errors do not affect later frames.".to_owned()),
-            (count(&|row| row.first().is_software) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
+            (count(&|row| row.first().is_software && row.first().adapter.is_none()) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
         ];
         warnings.into_iter().filter(|own| own.0).map(|own| own.1).collect()
     }

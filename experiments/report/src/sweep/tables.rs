@@ -38,7 +38,11 @@ fn note(rows: &Rows, row: &Row) -> String {
         (is_self_reported(row), "self-reported time"),
         (matches!(row.bound, Some(Bound::Lower)), "the speed-up is a lower bound"),
         (matches!(row.bound, Some(Bound::Upper)), "the speed-up is an upper bound"),
-        (row.first().is_software, "software-rendered"),
+        (
+            row.first().is_software,
+            if row.first().adapter.is_some() { "software adapter" } else { "software-rendered" },
+        ),
+        (row.first().is_pressure_only, "pressure only, with its copies"),
     ];
     let delegate = row.first().delegate.as_ref().map(|method| format!("ran {method}"));
     let doubt =
@@ -88,9 +92,11 @@ pub(super) fn readable(rows: &Rows) -> Table {
         (RoundTrip, format::seconds),
         (Memory, format::bytes),
     ];
+    let has_gpu = rows.rows.iter().any(|row| row.first().adapter.is_some());
     for (n, row) in rows.rows.iter().enumerate() {
-        // Outside the solve, a step costs the same unless its advection or transfer scheme differs.
-        let has_schemes = row.group.case.advection.is_some() || row.group.case.transfer.is_some();
+        // Outside the solve, a step costs the same unless its scheme or its device differs.
+        let case = row.group.case;
+        let has_schemes = case.advection.is_some() || case.transfer.is_some() || has_gpu;
         let figures = columns.map(|(measure, write)| {
             write(if measure != Frame || has_schemes { row.get(measure).0 } else { f64::NAN })
         });
@@ -143,6 +149,9 @@ pub(super) fn json(rows: &Rows, row: &Row, experiment: &str) -> Box<RawValue> {
     (json["speedup_bound"], json["disturbed"]) =
         (json!(row.bound), json!(row.has(|own| own.is_disturbed)));
     (json["origins"], json["self_reported"]) = (json!(first.origins), json!(is_self_reported(row)));
+    if let Some(adapter) = &first.adapter {
+        (json["adapter"], json["pressure_only"]) = (json!(adapter), json!(first.is_pressure_only));
+    }
     if let Some(frames) = row.fewer_frames() {
         json["frames"] = json!(frames);
     }

@@ -3,7 +3,7 @@
 use clap::Args;
 use eddylab_lab::record::Precision;
 use eddylab_lab::statistics::mean;
-use eddylab_simulation::executor::{Limits, Scalar};
+use eddylab_simulation::executor::{Limits, Platform, Scalar};
 use eddylab_simulation::scene::{GridSize, Scene, SceneOptions, Variation};
 use eddylab_simulation::{CheckedSimulation, Solved, block_on};
 use eddylab_solvers::Real;
@@ -29,7 +29,7 @@ pub struct FlowFlags {
     /// The pressure solver and its initial guess, as METHOD+GUESS
     #[arg(long, value_name = "NAME", default_value = "auto+previous")]
     solver: String,
-    /// The relative residual to solve to [default: 1e-4, unless there is --max-iters]
+    /// The relative residual to solve to [default: 1e-4, or 0.1 in f16, unless there is --max-iters]
     #[arg(long, value_name = "T", value_parser = flags::tolerance)]
     tol: Option<f64>,
     /// Solver iterations per frame. With --tol, this is an upper limit
@@ -44,15 +44,6 @@ pub struct FlowFlags {
     /// Also record every frame's system as a trace, which `sweep --scene DIR` replays
     #[arg(long)]
     trace: bool,
-}
-
-impl FlowFlags {
-    fn limits(&self) -> Limits {
-        Limits {
-            tolerance: self.tol.or(self.max_iters.is_none().then_some(1e-4)),
-            cap: self.max_iters,
-        }
-    }
 }
 
 impl Simulate {
@@ -79,15 +70,28 @@ impl Simulate {
         let variation = Variation { time_step: self.dt, ..Variation::default() };
         let scene =
             Scene::new(registry, base, shape, self.seed, &options)?.varied(registry, variation)?;
-        match self.precision.unwrap_or(Precision::F64) {
-            Precision::F32 => self.run_flow_in::<f32>(context, &scene, size),
-            Precision::F64 => self.run_flow_in::<f64>(context, &scene, size),
+        let platform = self.device.untimed(context.platform())?;
+        let precision =
+            self.precision.unwrap_or(Precision::usual(platform.executor.adapter().is_some()));
+        let run = if precision == Precision::F64 {
+            Self::run_flow_in::<f64>
+        } else {
+            Self::run_flow_in::<f32>
+        };
+        run(self, (context, platform.in_half(precision == Precision::F16)), &scene, size)
+    }
+
+    fn limits(&self) -> Limits {
+        let usual = flags::default_tolerance(self.precision.unwrap_or(Precision::F32)).max(1e-4);
+        Limits {
+            tolerance: self.flow.tol.or(self.flow.max_iters.is_none().then_some(usual)),
+            cap: self.flow.max_iters,
         }
     }
 
     fn run_flow_in<T: Scalar>(
         &self,
-        context: &Context,
+        (context, platform): (&Context, Platform),
         scene: &Scene,
         size: [usize; 2],
     ) -> Result<()> {
@@ -95,9 +99,8 @@ impl Simulate {
             || scene.settings().viscosity > 0.0;
         let usual = if is_slow { 300 } else { 150 };
         let (cpu, frames, solver, limits) =
-            (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.flow.limits());
-        let mut checked =
-            CheckedSimulation::<T>::new(context.platform(), scene, (solver, limits), &cpu)?;
+            (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.limits());
+        let mut checked = CheckedSimulation::<T>::new(platform, scene, (solver, limits), &cpu)?;
         let (mut writer, progress, mut solves) = (
             self.writer_for(block_on(checked.flow())?, frames)?,
             Progress::new(Some(frames)),
@@ -133,7 +136,7 @@ impl Simulate {
             system::export(&folder, problem.operator(), problem.rhs())?;
         }
         folder.finish()?;
-        self.summarise(context, block_on(checked.flow())?, &solves, &folder);
+        self.summarise((context, platform), block_on(checked.flow())?, &solves, &folder);
         Ok(())
     }
 
@@ -179,14 +182,14 @@ impl Simulate {
 
     fn summarise<T: Real>(
         &self,
-        context: &Context,
+        (context, platform): (&Context, Platform),
         flow: &mut Flow<T>,
         solves: &[Solved],
         folder: &Folder,
     ) {
         let missed: Vec<_> =
             solves.iter().filter(|solved| solved.stop != Stop::Converged).collect();
-        if let (Some(tolerance), Some(first)) = (self.flow.limits().tolerance, missed.first()) {
+        if let (Some(tolerance), Some(first)) = (self.limits().tolerance, missed.first()) {
             console::warn(format!(
                 "{} frames stopped short of {tolerance:e} ({})",
                 missed.len(),
@@ -200,6 +203,7 @@ impl Simulate {
             solves.last().and_then(|last| last.delegate.as_ref()),
             folder.path(ANIMATION).display().to_string(),
         );
+        let adapter = platform.executor.adapter();
         if context.json {
             return console::print_json(&json!({
                 "scene": self.scene,
@@ -207,6 +211,7 @@ impl Simulate {
                 "frames": solves.len(),
                 "solver": self.flow.solver,
                 "delegate": method,
+                "adapter": adapter,
                 "mean_iterations": iterations,
                 "largest_relative_residual": residual,
                 "divergence": divergence,
@@ -214,9 +219,12 @@ impl Simulate {
             }));
         }
         let method = method.map(|method| format!(" ({method})")).unwrap_or_default();
+        let stays = size_of::<T>() == size_of::<f32>() && flow.field("fill").is_none();
+        let part = if stays { "" } else { ", for the pressure only" };
+        let device = adapter.map(|own| format!(" on {}{part}", own.label())).unwrap_or_default();
         let [iterations, residual] = [iterations, residual].map(format::number);
         console::print(format!(
-            "{} frames of {} at {shape} with {}{method}\n\
+            "{} frames of {} at {shape} with {}{method}{device}\n\
              Iterations a frame: {iterations}. Largest relative residual: {residual}.\n\
              Wrote {animation} and its frames as PNG.",
             solves.len(),

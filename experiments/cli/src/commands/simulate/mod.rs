@@ -5,6 +5,7 @@ mod solid;
 
 use clap::{ArgMatches, Args};
 use eddylab_lab::record::{Code, Precision};
+use eddylab_simulation::executor::CPU;
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::Cpu;
@@ -38,7 +39,8 @@ pub struct Simulate {
     /// Frames to run [default: 150 of a gas, 300 of a viscous one or a liquid, 60 of a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     frames: Option<usize>,
-    /// The floating-point precision [default: f64 for a flow, f32 for a solid]
+    /// The floating-point precision. f16 is for storage only [default: f64 for a flow on the CPU,
+    /// otherwise f32]
     #[arg(long, value_parser = flags::precision())]
     precision: Option<Precision>,
     /// The most threads to use [default: all]
@@ -69,6 +71,8 @@ pub struct Simulate {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["vtk", "ply", "none"])]
     formats: Vec<String>,
     #[command(flatten)]
+    device: flags::DeviceFlag,
+    #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
     flow: flow::FlowFlags,
@@ -93,6 +97,9 @@ impl Simulate {
             SceneSource::Solid(scene) => {
                 flags::refuse::<flow::FlowFlags>(matches, &why)
                     .and(flags::refuse::<SceneFlags>(matches, &why))?;
+                if !self.device.device.eq_ignore_ascii_case(CPU) {
+                    return Err(Failure::flag("--device", "a solid runs only on the CPU"));
+                }
                 self.run_solid(context, scene)
             }
             _ => Err(Failure::Input(format!(

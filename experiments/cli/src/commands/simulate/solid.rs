@@ -65,6 +65,7 @@ impl Simulate {
             scene.grid = grid.shape(scene.grid.len())?.extents().to_vec();
         }
         match (self.precision.unwrap_or(Precision::F32), scene.grid.len()) {
+            (Precision::F16, _) => Err(Failure::flag("--precision", "a solid runs in f32 or f64")),
             (Precision::F32, 2) => self.run_solid_in::<f32, 2>(context, &scene),
             (Precision::F64, 2) => self.run_solid_in::<f64, 2>(context, &scene),
             (Precision::F32, _) => self.run_solid_in::<f32, 3>(context, &scene),

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use eddylab_lab::record::{Code, Precision, Provenance};
-use eddylab_simulation::cpu::Stopwatch;
+use eddylab_lab::record::{Adapter, Code, Precision, Provenance};
+use eddylab_simulation::cpu::{Stopwatch, seconds_of};
+use eddylab_simulation::executor::{Platform, Scalar};
 use eddylab_solvers::grid::Domain;
 use eddylab_solvers::poisson::{
     Backend, Operator, Outcome, Poisson, Stop, StopRule, solve_watched,
@@ -53,7 +54,8 @@ pub struct Solve {
     /// The initial guess for x [default: zero]
     #[arg(long, value_name = "FILE")]
     x0: Option<PathBuf>,
-    /// The tolerance on both the relative and the scaled residual [default: 1e-6, or 1e-4 in f32]
+    /// The tolerance on both the relative and the scaled residual [default: 1e-6, 1e-4 in f32, or
+    /// 0.1 in f16]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = flags::tolerance)]
     tol: Option<f64>,
     /// Stop after this many iterations
@@ -66,9 +68,12 @@ pub struct Solve {
     /// sum to zero in a sealed region
     #[arg(long)]
     least_squares: bool,
-    /// The floating-point precision
+    /// The floating-point precision. f16 is for storage only. A GPU reaches f64 by refining f32
+    /// solves
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
     precision: Precision,
+    #[command(flatten)]
+    device: flags::DeviceFlag,
     /// The implementation: plain is the scalar reference, and tuned is vectorised
     #[arg(long, default_value = "tuned", value_parser = choice(&Code::ALL))]
     implementation: Code,
@@ -89,14 +94,22 @@ pub struct Solve {
 impl Solve {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let cpu = self.implementation.cpu(flags::threads_or_all(self.threads))?;
+        let platform = context
+            .platform()
+            .timed_on(&self.device.device)?
+            .in_half(self.precision == Precision::F16);
+        if platform.executor.adapter().is_some() && self.implementation == Code::Plain {
+            return Err(Failure::flag("--implementation", "the plain code runs only on the CPU"));
+        }
         match self.precision {
-            Precision::F32 => self.run_in::<f32>(context, &cpu),
-            Precision::F64 => self.run_in::<f64>(context, &cpu),
+            Precision::F32 | Precision::F16 => self.run_in::<f32>(context, platform, &cpu),
+            Precision::F64 => self.run_in::<f64>(context, platform, &cpu),
         }
     }
 
-    fn run_in<T: Real>(&self, context: &Context, cpu: &Cpu) -> Result<()> {
-        let mut backend = context.registry.backend::<T>(&self.solver, cpu)?;
+    fn run_in<T: Scalar>(&self, context: &Context, platform: Platform, cpu: &Cpu) -> Result<()> {
+        let (mut backend, adapter) =
+            (platform.backend::<T>(&self.solver, cpu)?, platform.executor.adapter());
         let file = ArrayFile::open(&self.rhs)?;
         let (operator, shape) = (self.operator::<T>(&file)?, file.shape.clone());
         let array = file.read()?;
@@ -110,6 +123,11 @@ impl Solve {
         dropped.warning().into_iter().for_each(console::warn);
         let mut problem = self.in_precision::<T>(&given)?;
         self.load_x0(&mut problem, &shape)?;
+        if platform.is_half {
+            problem.store_in_half();
+        }
+        let warm_up_seconds =
+            adapter.as_ref().map(|_| warm_up(&mut backend, &problem)).transpose()?;
         self.out.iter().try_for_each(|out| output::claim_file(out, self.force))?;
         if let Some(path) = &self.export {
             let folder = Folder::open(path, OutputKind::Export, self.force)?;
@@ -130,13 +148,14 @@ impl Solve {
             folder.check(names).and_then(|()| folder.begin())?;
             system::export(&folder, &operator, given.rhs()).and_then(|()| folder.finish())?;
         }
-        // In f32, keep the unrounded b for the final residual check.
-        let given = Some(given).filter(|_| self.precision == Precision::F32);
+        // In f32 and f16, keep the unrounded b for the final residual check.
+        let given = Some(given).filter(|_| self.precision != Precision::F64);
         let tolerance = self.tol.unwrap_or(flags::default_tolerance(self.precision));
         let (mut outcome, [setup_seconds, solve_seconds]) =
             self.converge(&mut backend, &mut problem, tolerance)?;
         let delegate = backend.delegate().map(str::to_owned);
         drop(backend);
+        problem.check_range()?;
         if let Some(given) = given {
             recheck(&mut outcome, given, problem.solution(), tolerance);
         }
@@ -163,16 +182,22 @@ impl Solve {
             scaled_residual: outcome.scaled_residual,
             rounding_floor: outcome.rounding_floor,
             stop: outcome.stop.name(),
+            warm_up_seconds,
             setup_seconds,
             solve_seconds,
             self_reported: origin.is_some(),
-            caveat: Provenance::unnamed().caveat(),
+            caveat: adapter
+                .as_ref()
+                .filter(|own| own.software)
+                .and_then(Adapter::caveat)
+                .or(Provenance::unnamed().caveat().map(str::to_owned)),
+            adapter,
         };
         summary.print(context.json);
         if let Stop::Breakdown(cause) = outcome.stop {
             outcome.stop = Stop::Breakdown(Error::Failed { reason: self.blame(cause).to_string() });
         }
-        outcome.shortfall::<T>(tolerance).map_or(Ok(()), |why| Err(Failure::Work(why)))
+        outcome.shortfall_of(&problem, tolerance).map_or(Ok(()), |why| Err(Failure::Work(why)))
     }
 
     fn in_precision<T: Real>(&self, given: &Poisson<f64>) -> Result<Poisson<T>> {
@@ -273,6 +298,18 @@ impl Solve {
             _ => cause.into(),
         }
     }
+}
+
+/// Sets up and iterates on a copy, so that a GPU's shaders are compiled before anything is timed.
+/// Returns the seconds that this took.
+fn warm_up<T: Real>(backend: &mut Backend<T>, problem: &Poisson<T>) -> Result<f64> {
+    let mut copy = problem.clone();
+    // One iteration and several may take different kernels.
+    let (done, seconds) = seconds_of(|| {
+        backend.start(&mut copy).map(|()| [1, 2].map(|count| backend.step(&mut copy, count)))
+    });
+    backend.forget_set_up();
+    Ok(done.map(|_| seconds)?)
 }
 
 /// Recomputes the residuals of x in f64, against the unrounded b.

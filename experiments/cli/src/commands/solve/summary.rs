@@ -1,6 +1,6 @@
 //! What `solve` prints.
 
-use eddylab_lab::record::Precision;
+use eddylab_lab::record::{Adapter, Precision};
 use eddylab_solvers::poisson::{Convention, Dropped};
 use serde::{Serialize, Serializer};
 
@@ -23,12 +23,15 @@ pub(super) struct Summary {
     /// The residual that rounding allows, if the solve stagnated there.
     pub rounding_floor: Option<f64>,
     pub stop: &'static str,
+    /// On a GPU: a first set-up and a few iterations, in which the shaders are compiled.
+    pub warm_up_seconds: Option<f64>,
     pub setup_seconds: f64,
     pub solve_seconds: f64,
     /// The times were reported by an outside solver, not measured here.
     pub self_reported: bool,
     /// What is wrong with the timings, if anything.
-    pub caveat: Option<&'static str>,
+    pub caveat: Option<String>,
+    pub adapter: Option<Adapter>,
 }
 
 fn names<S: Serializer>(conventions: &[Convention], serializer: S) -> Result<S::Ok, S::Error> {
@@ -40,10 +43,13 @@ impl Summary {
         if json {
             return console::print_json(&serde_json::json!(self));
         }
-        self.caveat.into_iter().for_each(console::warn);
+        self.caveat.iter().for_each(console::warn);
         let delegate =
             self.delegate.as_ref().map(|method| format!(" ({method})")).unwrap_or_default();
         console::print(format!("solver             {}{delegate}", self.solver));
+        self.adapter
+            .iter()
+            .for_each(|own| console::print(format!("device             {}", own.label())));
         for convention in &self.recognised {
             console::print(format!("recognised         {convention}"));
         }
@@ -55,7 +61,18 @@ impl Summary {
         console::print(format!("iterations         {}", self.iterations));
         console::print(format!("relative residual  {:.2e}", self.relative_residual));
         console::print(format!("scaled residual    {:.2e}", self.scaled_residual));
-        let label = if self.self_reported { " (self-reported)" } else { "" };
+        if let Some(seconds) = self.warm_up_seconds {
+            console::print(format!(
+                "warm-up            {} (with compiling)",
+                format::seconds(seconds)
+            ));
+        }
+        let label = match &self.adapter {
+            Some(own) if own.software => " (software adapter, with its copies)",
+            Some(_) => " (with its copies)",
+            None if self.self_reported => " (self-reported)",
+            None => "",
+        };
         for (name, seconds) in [("set-up", self.setup_seconds), ("solve", self.solve_seconds)] {
             console::print(format!("{name:19}{}{label}", format::seconds(seconds)));
         }
