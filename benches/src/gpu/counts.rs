@@ -9,8 +9,8 @@ use super::Card;
 use crate::Result;
 use crate::race::{digits, heading, problem, row};
 
-const WARM_UP: usize = 8;
-const FRAMES: usize = 6;
+const WARM_UP: usize = 6;
+const FRAMES: usize = 3;
 
 pub fn per_frame(card: &Card) -> Result {
     let columns =
@@ -23,7 +23,7 @@ pub fn per_frame(card: &Card) -> Result {
         (USUAL_RECIPE.0, Limits::iterations(USUAL_RECIPE.1)),
         Limits { tolerance: Some(1e-3), cap: None },
     );
-    let solvers = [recipe, ("mgpcg+previous", Limits::iterations(2)), ("auto+previous", converged)];
+    let solvers = [recipe, ("auto+previous", Limits::iterations(2)), ("auto+previous", converged)];
     let cases = ["128x128", "512x512", "128x128x128"]
         .into_iter()
         .flat_map(|grid| solvers.map(|own| ("obstacles", grid, own)));

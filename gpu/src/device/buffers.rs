@@ -80,8 +80,9 @@ impl Buffers {
         self.named.extend([(a, second), (b, first)]);
     }
 
+    /// Without the params, whose size is fixed.
     pub fn bytes(&self) -> u64 {
-        self.named.values().map(|own| own.1.size()).sum()
+        self.named.iter().filter(|own| *own.0 != PARAMS).map(|(_, own)| own.1.size()).sum()
     }
 
     /// Binds each variable of a kernel to the buffer of its name, or to the one that `renamed` gives.

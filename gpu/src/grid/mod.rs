@@ -78,7 +78,7 @@ impl Grid {
         self.cells().div_ceil(LANES).min(MOST_PARTIALS)
     }
 
-    /// Runs a kernel that writes partial sums over the cells.
+    /// Runs a kernel that writes partial sums over the cells, or adds such sums up in each workgroup.
     pub fn sum(self, launch: Launch) {
         launch.run_groups(self.groups(), self.cells());
     }

@@ -79,11 +79,9 @@ impl Method for Krylov {
             if let Some(cycle) = &self.cycle {
                 cycle.apply(stream);
                 grid.sum(self.launch(stream, "sum_rho"));
-                self.update(stream, "set_beta");
             }
-            self.launch(stream, "update_direction").binding(&z).run(grid.cells());
+            grid.sum(self.launch(stream, "update_direction").binding(&z));
             grid.sum(self.launch(stream, "sum_curvature").binding(&along));
-            self.update(stream, "set_alpha");
             grid.sum(self.launch(stream, "advance").binding(&along));
             self.update(stream, "end_iteration");
         }
@@ -100,6 +98,6 @@ impl Method for Krylov {
     }
 
     fn dispatches(&self) -> usize {
-        5 + self.cycle.as_ref().map_or(0, |cycle| 2 + cycle.dispatches())
+        4 + self.cycle.as_ref().map_or(0, |cycle| 1 + cycle.dispatches())
     }
 }

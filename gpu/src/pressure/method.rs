@@ -45,7 +45,7 @@ pub struct Status {
 
 impl Status {
     pub(super) fn reset(stream: &mut Stream) -> Result<(), Error> {
-        stream.upload("status", &[0_u32; 12])
+        stream.upload("status", &[0_u32; 8])
     }
 
     pub async fn read(stream: &mut Stream) -> Result<Self, Error> {

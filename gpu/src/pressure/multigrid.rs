@@ -51,7 +51,17 @@ impl Cycle {
         };
         // The first smoothing also zeroes z, so there is one even with no sweeps.
         let (mut work, mut steps) = (vec![Work::Smooth { count: 0, is_up: false }], Vec::new());
-        for &step in &cycle.steps {
+        let mut planned = cycle.steps.iter().copied().peekable();
+        while let Some(step) = planned.next() {
+            // From zero, a red row depends on no other, so its restriction can relax it too. That
+            // from the grid cannot, as it already binds as many buffers as WebGPU allows.
+            let mut relaxed = 0;
+            if let CycleStep::Restrict { level: level @ 1.. } = step {
+                let red = CycleStep::Relax { level: level + 1, colour: 0, is_up: false };
+                if !cycle.levels[level].has_chains && planned.next_if_eq(&red).is_some() {
+                    relaxed = cycle.levels[level].colours[0].end;
+                }
+            }
             // The kinds are those of `Step` in WGSL.
             let (kind, range) = match (step, work.last_mut()) {
                 (
@@ -81,7 +91,7 @@ impl Cycle {
                 (CycleStep::Solve, _) => (4, rows(cycle.levels.len())),
             };
             let number = steps.len() as u32;
-            steps.push([kind, range.start, range.end]);
+            steps.push([kind, range.start, range.end, relaxed]);
             match work.last_mut() {
                 Some(Work::Coarse { steps, rows })
                     if range.len().max(*rows) <= FEW_ROWS && number - steps.start < MOST_STEPS =>

@@ -18,6 +18,8 @@ struct Step {
     kind: u32,
     first: i32,
     end: i32,
+    // A restriction also relaxes the rows before this one, from zero.
+    relaxed: i32,
 }
 
 const RELAX_DOWN = 0u;
@@ -84,6 +86,14 @@ fn coarse_residual(n: i32) -> vec2f {
     return vec2f(coarse_b[n] - sum.x, sum.y);
 }
 
+fn coarse_diagonal(n: i32) -> f32 {
+    var sum = rows[n].air_conductance;
+    for (var k = rows[n].first_link; k < rows[n + 1].first_link; k++) {
+        sum += links[k].weight;
+    }
+    return sum;
+}
+
 fn take_step(own: Step, n: i32) {
     switch own.kind {
         case RELAX_DOWN, RELAX_UP: {
@@ -101,6 +111,9 @@ fn take_step(own: Step, n: i32) {
             }
             coarse_b[n] = sum;
             coarse_x[n] = 0.0;
+            if n < own.relaxed {
+                coarse_x[n] = quotient(sum, coarse_diagonal(n));
+            }
         }
         case PROLONG: {
             for (var k = rows[n].first_child; k < rows[n + 1].first_child; k++) {

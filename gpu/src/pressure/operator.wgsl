@@ -13,9 +13,8 @@ struct Status {
     // The rest are those of conjugate gradients.
     residual: f32,
     floor: f32,
+    // r · z of the last step, or 0 before the first.
     rho: f32,
-    alpha: f32,
-    beta: f32,
 }
 
 @group(0) @binding(5) var<storage, read_write> x: array<Stored>;

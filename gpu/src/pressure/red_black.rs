@@ -58,14 +58,22 @@ impl RedBlack {
                 is_from_zero: from_zero,
             };
             return tiles::relax(stream, grid, vectors, passes);
-        } else if is_from_zero {
+        }
+        // A first pass can zero x itself, unless cells of one colour are neighbours.
+        let is_zeroing = is_from_zero && count > 0 && !grid.has_odd_period;
+        if is_from_zero && !is_zeroing {
             grid::clear(stream, (vectors.x, vectors.storage), grid.cells());
         }
         let (renamed, width) = ([("x", vectors.x), ("b", vectors.b)], grid.shape.size()[0]);
         for half in first..first + count {
             let params = [omega.to_bits(), half as u32 % 2, is_reversed.into()];
-            let launch = stream.launch(&RED_BLACK, "relax_colour").storing(vectors.storage);
-            launch.binding(&renamed).with(&params).run(grid.cells() / width * width.div_ceil(2));
+            let (entry, threads) = if is_zeroing && half == first {
+                ("relax_from_zero", grid.cells())
+            } else {
+                ("relax_colour", grid.cells() / width * width.div_ceil(2))
+            };
+            let launch = stream.launch(&RED_BLACK, entry).storing(vectors.storage);
+            launch.binding(&renamed).with(&params).run(threads);
         }
     }
 }

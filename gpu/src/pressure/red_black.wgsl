@@ -36,3 +36,19 @@ fn relax_colour(thread: Thread) {
         }
     }
 }
+
+// Relaxes one colour as if x were zero, and zeroes the other.
+@compute @workgroup_size(LANES)
+fn relax_from_zero(thread: Thread) {
+    if status.is_done != 0u {
+        return;
+    }
+    for (var n = first(thread); n < grid.cells; n += stride(thread)) {
+        let at = slot_position(n);
+        var value = 0.0;
+        if ((at.x + at.y + at.z) & 1) == params.colour {
+            value = quotient(params.omega, row(at).diagonal) * f32(b[n]);
+        }
+        x[n] = stored(value);
+    }
+}

@@ -109,6 +109,22 @@ fn stages_have_times_that_fit_in_the_wall_time_with_either_clock() {
 
 #[test]
 #[ignore = "needs an adapter; `cargo xtask test` installs a software one and runs this"]
+fn a_solver_changed_between_frames_starts_from_the_last_pressure() {
+    let [found, expected] = [gpu(), cpu()].map(|platform| {
+        let mut own =
+            Simulation::<f32>::new(platform, scene("obstacles", &[21, 18]), "mgpcg", &plain())
+                .unwrap();
+        (0..3).for_each(|frame| _ = block_on(own.advance(frame, Limits::iterations(6))).unwrap());
+        assert!(own.session.set_backend(&REGISTRY, "no-such-method").is_err());
+        own.session.set_backend(&REGISTRY, "jacobi+previous").unwrap();
+        block_on(own.advance(3, Limits::iterations(2))).unwrap();
+        Vec::from_iter(block_on(own.session.flow()).unwrap().velocity().values())
+    });
+    assert!(distance(&found, &expected) < 1e-4);
+}
+
+#[test]
+#[ignore = "needs an adapter; `cargo xtask test` installs a software one and runs this"]
 fn f16_is_the_cpus_whether_or_not_the_adapter_has_that_type() {
     let (best, rng) = (new_gpu(Capabilities::Best), &mut Rng::with_seed(1));
     let problem = noisy::<f32>(

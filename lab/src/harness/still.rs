@@ -15,6 +15,10 @@ pub(super) async fn still<T: Scalar>(
     for frame in 0..case.frames {
         let inputs = StepInputs { clock: Clock::Off, ..simulation.inputs(frame, case.limits()) };
         simulation.session.step(&inputs).await?;
+        // Reading the state finds an overflow, which a later frame could clamp away.
+        if platform.is_half {
+            simulation.session.read_state().await?;
+        }
     }
     let picture = Some(Picture::of_flow(simulation.session.flow().await?));
     Ok(Measurement::Still(Still { case: case.clone(), picture }))

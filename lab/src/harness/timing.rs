@@ -37,7 +37,10 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
         timing: &Timing,
     ) -> Result<Self, Error> {
         let (case, cpu) = (&run.case, code.cpu(run.case.threads)?);
-        let most = timing.work.map_or(usize::MAX, |work| (work / case.cells()).max(16));
+        // A card needs long solves to hide the cost of starting them, and has the time.
+        let adapter = platform.executor.adapter();
+        let work = timing.work.filter(|_| adapter.as_ref().is_none_or(|own| own.software));
+        let most = work.map_or(usize::MAX, |work| (work / case.cells()).max(16));
         let sample = |&Snapshot { frame, .. }: &Snapshot<T>| {
             let iterations = run.frames[frame].iterations.clamp(1, most);
             Sample { implementation: code, frame, iterations, nanoseconds: BTreeMap::new() }
@@ -58,7 +61,7 @@ impl<'a, T: Scalar> TimedCase<'a, T> {
             session: snapshots.last().map(open).transpose()?,
             samples: snapshots.iter().map(sample).collect(),
             peak_bytes: None,
-            is_on_cpu: platform.executor.adapter().is_none(),
+            is_on_cpu: adapter.is_none(),
             failure: None,
         })
     }
