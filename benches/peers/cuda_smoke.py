@@ -2,13 +2,13 @@
 
     cuda_smoke.py copy|sweep|recipe|frame GRID FILE TOLERANCE STEPS
 
-FILE holds f32 arrays of the grid: 1 in the fluid and 0 in solids, then b for `recipe`, or red, green
-and blue for `frame`. Each line of input runs STEPS times, and prints the seconds between two CUDA
-events. When the input ends, FILE is replaced by x, or by the three colours.
+FILE holds f32 arrays of the grid: 1 in the fluid and 0 in solids, then b for `recipe`, or red,
+green and blue for `frame`. Each line of input runs STEPS times, and prints the seconds between two
+CUDA events. When the input ends, FILE is replaced by x, or by the three colours.
 
 `recipe` is 20 Jacobi sweeps from 0.8 times the last x. `frame` solves from the last pressure by
-conjugate gradients with a V-cycle (McAdams, Sifakis and Teran 2010), on a grid whose sides are powers
-of two. Fixed sequences of kernels are CUDA graphs, so that Python's launches cost nothing.
+conjugate gradients with a V-cycle (McAdams, Sifakis and Teran 2010), on a grid whose sides are
+powers of two. Fixed sequences of kernels are CUDA graphs, so that Python's launches cost nothing.
 """
 
 import math
@@ -62,7 +62,7 @@ def sweeps(fluid: Array, b: Array, count: int, scale: float) -> tuple[Work, Arra
 
 
 def multigrid(is_fluid: Array) -> tuple[Work, Array, Array]:
-    """The V-cycle from r to z, which must be zero. A coarse cell is fluid if any of its cells is."""
+    """The V-cycle from r to z, which must be zero. A coarse cell is fluid if any child is."""
     levels = []
     while True:
         size, mask = is_fluid.shape[::-1], cp.asarray(is_fluid.ravel().astype(np.uint8))

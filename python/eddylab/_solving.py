@@ -180,8 +180,8 @@ def solve(
     `mask` has its shape: 0 is fluid, 1 solid and 2 air. `solver` is a method with its options, such
     as "pcg:preconditioner=ic0". `tol` is the relative residual, by default 1e-6, or 1e-4 in f32.
     `sides` is like "x=periodic,y+=open", and closed by default. `spacing` and the face `weights`
-    are given for x first. One array of weights like b is that of the cells. `device` is "cpu", "gpu",
-    or part of an adapter's name.
+    are given for x first. One array of weights like b is that of the cells. `device` is "cpu",
+    "gpu", or part of an adapter's name.
 
     If most of b lies outside the fluid, or does not sum to zero in a sealed region, that is a
     `ValueError`, unless `least_squares` says to drop it.

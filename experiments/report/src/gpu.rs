@@ -73,7 +73,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         }
         let (iterations, times) = (gain(reused, paper, Run::iterations), gain(reused, paper, time));
         sentences.push(format!(
-            "Solving to {:e} at {grid}, advecting the last pressure {}: merely reusing it takes {} the iterations and {} the time.",
+            "Solving to {:e} at {grid}, and judged by time, advecting the last pressure {}: merely reusing it takes {} the iterations and {} the time.",
             paper.case.tolerance.unwrap_or_default(), verdict(times), show(iterations, "×"), show(times, "×")
         ));
         findings.push(json!({

@@ -25,8 +25,11 @@ fn setting(score: &Score) -> String {
     format!("{} {}", score.device, score.precision.name())
 }
 
-/// If the search `is_mixed`, with several devices or precisions, each row names its own.
-fn table<'a>(is_mixed: bool, scores: impl IntoIterator<Item = (&'a str, &'a Score)>) -> Table {
+/// `place` says where a row was measured, if that needs saying.
+fn table<'a>(
+    place: impl Fn(&Score) -> String,
+    scores: impl IntoIterator<Item = (&'a str, &'a Score)>,
+) -> Table {
     let mut table = Table::new(&[
         "",
         "on",
@@ -43,15 +46,7 @@ fn table<'a>(is_mixed: bool, scores: impl IntoIterator<Item = (&'a str, &'a Scor
             format::seconds(own.p99),
             format::number(own.divergence),
         ];
-        table.add(
-            [
-                role.to_owned(),
-                if is_mixed { setting(own) } else { String::new() },
-                own.backend.clone(),
-            ]
-            .into_iter()
-            .chain(figures),
-        );
+        table.add([role.to_owned(), place(own), own.backend.clone()].into_iter().chain(figures));
     }
     table.without_empty_columns()
 }
@@ -123,7 +118,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let frames = records.lives(SEARCH).iter().map(|live| live.case.frames).max();
     trials.retain(|own| Some(own.frames) >= frames && own.divergence < 10.0);
     let fitting = || confirmed.iter().filter(|own| own.fits(budget));
-    let winner = fitting().min_by(|a, b| a.divergence.total_cmp(&b.divergence));
+    let winner = Score::best(fitting());
     // The baselines are those of the winner's device and precision.
     let is_beside = |own: &&Score| winner.is_none_or(|winner| setting(own) == setting(winner));
     let (paper, recipes) =
@@ -181,11 +176,21 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         () if own.divergence.is_finite() => "over budget",
         () => "unstable",
     };
+    let is_software = |own: &Score| {
+        records.0.iter().any(|record| {
+            record.measurement.case().device() == own.device
+                && record.adapter.as_ref().is_some_and(|adapter| adapter.software)
+        })
+    };
+    let place = |own: &Score| match () {
+        () if is_software(own) => setting(own) + " (software)",
+        () if is_mixed => setting(own),
+        () => String::new(),
+    };
     let rows = confirmed.iter().map(|own| (role(own), own));
-    let confirmations =
-        table(is_mixed, rows.chain(recipes.iter().map(|own| ("games' recipe", own))));
+    let confirmations = table(place, rows.chain(recipes.iter().map(|own| ("games' recipe", own))));
     let frontier = frontier(&trials);
-    let best = table(is_mixed, frontier.iter().map(|&own| ("", own)));
+    let best = table(place, frontier.iter().map(|&own| ("", own)));
     let text = html! { p { (verdict.replace('`', "")) } (confirmations) p { "The frontier of the search:" } (best) };
     report.set_title_if_empty(&format!("The best solver within {within}"));
     report.text += &format!("{verdict}\n\n{confirmations}\n");

@@ -217,15 +217,8 @@ impl Tuning {
         mut scores: Vec<Score>,
     ) -> Result<(), Error> {
         for _ in 0..ATTEMPTS {
-            // Converged solves differ only by rounding, so the fastest of them is the best.
-            let Some(least) = scores.iter().map(|score| score.divergence).reduce(f64::min) else {
-                break;
-            };
-            let as_good =
-                scores.iter().enumerate().filter(|(_, score)| score.divergence <= 1.1 * least);
-            let fastest =
-                as_good.min_by(|a, b| a.1.median.total_cmp(&b.1.median)).map_or(0, |own| own.0);
-            let chosen = scores.remove(fastest);
+            let Some(chosen) = Score::best(scores.iter()).cloned() else { break };
+            scores.retain(|score| *score != chosen);
             let lives = measure(CONFIRMATION, self.unseen(&chosen.backend, chosen.cap)).await?;
             let confirmed = Score::of(&Vec::from_iter(&lives));
             if confirmed.fits(self.budget) {
@@ -253,6 +246,17 @@ impl Tuning {
 mod tests {
     use super::*;
     use crate::record::{Stage, Status};
+
+    #[test]
+    fn of_solves_that_differ_by_rounding_the_fastest_is_best() {
+        let scores = [(1.0, 900), (1.05, 50), (1.2, 10)].map(|(divergence, nanoseconds)| {
+            let mut live = Live::new(&Case::default(), Status::Completed);
+            live.nanoseconds.insert(Stage::Iterations, vec![nanoseconds]);
+            live.divergence = vec![divergence];
+            Score::of(&[&live])
+        });
+        assert_eq!(Score::best(scores.iter()), Some(&scores[1]));
+    }
 
     #[test]
     fn the_papers_method_fills_the_budget_even_if_loading_costs_many_iterations() {

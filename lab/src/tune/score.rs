@@ -68,6 +68,15 @@ impl Score {
         sets.values().map(|lives| Self::of(lives)).collect()
     }
 
+    /// The most accurate. Converged solves differ only by rounding, so the fastest of those within
+    /// 10% of it is preferred.
+    pub fn best<'a>(scores: impl Iterator<Item = &'a Self> + Clone) -> Option<&'a Self> {
+        let least = scores.clone().map(|own| own.divergence).reduce(f64::min)?;
+        scores
+            .filter(|own| own.divergence <= 1.1 * least)
+            .min_by(|a, b| a.median.total_cmp(&b.median))
+    }
+
     /// Whether it ran to its end within a budget.
     pub fn fits(&self, budget: f64) -> bool {
         self.divergence.is_finite() && self.p99 <= budget

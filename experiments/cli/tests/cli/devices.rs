@@ -214,6 +214,8 @@ fn a_search_covers_devices_and_precisions_and_reproduce_asks_the_papers_question
         format!("{} {}", own["live"]["case"]["device"], own["live"]["case"]["precision"])
     }));
     assert_eq!(settings.len(), 4);
+    let table = std::fs::read_to_string(fixture.path("t/tables/confirmation.csv")).unwrap();
+    assert!(table.contains(" f16 (software),") && table.contains("cpu f16,"), "{table}");
     let report = fixture
         .succeed(&format!("reproduce --only gpu --trial --device {name} --json --out r"))
         .json();
