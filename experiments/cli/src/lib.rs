@@ -18,7 +18,6 @@ mod shell;
 use std::process::ExitCode;
 
 use eddylab_formats::{console, invocation};
-
 use eddylab_simulation::executor::Platform;
 use eddylab_solvers::Registry;
 

@@ -177,10 +177,10 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         () => "unstable",
     };
     let is_software = |own: &Score| {
-        records.0.iter().any(|record| {
-            record.measurement.case().device() == own.device
-                && record.adapter.as_ref().is_some_and(|adapter| adapter.software)
-        })
+        records
+            .0
+            .iter()
+            .any(|record| record.measurement.case().device() == own.device && record.is_software())
     };
     let place = |own: &Score| match () {
         () if is_software(own) => setting(own) + " (software)",

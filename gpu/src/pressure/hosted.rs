@@ -51,7 +51,6 @@ impl Method for Hosted {
             solver,
             grid,
             cpu: cpu.clone(),
-
             correction: (self.storage == Storage::Single).then(|| Correction::new(operator)),
             iterations: 0,
             target: 0.0,

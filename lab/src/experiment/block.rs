@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use eddylab_simulation::executor::CPU;
+use eddylab_simulation::executor::is_cpu;
 use eddylab_simulation::library::{SceneLibrary, SceneSource};
 use eddylab_simulation::scene::{GridSize, Scene};
 use eddylab_solvers::Error;
@@ -76,7 +76,7 @@ impl Block {
 
     /// Whether any of its devices is not the CPU.
     pub fn has_gpu(&self) -> bool {
-        self.get("device").iter().any(|own| !own.name().trim().eq_ignore_ascii_case(CPU))
+        self.get("device").iter().any(|own| !is_cpu(own.name()))
     }
 
     /// Whether its transfers are the backends themselves, and not those of liquids.

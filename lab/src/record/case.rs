@@ -1,6 +1,6 @@
 //! The full configuration of a measurement.
 
-use eddylab_simulation::executor::{CPU, Limits, Platform};
+use eddylab_simulation::executor::{CPU, Limits, Platform, is_cpu};
 use eddylab_simulation::scene::Variation;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Implementation};
@@ -88,8 +88,7 @@ impl Case {
     }
 
     pub fn set_device(&mut self, name: &str) {
-        self.device =
-            Some(name.trim()).filter(|name| !name.eq_ignore_ascii_case(CPU)).map(str::to_owned);
+        self.device = Some(name.trim()).filter(|name| !is_cpu(name)).map(str::to_owned);
     }
 
     /// A platform on its device, with its way to store fields.

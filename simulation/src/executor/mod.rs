@@ -16,7 +16,7 @@ use eddylab_solvers::flow::Flow;
 use eddylab_solvers::mpm::Solid;
 use eddylab_solvers::poisson::{Backend, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
-pub use platform::{Adapter, CPU, GPU, Gpus, Platform};
+pub use platform::{Adapter, CPU, GPU, Gpus, Platform, is_cpu};
 pub use stage::Stage;
 pub use state::State;
 pub use step::{Clock, DOWN, FrameInputs, InterruptCheck, Limits, StepInputs, StepStats};

@@ -12,6 +12,11 @@ pub const CPU: &str = "cpu";
 /// The name of its best GPU.
 pub const GPU: &str = "gpu";
 
+/// Whether a name that a user typed is [`CPU`].
+pub fn is_cpu(device: &str) -> bool {
+    device.trim().eq_ignore_ascii_case(CPU)
+}
+
 /// What records say of a GPU.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Adapter {
@@ -66,10 +71,10 @@ pub struct Platform<'a> {
 impl Platform<'_> {
     /// The same on a device: [`CPU`], [`GPU`], or any part of an adapter's name.
     pub fn on(self, device: &str) -> Result<Self, Error> {
-        let wanted = device.trim().to_lowercase();
-        if wanted == CPU {
+        if is_cpu(device) {
             return Ok(self);
         }
+        let wanted = device.trim().to_lowercase();
         let missing =
             |why: &str| Error::value("the device", format!("`{device}`"), format!("`cpu`: {why}"));
         let gpus =

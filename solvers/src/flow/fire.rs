@@ -69,8 +69,8 @@ impl Combustion {
             [temperature, fuel, soot, divergence].map(|own: &mut [T]| own.chunks_mut(8192));
         let chunks = temperature.zip(fuel).zip(soot).zip(divergence);
         cpu.for_each(count, chunks, |(((temperature, fuel), soot), divergence)| {
-        let cells = temperature.iter_mut().zip(fuel).zip(soot).zip(divergence);
-        dispatch!(cpu.level, _ => for (((temperature, fuel), soot), divergence) in cells {
+            let cells = temperature.iter_mut().zip(fuel).zip(soot).zip(divergence);
+            dispatch!(cpu.level, _ => for (((temperature, fuel), soot), divergence) in cells {
                 let burnt = share * *fuel * (steepness * *temperature - one).max(T::zero()).min(one);
                 // Advection keeps concentrations, so the expanding gas is diluted here.
                 let thinning = (one + expansion * burnt).recip();
@@ -79,7 +79,7 @@ impl Combustion {
                 *temperature = hot / (one + cooling * (one + half * hot * hot * hot));
                 *divergence = frequency * expansion * burnt;
             })
-});
+        });
     }
 }
 

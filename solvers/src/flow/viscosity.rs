@@ -5,7 +5,6 @@ use fearless_simd::dispatch;
 use super::FlowSettings;
 use super::walls::Walls;
 use crate::grid::{Domain, Shape, Side, Velocity};
-
 use crate::{Cpu, Real};
 
 /// The relative residual at which the solve stops.

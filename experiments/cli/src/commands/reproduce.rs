@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use eddylab_lab::experiment::{BUILT_IN, Effort, Value};
 use eddylab_lab::plan::{Batch, Plan};
-use eddylab_simulation::executor::{CPU, GPU, Gpus};
+use eddylab_simulation::executor::{CPU, GPU, Gpus, is_cpu};
 use eddylab_simulation::library::SceneLibrary;
 use eddylab_simulation::scene::{GridSize, SceneOptions};
 
@@ -74,7 +74,8 @@ impl Reproduce {
     /// The device of the GPU section, if that is to run.
     fn gpu(&self, context: &Context, runner: &Runner) -> Result<Option<&str>> {
         let is_real = |gpus: &dyn Gpus| gpus.adapters().first().is_some_and(|own| !own.software);
-        match (self.only.as_deref(), self.device.as_deref()) {
+        let device = self.device.as_deref().map(|name| if is_cpu(name) { CPU } else { name });
+        match (self.only.as_deref(), device) {
             (Some("gpu"), Some(CPU)) | (Some("paper" | "mpm"), Some(_)) => Err(Failure::flag(
                 "--device",
                 "it names the adapter of the GPU section, which does not run",

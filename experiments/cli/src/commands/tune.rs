@@ -9,7 +9,7 @@ use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Precision, ReportSpec};
 use eddylab_lab::tune::{SCALED_GUESSES, Tuning};
 use eddylab_simulation::block_on;
-use eddylab_simulation::executor::CPU;
+use eddylab_simulation::executor::{CPU, is_cpu};
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::registry::{method_of, split_list};
@@ -65,7 +65,7 @@ impl Tune {
     /// A search on the CPU, as one for each device and precision. A GPU's has only the methods and
     /// guesses that run there.
     fn on_each(&self, registry: &Registry, tuning: &Tuning) -> Result<Vec<Tuning>> {
-        let has_gpu = self.device.iter().any(|name| !name.eq_ignore_ascii_case(CPU));
+        let has_gpu = self.device.iter().any(|name| !is_cpu(name));
         let usual = [Precision::usual(has_gpu), Precision::F16];
         let precisions = if self.precision.is_empty() {
             &usual[..1 + usize::from(has_gpu)]
@@ -84,7 +84,7 @@ impl Tune {
                 own.methods.retain(|method| runs(&method.0).is_ok());
                 own.guesses.retain(|guess| runs(&format!("jacobi+{guess}")).is_ok());
                 // What the user has listed must run on some device, and something on each.
-                let is_alone = !self.device.iter().any(|name| name.eq_ignore_ascii_case(CPU));
+                let is_alone = !self.device.iter().any(|name| is_cpu(name));
                 if own.methods.is_empty() || is_alone && !self.methods.is_empty() {
                     tuning
                         .methods

@@ -9,7 +9,6 @@ pub(super) fn of(cpu: &Cpu, domain: &Domain, mut is_near: Vec<bool>) -> Vec<u8> 
     if !is_near.contains(&true) {
         return Vec::new();
     }
-
     let (mut clearance, mut before, mut radius) = (vec![0; is_near.len()], is_near.clone(), 0);
     loop {
         cpu.update_with(

@@ -5,7 +5,6 @@ use super::history::FromHistory;
 use super::{Guess, GuessMethod};
 use crate::entry::{Entry, Options};
 use crate::poisson::gpu_form::{GpuGuess, combination};
-
 use crate::{Error, Real};
 
 /// Fits a polynomial in time to each cell's last pressures by least squares, and evaluates it at the

@@ -6,7 +6,6 @@ use super::{Guess, GuessMethod};
 use crate::entry::{Entry, Options};
 use crate::poisson::gpu_form::GpuGuess;
 use crate::poisson::{Operator, Poisson};
-
 use crate::{Cpu, Error, Real};
 
 /// The combination of the last few pressures that is nearest to the answer in the energy norm

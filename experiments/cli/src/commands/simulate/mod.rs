@@ -5,7 +5,7 @@ mod solid;
 
 use clap::{ArgMatches, Args};
 use eddylab_lab::record::{Code, Precision};
-use eddylab_simulation::executor::CPU;
+use eddylab_simulation::executor::is_cpu;
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::Cpu;
@@ -97,7 +97,7 @@ impl Simulate {
             SceneSource::Solid(scene) => {
                 flags::refuse::<flow::FlowFlags>(matches, &why)
                     .and(flags::refuse::<SceneFlags>(matches, &why))?;
-                if !self.device.device.eq_ignore_ascii_case(CPU) {
+                if !is_cpu(&self.device.device) {
                     return Err(Failure::flag("--device", "a solid runs only on the CPU"));
                 }
                 self.run_solid(context, scene)
