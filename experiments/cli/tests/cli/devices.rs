@@ -1,13 +1,8 @@
 //! The commands on a GPU, and in f16.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::fixture::{Fixture, rough, stored};
-
-/// A fixture whose programs find no driver.
-fn without_adapters() -> Fixture {
-    Fixture::new().with("VK_ICD_FILENAMES", "none").with("VK_DRIVER_FILES", "none")
-}
 
 /// The first word of the software adapter's name.
 fn software(fixture: &Fixture) -> String {
@@ -19,7 +14,8 @@ fn software(fixture: &Fixture) -> String {
 #[cfg(target_os = "linux")]
 #[test]
 fn with_no_adapter_nothing_falls_back_on_the_cpu() {
-    let fixture = without_adapters();
+    // Its programs find no driver.
+    let fixture = Fixture::new().with("VK_ICD_FILENAMES", "none").with("VK_DRIVER_FILES", "none");
     fixture.write_array("b.npy", &[6, 5], &rough(30));
     for line in [
         "solve --rhs b.npy",
@@ -32,7 +28,7 @@ fn with_no_adapter_nothing_falls_back_on_the_cpu() {
         fixture.fail(&format!("{line} --device gpu"), 2, &["no adapter was found"]);
         assert!(!fixture.path("o").exists(), "{line}");
     }
-    assert_eq!(fixture.succeed("list --json").json()["adapters"], json!([]));
+    assert_eq!(fixture.succeed("list --json").json()["adapters"], serde_json::json!([]));
     fixture.succeed("sweep --device gpu --dry-run");
 }
 
