@@ -67,6 +67,34 @@ impl Runs {
         Vec::from_iter([experiment, core].into_iter().chain(labels(group.case)).chain([code]))
     }
 
+    /// The end of a sentence that names each axis along which two runs share no value.
+    fn difference(&self, runs: &[Vec<&Group<Digest>>; 2]) -> String {
+        let words =
+            |group: &&Group<Digest>| [self.words(group), vec![group.case.backend.clone()]].concat();
+        let each = runs.each_ref().map(|groups| Vec::from_iter(groups.iter().map(words)));
+        let listed = |values: &IndexSet<&str>| {
+            let shown = values.iter().take(3).map(|own| if own.is_empty() { "none" } else { own });
+            Vec::from_iter(shown.chain((values.len() > 3).then_some("…"))).join(", ")
+        };
+        let axes = names().into_iter().chain(["backend"]).enumerate().filter_map(|(n, name)| {
+            let [a, b] =
+                each.each_ref().map(|cases| IndexSet::from_iter(cases.iter().map(|own| &*own[n])));
+            a.is_disjoint(&b).then(|| format!("{name} ({} against {})", listed(&a), listed(&b)))
+        });
+        let [a, b] = runs.each_ref().map(|groups| {
+            BTreeSet::from_iter(groups.iter().map(|own| &self.contexts[own.runs[0].props][2]))
+        });
+        let inputs =
+            a.is_disjoint(&b).then(|| "the scene's inputs, such as its picture or mask".to_owned());
+        match Vec::from_iter(axes.chain(inputs)) {
+            _ if runs.iter().any(Vec::is_empty) => {
+                ": one of them holds no case that can be compared".to_owned()
+            }
+            found if found.is_empty() => String::new(),
+            found => format!(": they differ in {}", found.join(", and in ")),
+        }
+    }
+
     fn warn(&self, pairs: &[Pair]) {
         let host = |group: &Group<Digest>| {
             let made = &self.machines[group.runs[0].machine].0;
@@ -162,7 +190,8 @@ pub fn compare(paths: [&Path; 2], gate: &Gate, as_json: bool) -> Result<()> {
     }
     let [before, after] = paths.map(Path::display);
     if pairs.is_empty() {
-        return Err(Failure::Input(format!("{before} and {after} have no case in common")));
+        let why = runs.difference(&alone);
+        return Err(Failure::Input(format!("{before} and {after} have no case in common{why}")));
     }
     runs.warn(&pairs);
     let verdicts = Vec::from_iter(pairs.iter().map(|&pair| gate.judge(pair)));

@@ -40,7 +40,7 @@ fn compare_fails_only_on_what_is_surely_worse() {
     fixture.succeed("compare a slow.jsonl --measures iterations,divergence");
     fixture.fail("compare a broken.jsonl", 1, &["2 of 2"]);
     fixture.succeed(&format!("{SWEEP} --grids 9 --out b"));
-    fixture.fail("compare a b", 2, &["no case in common"]);
+    fixture.fail("compare a b", 2, &["no case in common: they differ in grid (", " against 9x9)"]);
 }
 
 #[test]
