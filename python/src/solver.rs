@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::time::Instant;
 
+use eddylab_simulation::cpu::residual_history;
 use eddylab_simulation::executor::{Platform, Scalar};
 use eddylab_solvers::poisson::{
     Backend, Convention, Operator, Poisson, Stop, StopRule, solve_watched,
@@ -17,7 +18,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::REGISTRY;
 use crate::fault::{PendingError, lock, raised};
-use crate::replay::{Replay, replay};
+use crate::replay::Replay;
 use crate::system::System;
 
 #[pyclass(frozen, module = "eddylab._native")]
@@ -104,7 +105,9 @@ impl Solver {
             let mut problem = problem.clone();
             problem.solution_mut().fill(T::zero());
             start.iter().for_each(|start| problem.solution_mut().copy_from_slice(start));
-            replay(platform.backend(&name, &cpu)?, problem, iterations, pending)
+            residual_history(&mut platform.backend(&name, &cpu)?, problem, iterations, &|| {
+                pending.is_set()
+            })
         };
         result.set_item("replay", Replay(Box::new(history))).map(|()| result)
     }

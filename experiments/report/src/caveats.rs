@@ -1,7 +1,7 @@
 //! What a reader must know before trusting a report. Caveats are derived only from the records, so
 //! any report drawn from them has the same ones.
 
-use eddylab_lab::record::{Adapter, Origin, OriginKind};
+use eddylab_lab::record::{Adapter, Origin, OriginKind, Provenance};
 use indexmap::IndexSet;
 
 use super::record_set::RecordSet;
@@ -65,11 +65,21 @@ pub(super) fn heading(
 ) -> Option<&'static str> {
     let own = &record_set.machines[machine];
     let headings = [
-        (own.provenance.emulated, "Emulated: not a real processor's times"),
-        (is_software, SOFTWARE),
-        (own.provenance.caveat().is_some(), "Unoptimised build"),
         (own.is_trial, "A trial: not a measurement"),
         (record_set.remarks[&machine].disturbed > 0, "Other programs disturbed some timings"),
     ];
-    headings.into_iter().find(|own| own.0).map(|own| own.1)
+    figure_warning(&own.provenance, is_software).or(first_true(headings))
+}
+
+/// The part of a [`heading`] that depends only on the build and the device.
+pub fn figure_warning(provenance: &Provenance, is_software: bool) -> Option<&'static str> {
+    first_true([
+        (provenance.emulated, "Emulated: not a real processor's times"),
+        (is_software, SOFTWARE),
+        (provenance.caveat().is_some(), "Unoptimised build"),
+    ])
+}
+
+fn first_true<const N: usize>(texts: [(bool, &'static str); N]) -> Option<&'static str> {
+    texts.into_iter().find(|own| own.0).map(|own| own.1)
 }

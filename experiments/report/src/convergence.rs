@@ -6,7 +6,7 @@ use maud::html;
 
 use super::Section;
 use super::group::group_by_key;
-use crate::figures::{Axis, Body, Figure, Lines, Mark, Panel, Panels, Scale, Series};
+use crate::figures::{Axis, Body, Figure, HOLLOW, Lines, Mark, Panel, Panels, Scale, Series};
 use eddylab_formats::format;
 
 /// An axis label, and the value to plot for each point of a curve.
@@ -49,7 +49,7 @@ pub(super) fn curves(
         let is_short = curve.case.tolerance.is_some_and(|tolerance| {
             curve.points.iter().all(|point| f64::from(point.relative_residual) > tolerance)
         });
-        marks.last_mut()?.flaw = is_short.then(|| "stopped short of the tolerance".to_owned());
+        marks.last_mut()?.flaw = is_short.then(|| HOLLOW.to_owned());
         Some(Series::new(curve.case.backend.clone(), marks))
     };
     let series = curves.iter().filter_map(series).collect();

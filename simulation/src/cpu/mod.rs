@@ -2,6 +2,7 @@
 //! state copies nothing.
 
 mod frame;
+mod history;
 mod solve;
 mod stopwatch;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use eddylab_solvers::poisson::{Backend, Guess, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
+pub use history::residual_history;
 pub use stopwatch::{Stopwatch, mean_seconds, seconds_of};
 
 use crate::executor::{

@@ -46,7 +46,7 @@ enum Command {
     /// Show every method, guess, transfer, advection scheme, scene and device
     List,
     /// Solve one Poisson system or symmetric matrix
-    Solve(solve::Solve),
+    Solve(Box<solve::Solve>),
     /// Rasterise particles onto a grid, and estimate their densities
     Transfer(transfer::Transfer),
     /// Run a scene, to PNG frames and a GIF

@@ -1,5 +1,6 @@
 //! The command line, run as a user runs it, on files that each test makes.
 
+mod curves;
 mod devices;
 mod experiments;
 mod fixture;

@@ -35,7 +35,7 @@ fn is_taken(path: &Path) -> Result<bool> {
 }
 
 fn taken(path: &Path) -> Failure {
-    Failure::file(path, "it already exists: pass --force to replace it, or choose another --out")
+    Failure::file(path, "it already exists: pass --force to replace it, or choose another name")
 }
 
 /// Fails if `path` is a non-empty file, unless `force`. Call it once the inputs have been read.

@@ -92,7 +92,12 @@ impl<B: DrawingBackend> Canvas<B> {
     /// Writes a heading, and moves the origin below it, so that nothing is drawn over it.
     pub fn head(&mut self, heading: &str) {
         self.text(heading, [4.0, HEADING / 2.0], Align::Left);
-        self.area = self.area.margin((HEADING * DETAIL) as u32, 0, 0, 0);
+        self.move_down(HEADING);
+    }
+
+    /// Moves the origin down.
+    pub fn move_down(&mut self, height: f64) {
+        self.area = self.area.margin((height * DETAIL) as u32, 0, 0, 0);
     }
 
     pub fn text(&self, text: &str, at: Point, align: Align) {

@@ -93,7 +93,7 @@ const SAMPLE: f64 = 62.0;
 const ROW: f64 = 19.0;
 /// The height of each series' row of crosses.
 const CROSS_ROW: f64 = 10.0;
-const HOLLOW: &str = "stopped short of the tolerance";
+pub const HOLLOW: &str = "stopped short of the tolerance";
 const LOST: &str = "unstable or failed";
 
 struct Layout {
@@ -251,13 +251,17 @@ impl Lines {
         }
     }
 
-    pub(super) fn data(&self) -> Table {
-        let mut table =
-            Table::new(&["backend", &self.x.label, &self.y.label, "low", "high", "note"]);
-        for series in &self.series {
-            for mark in &series.marks {
+    /// The data of plots that differ only in x, with a column for each x.
+    pub(super) fn data(plots: &[Self]) -> Table {
+        let (first, xs) = (&plots[0], plots.iter().map(|own| &*own.x.label));
+        let head =
+            ["backend"].into_iter().chain(xs).chain([&*first.y.label, "low", "high", "note"]);
+        let mut table = Table::new(&Vec::from_iter(head));
+        for (number, series) in first.series.iter().enumerate() {
+            for (n, mark) in series.marks.iter().enumerate() {
                 let [low, high] = mark.interval.unwrap_or([f64::NAN; 2]);
-                let numbers = [mark.x, mark.y, low, high].map(datum);
+                let xs = plots.iter().map(|own| own.series[number].marks[n].x);
+                let numbers = xs.chain([mark.y, low, high]).map(datum);
                 table.add(
                     [series.label().to_owned()]
                         .into_iter()

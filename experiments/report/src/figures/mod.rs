@@ -19,7 +19,7 @@ use canvas::{Canvas, DETAIL, TEXT_HEIGHT};
 use eddylab_lab::record::PlotStyle;
 use image::RgbImage;
 use image::imageops::{self, FilterType};
-pub use lines::{Lines, Mark, Series};
+pub use lines::{HOLLOW, Lines, Mark, Series};
 pub use map::Map;
 pub use panels::{Panel, Panels};
 use plotters::prelude::{BitMapBackend, DrawingBackend, SVGBackend};
@@ -43,6 +43,8 @@ pub struct Figure {
 
 pub enum Body {
     Lines(Lines),
+    /// One above the other.
+    Stacked(Vec<Lines>),
     Bars(Bars),
     Panels(Panels),
     Map(Map),
@@ -113,6 +115,10 @@ impl Figure {
             .map(|mm| units(mm).clamp(LAYOUT_WIDTHS[0], LAYOUT_WIDTHS[1]).round());
         let [width, height] = match &self.body {
             Body::Lines(lines) => lines.size(width),
+            Body::Stacked(plots) => plots
+                .iter()
+                .map(|own| own.size(width))
+                .fold([0.0_f64; 2], |all, own| [all[0].max(own[0]), all[1] + own[1]]),
             Body::Bars(bars) => bars.size(width),
             Body::Panels(panels) => panels.size(width),
             Body::Map(map) => map.size(width),
@@ -129,6 +135,12 @@ impl Figure {
         }
         match &self.body {
             Body::Lines(lines) => lines.draw(&canvas, width),
+            Body::Stacked(plots) => {
+                for lines in plots {
+                    lines.draw(&canvas, width);
+                    canvas.move_down(lines.size(width)[1]);
+                }
+            }
             Body::Bars(bars) => bars.draw(&canvas, width),
             Body::Panels(panels) => panels.draw(&mut canvas, width),
             Body::Map(map) => map.draw(&canvas, width),
@@ -201,7 +213,8 @@ impl Figure {
 
     pub fn data(&self) -> Table {
         match &self.body {
-            Body::Lines(lines) => lines.data(),
+            Body::Lines(lines) => Lines::data(std::slice::from_ref(lines)),
+            Body::Stacked(plots) => Lines::data(plots),
             Body::Bars(bars) => bars.data(),
             Body::Panels(panels) if self.is_private => panels.labels(),
             Body::Panels(panels) => panels.data(),

@@ -1,30 +1,29 @@
 //! `eddylab solve`.
 
+mod input;
+mod solving;
 mod summary;
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
-use eddylab_lab::record::{Adapter, Code, Precision, Provenance};
-use eddylab_simulation::cpu::{Stopwatch, seconds_of};
+use eddylab_lab::record::{Code, Precision};
+use eddylab_report::ResidualPlot;
 use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_solvers::Cpu;
 use eddylab_solvers::grid::Domain;
-use eddylab_solvers::poisson::{
-    Backend, Operator, Outcome, Poisson, Stop, StopRule, solve_watched,
-};
-use eddylab_solvers::{Cpu, Error, Kernel, Real};
-use summary::Summary;
+use eddylab_solvers::poisson::Poisson;
+use eddylab_solvers::registry::split_list;
+use solving::System;
 
 use super::Context;
 use super::flags::{self, choice, count};
-use eddylab_formats::console::{self, Progress};
+use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::memory;
 use eddylab_formats::output::{self, Folder, OutputKind};
 use eddylab_formats::sides::Sides;
-use eddylab_formats::{Array, ArrayFile, system};
+use eddylab_formats::{ArrayFile, system};
 
 #[derive(Args)]
 pub struct Solve {
@@ -48,8 +47,8 @@ pub struct Solve {
     /// The matrix A as a Matrix Market file, in place of a grid
     #[arg(long, value_name = "FILE", conflicts_with_all = ["mask", "sides", "spacing", "weights"])]
     matrix: Option<PathBuf>,
-    /// The solver method, with any options
-    #[arg(long, value_name = "NAME", default_value = "auto")]
+    /// The solver method with any options, or a list of them to compare
+    #[arg(long, value_name = "LIST", default_value = "auto")]
     solver: String,
     /// The initial guess for x [default: zero]
     #[arg(long, value_name = "FILE")]
@@ -86,6 +85,13 @@ pub struct Solve {
     /// Write the system to this folder, as matrix.mtx, rhs.npy and any mask.npy
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
+    /// Plot the residual against iterations and against time, as .pdf, .svg or .png, or write its
+    /// data as .csv
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Add the residual after every iteration to the JSON
+    #[arg(long)]
+    history: bool,
     /// Overwrite existing output files
     #[arg(long)]
     force: bool,
@@ -108,8 +114,21 @@ impl Solve {
     }
 
     fn run_in<T: Scalar>(&self, context: &Context, platform: Platform, cpu: &Cpu) -> Result<()> {
-        let (mut backend, adapter) =
-            (platform.backend::<T>(&self.solver, cpu)?, platform.executor.adapter());
+        let names = split_list(&self.solver);
+        if names.is_empty() {
+            return Err(Failure::flag("--solver", "it names no method"));
+        } else if names.len() > 1 && self.out.is_some() {
+            return Err(Failure::flag("--out", "it holds one x, so --solver must name one method"));
+        } else if self.history && !context.json {
+            return Err(Failure::flag("--history", "it adds to the JSON, so it needs --json"));
+        } else if self.plot.is_some() && self.plot == self.out {
+            return Err(Failure::flag("--plot", "--out writes that file too"));
+        }
+        let plot = self.plot.as_deref().map(ResidualPlot::new).transpose()?;
+        let backends: Vec<_> = names
+            .iter()
+            .map(|name| platform.backend::<T>(name, cpu))
+            .collect::<std::result::Result<_, _>>()?;
         let file = ArrayFile::open(&self.rhs)?;
         let (operator, shape) = (self.operator::<T>(&file)?, file.shape.clone());
         let array = file.read()?;
@@ -126,9 +145,10 @@ impl Solve {
         if platform.is_half {
             problem.store_in_half();
         }
-        let warm_up_seconds =
-            adapter.as_ref().map(|_| warm_up(&mut backend, &problem)).transpose()?;
-        self.out.iter().try_for_each(|out| output::claim_file(out, self.force))?;
+        self.out
+            .iter()
+            .chain(&self.plot)
+            .try_for_each(|path| output::claim_file(path, self.force))?;
         if let Some(path) = &self.export {
             let folder = Folder::open(path, OutputKind::Export, self.force)?;
             let names = system::export_names(operator.domain().and_then(Domain::cells).is_some());
@@ -149,176 +169,31 @@ impl Solve {
             system::export(&folder, &operator, given.rhs()).and_then(|()| folder.finish())?;
         }
         // In f32 and f16, keep the unrounded b for the final residual check.
-        let given = Some(given).filter(|_| self.precision != Precision::F64);
-        let tolerance = self.tol.unwrap_or(flags::default_tolerance(self.precision));
-        let (mut outcome, [setup_seconds, solve_seconds]) =
-            self.converge(&mut backend, &mut problem, tolerance)?;
-        let delegate = backend.delegate().map(str::to_owned);
-        drop(backend);
-        problem.check_range()?;
-        if let Some(given) = given {
-            recheck(&mut outcome, given, problem.solution(), tolerance);
+        let unrounded = Some(given).filter(|_| self.precision != Precision::F64);
+        let mut system = System { shape, dropped_share: dropped.share(), unrounded };
+        // The last method takes the problem itself, so a single solve needs no copy of it.
+        let problems = std::iter::repeat_n(problem, names.len());
+        let mut results = Vec::new();
+        for ((name, backend), problem) in names.iter().zip(backends).zip(problems) {
+            results.push(
+                match self.solve_with((context, platform), (name, backend), problem, &mut system) {
+                    Err(cause) if names.len() == 1 => return Err(cause),
+                    result => result.map_err(|cause| cause.to_string()),
+                },
+            );
         }
-        if let Some(path) = self.x0.as_ref().filter(|_| outcome.is_guess_discarded) {
-            let path = path.display();
-            console::warn(format!(
-                "{path} is a worse guess than zero, so the solve started from zero"
-            ));
+        summary::print_all(&names, &results, context.json);
+        if let Some(plot) = plot {
+            let solved = Vec::from_iter(results.iter().flatten());
+            plot.write(
+                &Vec::from_iter(solved.iter().map(|own| &own.curve)),
+                solved.iter().find_map(|own| own.warning()),
+            )?;
         }
-        self.out.iter().try_for_each(|out| Array::write(out, &shape, problem.solution()))?;
-        let origin = context.methods.origins().find(|own| own.is_part_of(&self.solver));
-        if let Some(doubt) = origin.as_ref().and_then(|own| own.doubt.as_ref()) {
-            console::warn(format!("the solver's times are in doubt: {doubt}"));
-        }
-        let summary = Summary {
-            solver: self.solver.clone(),
-            delegate,
-            recognised: operator.conventions().to_vec(),
-            dropped_share: dropped.share(),
-            precision: self.precision,
-            tolerance,
-            iterations: outcome.iterations,
-            relative_residual: outcome.relative_residual,
-            scaled_residual: outcome.scaled_residual,
-            rounding_floor: outcome.rounding_floor,
-            stop: outcome.stop.name(),
-            warm_up_seconds,
-            setup_seconds,
-            solve_seconds,
-            self_reported: origin.is_some(),
-            caveat: adapter
-                .as_ref()
-                .filter(|own| own.software)
-                .and_then(Adapter::caveat)
-                .or(Provenance::unnamed().caveat().map(str::to_owned)),
-            adapter,
-        };
-        summary.print(context.json);
-        if let Stop::Breakdown(cause) = outcome.stop {
-            outcome.stop = Stop::Breakdown(Error::Failed { reason: self.blame(cause).to_string() });
-        }
-        outcome.shortfall_of(&problem, tolerance).map_or(Ok(()), |why| Err(Failure::Work(why)))
-    }
-
-    fn in_precision<T: Real>(&self, given: &Poisson<f64>) -> Result<Poisson<T>> {
-        let largest = given.rhs().iter().fold(0.0, |largest: f64, b| largest.max(b.abs()));
-        if largest > 0.0 && !T::of(largest).is_normal() {
-            let cause = format!("b reaches {largest:.1e}, beyond the range of {}", T::NAME);
-            return Err(Failure::file(&self.rhs, cause));
-        }
-        Ok(Poisson::new(given.operator().clone(), given.rhs().iter().map(|&b| T::of(b)).collect())?)
-    }
-
-    /// Estimates the memory per unknown, from peaks measured on grids of millions of cells.
-    fn bytes_per_unknown<T: Real>(&self, shape: &[usize]) -> u64 {
-        let (scalar, is_plain) = (size_of::<T>() as u64, self.implementation == Code::Plain);
-        let is_stretched = self.spacing.iter().any(|&own| own != self.spacing[0]);
-        let is_box = self.mask.is_none() && self.weights.is_empty() && self.matrix.is_none();
-        let vectors = match &*self.solver {
-            "auto" | "spectral" if is_box => 24 + 3 * scalar,
-            _ if is_stretched || is_plain || !self.weights.is_empty() => 160 + 16 * scalar,
-            _ => 32 + 12 * scalar,
-        };
-        // The tuned code pads each row of a grid, to 16 cells and a border.
-        let width =
-            shape.last().filter(|_| self.matrix.is_none()).map_or(32, |&width| width.min(32));
-        let assembled = if self.export.is_some() { 220 } else { 0 };
-        vectors * 32 / width as u64 + assembled + memory::solver_bytes(&self.solver, shape)
-    }
-
-    /// Builds the operator, after checking that the whole solve fits in memory.
-    fn operator<T: Real>(&self, rhs: &ArrayFile) -> Result<Operator> {
-        let room = || {
-            let bytes = self.bytes_per_unknown::<T>(&rhs.shape);
-            memory::require(rhs.count() as u64, bytes, "unknowns")
-                .map_err(|cause| Failure::file(&self.rhs, cause))
-        };
-        if let Some(path) = &self.matrix {
-            return system::read_operator(path, rhs.count(), room());
-        }
-        let shape = system::shape(&self.rhs, &rhs.shape)?;
-        room()?;
-        let (mut domain, dimensions) = (Domain::closed(shape), shape.dimensions());
-        if let Some(sides) = &self.sides {
-            let sides =
-                sides.resolve(dimensions).map_err(|cause| Failure::flag("--sides", cause))?;
-            domain = domain.with_sides(&sides[..dimensions])?;
-        }
-        if !self.spacing.is_empty() {
-            let spacing = self.spacing.repeat(if self.spacing.len() == 1 { dimensions } else { 1 });
-            domain =
-                domain.with_spacing(&spacing).map_err(|cause| Failure::flag("--spacing", cause))?;
-        }
-        if let Some(path) = &self.mask {
-            domain = system::with_mask(domain, path)?;
-        }
-        if !self.weights.is_empty() {
-            domain = system::with_weights(domain, &self.weights)?;
-        }
-        Ok(Operator::grid(domain))
-    }
-
-    fn load_x0<T: Real>(&self, problem: &mut Poisson<T>, shape: &[usize]) -> Result<()> {
-        let Some(path) = &self.x0 else { return Ok(()) };
-        let (file, count) = (ArrayFile::open(path)?, problem.rhs().len());
-        let is_column = file.shape == [count, 1] || file.shape == [count];
-        let initial = if is_column { file.read() } else { file.read_as(shape) }?;
-        let pairs = problem.solution_mut().iter_mut().zip(initial.values);
-        pairs.for_each(|(x, value)| *x = T::of(value));
-        Ok(())
-    }
-
-    /// Solves. Also returns the seconds of the set-up and of the solve, without residual checks.
-    fn converge<T: Real>(
-        &self,
-        backend: &mut Backend<T>,
-        problem: &mut Poisson<T>,
-        tolerance: f64,
-    ) -> Result<(Outcome, [f64; 2])> {
-        let (mut watch, progress) = (Stopwatch::new(backend), Progress::new(None));
-        watch.prepare(problem.operator()).map_err(|cause| self.blame(cause))?;
-        let (setup_seconds, start) = (watch.lap(), Instant::now());
-        let mut rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
-        // The given b was already checked, and its solvable part may be only rounding error.
-        rule.least_squares = true;
-        let outcome = solve_watched(&mut watch, problem, rule, &mut |taken, residual| {
-            if start.elapsed() > Duration::from_millis(500) {
-                progress.say(format!("{taken} iterations, residual {residual:.2e}"));
-            }
-            let is_late = self.time_budget.is_some_and(|budget| start.elapsed() >= budget);
-            if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        Ok((outcome, [setup_seconds, watch.lap()]))
-    }
-
-    /// Adds the matrix file's name to an error that the matrix caused.
-    fn blame(&self, cause: Error) -> Failure {
-        match (&self.matrix, &cause) {
-            (Some(path), Error::Indefinite { .. }) => Failure::file(path, cause),
-            _ => cause.into(),
-        }
-    }
-}
-
-/// Sets up and iterates on a copy, so that a GPU's shaders are compiled before anything is timed.
-/// Returns the seconds that this took.
-fn warm_up<T: Real>(backend: &mut Backend<T>, problem: &Poisson<T>) -> Result<f64> {
-    let mut copy = problem.clone();
-    // One iteration and several may take different kernels.
-    let (done, seconds) = seconds_of(|| {
-        backend.start(&mut copy).map(|()| [1, 2].map(|count| backend.step(&mut copy, count)))
-    });
-    backend.forget_set_up();
-    Ok(done.map(|_| seconds)?)
-}
-
-/// Recomputes the residuals of x in f64, against the unrounded b.
-fn recheck<T: Real>(outcome: &mut Outcome, mut given: Poisson<f64>, x: &[T], tolerance: f64) {
-    given.solution_mut().iter_mut().zip(x).for_each(|(wide, x)| *wide = x.wide());
-    outcome.relative_residual = given.relative_residual();
-    outcome.scaled_residual = given.scaled_residual();
-    let residual = outcome.relative_residual.max(outcome.scaled_residual);
-    if outcome.stop == Stop::Converged && residual > tolerance {
-        (outcome.stop, outcome.rounding_floor) = (Stop::Stagnated, Some(residual));
+        let failures = Vec::from_iter(names.iter().zip(&results).filter_map(|(name, result)| {
+            let why = result.as_ref().map_or_else(Some, |own| own.shortfall.as_ref())?;
+            Some(if names.len() == 1 { why.clone() } else { format!("{name}: {why}") })
+        }));
+        if failures.is_empty() { Ok(()) } else { Err(Failure::Work(failures.join("\n"))) }
     }
 }

@@ -1,9 +1,12 @@
 //! What `solve` prints.
 
-use eddylab_lab::record::{Adapter, Precision};
+use eddylab_lab::record::{Adapter, Precision, Provenance};
+use eddylab_report::ResidualCurve;
 use eddylab_solvers::poisson::{Convention, Dropped};
 use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
+use eddylab_formats::table::Table;
 use eddylab_formats::{console, format};
 
 #[derive(Serialize)]
@@ -32,21 +35,88 @@ pub(super) struct Summary {
     /// What is wrong with the timings, if anything.
     pub caveat: Option<String>,
     pub adapter: Option<Adapter>,
+    /// The relative residual at the start, and after each iteration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<Vec<f64>>,
+    /// It has points only if it is to be plotted.
+    #[serde(skip)]
+    pub curve: ResidualCurve,
+    /// Why it missed the tolerance.
+    #[serde(skip)]
+    pub shortfall: Option<String>,
 }
 
 fn names<S: Serializer>(conventions: &[Convention], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(conventions.iter().map(Convention::name))
 }
 
-impl Summary {
-    pub fn print(&self, json: bool) {
-        if json {
-            return console::print_json(&serde_json::json!(self));
+/// Prints one method's result in full, or a table of several. A method that failed has its reason.
+pub(super) fn print_all(names: &[String], results: &[Result<Summary, String>], as_json: bool) {
+    let each = || names.iter().zip(results);
+    match (results, as_json) {
+        ([Ok(one)], true) => console::print_json(&json!(one)),
+        ([Ok(one)], false) => one.print(),
+        (_, true) => {
+            let row = |(name, result): (&String, &Result<Summary, String>)| match result {
+                Ok(own) => json!(own),
+                Err(cause) => json!({ "solver": name, "failure": cause }),
+            };
+            console::print_json(&json!({ "results": each().map(row).collect::<Value>() }));
         }
-        self.caveat.iter().for_each(console::warn);
+        (_, false) => {
+            let mut table = Table::new(&[
+                "solver",
+                "stop",
+                "iterations",
+                "relative residual",
+                "set-up",
+                "solve",
+            ]);
+            each().for_each(|(name, result)| {
+                table.add(result.as_ref().map_or_else(
+                    |_| [name, "failed", "", "", "", ""].map(str::to_owned),
+                    Summary::row,
+                ))
+            });
+            results.iter().flatten().take(1).for_each(Summary::print_system);
+            console::print(table);
+        }
+    }
+}
+
+impl Summary {
+    /// What a plot of its times must say, if they cannot be trusted.
+    pub fn warning(&self) -> Option<&'static str> {
+        let is_software = self.adapter.as_ref().is_some_and(|own| own.software);
+        eddylab_report::figure_warning(&Provenance::unnamed(), is_software)
+            .or(self.self_reported.then_some("Outside solvers report their own times"))
+    }
+
+    fn name(&self) -> String {
         let delegate =
             self.delegate.as_ref().map(|method| format!(" ({method})")).unwrap_or_default();
-        console::print(format!("solver             {}{delegate}", self.solver));
+        format!("{}{delegate}", self.solver)
+    }
+
+    fn times(&self) -> [String; 2] {
+        let label = match &self.adapter {
+            Some(own) if own.software => " (software adapter, with its copies)",
+            Some(_) => " (with its copies)",
+            None if self.self_reported => " (self-reported)",
+            None => "",
+        };
+
+        [self.setup_seconds, self.solve_seconds].map(|seconds| format::seconds(seconds) + label)
+    }
+
+    fn row(&self) -> [String; 6] {
+        let ([set_up, solve], residual) = (self.times(), format!("{:.2e}", self.relative_residual));
+        [self.name(), self.stop.to_owned(), self.iterations.to_string(), residual, set_up, solve]
+    }
+
+    /// Prints what is the same for every method.
+    fn print_system(&self) {
+        self.caveat.iter().for_each(console::warn);
         self.adapter
             .iter()
             .for_each(|own| console::print(format!("device             {}", own.label())));
@@ -57,6 +127,11 @@ impl Summary {
             let share = format::number(self.dropped_share);
             console::print(format!("dropped from b     {share} of its norm"));
         }
+    }
+
+    fn print(&self) {
+        console::print(format!("solver             {}", self.name()));
+        self.print_system();
         console::print(format!("stop               {}", self.stop));
         console::print(format!("iterations         {}", self.iterations));
         console::print(format!("relative residual  {:.2e}", self.relative_residual));
@@ -67,14 +142,8 @@ impl Summary {
                 format::seconds(seconds)
             ));
         }
-        let label = match &self.adapter {
-            Some(own) if own.software => " (software adapter, with its copies)",
-            Some(_) => " (with its copies)",
-            None if self.self_reported => " (self-reported)",
-            None => "",
-        };
-        for (name, seconds) in [("set-up", self.setup_seconds), ("solve", self.solve_seconds)] {
-            console::print(format!("{name:19}{}{label}", format::seconds(seconds)));
+        for (name, time) in ["set-up", "solve"].into_iter().zip(self.times()) {
+            console::print(format!("{name:19}{time}"));
         }
     }
 }
