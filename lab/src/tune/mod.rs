@@ -252,7 +252,7 @@ mod tests {
         let scores = [(1.0, 900), (1.05, 50), (1.2, 10)].map(|(divergence, nanoseconds)| {
             let mut live = Live::new(&Case::default(), Status::Completed);
             live.nanoseconds.insert(Stage::Iterations, vec![nanoseconds]);
-            live.divergence = vec![divergence];
+            (live.iterations, live.divergence) = (vec![1], vec![divergence]);
             Score::of(&[&live])
         });
         assert_eq!(Score::best(scores.iter()), Some(&scores[1]));
