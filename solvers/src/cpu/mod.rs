@@ -103,7 +103,7 @@ impl Cpu {
 
     /// The most threads that a kernel may use.
     pub fn threads(&self) -> usize {
-        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
+        self.pool().map_or(1, |pool| pool.current_num_threads())
     }
 
     /// Whether `other` has the same implementation, instruction set and thread pool.
@@ -118,9 +118,17 @@ impl Cpu {
         self.implementation == Implementation::Tuned
     }
 
+    /// WebAssembly without atomics cannot start threads. Saying so here leaves the threaded copy of
+    /// each pass out of the web page.
+    #[inline(always)]
+    fn pool(&self) -> Option<&ThreadPool> {
+        let has_threads = cfg!(any(not(target_family = "wasm"), target_feature = "atomics"));
+        self.pool.as_deref().filter(|_| has_threads)
+    }
+
     /// Whether the calling thread belongs to the pool, as it does within [`Self::enter`].
     fn is_entered(&self) -> bool {
-        self.pool.as_ref().is_some_and(|pool| pool.current_thread_index().is_some())
+        self.pool().is_some_and(|pool| pool.current_thread_index().is_some())
     }
 
     /// How many parts to cut a pass over `cells` cells into. Outside [`Self::enter`] it is one.
@@ -135,13 +143,13 @@ impl Cpu {
 
     /// Whether [`Self::enter`] uses the pool for a problem of `cells` cells.
     pub(crate) fn wakes_for(&self, cells: usize) -> bool {
-        self.pool.is_some() && cells >= CELLS_TO_WAKE
+        self.pool().is_some() && cells >= CELLS_TO_WAKE
     }
 
     /// Runs `work` in the rayon pool, if `cells` cells are enough to pay for it. Passes within
     /// `work` can then run in parallel, without entering the pool again for each.
     pub(crate) fn enter<R: Send>(&self, cells: usize, work: impl FnOnce() -> R + Send) -> R {
-        match self.pool.as_ref().filter(|_| self.wakes_for(cells)) {
+        match self.pool().filter(|_| self.wakes_for(cells)) {
             Some(pool) => {
                 // Passed as a trait object, so that rayon's code is compiled once.
                 let (mut work, mut result) = (Some(work), None);
