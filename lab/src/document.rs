@@ -70,6 +70,11 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> Node<'a> {
+    /// Where its value is in the text.
+    pub fn span(self) -> std::ops::Range<usize> {
+        self.value.span()
+    }
+
     /// Its line, from 1.
     pub fn line(self) -> usize {
         line_at(self.text, self.value.span().start)

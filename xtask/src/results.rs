@@ -16,6 +16,7 @@ const PARTS: [(&str, &str, Kept); 4] = [
         "reproduce",
         &[
             ("claims.json", "claims.json"),
+            ("figures/claims.svg", "claims.svg"),
             ("figures/work-precision-obstacles.svg", "work-precision-obstacles.svg"),
         ],
     ),

@@ -9,7 +9,7 @@ use flate2::bufread::MultiGzDecoder;
 use crate::invocation::HISTORY;
 
 /// Whether a name that was read from a file stays within the folder that it is joined to.
-pub(crate) fn stays_within(name: &Path) -> bool {
+pub fn stays_within(name: &Path) -> bool {
     name.components().all(|part| matches!(part, Component::Normal(_)))
 }
 

@@ -16,6 +16,7 @@ pub mod failure;
 pub mod fields;
 pub mod format;
 mod input;
+pub mod inputs;
 pub mod invocation;
 pub mod matrix_market;
 pub mod memory;
@@ -34,4 +35,5 @@ pub mod touches;
 pub mod trace;
 
 pub use array::{Array, ArrayFile};
-use input::{Input, stays_within};
+use input::Input;
+pub use input::stays_within;

@@ -3,13 +3,14 @@
 use eddylab_lab::budget::{Frame, Largest, PARTS, RATES, RULE, drawing, frames, largest};
 use eddylab_lab::experiment::BUDGET_RENDERING;
 use eddylab_lab::record::{Records, Status};
-use eddylab_lab::statistics::mean;
+use eddylab_lab::statistics::{mean, median, noise};
 use maud::html;
 use serde_json::{Value, json};
 
 use super::group::group_by_key;
+use super::words::{brief, listed, times};
 use super::{Report, Section, caveats};
-use crate::figures::{Axis, Bars, Body, Figure, Lines, Mark, Scale, Series};
+use crate::figures::{Axis, Bar, Bars, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -75,35 +76,78 @@ fn figures(frames: &[Frame]) -> Vec<Figure> {
     let series = group_by_key(frames, |frame| frame.solver()).into_iter().map(series).collect();
     let lines = Lines { x: Axis::new("cells along a side", Scale::Doubling), y: time(), series };
     let shown: Vec<&Frame> = frames.iter().filter(|frame| frame.total[0] < 0.1).collect();
-    let bar = |frame: &&Frame| {
-        (
-            format!("{}, {}", frame.solver(), format::grid(&frame.live.case.grid)),
-            frame.parts.map(|part| part[0].max(0.0)).into(),
-        )
+    let bar = |frame: &&Frame| Bar {
+        label: format!("{}, {}", frame.solver(), format::grid(&frame.live.case.grid)),
+        seconds: frame.parts.map(|part| part[0].max(0.0)).into(),
+        whisker: Some(frame.total),
     };
     let axis = deadlines(Axis::new("time of a frame (ms)", Scale::Linear)).with_limits([0.0, 45.0]);
     let bars = Bars {
         parts: PARTS.into(),
         bars: shown.iter().map(bar).collect(),
-        absolute: Some((axis, shown.iter().map(|frame| frame.total[1]).collect())),
+        absolute: Some((axis, 1e3)),
     };
-    let caption = "Medians, with a whisker to the 99th percentile.";
     let stages = (!shown.is_empty()).then(|| {
         Figure::new(
             "budget-by-stage",
             "Each frame's budget",
-            format!("{caption} Frames of over 100 ms are left out."),
+            "Medians. Frames of over 100 ms are left out.",
             Body::Bars(bars),
         )
     });
-    stages
+    let figures =
+        [Figure::new("budget-by-grid", "Frame time against grid size", "Medians.", lines)]
+            .into_iter()
+            .chain(stages);
+    figures.map(|own| own.with_band("Whiskers reach the 99th percentile.")).collect()
+}
+
+/// Two solvers on the largest grid that both ran, the faster first.
+fn comparison(frames: &[Frame]) -> Option<String> {
+    let whole = frames.iter().filter(|own| own.live.status == Status::Completed);
+    let grids =
+        group_by_key(whole, |own| &own.live.case.grid).into_iter().filter(|own| own.1.len() > 1);
+    let fits = |rivals: &[&Frame]| rivals.iter().any(|own| own.fits(RATES[0]));
+    let (grid, mut rivals) = grids.max_by_key(|own| (fits(&own.1), own.1[0].live.case.cells()))?;
+    let seconds = |own: &Frame| own.live.seconds(|_| true);
+    rivals.sort_by(|a, b| median(seconds(a)).total_cmp(&median(seconds(b))));
+    let ratio = |of: &dyn Fn(&Frame) -> f64| of(rivals[1]) / of(rivals[0]);
+    let (time, left) = (
+        ratio(&|own| median(seconds(own))),
+        ratio(&|own| mean(own.live.divergence.iter().map(|&own| f64::from(own)))),
+    );
+    let spread = noise(seconds(rivals[0])) + noise(seconds(rivals[1]));
+    let sureness = match time.ln() > spread {
+        _ if spread.is_nan() => "Too few frames ran to say how sure that is".to_owned(),
+        is_sure => format!(
+            "The frames' noise of {}% {} a tie",
+            brief(100.0 * spread),
+            if is_sure { "rules out" } else { "allows" }
+        ),
+    };
+    Some(format!(
+        "At {}, `{}` simulates a frame fastest: `{}` takes {} the time, and leaves {} the divergence. {sureness}.",
+        format::grid(grid),
+        rivals[0].solver(),
+        rivals[1].solver(),
+        times(time),
+        times(left)
+    ))
+}
+
+/// The largest grid of each solver at each rate, and which solver is faster.
+fn findings(records: Records, frames: &[Frame], is_software: bool) -> Vec<String> {
+    let each = largest(records).into_iter().map(|(solver, grids)| {
+        let held = grids.iter().zip(RATES).filter_map(|(grid, rate)| {
+            Some(format!("{rate} Hz up to {}", format::grid(grid.as_ref()?)))
+        });
+        let held = Some(listed(held)).filter(|own| !own.is_empty());
+        format!("`{solver}` holds {}", held.unwrap_or(format!("{} Hz on no grid", RATES[0])))
+    });
+    let remark = if is_software { ", with software-rendered drawing" } else { "" };
+    [format!("{}{remark}.", Vec::from_iter(each).join("; "))]
         .into_iter()
-        .chain([Figure::new(
-            "budget-by-grid",
-            "Frame time against grid size",
-            caption,
-            Body::Lines(lines),
-        )])
+        .chain(comparison(frames))
         .collect()
 }
 
@@ -135,13 +179,10 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         first.live.case.precision.name()
     );
     let text = html! {
-        p { (setting) " " (drawing) }
-        (summary)
         p {
             "Times are in milliseconds, as median / 99th percentile. The core is timed with no rendering, and the render pass is then added \
              to it, as if the two did not overlap."
         }
-        (table)
     };
     let mut figures = figures(&frames);
     let is_software = records
@@ -151,11 +192,13 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         .any(|own| own.software);
     figures.iter_mut().for_each(|figure| figure.warning = is_software.then_some(caveats::SOFTWARE));
     report.set_title_if_empty("The frame budget");
-    report.text += &format!("{setting}\n{drawing}\n\n{summary}\n");
+
     report.list("budget", frames.iter().map(json));
     let grids = |(solver, [slow, fast]): Largest| json!({ "solver": solver, "at_30_hz": slow, "at_60_hz": fast });
     report.list("largest_grids", largest(records).into_iter().map(grids));
-    report
-        .sections
-        .push(Section::new("The frame budget", text, figures).exporting("budget", table));
+    let mut section =
+        Section::of_findings("The frame budget", findings(records, &frames, is_software), figures);
+    section.text = html! { (summary) p { (setting) " " (drawing) } };
+    report.announce(section.with_details(text).with_table("budget", table));
+    report.text += &format!("{summary}\n{setting}\n{drawing}\n\n");
 }

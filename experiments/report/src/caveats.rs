@@ -1,10 +1,12 @@
 //! What a reader must know before trusting a report. Caveats are derived only from the records, so
 //! any report drawn from them has the same ones.
 
-use eddylab_lab::record::{Adapter, Origin, OriginKind, Provenance};
+use eddylab_lab::record::{Adapter, Origin, OriginKind, Plot, Provenance};
 use indexmap::IndexSet;
 
+use super::group::group_by_key;
 use super::record_set::RecordSet;
+use super::words::listed;
 use eddylab_formats::format;
 
 pub(super) const SOFTWARE: &str = "Software-rendered: not a GPU's times";
@@ -24,7 +26,7 @@ fn of_origin(Origin { name, kind, doubt, .. }: &Origin) -> Option<String> {
     doubt.or((*kind == OriginKind::Outside).then(own))
 }
 
-/// The caveats of some machines. One that does not apply to all is prefixed with its machine.
+/// The caveats of some machines. If there are several, each caveat names those that it is of.
 pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
     let of_machine = |&n: &usize| {
         let (machine, remarks) =
@@ -45,16 +47,36 @@ pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
         let adapters = remarks().flat_map(|own| &own.adapters).filter_map(Adapter::caveat);
         IndexSet::<String>::from_iter(all.into_iter().flatten().chain(adapters).chain(origins))
     };
-    let each = Vec::from_iter(machines.iter().map(of_machine));
+    let each = machines.iter().flat_map(|n| of_machine(n).into_iter().map(move |text| (text, *n)));
     let named =
-        machines.iter().zip(&each).flat_map(|(&n, own)| own.iter().map(move |text| (n, text)));
-    let named = named.map(|(n, text)| match each.iter().all(|other| other.contains(text)) {
-        true => text.clone(),
-        false => format!("{}: {text}", record_set.label(n)),
-    });
-    IndexSet::<String>::from_iter(named.chain(record_set.gaps.iter().cloned()))
-        .into_iter()
-        .collect()
+        group_by_key(each, |own| own.0.clone()).into_iter().map(|(text, own)| {
+            match machines.len() {
+                1 => text,
+                _ => format!("{}: {text}", listed(own.iter().map(|own| record_set.label(own.1)))),
+            }
+        });
+    named.chain(record_set.gaps.iter().cloned()).collect()
+}
+
+/// The device or the processor.
+pub fn hardware(made: &Provenance) -> String {
+    made.device.clone().unwrap_or(made.cpu.clone()) + if made.emulated { " (emulated)" } else { "" }
+}
+
+/// What a figure asks for that the records do not have.
+pub(super) fn of_plot(
+    plot: &Plot,
+    is_drawn: bool,
+    is_series: impl Fn(&str) -> bool,
+) -> Vec<String> {
+    let Plot { name, x, y, look, .. } = plot;
+    let undrawn = (!is_drawn)
+        .then(|| format!("the figure `{name}` is not drawn: no case has both `{x}` and `{y}`"));
+    let named =
+        look.only.iter().chain(look.labels.iter().map(|own| &own.0)).filter(|own| !is_series(own));
+    let unknown =
+        named.map(|own| format!("the figure `{name}` names the series `{own}`, which no case has"));
+    undrawn.into_iter().chain(unknown).collect()
 }
 
 /// A short warning to print on a figure of a machine's times, if they cannot be trusted.

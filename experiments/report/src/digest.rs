@@ -76,7 +76,12 @@ pub fn digests(record: &Record) -> Vec<Value> {
         }
         json
     };
-    Digest::of(record, &mut 0).into_iter().map(describe).collect()
+    match &record.measurement {
+        Measurement::Curve(curve) => {
+            vec![json!({ "convergence_factor": curve.convergence_factor() })]
+        }
+        _ => Digest::of(record, &mut 0).into_iter().map(describe).collect(),
+    }
 }
 
 #[derive(Clone)]
@@ -132,11 +137,8 @@ impl Digest {
         self
     }
 
-    /// One digest for each implementation that was timed, or none for curves, pictures and the
-    /// like. `room` counts down how many more runs may keep their frames.
-    pub fn of(record: &Record, room: &mut usize) -> Vec<Self> {
-        use Measure::*;
-        let blank = |kind, status: &Status| Self {
+    fn blank(record: &Record, kind: Kind, status: &Status) -> Self {
+        Self {
             kind,
             case: record.measurement.case().clone(),
             place: record.place,
@@ -156,7 +158,32 @@ impl Digest {
             is_complete: *status == Status::Completed,
             flaw: status.flaw(),
             values: [f64::NAN; 10],
-        };
+        }
+    }
+
+    /// The cost of a convergence curve's last solve.
+    pub fn of_curve(record: &Record) -> Option<Self> {
+        let Measurement::Curve(curve) = &record.measurement else { return None };
+        let last = curve.points.last();
+        let [iterations, seconds] = curve
+            .to_tolerance()
+            .or(last.map(|own| [own.iterations as f64, own.seconds()]))
+            .unwrap_or([f64::NAN; 2]);
+        let noise =
+            noise(last.iter().flat_map(|own| &own.nanoseconds).map(|&time| time as f64).collect());
+        let values =
+            [(Measure::Iterations, iterations), (Measure::Time, seconds), (Measure::Noise, noise)];
+        Some(
+            Self { code: curve.implementation, ..Self::blank(record, Kind::Curve, &curve.status) }
+                .with(&values),
+        )
+    }
+
+    /// One digest for each implementation that was timed, or none for curves, pictures and the
+    /// like. `room` counts down how many more runs may keep their frames.
+    pub fn of(record: &Record, room: &mut usize) -> Vec<Self> {
+        use Measure::*;
+        let blank = |kind, status| Self::blank(record, kind, status);
         let bytes = |bytes: Option<u64>| bytes.map_or(f64::NAN, |bytes| bytes as f64);
         match &record.measurement {
             Measurement::Run(run) => {

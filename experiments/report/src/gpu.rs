@@ -2,13 +2,14 @@
 
 use eddylab_lab::paper::{GPU_METHOD, experiment};
 use eddylab_lab::record::{Code, Records, Run};
-use maud::html;
+
 use serde_json::{Value, json};
 
 use super::caveats::SOFTWARE;
-use super::cost::{DIVERGENCE, by_cap};
 use super::group::{Group, ValueWithInterval, divergence, group_by_key, groups, show, solve_time};
+use super::plots::{self, DIVERGENCE};
 use super::{Report, Section};
+use crate::figures::{Axis, Scale};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -103,22 +104,27 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         "On {}, in f32, the paper's method is {GPU_METHOD}: Gauss-Seidel in its own order does not run in parallel.",
         adapter.label()
     );
-    let text = html! { p { (setting) } ul { @for own in &sentences { li { (own) } } } (table) };
+    if adapter.software {
+        sentences = vec![
+            "The adapter is a software one, so it says nothing of what helps on a GPU.".to_owned(),
+        ];
+    }
+    sentences.insert(0, setting);
     let caption = "The root mean square over the box, averaged over the frames in closed loop.";
-    let mut figure = by_cap(
+    let mut figure = plots::along(
         ["divergence-by-cap-on-gpu", "Error against the iteration cap, on the GPU", caption],
         &capped,
-        DIVERGENCE,
+        "cap",
+        Axis::new(DIVERGENCE, Scale::Log),
         divergence,
     );
     figure.warning = adapter.software.then_some(SOFTWARE);
     report.set_title_if_empty("The paper's warm start on a GPU");
-    report.text += &format!("\n{setting}\n{}\n\n{table}\n", sentences.join("\n"));
     report
         .json
         .insert("gpu".to_owned(), json!({ "adapter": adapter, "findings": Value::from(findings) }));
-    report.sections.push(
-        Section::new("Does the warm start help on a GPU?", text, vec![figure])
-            .exporting("gpu", table),
-    );
+    let section =
+        Section::of_findings("Does the warm start help on a GPU?", sentences, vec![figure]);
+    report.announce(section.with_table("gpu", table.clone()));
+    report.text += &format!("{table}\n");
 }

@@ -135,7 +135,7 @@ impl<R: Seeded> Group<'_, R> {
     }
 }
 
-fn estimate(figures: Vec<f64>) -> ValueWithInterval {
+pub(super) fn estimate(figures: Vec<f64>) -> ValueWithInterval {
     let geometric = Estimate::geometric(figures.iter().copied());
     geometric.map_or_else(|| (mean(figures), None), |estimate| (estimate.value, estimate.interval))
 }

@@ -7,10 +7,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::group::group_by_key;
 use super::record_set::RecordSet;
 use super::{Report, Section, caveats};
+use crate::figures::{Drawing, Figure};
 use eddylab_formats::format;
 
 pub const PAGE: &str = "report.html";
-/// A page with this many sections links to them from its top.
+/// A page with this many sections links to them after its answer.
 const SECTIONS_WITH_CONTENTS: usize = 5;
 
 /// The "Conditions" section of one view: pinning, throttling, sensors and the user's inputs.
@@ -36,7 +37,7 @@ pub(super) fn method(records: &[&Record]) -> Section {
         } }
         @if !props.is_empty() { ul { @for own in props { li { (own) } } } }
     };
-    Section::new("Conditions", text, Vec::new())
+    Section::new("Conditions", html! {}, Vec::new()).with_details(text)
 }
 
 /// The user's inputs to a scene, each as `name: value`.
@@ -63,16 +64,11 @@ fn describe(Origin { kind, fingerprint, greeting, .. }: &Origin) -> String {
 
 pub(super) fn render(
     report: &Report,
-    svgs: &[String],
+    drawings: &[Drawing],
     record_set: &RecordSet,
     machines: &[usize],
 ) -> String {
-    let names: IndexSet<String> = machines
-        .iter()
-        .map(|&n| &record_set.machines[n].provenance)
-        .map(|made| format!("{} ({})", made.device.as_ref().unwrap_or(&made.cpu), made.simd))
-        .collect();
-    let core = record_set.machines[machines[0]].core.as_ref().filter(|_| machines.len() == 1);
+    let names = crate::words::listed(machines.iter().map(|&n| record_set.describe(n)));
     let scenes = record_set.sweeps.values().flat_map(|sweep| &sweep.props).take(50);
     let origins = machines.iter().flat_map(|n| &record_set.remarks[n].origins);
     let origins = Vec::from_iter(
@@ -82,14 +78,7 @@ pub(super) fn render(
     );
     let adapters: IndexSet<_> =
         machines.iter().flat_map(|n| &record_set.remarks[n].adapters).collect();
-    let body = html! {
-        p.quiet {
-            "Measured by eddylab on " (Vec::from_iter(names).join(" and "))
-            @if let Some(core) = core { ". Kind of core: " (format::core(core)) } "."
-        }
-        @for caveat in caveats::of(record_set, machines) { p.caveat { (caveat.replace('`', "")) } }
-        (sections(report, svgs))
-        h2 { "Provenance" }
+    let provenance = html! {
         p { "Every figure comes from the records, and " code { "eddylab report" } " draws it again." }
         ul {
             @for &n in machines {
@@ -111,39 +100,81 @@ pub(super) fn render(
             }
         }
     };
+    let body = html! {
+        p.quiet { "Measured by eddylab on " (names) "." }
+        @for caveat in caveats::of(record_set, machines) { p.caveat { (caveat.replace('`', "")) } }
+        (sections(report, drawings))
+        details { summary { "Provenance" } (provenance) }
+    };
     document(&report.title, body)
 }
 
-/// Renders the sections. `svgs` has one SVG for each figure, in order.
-pub(super) fn sections(report: &Report, svgs: &[String]) -> Markup {
-    let mut svgs = svgs.iter().zip(1..);
-    let is_shown = |own: &&Section| !own.text.0.is_empty() || !own.figures.is_empty();
-    let shown = Vec::from_iter(report.sections.iter().filter(is_shown).zip(1..));
-    html! {
-        @if shown.len() >= SECTIONS_WITH_CONTENTS {
-            nav aria-label="Contents" {
-                @for (section, number) in &shown { a href={ "#section-" (number) } { (section.title) } }
-            }
+pub(super) fn badge(verdict: &str) -> Markup {
+    html! { span class={ "verdict " (verdict.replace(' ', "-")) } { (verdict) } }
+}
+
+/// A sentence, with code between backticks.
+fn prose(text: &str) -> Markup {
+    html! { @for (n, piece) in text.split('`').enumerate() { @if n % 2 == 0 { (piece) } @else { code { (piece) } } } }
+}
+
+fn figure(&(figure, drawing): &(&Figure, &Drawing)) -> Markup {
+    html! { figure id=(figure.name) style={ "--units: " (drawing.size[0].round()) } {
+        div.scroll {
+            @if figure.is_private {
+                img src={ "figures/" (figure.name) ".svg" } alt={ (figure.title) ", from the user's own picture" };
+            } @else { (PreEscaped(&drawing.svg)) }
         }
-        @for (section, number) in shown {
-            section id={ "section-" (number) } {
-                h2 { (section.title) }
-                (section.text)
-                @for (name, _) in &section.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } }
-                @for (figure, (svg, number)) in section.figures.iter().zip(&mut svgs) {
-                    figure id=(figure.name) {
-                        @if figure.is_private {
-                            img src={ "figures/" (figure.file_name()) ".svg" } alt={ (figure.title) ", from the user's own picture" };
-                        } @else { (PreEscaped(svg)) }
-                        figcaption {
-                            b { "Figure " (number) ". " (figure.title) "." } " " (figure.caption) " "
-                            span.quiet { "figures/" (figure.name) ".svg, .pdf, .png, .csv" }
-                        }
-                    }
-                }
+        figcaption { b { (figure.title) "." } " " (figure.full_caption()) " " span.quiet { "figures/" (figure.name) } }
+    } }
+}
+
+/// A section's findings beside its first figure, then the rest, and then its folded details.
+fn section(own: &Section, drawings: &[Drawing], is_first: bool) -> Markup {
+    let (folded, mut shown): (Vec<_>, Vec<_>) =
+        own.figures.iter().zip(drawings).partition(|own| own.0.is_folded);
+    let first = (!own.findings.is_empty() && !shown.is_empty()).then(|| shown.remove(0));
+    let is_answer = is_first && !own.findings.is_empty();
+    let tables =
+        html! { @for (name, _) in &own.tables { p.quiet { "tables/" (name) ".csv, .md, .tex" } } };
+    html! {
+        @if is_open(own) && !is_answer {
+            h2 { (own.title) @if let Some(verdict) = &own.verdict { " " (badge(verdict)) } }
+        }
+        @if !own.findings.is_empty() {
+            div.beside { div { @for text in &own.findings { p { (prose(text)) } } } @if let Some(first) = first { (figure(&first)) } }
+        }
+        (own.text)
+        @if !shown.is_empty() { div.figures { @for own in &shown { (figure(own)) } } }
+        @if own.details.0.is_empty() && folded.is_empty() { (tables) } @else {
+            details {
+                summary { @if is_open(own) { "Details" } @else { (own.title) } }
+                div.figures { @for own in &folded { (figure(own)) } } (own.details) (tables)
             }
         }
     }
+}
+
+/// Whether it has anything that is not folded.
+fn is_open(section: &Section) -> bool {
+    !section.findings.is_empty()
+        || !section.text.0.is_empty()
+        || section.figures.iter().any(|own| !own.is_folded)
+}
+
+/// Renders the sections, with the contents after the first. `drawings` has one for each figure.
+pub(super) fn sections(report: &Report, mut drawings: &[Drawing]) -> Markup {
+    let numbered = || report.sections.iter().zip(1..);
+    let listed = Vec::from_iter(numbered().skip(1).filter(|own| is_open(own.0)));
+    html! { @for (own, number) in numbered() {
+        @let drawings = drawings.split_off(..own.figures.len()).unwrap_or_default();
+        section id={ "section-" (number) } { (section(own, drawings, number == 1)) }
+        @if number == 1 && listed.len() >= SECTIONS_WITH_CONTENTS {
+            nav aria-label="Contents" { ul { @for (own, number) in &listed { li {
+                a href={ "#section-" (number) } { (own.title) } @if let Some(verdict) = &own.verdict { " " (badge(verdict)) }
+            } } } }
+        }
+    } }
 }
 
 pub(super) fn document(title: &str, body: Markup) -> String {

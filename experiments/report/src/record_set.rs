@@ -4,14 +4,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use eddylab_lab::record::{Core, Provenance, Record, Records, ReportSpec};
+use eddylab_lab::record::{Core, Measurement, Provenance, Record, Records, ReportSpec};
 use indexmap::{IndexMap, IndexSet};
 
+use super::caveats;
 use super::digest::Digest;
 use super::remarks::Remarks;
-use eddylab_formats::attachments;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::merging::{self, Merged};
+use eddylab_formats::{attachments, format, records};
 
 /// Where timings were taken: a machine, a build, a kind of core and a run.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -19,14 +20,16 @@ pub(super) struct Machine {
     pub provenance: Provenance,
     pub core: Option<Core>,
     pub is_trial: bool,
+    /// What the user calls it.
+    pub name: Option<String>,
     /// How many earlier runs measured the same cases there.
     repeat: usize,
 }
 
 impl Machine {
     fn is_same_run(&self, other: &Self) -> bool {
-        (&self.provenance, self.is_trial, self.repeat)
-            == (&other.provenance, other.is_trial, other.repeat)
+        (&self.provenance, self.is_trial, &self.name, self.repeat)
+            == (&other.provenance, other.is_trial, &other.name, other.repeat)
     }
 }
 
@@ -63,11 +66,22 @@ const KEPT_RUNS: usize = 500;
 
 impl RecordSet {
     /// Reads runs. Records of a sweep are digested as they come, so any number fit in memory.
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+    /// `names` has one for the machine of each path, or none.
+    pub fn read(paths: &[PathBuf], names: &[String]) -> Result<Self> {
+        let mut named = HashMap::new();
+        for (path, name) in paths.iter().zip(names) {
+            named.extend(records::find(path)?.into_iter().map(|file| (file, name)));
+        }
         let (mut record_set, mut room) = (Self::default(), KEPT_RUNS);
         record_set.gaps = merging::read(paths, &mut |Merged { mut record, file, repeat }| {
             let (provenance, core) = (record.provenance.clone(), record.core.clone());
-            let machine = Machine { provenance, core, is_trial: record.trial, repeat };
+            let machine = Machine {
+                provenance,
+                core,
+                is_trial: record.trial,
+                name: named.get(file).copied().cloned(),
+                repeat,
+            };
             let machine = record_set.machines.insert_full(machine).0;
             attachments::attach(&mut record, file)?;
             record_set.remarks.entry(machine).or_default().add(&record);
@@ -101,6 +115,13 @@ impl RecordSet {
         self.views().iter().any(|view| super::tuning::has_winner(Records(&view.records)))
     }
 
+    /// Whether a user's experiment measured convergence curves.
+    pub(super) fn has_curves(&self) -> bool {
+        self.full_records.iter().any(|own| {
+            own.1.outline.is_some() && matches!(own.1.measurement, Measurement::Curve(_))
+        })
+    }
+
     /// The machines whose records a machine's page shows: itself, and its run's untimed work.
     pub(super) fn shown_with(&self, machine: usize) -> impl Iterator<Item = usize> {
         let is_shown = move |&other: &usize| {
@@ -128,12 +149,22 @@ impl RecordSet {
         views
     }
 
+    /// A machine in full, for a caption.
+    pub(super) fn describe(&self, machine: usize) -> String {
+        let (Machine { provenance: made, core, .. }, label) =
+            (&self.machines[machine], self.label(machine));
+        let hardware = caveats::hardware(made)
+            + &core.as_ref().map(|own| format!(", {}", format::core(own))).unwrap_or_default();
+        if hardware.contains(&label) { hardware } else { format!("{label} [{hardware}]") }
+    }
+
     /// The fewest words that tell a machine from the others.
     pub(super) fn label(&self, machine: usize) -> String {
-        let parts = |Machine { provenance: made, core, repeat, .. }: &Machine| {
+        let parts = |Machine { provenance: made, core, name, repeat, .. }: &Machine| {
             [
-                made.device.clone().unwrap_or(made.cpu.clone())
-                    + if made.emulated { " (emulated)" } else { "" },
+                name.clone().map_or(caveats::hardware(made), |name| {
+                    name + if made.emulated { " (emulated)" } else { "" }
+                }),
                 format!("host {}", made.machine),
                 format!("{} {}", made.target, made.simd),
                 format!("build {} {}", made.version, made.commit).trim().to_owned(),
@@ -148,7 +179,10 @@ impl RecordSet {
         let is_needed = |&(n, word): &(usize, &String)| {
             let before = rivals.len();
             rivals.retain(|rival| rival[n] == *word);
-            !word.is_empty() && (rivals.len() < before || n + 1 == own.len())
+            !word.is_empty()
+                && (rivals.len() < before
+                    || n + 1 == own.len()
+                    || n == 0 && self.machines[machine].name.is_some())
         };
         let words: Vec<&str> =
             own.iter().enumerate().filter(is_needed).map(|own| &**own.1).collect();

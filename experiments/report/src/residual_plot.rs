@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::figures::{Axis, Body, Figure, HOLLOW, Lines, Mark, Scale, Series};
+use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output;
 
@@ -30,9 +30,9 @@ impl<'a> ResidualPlot<'a> {
     pub fn new(path: &'a Path) -> Result<Self> {
         let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let encode: fn(&Figure) -> _ = match &*ending {
-            "pdf" => |figure| figure.pdf(&figure.svg()),
-            "svg" => |figure| Ok(figure.svg().into_bytes()),
-            "png" => |figure| Ok(figure.png()),
+            "pdf" => |figure| figure.draw().pdf(),
+            "svg" => |figure| Ok(figure.draw().svg.into_bytes()),
+            "png" => |figure| figure.draw().png(),
             "csv" => |figure| Ok(figure.data().csv()),
             _ => {
                 return Err(Failure::file(
@@ -44,15 +44,17 @@ impl<'a> ResidualPlot<'a> {
         Ok(Self { path, encode })
     }
 
-    pub fn write(&self, curves: &[&ResidualCurve], warning: Option<&'static str>) -> Result<()> {
+    /// Returns the figure's caption. `system` says what was solved.
+    pub fn write(
+        &self,
+        curves: &[&ResidualCurve],
+        [system, machine]: [String; 2],
+        warning: Option<&'static str>,
+    ) -> Result<String> {
         let against = |label: &str, x: fn(&ResidualPoint) -> f64| {
             let series = |curve: &&ResidualCurve| {
-                let mut marks =
-                    Vec::from_iter(curve.points.iter().map(|own| Mark::at(x(own), own.residual)));
-                if let Some(last) = marks.last_mut().filter(|_| curve.is_short) {
-                    last.flaw = Some(HOLLOW.to_owned());
-                }
-                Series::new(&curve.backend, marks)
+                let marks = curve.points.iter().map(|own| Mark::at(x(own), own.residual));
+                Series::curve(&curve.backend, marks.collect(), curve.is_short)
             };
             let y = Axis::new("relative residual", Scale::Log).cut_off(1e-16);
             Lines {
@@ -66,8 +68,14 @@ impl<'a> ResidualPlot<'a> {
             against("time with set-up (ms)", |own| 1e3 * own.seconds),
         ];
         let title = "Residual against iterations and time";
-        let figure = Figure { warning, ..Figure::new("", title, "", Body::Stacked(plots)) };
+        let figure = Figure {
+            warning,
+            machine,
+            seeds: String::new(),
+            ..Figure::new("", title, system, Body::Lines(plots))
+        };
         let bytes = (self.encode)(&figure).map_err(|cause| Failure::writing(self.path, cause))?;
-        output::write(self.path, &mut |file| file.write_all(&bytes))
+        output::write(self.path, &mut |file| file.write_all(&bytes))?;
+        Ok(format!("{title}. {}", figure.full_caption()))
     }
 }

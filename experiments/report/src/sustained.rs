@@ -6,8 +6,9 @@ use maud::html;
 use serde_json::json;
 
 use super::group::group_by_key;
+use super::words::slug;
 use super::{Report, Section};
-use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
+use crate::figures::{Axis, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -25,7 +26,7 @@ fn figures(live: &Live, rate: f64, suffix: &str) -> Vec<Figure> {
             format!("sustained-{name}{suffix}"),
             title,
             caption,
-            Body::Lines(Lines { x: Axis::new("time (s)", Scale::Linear), y, series }),
+            Lines { x: Axis::new("time (s)", Scale::Linear), y, series },
         )
     };
     let length = live.case.frames.div_ceil(STRETCHES).max(1);
@@ -72,7 +73,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         Measurement::Live(live) => Some((live, live.rate?, record.conditions.as_ref())),
         _ => None,
     });
-    let (paced, mut all) = (Vec::from_iter(paced), Vec::new());
+    let (paced, mut all, mut findings) = (Vec::from_iter(paced), Vec::new(), Vec::new());
     let mut table = Table::new(&[
         "scene",
         "grid",
@@ -84,7 +85,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         "missed deadlines",
         "note",
     ]);
-    for (number, &(live, rate, conditions)) in (1..).zip(&paced) {
+    for &(live, rate, conditions) in &paced {
         let (case, seconds, slowdown) = (
             &live.case,
             live.seconds(|_| true),
@@ -95,6 +96,10 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             live.status.flaw().or(slowdown
                 .map(|own| format!("the core ended {}× slower", format::number(own.into()))));
         let times = [case.frames as f64 / rate, middle, slowest].map(format::seconds);
+        findings.push(format!(
+ "`{}` at {} missed {} of {} deadlines at {rate} Hz, and 99% of its frames took at most {}{}.",
+ case.backend, format::grid(&case.grid), live.missed.len(), seconds.len(), times[2], note.as_ref().map(|own| format!(": {own}")).unwrap_or_default()
+));
         let last =
             [format!("{} of {}", live.missed.len(), seconds.len()), note.unwrap_or_default()];
         table.add(
@@ -118,7 +123,11 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         all.extend(figures(
             live,
             rate,
-            &if paced.len() > 1 { format!("-{number}") } else { String::new() },
+            &if paced.len() > 1 {
+                format!("-{}", slug(&format!("{} {}", case.backend, format::grid(&case.grid))))
+            } else {
+                String::new()
+            },
         ));
     }
     if !paced.is_empty() {
@@ -128,7 +137,11 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             (table)
         };
         report.set_title_if_empty("A sustained run");
+        findings.truncate(8);
+        report.announce(
+            Section { text, ..Section::of_findings("Sustained", findings, all) }
+                .exporting("sustained", table.clone()),
+        );
         report.text += &format!("{table}\n");
-        report.sections.push(Section::new("Sustained", text, all).exporting("sustained", table));
     }
 }

@@ -5,10 +5,11 @@ use eddylab_lab::record::{Moment, Motion, Pass, Records, Status};
 use maud::html;
 use serde_json::json;
 
-use super::cost::lines;
-use super::group::{Group, by_backend, group_by_key, groups, show};
+use super::group::{Group, group_by_key, groups, show};
+use super::plots;
+use super::words::{brief, listed, span};
 use super::{Report, Section};
-use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
+use crate::figures::{Axis, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -17,8 +18,10 @@ fn cost(direction: usize) -> impl Fn(&Pass) -> f64 + Copy {
     move |pass| 1e9 * pass.seconds_per_particle()[direction]
 }
 
-/// A table of each stencil's cost, with its speed-up over the first stencil of the same spline.
-fn window(report: &mut Report, groups: &[Group<Pass>]) -> Table {
+/// A table of each stencil's cost, with its speed-up over the first stencil of the same spline,
+/// and a sentence on the last spline.
+fn window(report: &mut Report, groups: &[Group<Pass>]) -> (Table, Vec<String>) {
+    let mut findings = Vec::new();
     let mut table = Table::new(&[
         "grid",
         "particles",
@@ -28,7 +31,20 @@ fn window(report: &mut Report, groups: &[Group<Pass>]) -> Table {
         "peak memory",
         "speed-up",
     ]);
-    for (_, rivals) in group_by_key(groups, |group| group.case.backend.split(',').next()) {
+    for (spline, rivals) in group_by_key(groups, |group| group.case.backend.split(',').next()) {
+        let gains = rivals[1..].iter().map(|own| {
+            format!(
+                "the stencil `{}` is {} as fast",
+                own.case.backend.rsplit('=').next().unwrap_or_default(),
+                show(own.paired_ratio(rivals[0], cost(0)), "×")
+            )
+        });
+        let (slowest, name) =
+            (format::number(rivals[0].estimate(cost(0)).0), spline.unwrap_or_default());
+        findings = vec![format!(
+            "The 5-wide window of `{name}` takes {slowest} ns a particle to the grid: {}.",
+            listed(gains)
+        )];
         for (n, group) in rivals.iter().enumerate() {
             let (case, speedup, costs) = (
                 group.case,
@@ -53,7 +69,7 @@ fn window(report: &mut Report, groups: &[Group<Pass>]) -> Table {
             report.list("transfers", [row]);
         }
     }
-    table.without_empty_columns()
+    (table.without_empty_columns(), findings)
 }
 
 /// Adds the sections of `reproduce`, if the records have them.
@@ -61,14 +77,13 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let [counts, grids, window] = [experiment::COUNTS, experiment::GRIDS, experiment::WINDOW]
         .map(|name| groups(records.passes(name)));
     let Some(first) = grids.first() else { return };
-    let table = self::window(report, &window);
+    let (table, findings) = self::window(report, &window);
     let text = html! {
         p {
             "Snow's transfer visits a window of 5 × 5 × 5 nodes, of which only the spline's support can have weight: 64 nodes \
              for the cubic, 27 for the quadratic and 8 for the linear. Speed-up is that of the pass to the grid, relative to the 5-wide window. Times are for each particle, \
              with its sorting. The particles fill the middle half of each side of the box."
         }
-        (table)
     };
     let same = format!(
         "The same {} particles, on the cubic spline in f32. The plain stencils keep a dense grid. \
@@ -79,39 +94,39 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         "time to the grid (ns a particle)",
         "Eight particles to a cell, on the cubic spline in f32, on one thread.",
     );
-    let by_count =
-        by_backend(&counts, |group| group.mark(group.case.particles.unwrap_or(0) as f64, cost(0)));
-    let by_grid = by_backend(&grids, |group| group.mark(group.case.side(), cost(0)));
+    let y = || Axis::new(y, Scale::Log);
+    let by_count = ["time-by-particles", "Time per particle against particle count", each];
+    let by_grid = ["time-by-particle-grid", "Time per particle against grid size", &same];
     let figures = vec![
-        lines(
-            ["time-by-particles", "Time per particle against particle count", each],
-            ("particles", Scale::Log),
-            y,
-            by_count,
-        ),
-        lines(
-            ["time-by-particle-grid", "Time a particle against grid size", &same],
-            ("cells along a side", Scale::Doubling),
-            y,
-            by_grid,
-        ),
+        plots::along(by_count, &counts, "particles", y(), cost(0)),
+        plots::along(by_grid, &grids, "grid", y(), cost(0)).folded(),
     ];
     report.set_title_if_empty("Particle transfers");
-    report.text += &format!("\nThe cost of the 5-wide window, for each particle:\n\n{table}");
-    report
-        .sections
-        .push(Section::new("Particle transfers: cost", text, figures).exporting("window", table));
-    report.sections.push(conservation(&records.motions(experiment::MOTION)));
+    let section = Section::of_findings("Particle transfers: cost", findings, figures);
+    report.announce(section.with_details(text).with_table("window", table));
+    report.announce(conservation(&records.motions(experiment::MOTION)));
 }
 
-/// Momentum, angular momentum and energy over time, for the first scene and seed.
+/// A quantity of a moment, given the first.
+type Kept = fn(&Moment, &Moment) -> f64;
+
+const MOMENTUM: Kept = |now, first| {
+    let length = |of: &dyn Fn(usize) -> f64| (0..3).map(of).fold(0.0, f64::hypot);
+    length(&|a| now.momentum[a] - first.momentum[a]) / length(&|a| first.momentum[a])
+};
+const ANGULAR_MOMENTUM: Kept = |now, first| now.angular_momentum[2] / first.angular_momentum[2];
+const ENERGY: Kept = |now, first| {
+    (now.kinetic_energy + now.elastic_energy) / (first.kinetic_energy + first.elastic_energy)
+};
+
+/// Angular momentum, energy and momentum over time, for the first scene and seed.
 pub(super) fn conserved(motions: &[&Motion]) -> Vec<Figure> {
     let Some(first) = motions.first().map(|motion| &motion.case) else { return Vec::new() };
     let is_alike = |motion: &&&Motion| {
         (&motion.case.scene, &motion.case.grid, motion.case.seed)
             == (&first.scene, &first.grid, first.seed)
     };
-    let figure = |name: &str, title: &str, y: Axis, value: fn(&Moment, &Moment) -> f64| {
+    let figure = |name: &str, title: &str, y: Axis, value: Kept| {
         let series = |motion: &&Motion| {
             let mut marks: Vec<Mark> = motion
                 .moments
@@ -122,39 +137,33 @@ pub(super) fn conserved(motions: &[&Motion]) -> Vec<Figure> {
                 Mark { flaw: Some("unstable".to_owned()), ..Mark::at(last.x, f64::NAN) }
             });
             marks.extend(lost);
-            Series::new(motion.case.backend.clone(), marks)
+            Series::curve(&motion.case.backend, marks, false)
         };
-        let body = Body::Lines(Lines {
+        let body = Lines {
             x: Axis::new("time (s)", Scale::Linear),
             y,
             series: motions.iter().filter(is_alike).map(series).collect(),
-        });
+        };
         Figure::new(format!("conservation-{name}"), title, "Against its value at the start.", body)
     };
     vec![
         figure(
-            "momentum",
-            "Momentum",
-            Axis::new("relative change in momentum", Scale::Log).cut_off(1e-16),
-            |now, first| {
-                let length = |of: &dyn Fn(usize) -> f64| (0..3).map(of).fold(0.0, f64::hypot);
-                length(&|a| now.momentum[a] - first.momentum[a]) / length(&|a| first.momentum[a])
-            },
-        ),
-        figure(
             "angular-momentum",
             "Angular momentum",
-            Axis::new("share of the angular momentum kept", Scale::Linear),
-            |now, first| now.angular_momentum[2] / first.angular_momentum[2],
+            Axis::new("share of the angular momentum", Scale::Linear),
+            ANGULAR_MOMENTUM,
         ),
         figure(
             "energy",
             "Kinetic and elastic energy",
-            Axis::new("share of the energy kept", Scale::Linear),
-            |now, first| {
-                (now.kinetic_energy + now.elastic_energy)
-                    / (first.kinetic_energy + first.elastic_energy)
-            },
+            Axis::new("share of the energy", Scale::Linear),
+            ENERGY,
+        ),
+        figure(
+            "momentum",
+            "Momentum",
+            Axis::new("relative change in momentum", Scale::Log).cut_off(1e-16),
+            MOMENTUM,
         ),
     ]
 }
@@ -166,5 +175,30 @@ fn conservation(motions: &[&Motion]) -> Section {
          at 0.95. Angular momentum and energy count the affine part that APIC and MLS carry, \
          and their curves may lie on top of each other."
     } };
-    Section::new("Particle transfers: what each scheme keeps", text, conserved(motions))
+    let ends = |kept: Kept| {
+        let whole = motions.iter().filter(|own| own.status == Status::Completed);
+        whole.filter_map(move |own| {
+            Some((&own.case.backend, kept(own.moments.last()?, own.moments.first()?)))
+        })
+    };
+    let shares = |kept| {
+        listed(ends(kept).map(|(name, share)| format!("{}% with `{name}`", brief(100.0 * share))))
+    };
+    let change = span(ends(MOMENTUM).map(|own| own.1), format::number);
+    let findings = vec![
+        format!(
+            "A spinning disc ends with this share of its angular momentum: {}.",
+            shares(ANGULAR_MOMENTUM)
+        ),
+        format!(
+            "Of its energy, it keeps {}. Its momentum changes by {change} of itself.",
+            shares(ENERGY)
+        ),
+    ];
+    // The sentence says all that there is to see of momentum.
+    let mut figures = conserved(motions).into_iter();
+    let figures = figures.next().into_iter().chain(figures.next().map(Figure::folded)).collect();
+    let findings = if ends(ENERGY).next().is_some() { findings } else { Vec::new() };
+    Section::of_findings("Particle transfers: what each scheme keeps", findings, figures)
+        .with_details(text)
 }

@@ -1,15 +1,16 @@
 //! What `tune` found: the winner, two baselines, and the frontier.
 
-use eddylab_lab::record::Records;
+use eddylab_lab::record::{Case, Live, Records, Stage, Status};
+use eddylab_lab::statistics::{mean, median};
 use eddylab_lab::tune::{CONFIRMATION, RECIPE, SEARCH, Score};
 use eddylab_solvers::registry::method_of;
 use maud::html;
 use serde_json::{Value, json};
 
-use super::cost::DIVERGENCE;
-use super::group::group_by_key;
+use super::group::{Group, Seeded, group_by_key, groups, show};
+use super::plots::DIVERGENCE;
 use super::{Report, Section};
-use crate::figures::{Axis, Body, Figure, Lines, Mark, Scale, Series};
+use crate::figures::{Axis, Figure, Lines, Mark, Scale, Series};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -74,15 +75,16 @@ fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
     let points = methods
         .into_iter()
         .map(|(name, own)| Series::sorted(&name, own.iter().map(mark).collect()).scattered());
-    let series =
-        points.chain([Series::new("frontier", frontier.iter().map(mark).collect())]).collect();
+    let series = points
+        .chain([Series::new("frontier", frontier.iter().map(mark).collect()).unmarked()])
+        .collect();
     let x = Axis::new("99th-percentile solve (ms)", Scale::Log).with_rule(1e3 * budget, "budget");
-    let caption = "Each point is one guess, cap and relaxation factor, in closed loop. Those that blew up are left out.";
+    let caption = "Each point is one guess, cap and relaxation factor, in closed loop. Those that blew up, or that another would hide, are left out.";
     Figure::new(
         "frontier",
         "Accuracy against time",
         caption,
-        Body::Lines(Lines { x, y: Axis::new(DIVERGENCE, Scale::Log), series }),
+        Lines { x, y: Axis::new(DIVERGENCE, Scale::Log), series },
     )
 }
 
@@ -93,6 +95,27 @@ fn budget(records: Records) -> Option<f64> {
 pub(super) fn has_winner(records: Records) -> bool {
     budget(records)
         .is_some_and(|budget| Score::all(records, CONFIRMATION).iter().any(|own| own.fits(budget)))
+}
+
+impl Seeded for Live {
+    fn case(&self) -> &Case {
+        &self.case
+    }
+
+    fn is_complete(&self) -> bool {
+        self.status == Status::Completed
+    }
+}
+
+/// How a rival did beside the winner, on the seeds that confirmed both.
+fn beside(confirmed: &[Group<Live>], winner: &Score, rival: &Score) -> Option<String> {
+    let group = |score: &Score| confirmed.iter().find(|own| Score::of(&own.runs) == *score);
+    let (winner, rival) = group(winner).zip(group(rival))?;
+    let left =
+        winner.paired_ratio(rival, |own| mean(own.divergence.iter().map(|&own| f64::from(own))));
+    let time =
+        winner.paired_ratio(rival, |own| median(own.seconds(|stage| Stage::SOLVE.contains(stage))));
+    Some(format!("leaves {} the divergence, in {} the time", show(left, "×"), show(time, "×")))
 }
 
 /// How the recipe that games usually ship did, whether or not it fits the budget.
@@ -106,7 +129,7 @@ fn about_recipe(recipe: &Score, winner: Option<&Score>) -> String {
         ),
         None => format!("takes {time}"),
     };
-    format!("\nThe usual recipe of games, {} sweeps of `{}`, {result}.", recipe.cap, recipe.backend)
+    format!("The usual recipe of games, {} sweeps of `{}`, {result}.", recipe.cap, recipe.backend)
 }
 
 pub(super) fn add_to(report: &mut Report, records: Records) {
@@ -145,7 +168,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         ),
         false => String::new(),
     };
-    let mut verdict = match winner {
+    let verdict = match winner {
         Some(own) => format!(
             "Within {within}, on {described}, use `--solver {} --max-iters {}{}`. It is the best of {tried} trials, confirmed on {} frames that the search did not see.",
             own.backend,
@@ -157,18 +180,28 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
             "No configuration was confirmed within {within} on {described}: raise the budget, choose a coarser grid, or use a quieter machine."
         ),
     };
-    verdict.extend(gain.map(|gain| {
-        format!(
-            "\nThe paper's method, given the same budget, leaves {}× the divergence.",
-            format::number(gain)
-        )
+    let (mut findings, groups) = (vec![verdict], groups(records.lives(CONFIRMATION)));
+    let against =
+        |rival: Option<&Score>| beside(&groups, winner?, rival.filter(|&own| Some(own) != winner)?);
+    let next = Score::best(fitting().filter(|&own| Some(own) != winner && Some(own) != paper));
+    findings.extend(next.zip(against(next)).map(|(own, text)| {
+        format!("The next that was confirmed, `{}` with a cap of {}, {text}.", own.backend, own.cap)
     }));
+    findings.extend(
+        against(paper).map(|text| format!("The paper's method, given the same budget, {text}.")),
+    );
+    if findings.len() > 1 {
+        findings.push(format!(
+            "Brackets hold 95% intervals over {}.",
+            crate::words::seeds(groups.iter().map(|own| own.runs.len()))
+        ));
+    }
     let recipe = recipes.iter().rfind(is_beside);
-    verdict.extend(recipe.map(|recipe| about_recipe(recipe, winner)));
+    findings.extend(recipe.map(|recipe| about_recipe(recipe, winner)));
     let is_disturbed = records.0.iter().any(|record| record.is_disturbed());
-    verdict.extend(is_disturbed.then_some(
-        "\nOther programs disturbed some of its timings, so a quiet machine may do better.",
-    ));
+    findings.extend(is_disturbed.then(|| {
+        "Other programs disturbed some of its timings, so a quiet machine may do better.".to_owned()
+    }));
     let role = |own: &Score| match () {
         () if Some(own) == winner => "winner",
         () if Some(own) == paper => "the paper's",
@@ -191,16 +224,19 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let confirmations = table(place, rows.chain(recipes.iter().map(|own| ("games' recipe", own))));
     let frontier = frontier(&trials);
     let best = table(place, frontier.iter().map(|&own| ("", own)));
-    let text = html! { p { (verdict.replace('`', "")) } (confirmations) p { "The frontier of the search:" } (best) };
     report.set_title_if_empty(&format!("The best solver within {within}"));
-    report.text += &format!("{verdict}\n\n{confirmations}\n");
+
     let found = json!({
         "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
         "recipe": recipe.map(json), "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
     });
     report.json.insert("tuning".to_owned(), found);
-    let section = Section::new("Tuning", text, vec![figure(&trials, &frontier, budget)]);
-    report
-        .sections
-        .push(section.exporting("confirmation", confirmations).exporting("frontier", best));
+    let mut section =
+        Section::of_findings("Tuning", findings, vec![figure(&trials, &frontier, budget)]);
+    section.text = html! { (confirmations) };
+    let section = section
+        .exporting("confirmation", confirmations.clone())
+        .with_details(html! { p { "The frontier of the search:" } });
+    report.announce(section.with_table("frontier", best));
+    report.text += &format!("{confirmations}\n");
 }

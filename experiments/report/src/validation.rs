@@ -1,6 +1,6 @@
 //! The report of `validate`: each value beside its tolerance, and each curve beside its reference.
 
-use eddylab_lab::record::Adapter;
+use eddylab_lab::record::{Adapter, Provenance};
 use eddylab_lab::validation::{Bound, Chart, Check, Curve, Finding};
 use eddylab_solvers::Error;
 use maud::html;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::page::PAGE;
 use super::publication::write_parts;
-use super::{Report, Section, page};
+use super::{Report, Section, caveats, page};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Panel, Panels, Scale, Series};
 use eddylab_formats::failure::Result;
 use eddylab_formats::output::Folder;
@@ -55,25 +55,29 @@ fn figure(name: String, chart: &Chart) -> Figure {
         }
     };
     let lines = Lines { x: axis(0), y: axis(1), series: chart.curves.iter().map(series).collect() };
-    Figure::new(name, &chart.title, "", Body::Lines(lines))
+    Figure::new(name, &chart.title, "", lines)
 }
 
 fn section(name: &str, finding: &Finding) -> Section {
     let mut table = Table::new(&["figure", "measured", "tolerance", ""]);
     finding.checks.iter().for_each(|check| table.add(row(check)));
-    let named = |(chart, n)| {
+    let named = |chart: &Chart| {
         figure(
-            if finding.charts.len() > 1 { format!("{name}-{n}") } else { name.to_owned() },
+            if finding.charts.len() > 1 {
+                format!("{name}-{}", crate::words::slug(&chart.title))
+            } else {
+                name.to_owned()
+            },
             chart,
         )
     };
-    let mut figures = Vec::from_iter(finding.charts.iter().zip(1..).map(named));
+    let mut figures = Vec::from_iter(finding.charts.iter().map(named));
     if !finding.pictures.is_empty() {
         let panels = finding
             .pictures
             .iter()
             .map(|(label, picture)| Some(Panel::picture(label.clone(), picture.clone())));
-        let body = Body::Panels(Panels { columns: 4, panels: panels.collect() });
+        let body = Body::Panels(Panels { columns: 3, panels: panels.collect() });
         figures.push(Figure::new(format!("{name}-fields"), "At the end", "", body));
     }
     Section::new(finding.title, html! { p { (finding.method) } (table) }, figures)
@@ -103,6 +107,8 @@ pub fn publish_findings<'a>(
     json: bool,
 ) -> Result<Vec<&'a str>> {
     let (mut report, mut failed) = (Report::default(), Vec::new());
+    let machine =
+        adapter.as_ref().map_or_else(|| caveats::hardware(&Provenance::unnamed()), Adapter::label);
     let mut table = Table::new(&["case", "figure", "measured", "tolerance", ""]);
     for (name, finding) in findings {
         failed.extend(
@@ -114,7 +120,11 @@ pub fn publish_findings<'a>(
                 finding.checks.iter().for_each(|check| {
                     table.add([(*name).to_owned()].into_iter().chain(row(check)))
                 });
-                report.sections.push(section(name, finding));
+                let mut section = section(name, finding);
+                for figure in &mut section.figures {
+                    (figure.machine, figure.seeds) = (machine.clone(), String::new());
+                }
+                report.sections.push(section);
                 report.list("cases", [describe(name, finding)]);
                 for (reynolds, [y, u]) in &finding.profiles {
                     let profile = json!({ "reynolds": reynolds, "y": y, "u": u });
@@ -140,7 +150,7 @@ pub fn publish_findings<'a>(
         }
     }
     folder.begin()?;
-    let (svgs, path) = (write_parts(&report, folder)?, folder.path(PAGE).display().to_string());
+    let (drawings, path) = (write_parts(&report, folder)?, folder.path(PAGE).display().to_string());
     let summary = if failed.is_empty() {
         "Every figure is within its tolerance.".to_owned()
     } else {
@@ -150,7 +160,7 @@ pub fn publish_findings<'a>(
         format!("on {}: gases in f32, and the pressure of liquids refined to f64", own.label())
     });
     report.json.extend(adapter.map(|own| ("adapter".to_owned(), json!(own))));
-    let body = html! { p { "By eddylab " (env!("CARGO_PKG_VERSION")) ", " (how) ". " (summary) } (page::sections(&report, &svgs)) };
+    let body = html! { p { "By eddylab " (env!("CARGO_PKG_VERSION")) ", " (how) ". " (summary) } (page::sections(&report, &drawings)) };
     folder.write(PAGE, page::document("Validation", body).as_bytes())?;
     folder.finish()?;
     report.json.extend([

@@ -7,6 +7,7 @@ use super::axes::AXES;
 use super::axis::{Axis, Scope};
 use super::{Block, Experiment};
 use crate::plan::Kind;
+use crate::record::Plot;
 
 /// A key's name in messages, whether it is given, whether it applies, and what it needs.
 type Key = (String, bool, bool, &'static str);
@@ -43,8 +44,7 @@ impl Block {
             (
                 "`frames` (--frames)",
                 self.get("frames").iter().any(|frames| frames.whole() != 1),
-                self.timing.trial
-                    || !scope.is_one_system() && !matches!(kind, Kind::Pass | Kind::Draw),
+                self.timing.trial || !matches!(kind, Kind::Pressure | Kind::Pass | Kind::Draw),
                 "a measure that runs over frames",
             ),
             ("`lead_in`", self.lead_in > 1, kind != Kind::Pass, "a measure that runs a scene"),
@@ -74,13 +74,28 @@ impl Experiment {
                 ));
             }
         }
-        let has_rows = |block: &Block| {
-            matches!(block.kind(), Kind::Run | Kind::Pass | Kind::Live | Kind::Draw)
+        let gives = |block: &Block, plot: &Plot| match block.kind() {
+            Kind::Run | Kind::Pass | Kind::Live | Kind::Draw => !plot.is_curve(),
+            kind => kind == Kind::Curve && plot.is_curve(),
         };
-        if !self.outline.figures.is_empty() && !self.blocks.iter().any(has_rows) {
-            let expected = "used with the measure `run`, `live`, `pass` or `draw`: the others draw their own figures";
-            return Err(Error::value("`[[figure]]`", "without effect here", expected));
+        match self
+            .outline
+            .figures
+            .iter()
+            .find(|plot| !self.blocks.iter().any(|own| gives(own, plot)))
+        {
+            None => Ok(()),
+            Some(plot) => {
+                let expected = match plot.is_curve() {
+                    true => "used with pressure solvers, and the measure `curve` or none",
+                    false => "used with the measure `run`, `live`, `pass` or `draw`",
+                };
+                Err(Error::value(
+                    format!("a `[[figure]]` of `{}`", plot.y),
+                    "without effect here",
+                    expected,
+                ))
+            }
         }
-        Ok(())
     }
 }

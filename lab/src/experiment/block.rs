@@ -13,6 +13,9 @@ use super::axis::{Scope, Subject, Value};
 use crate::plan::{Kind, Timing};
 use crate::record::{Case, Precision, Protocol};
 
+/// Where a convergence curve ends, unless it has a cap or a tolerance.
+const CURVE_TOLERANCE: f64 = 1e-6;
+
 /// Every combination of some axes, with how each is measured.
 #[derive(Debug, Clone)]
 pub struct Block {
@@ -103,7 +106,7 @@ impl Block {
         for axis in AXES {
             self.get_mut(axis.name).iter_mut().for_each(|value| *value = (axis.shrink)(value));
         }
-        if self.kind() != Kind::Still {
+        if self.kind() != Kind::Still && (self.kind() != Kind::Curve || self.has("frames")) {
             self.set("frames", [self.get("frames").first().map_or(4, |own| own.whole().min(4))]);
         }
         self.get_mut("seed").truncate(2);
@@ -113,9 +116,12 @@ impl Block {
         (timing.frames, timing.rounds, timing.seconds, timing.work) = (1, 1, 0.0, Some(50_000));
     }
 
-    /// The product of the lengths of its axes.
+    /// The product of the lengths of its axes, and of the systems that a curve is measured on.
     pub(super) fn most_cases(&self) -> f64 {
-        self.axes.values().map(|values| values.len().max(1) as f64).product()
+        let systems =
+            if self.kind() == Kind::Curve && self.has("frames") { self.timing.frames } else { 1 };
+        self.axes.values().map(|values| values.len().max(1) as f64).product::<f64>()
+            * systems as f64
     }
 
     fn backends(&self) -> Result<Vec<String>, Error> {
@@ -151,6 +157,9 @@ impl Block {
         let mut base = Case { lead_in: self.lead_in, precision, ..Case::default() };
         base.tolerance =
             base.tolerance.filter(|_| solves && !self.has("cap") && kind != Kind::Pressure);
+        if kind == Kind::Curve {
+            base.tolerance = base.tolerance.map(|_| CURVE_TOLERANCE);
+        }
         match kind {
             Kind::Pass => (base.scene, base.lead_in, base.frames) = ("cloud".to_owned(), 0, 1),
             Kind::Curve | Kind::Pressure => (base.protocol, base.frames) = (Protocol::Replay, 1),
@@ -204,7 +213,22 @@ impl Block {
             cases.iter_mut().for_each(|case| self.complete(case, scope, library));
             all.extend(cases);
         }
-        Ok(all)
+        Ok(if self.kind() == Kind::Curve {
+            all.iter().flat_map(|case| self.systems(case)).collect()
+        } else {
+            all
+        })
+    }
+
+    /// A curve is of one system, so a case of several frames becomes one for each frame that is timed.
+    fn systems(&self, case: &Case) -> impl Iterator<Item = Case> {
+        let count = self.timing.frames.min(case.frames).max(1);
+        let frame = move |n: usize| n * case.frames.saturating_sub(1) / (count - 1).max(1);
+        (0..count).map(move |n| Case {
+            lead_in: case.lead_in + frame(n),
+            frames: 1,
+            ..case.clone()
+        })
     }
 
     /// Fills in what depends on several axes.
@@ -217,7 +241,11 @@ impl Block {
             (case.grid, case.protocol) = (trace.shape().extents().to_vec(), Protocol::Replay);
             case.lead_in = case.lead_in.min(trace.frames() - 1);
             let left = trace.frames() - case.lead_in;
-            case.frames = if self.has("frames") { case.frames.min(left) } else { left };
+            case.frames = if self.has("frames") || scope.is_one_system() {
+                case.frames.min(left)
+            } else {
+                left
+            };
         }
         if let (Some(_), None, Some(work)) = (case.tolerance, case.cap, self.work) {
             case.cap = Some((work / case.cells()).max(64));

@@ -1,6 +1,6 @@
 //! Reads a `[[figure]]` table.
 
-use super::axes::{AXES, columns};
+use super::axes::columns;
 use crate::document::{Node, Result};
 use crate::record::{Plot, PlotStyle};
 
@@ -24,12 +24,9 @@ const FIGURE: &[&str] = &[
 
 pub(super) fn plot(table: Node) -> Result<Plot> {
     let one_of = |node: Node, names: &[&str]| node.one_of(names).map(str::to_owned);
-    let along = AXES.iter().filter(|axis| axis.plot.is_some()).map(|axis| axis.name);
     let (entries, mut look) = (table.known(FIGURE, &[])?, PlotStyle::default());
-    let x = one_of(table.require("x")?, &Vec::from_iter(along.chain(Plot::MEASURES)))?;
-    let y = one_of(table.require("y")?, &Plot::MEASURES)?;
-    let (name, title) = (format!("{y}-by-{x}"), format!("{y} against {x}"));
-    let mut plot = Plot { name, title, x, y, series: "backend".to_owned(), ..Plot::default() };
+    let y = table.require("y")?.one_of(&Plot::y_choices())?;
+    let mut plot = Plot::of(table.require("x")?.one_of(&Plot::x_choices(y))?, y);
     for (key, node) in entries {
         let axis = usize::from(key.starts_with('y'));
         match key {

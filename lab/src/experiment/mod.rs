@@ -15,8 +15,8 @@ pub use block::Block;
 pub use catalogue::Catalogue;
 use eddylab_solvers::Error;
 
-use crate::plan::Batch;
-use crate::record::ReportSpec;
+use crate::plan::{Batch, Kind};
+use crate::record::{Plot, ReportSpec};
 use eddylab_simulation::library::SceneLibrary;
 
 /// The most cases in one plan, seeds included.
@@ -100,6 +100,26 @@ impl Experiment {
         let unknown = || Error::unknown("experiment", name, BUILT_IN.iter().map(|own| own.1));
         Self::parse(name, found.ok_or_else(unknown)?.2, effort, catalogue)
             .map_err(|reason| Error::Failed { reason })
+    }
+
+    /// Measures convergence curves where a figure needs them. A block that names no measure gives
+    /// them in place of its runs, or beside those if another figure needs them.
+    pub fn add_curves(&mut self) {
+        let figures = &self.outline.figures;
+        if !figures.iter().any(Plot::is_curve)
+            || self.blocks.iter().any(|own| own.kind() == Kind::Curve)
+        {
+            return;
+        }
+        let gives_runs = |own: &Block| own.measure.is_none() && own.has("method");
+        let mut curves = Vec::from_iter(self.blocks.iter().filter(|own| gives_runs(own)).cloned());
+        let keeps_runs = !figures.iter().all(Plot::is_curve);
+        for block in &mut curves {
+            block.measure = Some(Kind::Curve);
+            block.get_mut("protocol").retain(|_| !keeps_runs);
+        }
+        self.blocks.retain(|own| keeps_runs || !gives_runs(own));
+        self.blocks.extend(curves);
     }
 
     /// Every case, in batches. Too many are refused before any is made.

@@ -23,7 +23,7 @@ impl Harness<'_> {
             {
                 Scene::check(self.platform.registry, base, shape, options).map(|()| false)?
             }
-            (Some(SceneSource::Trace(_)), Kind::Run)
+            (Some(SceneSource::Trace(_)), Kind::Run | Kind::Curve)
                 if batch.cases().all(|case| case.protocol == Protocol::Replay) =>
             {
                 false

@@ -224,17 +224,35 @@ impl<'a> Harness<'a> {
         Ok(())
     }
 
+    async fn curves<T: Scalar>(
+        &self,
+        platform: Platform<'_>,
+        batch: &Batch,
+        system: System<T>,
+        keep: RecordSink<'_>,
+    ) -> Result<(), Error> {
+        let curves = async || Ok(system.curves(platform, batch, self.guard(batch)).await);
+        self.on_each_core(batch, keep, curves).await?;
+        self.observer.advanced(batch.cases.len());
+        Ok(())
+    }
+
     async fn measure_in<T: Scalar>(
         &self,
         batch: &Batch,
         keep: RecordSink<'_>,
     ) -> Result<(), Error> {
-        let (first, guard) = (batch.first(), self.guard(batch));
+        let first = batch.first();
         let platform = first.platform(self.platform)?;
         let scene = &match self.library.source(&first.scene) {
             Ok(SceneSource::Flow(base, options)) => {
                 Scene::new(platform.registry, &base, first.shape()?, first.seed, &options)?
                     .varied(platform.registry, first.variation())?
+            }
+            Ok(SceneSource::Trace(trace)) if batch.kind == Kind::Curve => {
+                return self
+                    .curves(platform, batch, System::<T>::of_trace(&*trace, first)?, keep)
+                    .await;
             }
             Ok(SceneSource::Trace(trace)) => {
                 return self.runs::<T>(platform, batch, count::Source::Trace(&*trace), keep).await;
@@ -246,11 +264,7 @@ impl<'a> Harness<'a> {
         };
         match batch.kind {
             Kind::Curve => {
-                let system = System::<T>::new(scene, first)?;
-                let curves = async || Ok(system.curves(platform, batch, guard).await);
-                self.on_each_core(batch, keep, curves).await?;
-                self.observer.advanced(batch.cases.len());
-                Ok(())
+                self.curves(platform, batch, System::<T>::new(scene, first)?, keep).await
             }
             Kind::Pressure => {
                 let system = System::<T>::new(scene, first)?;

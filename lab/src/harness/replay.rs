@@ -12,7 +12,7 @@ use super::guard::Deadline;
 use crate::record::{Code, Frame, Run, Status};
 
 /// A frame's system. It shares the `last` operator if it can, so that solvers keep their set-up.
-fn system<T: Real>(
+pub(super) fn system<T: Real>(
     frame: TraceFrame,
     time_step: f64,
     last: Option<&Operator>,

@@ -1,17 +1,18 @@
 //! One system from the middle of an exactly solved run, and how backends converge on it.
 
-use eddylab_simulation::ReferenceRun;
 use eddylab_simulation::executor::{
     Clock, Limits, Opened, Platform, Scalar, Session, StepInputs, StepStats,
 };
+use eddylab_simulation::library::Trace;
 use eddylab_simulation::scene::Scene;
+use eddylab_simulation::{ExactSolver, ReferenceRun};
 use eddylab_solvers::Error;
 use eddylab_solvers::poisson::Poisson;
 
 use super::guard::{Deadline, Guard};
 use super::roughness::high_frequency_share;
 use super::rounds::interleave_rounds;
-use super::{Placed, nanoseconds};
+use super::{Placed, nanoseconds, replay};
 use crate::plan::Batch;
 use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Stage, Status};
 use crate::statistics::noise;
@@ -41,10 +42,31 @@ impl<T: Scalar> System<T> {
             }
         }
         exact.advance(case.lead_in)?;
-        let mut solved = exact.flow().pressure().clone();
+        Ok(Self::of(exact.flow().pressure().clone(), history))
+    }
+
+    pub fn of_trace(trace: &dyn Trace, case: &Case) -> Result<Self, Error> {
+        let first = case.lead_in.saturating_sub(HISTORY);
+        let mut exact = ExactSolver::new(
+            replay::system::<T>(trace.frame(first)?, trace.time_step(), None)?,
+            &Code::Tuned.cpu(case.threads)?,
+        );
+        let mut history: Vec<Poisson<T>> = Vec::new();
+        for frame in first..=case.lead_in {
+            let problem = replay::system(
+                trace.frame(frame)?,
+                trace.time_step(),
+                history.last().map(Poisson::operator),
+            )?;
+            history.push(exact.solve(problem)?.clone());
+        }
+        Ok(Self::of(history.pop().expect("it has the last frame"), history))
+    }
+
+    fn of(mut solved: Poisson<T>, history: Vec<Poisson<T>>) -> Self {
         solved.project_solution();
         solved.set_target(0.0);
-        Ok(Self { solved, history })
+        Self { solved, history }
     }
 
     fn open(&self, platform: Platform, case: &Case, code: Code) -> Opened<T> {
@@ -90,9 +112,11 @@ impl<T: Scalar> System<T> {
         guard: Guard<'_>,
     ) -> Placed {
         // Finding the points is the warm-up.
-        let mut curves = Vec::new();
+        let (mut curves, is_timed) = (Vec::new(), !timing.implementations.is_empty());
         for (place, case) in cases {
-            for &implementation in &timing.implementations {
+            for &implementation in
+                if is_timed { &timing.implementations[..] } else { &[Code::Tuned] }
+            {
                 let mut points = Vec::new();
                 let work = async |deadline| {
                     let mut session = self.open(platform, case, implementation)?;
@@ -125,7 +149,9 @@ impl<T: Scalar> System<T> {
                     .collect(),
             )
         };
-        interleave_rounds(&mut curves, timing, turn, |own| last_noise(&own.1)).await;
+        if is_timed {
+            interleave_rounds(&mut curves, timing, turn, |own| last_noise(&own.1)).await;
+        }
         let end = |(place, curve, session): TimedCurve<T>| match session {
             Ok(_) => (place, Measurement::Curve(curve)),
             Err(cause) => (

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::verdict::Rule;
+use super::verdict::{MARGIN, Rule};
 use super::{
     DAMPED_JACOBI, EARLY_SWEEPS, HEADLINE, METHOD, TOLERANCES, Verdict, experiment, rendering,
 };
@@ -31,7 +31,7 @@ pub struct Claim {
     /// What it is compared with.
     pub baseline: String,
     /// The baseline is at a disadvantage: it starts from zero while the paper's method reuses the
-    /// last pressure, or it is damped.
+    /// last pressure.
     pub weak_baseline: bool,
     /// The relative residual that the solves ran to.
     pub tolerance: f64,
@@ -58,6 +58,19 @@ pub struct Claim {
     /// What went wrong, if something made the verdict inconclusive.
     pub note: Option<String>,
 }
+
+impl Claim {
+    /// Whether the whole interval reaches the paper's figure, or for "about" comes within the rule's
+    /// margin of it. That may be so where it is not certain whether the claim is also exceeded.
+    pub fn is_reached(&self) -> bool {
+        let is_near = self.interval.is_some_and(|[low, _]| low >= (1.0 - MARGIN) * self.paper);
+        matches!(self.verdict, Verdict::Holds | Verdict::Exceeded)
+            || MAIN_CLAIMS.contains(&&*self.id) && is_near
+    }
+}
+
+/// The claims about the paper's warm start.
+const MAIN_CLAIMS: [&str; 2] = ["speedup-4x", "saving-20-percent"];
 
 /// One figure for each seed, or why there is none.
 type Figures = Result<Vec<f64>, String>;
@@ -130,8 +143,12 @@ fn combined(claims: &[Claim], id: &str) -> &'static str {
         (true, false) if fair().all(stands) => "holds",
         (true, true) if only_on(Code::Plain) => "only on plain code",
         (true, true) if only_on(Code::Tuned) => "only on tuned code",
+        (true, _) if fair().all(|claim| stands(claim) == (claim.baseline == DAMPED_JACOBI)) => {
+            "holds with damping"
+        }
         (true, _) => "holds in part",
-        (false, true) if own().any(stands) => "only against a weak baseline",
+        (false, _) if own().any(stands) && fair().all(fails) => "only against a weak baseline",
+        (false, _) if own().any(stands) => "surely only against a weak baseline",
         (false, true) if fair().all(fails) => "fails",
         (false, true) => "fails in part",
         (false, false) => "inconclusive",
@@ -242,12 +259,12 @@ impl RunsAtTolerance<'_> {
         });
         let (Rule::About(paper) | Rule::CostsAbout(paper) | Rule::AtLeast(paper)) = rule;
         let (note, estimate) = (estimate.clone().err(), estimate.ok());
-        let is_warm = ["speedup-4x", "saving-20-percent"].contains(&id);
+        let is_warm = MAIN_CLAIMS.contains(&id);
         self.claims.push(Claim {
             id: id.to_owned(),
             measure: measure.to_owned(),
             baseline: baseline.to_owned(),
-            weak_baseline: baseline == DAMPED_JACOBI || is_warm && !baseline.contains('+'),
+            weak_baseline: is_warm && !baseline.contains('+'),
             tolerance: self.tolerance,
             implementation: timed.unwrap_or(Code::Tuned),
             timed: timed.is_some(),

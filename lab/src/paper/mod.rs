@@ -13,6 +13,8 @@ pub use verdict::{RULES, Verdict};
 pub const METHOD: &str = "gauss-seidel+advected";
 /// Its form on a GPU.
 pub const GPU_METHOD: &str = "red-black+advected";
+/// Jacobi as it is often used, to damp the checkerboard mode.
+pub const DAMPED_JACOBI: &str = "jacobi:omega=2/3";
 /// The relative residuals at which each claim is judged.
 pub const TOLERANCES: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
 /// The tolerance that the summary shows.
@@ -34,5 +36,3 @@ pub mod experiment {
     pub const PICTURES: &str = "pictures";
     pub const RENDERING: &str = "rendering";
 }
-
-const DAMPED_JACOBI: &str = "jacobi:omega=2/3";

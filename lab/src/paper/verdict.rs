@@ -52,6 +52,9 @@ impl Verdict {
     }
 }
 
+/// What "about" allows, as a share of the claimed effect.
+pub(super) const MARGIN: f64 = 0.25;
+
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Rule {
     /// Within 25% of this value, where higher is better.
@@ -64,10 +67,10 @@ pub(super) enum Rule {
 impl Rule {
     pub fn verdict(self, estimate: Estimate) -> Verdict {
         let zone = |value: f64| match self {
-            Self::About(figure) if value < 0.75 * figure => Verdict::Fails,
-            Self::About(figure) if value > 1.25 * figure => Verdict::Exceeded,
-            Self::CostsAbout(figure) if value < 0.75 * figure => Verdict::Exceeded,
-            Self::CostsAbout(figure) if value > 1.25 * figure => Verdict::Fails,
+            Self::About(figure) if value < (1.0 - MARGIN) * figure => Verdict::Fails,
+            Self::About(figure) if value > (1.0 + MARGIN) * figure => Verdict::Exceeded,
+            Self::CostsAbout(figure) if value < (1.0 - MARGIN) * figure => Verdict::Exceeded,
+            Self::CostsAbout(figure) if value > (1.0 + MARGIN) * figure => Verdict::Fails,
             Self::AtLeast(figure) if value < figure => Verdict::Fails,
             _ => Verdict::Holds,
         };

@@ -166,7 +166,8 @@ impl Batch {
 
     /// How many records each case gives, on a machine with `cores` kinds of core.
     pub fn records_each(&self, cores: usize) -> usize {
-        let codes = if self.kind == Kind::Curve { self.timing.implementations.len() } else { 1 };
+        let codes =
+            if self.kind == Kind::Curve { self.timing.implementations.len().max(1) } else { 1 };
         codes * if self.is_cpu_timed() { cores } else { 1 }
     }
 }

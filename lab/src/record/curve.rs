@@ -46,4 +46,41 @@ impl Curve {
     pub fn within(&self, seconds: f64) -> Option<&Point> {
         self.points.iter().rfind(|point| point.seconds() <= seconds).or(self.points.first())
     }
+
+    /// The share of the residual that an iteration leaves, as a geometric mean over the second half of
+    /// the iterations. It leaves out a tail on which rounding has stopped the residual.
+    pub fn convergence_factor(&self) -> Option<f64> {
+        let residual = |point: &Point| f64::from(point.relative_residual);
+        let floor = 2.0 * self.points.iter().map(residual).reduce(f64::min)?;
+        let first_low = self.points.iter().position(|own| residual(own) <= floor)?;
+        let has_tail =
+            first_low + 1 < self.points.len() && residual(&self.points[0]) > 100.0 * floor;
+        let points = if has_tail { &self.points[..first_low] } else { &self.points };
+        let last = points.last()?;
+        let middle = points.iter().rfind(|own| {
+            2 * own.iterations <= last.iterations && own.iterations < last.iterations
+        })?;
+        Some(
+            (residual(last) / residual(middle))
+                .powf(1.0 / (last.iterations - middle.iterations) as f64),
+        )
+        .filter(|own| own.is_finite())
+    }
+
+    /// The iterations and the seconds to its tolerance, if it gets there. Between two points, the
+    /// residual is taken to fall geometrically.
+    pub fn to_tolerance(&self) -> Option<[f64; 2]> {
+        let (tolerance, residual) =
+            (self.case.tolerance?, |own: &Point| f64::from(own.relative_residual));
+        let at = self.points.iter().position(|own| own.relative_residual <= tolerance as f32)?;
+        let [before, after] = [at.saturating_sub(1), at].map(|n| &self.points[n]);
+        let steps = (after.iterations - before.iterations) as f64;
+        let share = (tolerance / residual(before)).ln() / (residual(after) / residual(before)).ln();
+        let share =
+            if steps > 1.0 { (share * steps).ceil().clamp(1.0, steps) / steps } else { 1.0 };
+        Some([
+            before.iterations as f64 + share * steps,
+            before.seconds() + share * (after.seconds() - before.seconds()),
+        ])
+    }
 }

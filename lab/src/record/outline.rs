@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::experiment::AXES;
+
 /// The title and the figures of an experiment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,7 +29,7 @@ pub struct Plot {
     pub title: String,
     /// An axis that has numbers, or one of [`Plot::MEASURES`].
     pub x: String,
-    /// One of [`Plot::MEASURES`].
+    /// One of [`Plot::MEASURES`] or [`Plot::CURVES`].
     pub y: String,
     /// `backend`, or another axis.
     pub series: String,
@@ -39,6 +41,42 @@ impl Plot {
     /// What is measured of a case.
     pub const MEASURES: [&str; 6] =
         ["time", "iterations", "divergence", "distance", "memory", "frame"];
+    /// What is measured along a solve, against its iterations or its time.
+    pub const CURVES: [&str; 2] = ["residual", "error"];
+
+    /// A line for each backend, with the default name and title.
+    pub fn of(x: &str, y: &str) -> Self {
+        let (name, mut title) = (format!("{y}-by-{x}"), format!("{y} against {x}"));
+        title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        Self {
+            name,
+            title,
+            x: x.to_owned(),
+            y: y.to_owned(),
+            series: "backend".to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether it is drawn from convergence curves.
+    pub fn is_curve(&self) -> bool {
+        Self::CURVES.contains(&&*self.y)
+    }
+
+    /// What a figure may have as `y`.
+    pub fn y_choices() -> Vec<&'static str> {
+        Self::MEASURES.into_iter().chain(Self::CURVES).collect()
+    }
+
+    /// What a figure of `y` may have as `x`.
+    pub fn x_choices(y: &str) -> Vec<&'static str> {
+        let axes = AXES.iter().filter(|axis| axis.plot.is_some()).map(|axis| axis.name);
+        if Self::CURVES.contains(&y) {
+            vec!["iterations", "time"]
+        } else {
+            axes.chain(Self::MEASURES).collect()
+        }
+    }
 }
 
 /// What a user may change of any figure.

@@ -109,7 +109,7 @@ impl Picture {
     }
 
     /// Its size and its FNV-1a hash, which tell records of different pictures apart.
-    pub(super) fn fingerprint(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         format!("{}x{} fnv1a:{}", self.size[0], self.size[1], crate::fingerprint(&self.rgb))
     }
 

@@ -27,7 +27,7 @@ pub struct Compare {
     subset: bool,
 }
 
-fn share(text: &str) -> Result<f64, String> {
+pub(super) fn share(text: &str) -> Result<f64, String> {
     let share = match text.trim().strip_suffix('%') {
         Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
         // A bare 5 could mean 500% or 5%, so only values below 1 are accepted.

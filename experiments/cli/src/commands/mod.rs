@@ -11,6 +11,7 @@ mod parser;
 mod phone;
 mod report;
 mod reproduce;
+mod rerun;
 mod scene_flags;
 mod simulate;
 mod solve;
@@ -63,6 +64,8 @@ enum Command {
     Report(Box<report::Report>),
     /// Compare two stored runs, and fail on a regression
     Compare(compare::Compare),
+    /// Measure a stored run again, and say whether it replicates
+    Rerun(rerun::Rerun),
     /// Check the physics against exact and published values
     Validate(validate::Validate),
     /// Run the conformance checks on methods and guesses
@@ -119,6 +122,7 @@ pub fn run(mut registry: Registry) -> Result<()> {
         Command::Phone(command) => command.run(&context, own),
         Command::Report(command) => command.run(&context),
         Command::Compare(command) => command.run(&context),
+        Command::Rerun(command) => command.run(&context, &here),
         Command::Validate(command) => command.run(&context),
         Command::Check(command) => command.run(&context),
         Command::Completions(command) => {

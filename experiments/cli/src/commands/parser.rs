@@ -26,7 +26,7 @@ pub struct JobFlags {
 }
 
 impl Shared for JobFlags {
-    const COMMANDS: &[&str] = &["reproduce", "sweep", "tune"];
+    const COMMANDS: &[&str] = &["reproduce", "sweep", "tune", "rerun"];
 }
 
 #[derive(Args)]
@@ -42,7 +42,7 @@ pub struct OutsideFlags {
 
 impl Shared for OutsideFlags {
     const COMMANDS: &[&str] =
-        &["reproduce", "solve", "simulate", "sweep", "tune", "validate", "check"];
+        &["reproduce", "solve", "simulate", "sweep", "tune", "rerun", "validate", "check"];
 }
 
 impl OutsideFlags {

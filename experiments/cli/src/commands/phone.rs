@@ -13,13 +13,13 @@ use eddylab_solvers::grid::Shape;
 
 use super::flags::{self, ClockFlags, EffortFlags, count};
 use super::scene_flags::SceneFlags;
-use super::{Context, reproduce, sweep, tune};
+use super::{Context, reproduce, rerun, sweep, tune};
 use crate::experiment_reader::ExperimentReader;
 use crate::phone::{Connection, Probe, Via};
-use crate::run::Runner;
+use crate::run::{RunFolder, Runner};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::{self, Destination};
+use eddylab_formats::output;
 
 /// With no further command, it measures the frame budget and then runs `reproduce`.
 #[derive(Args)]
@@ -29,7 +29,7 @@ pub struct Phone {
     #[command(flatten)]
     profile: Profile,
     #[command(flatten)]
-    destination: Destination,
+    folder: RunFolder,
     #[command(flatten)]
     effort: EffortFlags,
     #[command(flatten)]
@@ -46,6 +46,8 @@ enum Command {
     Sweep(Box<sweep::Sweep>),
     /// Find the most accurate solver that fits a time budget there
     Tune(Box<tune::Tune>),
+    /// Measure a stored run again there
+    Rerun(rerun::Rerun),
 }
 
 #[derive(Args)]
@@ -98,7 +100,7 @@ struct Profile {
     #[arg(long, value_name = "HZ", default_value = "30", requires = "sustained", value_parser = flags::within(1.0..=240.0))]
     rate: f64,
     /// Write the plan for a probe that you run yourself, and measure nothing
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "keep_images")]
     save_plan: Option<PathBuf>,
 }
 
@@ -219,14 +221,14 @@ impl Phone {
 
     pub(super) fn run(mut self, context: &Context, matches: &ArgMatches) -> Result<()> {
         if let Some(command) = self.command.take() {
-            let why = "put this flag after `sweep` or `tune`, if that command takes it";
-            flags::refuse::<Profile>(matches, why)
-                .and(flags::refuse::<Destination>(matches, why))?;
+            let why = "put this flag after `sweep`, `tune` or `rerun`, if that command takes it";
+            flags::refuse::<Profile>(matches, why).and(flags::refuse::<RunFolder>(matches, why))?;
             flags::refuse::<EffortFlags>(matches, why)
                 .and(flags::refuse::<ClockFlags>(matches, why))
                 .and(flags::refuse::<SceneFlags>(matches, why))?;
             return match command {
                 Command::Sweep(sweep) => sweep.run(context, &Runner::Probe(&self.connect()?)),
+                Command::Rerun(rerun) => rerun.run(context, &Runner::Probe(&self.connect()?)),
                 Command::Tune(tune) => tune.run(context, &Runner::Probe(&self.connect()?)),
             };
         } else if let Some(path) = &self.profile.save_plan {
@@ -236,7 +238,7 @@ impl Phone {
                 matches,
             )?;
             plan.check_options()?;
-            output::claim_file(path, self.destination.force)?;
+            output::claim_file(path, self.folder.destination.force)?;
             output::write(path, &mut |out| out.write_all(plan.to_json().as_bytes()))?;
             match context.json {
                 true => {
@@ -254,6 +256,6 @@ impl Phone {
         let runner = Runner::Probe(&probe);
         let plan = self.plan(context, &runner, matches)?;
         runner.check(&plan)?;
-        runner.run(&plan, &self.destination, "phone", context.json)
+        runner.run(&plan, &self.folder, "phone", context.json)
     }
 }

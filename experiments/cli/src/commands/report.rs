@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use eddylab_lab::experiment::Effort;
 use eddylab_lab::record::PlotStyle;
 use eddylab_solvers::registry::split_list;
 
 use super::{Context, flags};
 use crate::experiment_reader::{ExperimentReader, Methods};
-use eddylab_formats::failure::Result;
+use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::{Destination, OutputKind};
 use eddylab_report::{RecordSet, Restyle};
 
@@ -20,6 +21,9 @@ pub struct Report {
     runs: Vec<PathBuf>,
     #[command(flatten)]
     destination: Destination,
+    /// What to call the machine of each DIR, in their order
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    names: Vec<String>,
     /// Draw the figures of this experiment file, in place of those that the records name
     #[arg(long, value_name = "FILE", help_heading = "Figures")]
     figures: Option<PathBuf>,
@@ -63,6 +67,14 @@ fn limits(text: &str) -> Result<[f64; 2], String> {
 
 impl Report {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        if ![0, self.runs.len()].contains(&self.names.len()) {
+            let cause = format!(
+                "it has {} names, but needs one for each of the {} runs",
+                self.names.len(),
+                self.runs.len()
+            );
+            return Err(Failure::flag("--names", cause));
+        }
         let plots = self
             .figures
             .map(|path| {
@@ -70,7 +82,8 @@ impl Report {
                     .read(&path, Effort::Standard)
             })
             .transpose()?;
-        let (record_set, mut look) = (RecordSet::read(&self.runs)?, PlotStyle::default());
+        let (record_set, mut look) =
+            (RecordSet::read(&self.runs, &self.names)?, PlotStyle::default());
         (look.width_mm, look.font_size, look.only) =
             (self.width_mm, self.font_size, split_list(&self.only.join(",")));
         (look.axis_labels, look.limits) =

@@ -13,10 +13,9 @@ use super::Context;
 use super::flags::{ClockFlags, EffortFlags};
 use crate::experiment_reader::ExperimentReader;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::Destination;
 use eddylab_formats::picture;
 
-use crate::run::Runner;
+use crate::run::{RunFolder, Runner};
 
 const SECTIONS: [&str; 3] = ["paper", "gpu", "mpm"];
 
@@ -41,7 +40,7 @@ pub struct Reproduce {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    destination: Destination,
+    folder: RunFolder,
 }
 
 /// The batches of the built-in experiments of one section.
@@ -110,6 +109,6 @@ impl Reproduce {
             eddylab_report::list_cases(&plan, context.json);
             return Ok(());
         }
-        runner.run(&plan, &self.destination, "reproduce", context.json)
+        runner.run(&plan, &self.folder, "reproduce", context.json)
     }
 }

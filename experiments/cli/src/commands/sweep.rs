@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use eddylab_lab::experiment::{Block, Effort, Experiment, Value};
 use eddylab_lab::plan::Plan;
-use eddylab_lab::record::{Code, Shard};
+use eddylab_lab::record::{Code, Plot, Shard};
 
 use serde_json::json;
 
@@ -15,10 +15,9 @@ use super::axis_flags::AxisFlags;
 use super::flags::{self, ClockFlags, EffortFlags, choice, count};
 use super::scene_flags::SceneFlags;
 use crate::experiment_reader::ExperimentReader;
-use crate::run::{Job, Journal, Runner, slurm};
+use crate::run::{Job, Journal, RunFolder, Runner, slurm};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::output::Destination;
 use eddylab_formats::records;
 
 /// The default timeout of a case, in seconds. `--timeout` replaces it, and `--full` removes it.
@@ -44,6 +43,12 @@ pub struct Sweep {
     /// Random variations of each scene, which give the confidence intervals [default: 5]
     #[arg(long, value_name = "N", value_parser = count(1..=1000))]
     seeds: Option<usize>,
+    /// Plot this, in place of the usual figures. residual and error are curves along each solve
+    #[arg(long, value_name = "MEASURE", value_parser = Plot::y_choices())]
+    y: Option<String>,
+    /// What to plot --y against: a measure or an axis [default for curves: iterations, and time]
+    #[arg(long, value_name = "NAME", requires = "y")]
+    x: Option<String>,
     /// Record a case as failed once it has taken this long [default: an hour, unless --full]
     #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     timeout: Option<Duration>,
@@ -55,7 +60,7 @@ pub struct Sweep {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    destination: Destination,
+    folder: RunFolder,
     #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
@@ -118,6 +123,12 @@ impl Sweep {
                 );
             }
             self.apply(block);
+        }
+        if let Some(y) = &self.y {
+            experiment.outline.figures = self.plots(y)?;
+        }
+        experiment.add_curves();
+        for block in &mut experiment.blocks {
             match effort {
                 Effort::Trial => block.shrink(),
                 Effort::Full if self.file.is_none() => block.lift_caps(),
@@ -130,6 +141,22 @@ impl Sweep {
             .most_dimensions(along("scene").map(Value::name), along("grid").map(Value::grid))?;
         reader.scenes.library.options = self.scene_flags.options(dimensions)?;
         Ok(experiment)
+    }
+
+    fn plots(&self, y: &str) -> Result<Vec<Plot>> {
+        let choices = Plot::x_choices(y);
+        match self.x.as_deref() {
+            Some(x) if choices.contains(&x) => Ok(vec![Plot::of(x, y)]),
+            None if Plot::CURVES.contains(&y) => Ok(choices
+                .into_iter()
+                .filter(|&x| x != "time" || !self.untimed)
+                .map(|x| Plot::of(x, y))
+                .collect()),
+            _ => Err(Failure::flag(
+                "--x",
+                format!("with --y {y}, it must be one of {}", choices.join(", ")),
+            )),
+        }
     }
 
     fn times_transfers(&self) -> bool {
@@ -163,6 +190,8 @@ impl Sweep {
         let mut plan = Plan::new(reader.scenes.library, batches, 0);
         self.clock.apply(&mut plan)?;
         runner.check(&plan).map_err(in_file)?;
+        // Of the shards, only the first stores the run.
+        let whole = cluster.shard.is_none_or(|[own, _]| own == 1).then(|| plan.clone());
         let mut job = runner.job("sweep", &plan.to_json(), Some(plan.cases()));
         if cluster.slurm && matches!(runner, Runner::Probe(_)) {
             return Err(Failure::flag("--slurm", "it cannot be used with `eddylab phone`"));
@@ -196,9 +225,12 @@ impl Sweep {
             }
         };
         let extra_files = if submits { slurm::FILES } else { &[] };
-        let mut journal =
-            Journal::open(&self.destination, Job { can_start: &can_start, extra_files, ..job })?;
+        let mut journal = Journal::open(
+            &self.folder.destination,
+            Job { can_start: &can_start, extra_files, ..job },
+        )?;
         journal.outline = Some(experiment.outline);
+        whole.map_or(Ok(()), |plan| journal.store(&plan, &self.folder))?;
         match submits {
             true => slurm::run(&plan, &mut journal, cluster.shards, &cluster.sbatch)?,
             false => runner.complete(&plan, &mut journal)?,

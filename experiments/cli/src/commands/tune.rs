@@ -18,11 +18,10 @@ use eddylab_solvers::{Error, Registry};
 use super::Context;
 use super::flags::{self, count};
 use super::scene_flags::SceneFlags;
-use crate::run::{Job, Journal, Runner};
+use crate::run::{Job, Journal, RunFolder, Runner};
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::format;
-use eddylab_formats::output::Destination;
 
 /// Searches the method, the guess, the cap and the relaxation factor in closed loop, on each device
 /// and in each precision.
@@ -56,7 +55,7 @@ pub struct Tune {
     #[arg(long, value_name = "N", default_value = "40", value_parser = count(2..=100_000))]
     frames: usize,
     #[command(flatten)]
-    destination: Destination,
+    folder: RunFolder,
     #[command(flatten)]
     scene_flags: SceneFlags,
 }
@@ -166,7 +165,7 @@ impl Tune {
     }
 
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
-        let ((tunings, sample), known) = (self.tuning(context, runner)?, runner.description());
+        let ((tunings, mut sample), known) = (self.tuning(context, runner)?, runner.description());
         runner.check(&sample).and_then(|()| runner.check_devices(&sample))?;
         let (job, budget) = (
             runner.job("tune", &format!("{tunings:?}{}", sample.to_json()), None),
@@ -177,11 +176,13 @@ impl Tune {
                 .methods
                 .check_any_starts(tunings.iter().flat_map(|own| &own.methods).map(|own| &own.0))
         };
-        let mut journal = Journal::open(&self.destination, Job { can_start: &can_start, ..job })?;
+        let mut journal =
+            Journal::open(&self.folder.destination, Job { can_start: &can_start, ..job })?;
         journal.outline.insert(ReportSpec::default()).budget = Some(budget);
         known.provenance.caveat().into_iter().for_each(console::warn);
         let (progress, mut next, mut timing) = (Progress::new(None), 0, Timing::default());
         timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * budget);
+        let mut batches_run = Vec::new();
         let cores: Vec<Option<&str>> = known.cores.iter().map(|core| Some(&*core.name)).collect();
         let cores = if cores.is_empty() { &[None] } else { &cores[..] };
         for (&core, tuning) in
@@ -197,6 +198,7 @@ impl Tune {
                 );
                 let places = next..next + plan.cases();
                 next = places.end;
+                batches_run.extend(plan.batches.iter().cloned());
                 let measured = runner
                     .measure(&plan, core, &mut journal, &progress)
                     .and_then(|()| lives(&mut journal));
@@ -207,6 +209,8 @@ impl Tune {
             searched.map_err(|cause| failure.unwrap_or(cause.into()))?;
         }
         drop(progress);
+        sample.batches = batches_run;
+        journal.store(&sample, &self.folder)?;
         match journal.publish(context.json)?.has_winner() {
             true => Ok(()),
             false => Err(Failure::Work(format!(

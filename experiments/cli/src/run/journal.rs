@@ -9,12 +9,22 @@ use eddylab_lab::plan::{Batch, Plan};
 use eddylab_lab::record::{Code, Measurement, PlanId, Record, ReportSpec};
 
 use super::manifest::{self, Manifest};
-use super::{UserMethods, slurm, watchdog, without_paths};
+use super::{StoredRun, UserMethods, slurm, stored, watchdog, without_paths};
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::{Destination, Folder, OutputKind};
 use eddylab_formats::{attachments, records};
-use eddylab_report::RecordSet;
+use eddylab_report::{Publication, RecordSet, Restyle};
+
+/// The flags that choose a run's folder, and what it holds.
+#[derive(clap::Args)]
+pub struct RunFolder {
+    #[command(flatten)]
+    pub destination: Destination,
+    /// Keep photos and masks among the run's inputs, so that `rerun` needs nothing else
+    #[arg(long)]
+    pub keep_images: bool,
+}
 
 /// The run that a journal is opened for.
 pub struct Job<'a> {
@@ -70,6 +80,7 @@ fn start(folder: &Folder, job: &Job, force: bool) -> Result<()> {
     {
         let own = [records::NAME, manifest::NAME]
             .iter()
+            .chain(&stored::FILES)
             .chain(job.extra_files)
             .map(|name| name.to_string());
         folder.check(own.chain(shards)).and_then(|()| attachments::check(folder))?;
@@ -163,6 +174,14 @@ impl Journal {
         &self.folder
     }
 
+    /// Stores what `rerun` needs, unless the run is already complete.
+    pub fn store(&self, plan: &Plan, flags: &RunFolder) -> Result<()> {
+        match self.is_resumed && self.folder.path(eddylab_report::PAGE).exists() {
+            true => Ok(()),
+            false => StoredRun::write(&self.folder, plan, self.outline.clone(), flags.keep_images),
+        }
+    }
+
     /// Registers a record, and returns whether it is new.
     fn note(&mut self, record: &mut Record) -> bool {
         match record.measurement.failure_mut() {
@@ -244,6 +263,15 @@ impl Journal {
 
     /// Writes the report and [finishes](Self::finish). Fails if the run was already complete.
     pub fn publish(&self, json: bool) -> Result<RecordSet> {
+        self.publish_with(|record_set| {
+            eddylab_report::compose(record_set, &Restyle::default(), json)
+        })
+    }
+
+    pub fn publish_with(
+        &self,
+        compose: impl FnOnce(&RecordSet) -> Result<Publication<'_>>,
+    ) -> Result<RecordSet> {
         let folder = self.folder.part(OutputKind::Report);
         if self.is_resumed && !self.has_grown && folder.path(eddylab_report::PAGE).exists() {
             let fix = "pass --force to measure it again, or choose another --out; `eddylab report` redraws it";
@@ -253,9 +281,8 @@ impl Journal {
                 format!("this run is already complete: {fix}"),
             ));
         }
-        let record_set = RecordSet::read(&[self.folder.path(records::NAME)])?;
-        eddylab_report::compose(&record_set, &eddylab_report::Restyle::default(), json)?
-            .write(&folder)?;
+        let record_set = RecordSet::read(&[self.folder.path(records::NAME)], &[])?;
+        compose(&record_set)?.write(&folder)?;
         self.finish().map(|()| record_set)
     }
 }

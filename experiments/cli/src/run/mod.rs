@@ -1,12 +1,14 @@
 //! Runs plans: here, on a probe, or on a cluster. Whatever runs them, records go through a
 //! `journal`, so that the same command resumes.
 
+mod command_line;
 mod here;
 mod journal;
 mod manifest;
 mod paths;
 mod probe;
 pub mod slurm;
+mod stored;
 mod user_methods;
 mod watchdog;
 
@@ -15,16 +17,16 @@ use eddylab_lab::record::PlanId;
 use eddylab_probe::Description;
 use eddylab_simulation::executor::Platform;
 use eddylab_simulation::fingerprint;
-pub use journal::{Job, Journal};
+pub use journal::{Job, Journal, RunFolder};
 use manifest::Manifest;
 use paths::without_paths;
+pub use stored::StoredRun;
 pub use user_methods::UserMethods;
 
 use crate::phone::Probe;
 use eddylab_formats::console::Progress;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::invocation::Invocation;
-use eddylab_formats::output::Destination;
 
 /// Where a plan is measured.
 pub enum Runner<'a> {
@@ -84,16 +86,11 @@ impl Runner<'_> {
     }
 
     /// Measures a plan in a folder, and writes its report.
-    pub fn run(
-        &self,
-        plan: &Plan,
-        destination: &Destination,
-        name: &str,
-        json: bool,
-    ) -> Result<()> {
+    pub fn run(&self, plan: &Plan, folder: &RunFolder, name: &str, json: bool) -> Result<()> {
         self.check_devices(plan)?;
         let job = self.job(name, &plan.to_json(), Some(plan.cases()));
-        let mut journal = Journal::open(destination, job)?;
+        let mut journal = Journal::open(&folder.destination, job)?;
+        journal.store(plan, folder)?;
         self.complete(plan, &mut journal)?;
         journal.publish(json).map(drop)
     }

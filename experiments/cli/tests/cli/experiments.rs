@@ -88,12 +88,12 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
         ),
     );
     fixture.succeed("sweep mine.toml --out run");
-    for name in ["report.html", "figures/mine-1.svg", "tables/results.md"] {
+    for name in ["report.html", "figures/mine-b.svg", "tables/results.md"] {
         let text = fixture.text(&format!("run/{name}"));
         assert!(text.contains("&lt;b&gt;&amp;") && !text.contains("<b>&\""), "{name}");
     }
     assert!(fixture.text("run/tables/results.tex").contains("\\textless{}b\\textgreater{}\\&"));
-    for name in ["summary.csv", "tables/results.csv", "figures/mine-1.csv"] {
+    for name in ["summary.csv", "tables/results.csv", "figures/mine-b.csv"] {
         let text = fixture.text(&format!("run/{name}"));
         assert!(
             text.contains("=1+1") && text.matches("=1+1").count() == text.matches("'=1+1").count(),
@@ -113,17 +113,17 @@ fn labels_stay_text_and_figures_take_the_size_that_is_asked_for() {
             .parse::<f64>()
             .unwrap()
     };
-    assert!((points("run/figures/mine-1.pdf") - 85.0 * 72.0 / 25.4).abs() < 0.1);
+    assert!((points("run/figures/mine-b.pdf") - 85.0 * 72.0 / 25.4).abs() < 0.1);
     fixture.succeed("report run --out wide --width-mm 180 --font-size 10 --only jacobi --label jacobi J --y-limits 0,1");
-    assert!((points("wide/figures/mine-1.pdf") - 180.0 * 72.0 / 25.4).abs() < 0.1);
+    assert!((points("wide/figures/mine-b.pdf") - 180.0 * 72.0 / 25.4).abs() < 0.1);
     assert!(
-        fixture.text("wide/figures/mine-1.csv").lines().skip(1).all(|line| line.starts_with("J,"))
+        fixture.text("wide/figures/mine-b.csv").lines().skip(1).all(|line| line.starts_with("J,"))
     );
     fixture.succeed("report run --out named --label jacobi Carl");
     for name in ["tables/results.md", "tables/results.tex", "tables/results.csv"] {
         assert!(fixture.text(&format!("named/{name}")).contains("Carl"), "{name}");
     }
-    let svg = fixture.text("wide/figures/mine-1.svg");
+    let svg = fixture.text("wide/figures/mine-b.svg");
     let number = |after: &str| {
         svg.split(after).nth(1).unwrap().split(['"', ' ']).next().unwrap().parse::<f64>().unwrap()
     };
@@ -145,7 +145,7 @@ fn the_stored_sample_of_every_format_opens() {
         (rows.len(), &rows[0]["scene"], &rows[19]["replay_only"]),
         (20, &"shelf".into(), &true.into())
     );
-    assert!(fixture.text("run/figures/mine-1.svg").contains("cold"));
+    assert!(fixture.text("run/figures/mine-shelf-12x8.svg").contains("cold"));
     assert_eq!(
         fixture.succeed(&format!("simulate {} --frames 2 --json", stored("smoke-1.toml"))).json()["grid"],
         Value::from([12, 8])

@@ -22,6 +22,7 @@ mod pictures;
 mod privacy;
 mod reports;
 #[cfg(unix)]
+mod rerun;
 mod resuming;
 mod simulate;
 #[cfg(target_os = "linux")]

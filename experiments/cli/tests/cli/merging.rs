@@ -60,6 +60,14 @@ fn timings_from_two_machines_or_two_runs_are_never_pooled() {
         .collect();
     assert_eq!(factors, [1.0, 2.0, 10.0]);
     assert!(rows.iter().all(|row| row["seeds"] == 3) && rows[4]["machine"] == "host 0badcafe");
+    let named =
+        fixture.succeed("report a other.jsonl --names laptop,server --out named --json").json();
+    assert!(
+        named["results"][2]["machine"] == "server"
+            && named["answer"][1].as_str().unwrap().starts_with("server: ")
+    );
+    assert!(fixture.text("named/figures/work-precision-laptop.txt").contains("on laptop ["));
+    fixture.fail("report a other.jsonl --names laptop", 2, &["--names", "2 runs"]);
     // Conjugate gradients hold three vectors.
     assert!(rows[1]["peak_bytes"].as_f64().unwrap() > 3.0 * 64.0 * 8.0);
 }
@@ -129,6 +137,16 @@ fn a_missing_shard_a_trial_and_a_disturbance_are_named_wherever_their_records_go
             "{words}: {printed}"
         );
     }
+    fixture.rewrite("parts/1", "also.jsonl", |record| {
+        (record["load"]["disturbed"], record["provenance"]["machine"]) =
+            (true.into(), "other".into());
+    });
+    assert!(
+        fixture
+            .succeed("report busy.jsonl also.jsonl --names a,b")
+            .stdout
+            .contains("a and b: Other programs")
+    );
     let summary = fixture.text("all/summary.csv");
     assert!(
         summary.lines().skip(1).all(|row| row.contains("disturbed") != row.contains("(trial)")),

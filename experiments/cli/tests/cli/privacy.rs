@@ -53,7 +53,7 @@ fn the_photo_is_only_in_picture_files_and_the_report_says_that_it_shows_it() {
         fixture.text("again/report.html").contains("shows your own photo")
             && leaks(&fixture, "again").is_empty()
     );
-    for name in ["picture-1-of-1.png", "truncated-pressures-of-1.png"] {
+    for name in ["picture-smoke-toml.png", "truncated-pressures.png"] {
         assert!(
             fixture.read(&format!("again/figures/{name}"))
                 == fixture.read(&format!("here/figures/{name}"))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, stored};
 
 #[test]
 fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
@@ -32,16 +32,30 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     }
     let names: Vec<&str> =
         page.split("<figure id=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
-    // The render pass has two figures, or says why it has none.
-    assert_eq!(names.len(), if page.contains("It was not measured") { 20 } else { 22 });
+    // The render pass has a figure, or says why it has none.
+    assert_eq!(names.len(), if page.contains("It was not measured") { 20 } else { 21 });
+    assert!(names[0] == "claims" && !page.contains("class=\"verdict "));
     assert!(!page.contains("src=") && !page.contains("href=\"http") && !page.contains("NaN"));
-    let sections = page.matches("<section id=").count();
-    assert!(sections > 10 && page.matches("href=\"#section-").count() == sections);
+    assert!(page.matches("href=\"#section-").count() > eddylab_lab::paper::CLAIMS.len());
+    let machine = printed["provenance"]["cpu"].as_str().unwrap();
     for name in names {
-        assert!(fixture.text(&format!("run/figures/{name}.svg")).ends_with("</svg>"));
-        assert!(fixture.text(&format!("run/figures/{name}.csv")).lines().count() > 5, "{name}");
+        let [svg, data, caption] =
+            ["svg", "csv", "txt"].map(|end| fixture.text(&format!("run/figures/{name}.{end}")));
+        assert!(svg.contains("width=\"85mm\"") && data.lines().count() > 4, "{name}");
+        assert!(caption.contains(machine) && caption.contains(" seed"), "{caption}");
         assert!(
-            image::open(fixture.path(&format!("run/figures/{name}.png"))).unwrap().width() > 600
+            !data.contains("gauss-seidel+advected") || data.contains("gauss-seidel+previous"),
+            "{name}"
+        );
+        assert!(
+            image::open(fixture.path(&format!("run/figures/{name}.png"))).unwrap().width() > 1000
+        );
+    }
+    for (number, scene) in [(1, "vortices"), (2, "dissolve"), (3, "touch")] {
+        assert!(
+            fixture
+                .text(&format!("run/figures/paper-figure-{number}-{scene}.txt"))
+                .contains("by gauss-seidel+advected")
         );
     }
     fixture.fail("reproduce --trial --out run", 2, &["--force"]);
@@ -49,7 +63,42 @@ fn reproduce_judges_every_claim_and_its_report_is_a_function_of_its_records() {
     assert!(fixture.text("again/report.html") == page);
 }
 
-/// The records in `results/` were written with schema 1, and must open in every later release.
+/// These records were written with schema 1, and must open in every later release.
+#[test]
+fn a_stored_reproduction_opens_with_its_answer() {
+    let fixture = Fixture::new();
+    let line = format!("report {} --out run", stored("reproduce-1.jsonl.gz"));
+    let printed = fixture.succeed(&format!("{line} --json")).json();
+    let answer = Vec::from_iter(
+        printed["answer"].as_array().unwrap().iter().map(|own| own.as_str().unwrap()),
+    );
+    let expected = [
+        &["only against a weak baseline: 14× if", "1.7× if", "at 0.1 it holds"][..],
+        &["only against a weak baseline: 93% if", "5.4% if"],
+        &["99.6% of the gain", "21 to 29% more divergence"],
+        &["`spectral` in an empty box", "0.37× and 1.4× the time"],
+    ];
+    assert_eq!(answer.len(), expected.len());
+    for (sentence, parts) in answer.iter().zip(expected) {
+        assert!(parts.iter().all(|part| sentence.contains(part)), "{sentence}");
+    }
+    assert_eq!(printed["summary"]["jacobi-3x"], "holds with damping");
+    let (page, text) =
+        (fixture.text("run/report.html"), fixture.succeed(&format!("{line} --force")).stdout);
+    assert!(text.starts_with(answer[0]) && !text.contains("ray march"), "{text}");
+    assert!(
+        page.find(answer[0]) < page.find("<figure id=\"claims\"")
+            && !page.contains("when software-rendered")
+    );
+    let open = page.split("<details>").map(|own| own.rsplit("</details>").next().unwrap());
+    assert!(!String::from_iter(open).contains("<table"));
+    assert!(
+        ["the paper's 4×", "the paper's 20%"]
+            .iter()
+            .all(|rule| fixture.text("run/figures/claims.svg").contains(rule))
+    );
+}
+
 #[test]
 fn the_reference_records_give_the_reference_verdicts() {
     let (fixture, results) =
@@ -93,7 +142,43 @@ fn a_sweep_crosses_its_axes_and_keeps_the_cases_that_fail() {
     assert!(divergence(64) < 0.1 * divergence(1));
     assert!(row("sor:omega=1.5+previous", 1)["speedup_interval"][0].as_f64().unwrap() > 0.0);
     assert!(row("spectral", 1)["flaw"].as_str().unwrap().contains("does not apply"));
-    assert!(fixture.text("run/figures/divergence-by-cap-1.svg").contains("unstable or failed"));
+    assert!(fixture.text("run/figures/divergence-by-cap-12x12.svg").contains("unstable or failed"));
+}
+
+#[test]
+fn a_sweep_opens_with_its_winner_and_pairs_its_iterations() {
+    let (fixture, flags) = (Fixture::new(), "--guesses zero --grids 16 --frames 3 --untimed");
+    let answer = |line: &str| {
+        fixture.succeed(&format!("sweep {line} {flags} --json")).json()["answer"][0].to_string()
+    };
+    let printed = fixture
+        .succeed(&format!(
+            "sweep --methods jacobi,gauss-seidel --tol 1e-4 {flags} --out run --json"
+        ))
+        .json();
+    // In theory, Jacobi needs twice the iterations.
+    let [low, high] =
+        [0, 1].map(|n| printed["results"][1]["iteration_ratio_interval"][n].as_f64().unwrap());
+    assert!(1.9 < low && low < high && high < 2.3, "{low} {high}");
+    let said = printed["answer"][0].as_str().unwrap();
+    assert!(
+        said.starts_with(
+            "`gauss-seidel` needs the fewest iterations: the next, `jacobi`, needs 2."
+        ) && said.ends_with("5 seeds rules out a tie."),
+        "{said}"
+    );
+    for (line, parts) in [
+        ("--methods jacobi,jacobi:omega=1 --seeds 3", ["but not surely", "allows a tie"]),
+        ("--methods jacobi,cg --seeds 1", ["`cg` needs", "no interval"]),
+        (
+            "--methods jacobi,mgpcg --caps 1,2",
+            ["`mgpcg` leaves the least divergence", "all 2 settings"],
+        ),
+        ("--methods jacobi,mgpcg --tol 1e-6 --caps 20", ["Only `mgpcg`", "tolerance"]),
+        ("--methods jacobi,cg --tol 1e-6 --caps 2", ["No backend wins", "stopped short"]),
+    ] {
+        assert!(parts.iter().all(|part| answer(line).contains(part)), "{}", answer(line));
+    }
 }
 
 #[test]

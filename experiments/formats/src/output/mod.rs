@@ -17,7 +17,7 @@ use crate::invocation::HISTORY;
 pub type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
 
 /// Whether the running command has read this file, under any name.
-fn is_input(path: &Path) -> bool {
+pub(crate) fn is_input(path: &Path) -> bool {
     let is_read = |path: PathBuf| HISTORY.with_borrow(|history| history.inputs.contains(&path));
     path.is_file() && path.canonicalize().is_ok_and(is_read)
 }

@@ -12,7 +12,7 @@ use eddylab_simulation::library::{Trace, TraceFrame};
 use eddylab_solvers::Error;
 use eddylab_solvers::grid::{Cell, Domain, Shape, Velocity};
 use eddylab_solvers::poisson::{Dropped, Operator, Poisson};
-use pattern::Pattern;
+pub(crate) use pattern::Pattern;
 pub use recording::{record, recorded_names};
 
 use super::{Array, ArrayFile, system};

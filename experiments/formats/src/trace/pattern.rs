@@ -6,7 +6,7 @@ use eddylab_lab::document::{self, Node};
 
 /// A file name in which `{frame}` or `{frame:04}` stands for the number.
 #[derive(Debug)]
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     folder: PathBuf,
     before: String,
     /// The zero-padded width of the number, and the text after it. `None` if frames share a file.

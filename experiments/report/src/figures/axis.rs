@@ -1,11 +1,8 @@
 //! An axis: its range, its ticks and their labels.
 
 use eddylab_lab::record::PlotStyle;
-use plotters::coord::ranged1d::Ranged;
-use plotters::coord::types::RangedCoordf64;
-use plotters::prelude::{DrawingBackend, RGBColor};
 
-use super::canvas::{Align, Canvas, INK};
+use super::canvas::{Align, Canvas, Colour, INK, LINE, shortened, text_width};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scale {
@@ -36,8 +33,14 @@ pub(super) struct FittedAxis<'a> {
     ends: [f64; 2],
 }
 
-const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
-const RULE: RGBColor = RGBColor(0xcc, 0x33, 0x11);
+const GRID: Colour = Colour(0xe8e8e8);
+const RULE: Colour = Colour(0x777777);
+/// The room for the labels of an x axis.
+pub(super) const FOOT: f64 = 2.0 * LINE + 3.0;
+/// The room on both sides of the labels of a y axis's ticks.
+pub(super) const TICK_ROOM: f64 = 6.0;
+/// The least distance between ticks along x, and along y.
+const SPACING: [f64; 2] = [42.0, 22.0];
 
 impl Axis {
     pub fn new(label: &str, scale: Scale) -> Self {
@@ -62,6 +65,10 @@ impl Axis {
     pub fn with_rule(mut self, value: f64, name: &str) -> Self {
         self.rules.push((value, name.to_owned()));
         self
+    }
+
+    pub(super) fn has_rules(&self) -> bool {
+        !self.rules.is_empty()
     }
 
     /// Applies the label, limits and scale that `look` sets for the x (0) or the y (1) axis.
@@ -95,7 +102,10 @@ impl Axis {
             .fold([f64::MAX, f64::MIN], widen);
         let range = match self.scale {
             _ if low > high => [0.0, 1.0],
-            Scale::Linear => [low.min(0.0), if high > 0.0 { 1.04 * high } else { 1.0 }],
+            Scale::Linear => [
+                if low < 0.0 { low - 0.04 * (high - low) } else { 0.0 },
+                if high > 0.0 { 1.04 * high } else { 1.0 },
+            ],
             _ => {
                 // At least three ticks fit in the narrowest range.
                 let margin = (0.04 * (high - low)).max(0.5 - (high - low) / 2.0);
@@ -139,29 +149,21 @@ impl FittedAxis<'_> {
             (first..=last).filter(move |power| power % step == 0)
         };
         match self.axis.scale {
-            Scale::Linear => RangedCoordf64::from(low..high)
-                .key_points(most as usize)
-                .into_iter()
-                .map(|value| plain(if value.abs() < 1e-9 * (high - low) { 0.0 } else { value }))
-                .collect(),
+            Scale::Linear => evenly([low, high], most),
             Scale::Doubling => powers(2.0)
                 .filter(|&power| power >= 0)
                 .map(|power| plain(2_f64.powi(power)))
                 .collect(),
             Scale::Log if high - low < 0.7 => {
-                RangedCoordf64::from(10_f64.powf(low)..10_f64.powf(high))
-                    .key_points(most as usize / 2 + 1)
-                    .into_iter()
-                    .map(plain)
-                    .collect()
+                evenly([low, high].map(|own| 10_f64.powf(own)), most / 2.0 + 1.0)
             }
-            Scale::Log if high - low < (most / 3.3).clamp(2.0, 2.5) => {
+            Scale::Log if high - low < 2.0 => {
                 let decades = low.floor() as i32..=high.floor() as i32;
                 let values = decades
                     .flat_map(|power| [1.0, 2.0, 5.0].map(|first| first * 10_f64.powi(power)));
                 values.filter(|value| (low..=high).contains(&value.log10())).map(plain).collect()
             }
-            Scale::Log if low > -4.0 && high < 5.0 => {
+            Scale::Log if low > -3.0 && high < 4.0 => {
                 powers(10.0).map(|power| plain(10_f64.powi(power))).collect()
             }
             Scale::Log => powers(10.0)
@@ -170,44 +172,92 @@ impl FittedAxis<'_> {
         }
     }
 
+    /// Where each rule is drawn, with its name.
+    pub fn rules(&self) -> Vec<(f64, String)> {
+        self.placed(self.axis.rules.clone()).collect()
+    }
+
+    /// The width of the longest label, as a y axis.
+    pub fn widest_tick(&self) -> f64 {
+        self.placed(self.ticks(SPACING[1])).map(|own| text_width(&own.1)).fold(0.0, f64::max)
+    }
+
     /// Draws the x axis and its grid lines, for a plot from `bottom` to `top`.
-    pub fn draw_below(&self, canvas: &Canvas<impl DrawingBackend>, [bottom, top]: [f64; 2]) {
-        for (x, label) in self.placed(self.ticks(48.0)) {
-            canvas.line(&[[x, bottom], [x, top]], GRID, 0.75);
-            canvas.line(&[[x, bottom], [x, bottom + 4.0]], INK, 0.75);
-            canvas.text(&label, [x, bottom + 14.0], Align::Centre);
+    pub fn draw_below(&self, canvas: &mut Canvas, [bottom, top]: [f64; 2], has_labels: bool) {
+        let centred = |canvas: &mut Canvas, text: &str, x: f64, y: f64| {
+            let text = shortened(text, canvas.size[0] - 2.0);
+            let half = text_width(&text) / 2.0;
+            canvas.text(&text, [x.min(canvas.size[0] - half).max(half), y], Align::Centre);
+        };
+        for (x, label) in self.placed(self.ticks(SPACING[0])) {
+            canvas.line(&[[x, bottom], [x, top]], GRID, 0.6);
+            canvas.line(&[[x, bottom], [x, bottom + 2.5]], INK, 0.7);
+            if has_labels {
+                centred(canvas, &label, x, bottom + 9.5);
+            }
         }
-        for (x, name) in self.placed(self.axis.rules.clone()) {
-            canvas.dashes(&[[x, bottom], [x, top]], RULE, 1.0, &[5.0, 3.0]);
-            canvas.text(&name, [x, top - 9.0], Align::Centre);
+        self.rules()
+            .into_iter()
+            .for_each(|(x, _)| canvas.line(&[[x, bottom], [x, top]], RULE, 0.9));
+        canvas.line(&self.ends.map(|x| [x, bottom]), INK, 0.7);
+        if has_labels {
+            centred(
+                canvas,
+                &self.axis.label,
+                (self.ends[0] + self.ends[1]) / 2.0,
+                bottom + 9.0 + LINE,
+            );
         }
-        canvas.line(&self.ends.map(|x| [x, bottom]), INK, 0.75);
-        canvas.text(
-            &self.axis.label,
-            [(self.ends[0] + self.ends[1]) / 2.0, bottom + 35.0],
-            Align::Centre,
-        );
+    }
+
+    /// Writes the names of an x axis's rules. Of two, each is on its side away from the other.
+    pub fn name_rules_above(&self, canvas: &mut Canvas, y: f64) {
+        let rules = self.rules();
+        for (x, name) in &rules {
+            match rules
+                .iter()
+                .find(|other| other.0 != *x && (other.0 - x).abs() < text_width(name) + 4.0)
+            {
+                Some(other) if other.0 > *x => canvas.text(name, [*x, y], Align::Right),
+                Some(_) => canvas.text(name, [*x, y], Align::Left),
+                None => canvas.text(
+                    name,
+                    [x.min(canvas.size[0] - text_width(name) / 2.0), y],
+                    Align::Centre,
+                ),
+            }
+        }
     }
 
     /// Draws the y axis and its grid lines, for a plot from `left` to `right`.
-    pub fn draw_beside(&self, canvas: &Canvas<impl DrawingBackend>, [left, right]: [f64; 2]) {
-        for (y, label) in self.placed(self.ticks(24.0)) {
-            canvas.line(&[[left, y], [right, y]], GRID, 0.75);
-            canvas.line(&[[left - 4.0, y], [left, y]], INK, 0.75);
-            canvas.text(&label, [left - 8.0, y], Align::Right);
+    pub fn draw_beside(&self, canvas: &mut Canvas, [left, right]: [f64; 2]) {
+        for (y, label) in self.placed(self.ticks(SPACING[1])) {
+            canvas.line(&[[left, y], [right, y]], GRID, 0.6);
+            canvas.line(&[[left - 2.5, y], [left, y]], INK, 0.7);
+            canvas.text(&label, [left - 4.0, y], Align::Right);
         }
-        for (y, name) in self.placed(self.axis.rules.clone()) {
-            canvas.dashes(&[[left, y], [right, y]], RULE, 1.0, &[5.0, 3.0]);
-            canvas.text(&name, [left + 6.0, y - 8.0], Align::Left);
-        }
-        canvas.line(&self.ends.map(|y| [left, y]), INK, 0.75);
-        canvas.text(&self.axis.label, [12.0, (self.ends[0] + self.ends[1]) / 2.0], Align::Upright);
+        self.rules()
+            .into_iter()
+            .for_each(|(y, _)| canvas.line(&[[left, y], [right, y]], RULE, 0.9));
+        canvas.line(&self.ends.map(|y| [left, y]), INK, 0.7);
+        let label = shortened(&self.axis.label, canvas.size[1] - 2.0);
+        let middle = ((self.ends[0] + self.ends[1]) / 2.0).max(text_width(&label) / 2.0);
+        canvas.text(&label, [LINE / 2.0, middle], Align::Upright);
     }
+}
+
+/// At most `most` ticks, at the multiples of 1, 2 or 5 times a power of ten.
+fn evenly([low, high]: [f64; 2], most: f64) -> Vec<(f64, String)> {
+    let least = (high - low) / most;
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|first| first * 10_f64.powf(least.log10().floor()));
+    let step = steps.into_iter().find(|&step| step >= least).unwrap_or(least);
+    let values = (0..=most as usize).map(|n| ((low / step).ceil() + n as f64) * step + 0.0);
+    values.filter(|&value| value <= high + 1e-9 * step).map(plain).collect()
 }
 
 /// A tick, with a label rounded to hide floating-point error.
 fn plain(value: f64) -> (f64, String) {
-    let is_short = value == 0.0 || (1e-4..1e6).contains(&value.abs());
+    let is_short = value == 0.0 || (1e-4..1e5).contains(&value.abs());
     (value, if is_short { (value as f32).to_string() } else { format!("{:e}", value as f32) })
 }
 

@@ -1,88 +1,96 @@
-//! Stacked bars of times, each split into its stages.
+//! Stacked bars of times, each split into its stages, with its label above it.
 
-use plotters::prelude::DrawingBackend;
-
-use super::canvas::{Align, Canvas, INK, text_width};
-use super::style::colour;
-use super::{Axis, Scale, datum};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
+
+use super::axis::FOOT;
+use super::canvas::{Align, Canvas, Colour, INK, LINE, WHITE, shortened, text_width};
+use super::legend::Legend;
+use super::{Axis, Scale, datum};
 
 pub struct Bars {
     /// The name of each part.
     pub parts: Vec<&'static str>,
-    /// The label of each bar, and the seconds of each of its parts.
-    pub bars: Vec<(String, Vec<f64>)>,
-    /// An axis in milliseconds, and each bar's 99th percentile. Without them, bars show shares.
-    pub absolute: Option<(Axis, Vec<f64>)>,
+    pub bars: Vec<Bar>,
+    /// An axis of time, and how many of its units make a second. Without it, bars show shares.
+    pub absolute: Option<(Axis, f64)>,
 }
 
-/// Paul Tol's light palette, which no method uses.
-const COLOURS: [u32; 7] = [0x77aadd, 0x44bb99, 0xbbcc33, 0x99ddff, 0xeedd88, 0xffaabb, 0xee8866];
-const USUAL_WIDE: f64 = 340.0;
-const TOP: f64 = 20.0;
-const ROW: f64 = 26.0;
+pub struct Bar {
+    pub label: String,
+    /// Of each part.
+    pub seconds: Vec<f64>,
+    /// In seconds, for the whole bar.
+    pub whisker: Option<[f64; 2]>,
+}
+
+/// From Paul Tol's palettes, light and dark in turn, so that neighbours differ in grey too.
+const COLOURS: [u32; 6] = [0x77aadd, 0x225555, 0xeedd88, 0x882255, 0xbbcc33, 0x332288];
+const MARGIN: f64 = 8.0;
+const THICKNESS: f64 = 12.0;
+const ROW: f64 = LINE + THICKNESS + 5.0;
 
 impl Bars {
-    /// Where the bars begin, and the room after them.
-    fn margins(&self) -> [f64; 2] {
-        let widest = |labels: Vec<&str>| labels.into_iter().map(text_width).fold(0.0, f64::max);
-        [
-            16.0 + widest(self.bars.iter().map(|bar| &*bar.0).collect()),
-            120.0 + widest(self.parts.clone()),
-        ]
-    }
-
-    pub(super) fn size(&self, width: Option<f64>) -> [f64; 2] {
-        let margins: f64 = self.margins().into_iter().sum();
-        let width = width.map_or(margins + USUAL_WIDE, |width| width.max(margins + 160.0));
-        [width.ceil(), TOP + 48.0 + ROW * self.bars.len().max(self.parts.len()) as f64]
-    }
-
-    pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>, width: Option<f64>) {
-        let ([left, after], [width, height]) = (self.margins(), self.size(width));
-        let (shares, right) = (Axis::new("share of the frame (%)", Scale::Linear), width - after);
-        let fitted = match &self.absolute {
-            Some((axis, _)) => axis.fitted(std::iter::empty(), [left, right]),
-            None => shares.fitted([100.0].into_iter(), [left, right]),
-        };
-        let middle = |row: usize| TOP + ROW * (row as f64 + 0.5);
-        fitted.draw_below(canvas, [height - 48.0, TOP]);
-        for (row, (label, parts)) in self.bars.iter().enumerate() {
-            let (y, total, mut before) = (middle(row), parts.iter().sum::<f64>(), 0.0);
-            let scale = if self.absolute.is_some() { 1e3 } else { 100.0 / total };
+    pub(super) fn draw(&self, width: f64) -> Canvas {
+        let (left, right) = (MARGIN, width - MARGIN);
+        let named = self.parts.iter().copied().zip(COLOURS.map(Colour));
+        let legend = Legend::of_parts(named.filter(|_| self.parts.len() > 1));
+        let shares =
+            (Axis::new("share of the frame (%)", Scale::Linear).with_limits([0.0, 100.0]), 0.0);
+        let (axis, factor) = self.absolute.as_ref().unwrap_or(&shares);
+        let top = legend.size(right - left)[1] + 2.0 + if axis.has_rules() { LINE } else { 0.0 };
+        let bottom = top + ROW * self.bars.len() as f64;
+        let total = |bar: &Bar| bar.seconds.iter().sum::<f64>();
+        let ends =
+            self.bars.iter().map(|bar| factor * bar.whisker.map_or(total(bar), |own| own[1]));
+        let (fitted, mut canvas) =
+            (axis.fitted(ends, [left, right]), Canvas::new([width, bottom + FOOT]));
+        legend.draw(&mut canvas, [left, 0.0], right - left);
+        fitted.draw_below(&mut canvas, [bottom, top], true);
+        fitted.name_rules_above(&mut canvas, top - LINE / 2.0);
+        for (row, bar) in self.bars.iter().enumerate() {
+            let (y, mut before) = (top + ROW * row as f64 + LINE + THICKNESS / 2.0, 0.0);
+            let scale = if self.absolute.is_some() { *factor } else { 100.0 / total(bar) };
             let place = |seconds: f64| fitted.place(scale * seconds).map(|at| at.min(right));
-            for (seconds, hex) in parts.iter().zip(COLOURS) {
+            for (seconds, hex) in bar.seconds.iter().zip(COLOURS) {
                 if let [Some(from), Some(to)] = [before, before + seconds].map(place) {
-                    canvas.rectangle([from, y - 9.0], [to, y + 9.0], colour(hex));
+                    canvas.rectangle(
+                        [from, y - THICKNESS / 2.0],
+                        [to, y + THICKNESS / 2.0],
+                        Colour(hex),
+                    );
                 }
                 before += seconds;
             }
-            if let Some((from, to)) =
-                self.absolute.as_ref().and_then(|own| place(total).zip(place(own.1[row])))
-            {
-                canvas.line(
-                    &[[from, y], [to, y], [to, y - 5.0], [to, y + 5.0]]
-                        [..if to < right { 4 } else { 2 }],
-                    INK,
-                    0.75,
-                );
+            if let Some([Some(from), Some(to)]) = bar.whisker.map(|ends| ends.map(place)) {
+                let line = [[from, y], [to, y], [to, y - 4.0], [to, y + 4.0]];
+                canvas.line(&line[..if to < right { 4 } else { 2 }], INK, 0.75);
             }
-            canvas.text(label, [left - 8.0, y], Align::Right);
-            canvas.text(&format::seconds(total), [right + 6.0, y], Align::Left);
+            let (time, y) = (format::seconds(total(bar)), y - (THICKNESS + LINE) / 2.0);
+            let label = shortened(&bar.label, right - left - text_width(&time) - 12.0);
+            let text = format!("{label}: {time}");
+            canvas.rectangle(
+                [left + 1.0, y - 5.5],
+                [left + 3.0 + text_width(&text), y + 5.5],
+                WHITE,
+            );
+            canvas.text(&text, [left + 2.0, y], Align::Left);
         }
-        for (row, (part, hex)) in self.parts.iter().zip(COLOURS).enumerate() {
-            let [x, y] = [right + 86.0, TOP + 19.0 * (row as f64 + 0.5)];
-            canvas.rectangle([x, y - 6.0], [x + 14.0, y + 6.0], colour(hex));
-            canvas.text(part, [x + 20.0, y], Align::Left);
-        }
+        canvas
     }
 
     pub(super) fn data(&self) -> Table {
-        let mut table = Table::new(&["bar", "stage", "seconds"]);
-        for (label, parts) in &self.bars {
-            for (name, &seconds) in self.parts.iter().zip(parts) {
-                table.add([label.clone(), (*name).to_owned(), datum(seconds)]);
+        let mut table = Table::new(&["bar", "stage", "seconds", "low", "high"]);
+        for bar in &self.bars {
+            let [low, high] = bar.whisker.unwrap_or([f64::NAN; 2]).map(datum);
+            for (name, &seconds) in self.parts.iter().zip(&bar.seconds) {
+                table.add([
+                    bar.label.clone(),
+                    (*name).to_owned(),
+                    datum(seconds),
+                    low.clone(),
+                    high.clone(),
+                ]);
             }
         }
         table

@@ -1,25 +1,31 @@
-//! Lines, shapes and text on a plotters backend, placed in units from the top left.
+//! Lines, shapes and text as SVG, placed in layout units from the top left.
 
-use std::sync::Once;
+use std::sync::LazyLock;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use eddylab_formats::picture;
 use image::RgbImage;
-use plotters::coord::Shift;
-use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use maud::{Markup, PreEscaped, html};
+use ttf_parser::Face;
 
-/// Backend pixels per layout unit. Plotters rounds to whole pixels, so a unit is several of them.
-pub const DETAIL: f64 = 4.0;
-pub const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
-const FONT: &str = "DejaVu Sans, Verdana, sans-serif";
-const FONT_SIZE: f64 = 14.0;
-
-/// Plotters takes a font's size to be the height of its line, which is 1.24 times that of its text.
-pub const TEXT_HEIGHT: f64 = FONT_SIZE / 1.24;
-
-/// The height of the strip that a heading takes.
-pub const HEADING: f64 = 18.0;
+/// The size of all text, in layout units.
+pub const FONT_SIZE: f64 = 11.25;
+/// The distance between lines of text.
+pub const LINE: f64 = 14.0;
+pub const INK: Colour = Colour(0x222222);
+pub const WHITE: Colour = Colour(0xffffff);
 
 pub type Point = [f64; 2];
+
+/// As `0xrrggbb`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Colour(pub u32);
+
+impl maud::Render for Colour {
+    fn render(&self) -> Markup {
+        PreEscaped(format!("#{:06x}", self.0))
+    }
+}
 
 pub enum Align {
     Left,
@@ -29,42 +35,24 @@ pub enum Align {
     Upright,
 }
 
-/// A picture to lay over a drawing.
-pub struct Bitmap {
-    /// Left, top, width and height.
-    pub place: [f64; 4],
-    pub image: RgbImage,
+pub struct Canvas {
+    pub size: [f64; 2],
+    elements: String,
 }
 
-pub struct Canvas<B: DrawingBackend> {
-    area: DrawingArea<B, Shift>,
-    bitmaps: Vec<Bitmap>,
-}
-
-fn pixel(point: Point) -> (i32, i32) {
-    point.map(|points| (points * DETAIL).round() as i32).into()
-}
-
-fn font() -> FontDesc<'static> {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| {
-        let registered =
-            plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular());
-        assert!(registered.is_ok(), "the embedded font is valid");
-    });
-    FontDesc::new(FontFamily::Name(FONT), FONT_SIZE * DETAIL, FontStyle::Normal)
-}
+static FACE: LazyLock<Face> =
+    LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the embedded font is valid"));
 
 /// The letters of some text that the font does not have.
 pub fn missing_letters(text: &str) -> impl Iterator<Item = char> {
-    let face =
-        ttf_parser::Face::parse(dejavu::sans::regular(), 0).expect("the embedded font is valid");
-    text.chars().filter(move |&c| !c.is_ascii() && face.glyph_index(c).is_none())
+    text.chars().filter(|&c| !c.is_ascii() && FACE.glyph_index(c).is_none())
 }
 
 /// The width of `text`, in layout units.
 pub fn text_width(text: &str) -> f64 {
-    font().box_size(&printable(text)).map_or(0.0, |size| f64::from(size.0) / DETAIL)
+    let em = FACE.units_per_em();
+    let advance = |c| FACE.glyph_index(c).and_then(|own| FACE.glyph_hor_advance(own)).unwrap_or(em);
+    FONT_SIZE * text.chars().map(|c| f64::from(advance(c))).sum::<f64>() / f64::from(em)
 }
 
 /// Text without the characters that XML cannot hold.
@@ -80,90 +68,96 @@ pub fn shortened(text: &str, width: f64) -> String {
     candidates.find(|own| text_width(own) <= width).unwrap_or_default()
 }
 
-const IN_MEMORY: &str = "drawing in memory cannot fail";
+fn rounded(units: f64) -> f64 {
+    (units * 100.0).round() / 100.0
+}
 
-impl<B: DrawingBackend> Canvas<B> {
-    pub fn new(backend: B) -> Self {
-        let area = backend.into_drawing_area();
-        area.fill(&WHITE).expect(IN_MEMORY);
-        Self { area, bitmaps: Vec::new() }
+fn listed(numbers: &[f64]) -> String {
+    Vec::from_iter(numbers.iter().map(|&own| rounded(own).to_string())).join(" ")
+}
+
+impl Canvas {
+    pub fn new(size: [f64; 2]) -> Self {
+        Self { size, elements: String::new() }
     }
 
-    /// Writes a heading, and moves the origin below it, so that nothing is drawn over it.
-    pub fn head(&mut self, heading: &str) {
-        self.text(heading, [4.0, HEADING / 2.0], Align::Left);
-        self.move_down(HEADING);
+    fn add(&mut self, element: Markup) {
+        self.elements += &element.0;
     }
 
-    /// Moves the origin down.
-    pub fn move_down(&mut self, height: f64) {
-        self.area = self.area.margin((height * DETAIL) as u32, 0, 0, 0);
+    /// Grows downwards, to hold another canvas below this one.
+    pub fn append(&mut self, below: Self) {
+        let top = rounded(self.size[1]);
+        self.add(
+            html! { g transform={ "translate(0 " (top) ")" } { (PreEscaped(below.elements)) } },
+        );
+        self.size = [self.size[0].max(below.size[0]), top + below.size[1]];
     }
 
-    pub fn text(&self, text: &str, at: Point, align: Align) {
-        let (side, turn) = match align {
-            Align::Left => (HPos::Left, FontTransform::None),
-            Align::Centre => (HPos::Center, FontTransform::None),
-            Align::Right => (HPos::Right, FontTransform::None),
-            Align::Upright => (HPos::Center, FontTransform::Rotate270),
+    /// Writes one line, with the middle of its height at `at`.
+    pub fn text(&mut self, text: &str, at: Point, align: Align) {
+        let (anchor, turn) = match align {
+            Align::Left => (None, None),
+            Align::Centre => (Some("middle"), None),
+            Align::Right => (Some("end"), None),
+            Align::Upright => (Some("middle"), Some(format!("rotate(-90 {})", listed(&at)))),
         };
-        let style = font().transform(turn).color(&INK).pos(Pos::new(side, VPos::Center));
-        self.area.draw_text(&printable(text), &style, pixel(at)).expect(IN_MEMORY);
+        let [x, y] = [at[0], at[1] + 0.33 * FONT_SIZE].map(rounded);
+        self.add(
+            html! { text x=(x) y=(y) text-anchor=[anchor] transform=[turn] { (printable(text)) } },
+        );
     }
 
-    pub fn line(&self, points: &[Point], colour: RGBColor, width: f64) {
-        let mut pixels: Vec<_> = points.iter().copied().map(pixel).collect();
-        pixels.dedup();
-        // A bitmap's thick paths spike at sharp corners, so each segment is drawn alone.
-        for segment in pixels.windows(2) {
-            let style = colour.stroke_width((width * DETAIL).round() as u32);
-            self.area.draw(&PathElement::new(segment, style)).expect(IN_MEMORY);
-        }
+    pub fn line(&mut self, points: &[Point], colour: Colour, width: f64) {
+        self.dashes(points, colour, width, &[]);
     }
 
     /// A line that is on and off for the lengths in `pattern`, in turn. No lengths make it solid.
-    pub fn dashes(&self, points: &[Point], colour: RGBColor, width: f64, pattern: &[f64]) {
-        let mut lengths = pattern.iter().copied().cycle();
-        let (mut left, mut is_on) = (lengths.next().unwrap_or(f64::INFINITY), true);
-        for pair in points.windows(2) {
-            let (mut from, to) = (pair[0], pair[1]);
-            loop {
-                let length = (to[0] - from[0]).hypot(to[1] - from[1]);
-                let end = if length <= left {
-                    to
-                } else {
-                    [0, 1].map(|a| from[a] + (to[a] - from[a]) * left / length)
-                };
-                if is_on {
-                    self.line(&[from, end], colour, width);
-                }
-                if length <= left {
-                    left -= length;
-                    break;
-                }
-                (from, left, is_on) = (end, lengths.next().unwrap_or(f64::INFINITY), !is_on);
+    pub fn dashes(&mut self, points: &[Point], colour: Colour, width: f64, pattern: &[f64]) {
+        let pattern = (!pattern.is_empty()).then(|| listed(pattern));
+        self.add(html! {
+            polyline points=(listed(points.as_flattened())) fill="none" stroke=(colour)
+                stroke-width=(width) stroke-dasharray=[pattern] {}
+        });
+    }
+
+    pub fn polygon(&mut self, corners: &[Point], fill: Colour, outline: Colour, width: f64) {
+        self.add(html! {
+            polygon points=(listed(corners.as_flattened())) fill=(fill) stroke=(outline) stroke-width=(width) {}
+        });
+    }
+
+    /// A polygon that lets what is below it show.
+    pub fn tint(&mut self, corners: &[Point], colour: Colour) {
+        self.add(html! { polygon points=(listed(corners.as_flattened())) fill=(colour) fill-opacity="0.18" {} });
+    }
+
+    pub fn rectangle(&mut self, from: Point, to: Point, colour: Colour) {
+        self.polygon(&[from, [to[0], from[1]], to, [from[0], to[1]]], colour, WHITE, 0.5);
+    }
+
+    /// `place` is its left, its top, its width and its height.
+    pub fn bitmap(&mut self, place: [f64; 4], image: &RgbImage) {
+        let [x, y, width, height] = place.map(rounded);
+        self.add(html! {
+            image x=(x) y=(y) width=(width) height=(height) preserveAspectRatio="none"
+                href={ "data:image/png;base64," (BASE64_STANDARD.encode(picture::png(image))) } {}
+        });
+    }
+
+    /// The whole SVG file, with `unit` millimetres to a layout unit.
+    pub fn svg(&self, title: &str, description: &str, unit: f64) -> String {
+        let [width, height] = self.size;
+        let svg = html! {
+            svg xmlns="http://www.w3.org/2000/svg" width={ ((width * unit) as f32) "mm" } height={ ((height * unit) as f32) "mm" }
+                viewBox={ "0 0 " (listed(&self.size)) } role="img" stroke-linejoin="round" fill=(INK)
+                font-family="DejaVu Sans, Verdana, sans-serif" font-size=(FONT_SIZE) {
+                title { (printable(title)) }
+                desc { (printable(description)) }
+                rect width=(width) height=(height) fill=(WHITE) {}
+                (PreEscaped(&self.elements))
             }
-        }
-    }
-
-    pub fn polygon(&self, corners: impl IntoIterator<Item = Point>, colour: RGBColor) {
-        let corners: Vec<_> = corners.into_iter().map(pixel).collect();
-        self.area.draw(&Polygon::new(corners, colour.filled())).expect(IN_MEMORY);
-    }
-
-    pub fn rectangle(&self, from: Point, to: Point, colour: RGBColor) {
-        self.area
-            .draw(&Rectangle::new([pixel(from), pixel(to)], colour.filled()))
-            .expect(IN_MEMORY);
-    }
-
-    pub fn bitmap(&mut self, mut place: [f64; 4], image: RgbImage) {
-        place[1] += f64::from(self.area.get_base_pixel().1) / DETAIL;
-        self.bitmaps.push(Bitmap { place, image });
-    }
-
-    pub fn finish(self) -> Vec<Bitmap> {
-        self.area.present().expect(IN_MEMORY);
-        self.bitmaps
+        };
+        svg.into_string()
     }
 }

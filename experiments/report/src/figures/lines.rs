@@ -1,12 +1,16 @@
-//! One line for each series. The legend stands beside the plot, or below it on a narrow page.
+//! Plots with one line for each series. The legend goes where there is no data, or else above the
+//! plot, which then grows so that the data keeps its share of the figure.
 
-use eddylab_lab::record::PlotStyle;
-use plotters::prelude::DrawingBackend;
-
-use super::canvas::{Align, Canvas, INK, Point, shortened, text_width};
-use super::style::Style;
-use super::{Axis, datum};
 use eddylab_formats::table::Table;
+use eddylab_lab::record::PlotStyle;
+
+use super::axis::{FOOT, TICK_ROOM};
+use super::canvas::{Align, Canvas, LINE, Point, text_width};
+use super::legend::Legend;
+use super::plot_area::{CROSS_ROW, PlotArea};
+use super::series::{Mark, Series, SeriesKind};
+use super::style::{Style, parts};
+use super::{Axis, datum};
 
 pub struct Lines {
     pub x: Axis,
@@ -14,108 +18,10 @@ pub struct Lines {
     pub series: Vec<Series>,
 }
 
-pub struct Series {
-    /// Its name, which also chooses its style.
-    pub backend: String,
-    /// The legend's label, if it differs from the name.
-    label: Option<String>,
-    pub marks: Vec<Mark>,
-    /// Whether a line joins the marks.
-    is_joined: bool,
-    /// Whether each point is drawn with a marker.
-    is_marked: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct Mark {
-    pub x: f64,
-    /// NaN where the run was unstable or failed, which shows as a cross above the plot.
-    pub y: f64,
-    /// The interval of y, drawn as an error bar.
-    pub interval: Option<[f64; 2]>,
-    /// A caveat on y, such as a missed tolerance. It makes the marker hollow.
-    pub flaw: Option<String>,
-}
-
-impl Series {
-    pub fn new(backend: impl Into<String>, marks: Vec<Mark>) -> Self {
-        Self { backend: backend.into(), label: None, marks, is_joined: true, is_marked: true }
-    }
-
-    /// A series with its points sorted by x.
-    pub fn sorted(backend: impl Into<String>, mut marks: Vec<Mark>) -> Self {
-        marks.sort_by(|a, b| a.x.total_cmp(&b.x));
-        Self::new(backend, marks)
-    }
-
-    pub fn labelled(self, label: String) -> Self {
-        Self { label: Some(label), ..self }
-    }
-
-    /// With no line between its marks.
-    pub fn scattered(self) -> Self {
-        Self { is_joined: false, ..self }
-    }
-
-    /// Only a line.
-    pub fn unmarked(self) -> Self {
-        Self { is_marked: false, ..self }
-    }
-
-    fn label(&self) -> &str {
-        self.label.as_ref().unwrap_or(&self.backend)
-    }
-}
-
-impl Mark {
-    pub fn at(x: f64, y: f64) -> Self {
-        Self { x, y, interval: None, flaw: None }
-    }
-
-    fn is_lost(&self) -> bool {
-        self.y.is_nan() && self.flaw.is_some()
-    }
-
-    fn is_hollow(&self) -> bool {
-        !self.y.is_nan() && self.flaw.is_some()
-    }
-}
-
-const LEFT: f64 = 72.0;
-const TOP: f64 = 20.0;
-/// The room for the x axis.
-const FOOT: f64 = 48.0;
-/// The plot's default right edge, and the smallest at which the legend still goes beside it.
-const USUAL_RIGHT: f64 = 560.0;
-const LEAST_RIGHT: f64 = 420.0;
-/// The room in the legend for a sample of a line, with its margins.
-const SAMPLE: f64 = 62.0;
-const ROW: f64 = 19.0;
-/// The height of each series' row of crosses.
-const CROSS_ROW: f64 = 10.0;
-pub const HOLLOW: &str = "stopped short of the tolerance";
-const LOST: &str = "unstable or failed";
-
-struct Layout {
-    size: [f64; 2],
-    /// The lower right corner of the plot.
-    corner: Point,
-    /// The first entry of the legend, the width of each, and how many stand side by side.
-    legend: (Point, f64, usize),
-}
-
-/// The part of a segment that lies in a box (Liang and Barsky 1984).
-fn clipped([from, to]: [Point; 2], [low, high]: [Point; 2]) -> Option<[Point; 2]> {
-    let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
-    for axis in 0..2 {
-        let [a, b] = [low[axis] - 0.01, high[axis] + 0.01]
-            .map(|side| (side - from[axis]) / (to[axis] - from[axis]));
-        (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
-    }
-    (enter <= leave).then(|| {
-        [enter, leave].map(|share| [0, 1].map(|axis| from[axis] + share * (to[axis] - from[axis])))
-    })
-}
+/// The least share of a figure's area that lies between its axes.
+const DATA_SHARE: f64 = 0.7;
+/// The margin above and to the right of a plot.
+const MARGIN: f64 = 6.0;
 
 impl Lines {
     pub(super) fn restyle(&mut self, look: &PlotStyle) {
@@ -134,142 +40,221 @@ impl Lines {
         self.y.restyle(look, 1);
     }
 
-    fn marks(&self) -> impl Iterator<Item = &Mark> {
+    pub(super) fn marks(&self) -> impl Iterator<Item = &Mark> + Clone {
         self.series.iter().flat_map(|series| &series.marks)
     }
 
-    fn notes(&self) -> Vec<&str> {
-        let notes =
-            [(HOLLOW, self.marks().any(Mark::is_hollow)), (LOST, self.marks().any(Mark::is_lost))];
-        notes.into_iter().filter(|note| note.1).map(|note| note.0).collect()
+    fn heights(&self) -> impl Iterator<Item = f64> {
+        self.marks().flat_map(|mark| mark.interval.into_iter().flatten().chain([mark.y]))
     }
 
-    fn layout(&self, width: Option<f64>) -> Layout {
-        let labels: Vec<&str> = self.series.iter().map(Series::label).chain(self.notes()).collect();
-        let entry =
-            SAMPLE + labels.iter().map(|label| text_width(label)).fold(0.0, f64::max).min(500.0);
-        let width = width.unwrap_or((USUAL_RIGHT + 14.0 + entry).ceil());
-        let right = width - 14.0 - entry;
-        if right >= LEAST_RIGHT {
-            let height =
-                (ROW * (labels.len() + 3) as f64).max((right * 380.0 / USUAL_RIGHT).round());
-            return Layout {
-                size: [width, height],
-                corner: [right, height - FOOT],
-                legend: ([right + 14.0, TOP + 8.0], entry, 1),
-            };
-        }
-        let (bottom, entry) = ((0.62 * width).round(), entry.min(width - 8.0));
-        let columns = ((width - 8.0) / entry) as usize;
-        let height = bottom + FOOT + 6.0 + ROW * labels.len().div_ceil(columns) as f64;
-        let first =
-            [(width - entry * columns.min(labels.len()) as f64) / 2.0, bottom + FOOT + 10.0];
-        Layout {
-            size: [width, height],
-            corner: [width - 14.0, bottom],
-            legend: (first, entry, columns),
-        }
-    }
-
-    pub(super) fn size(&self, width: Option<f64>) -> [f64; 2] {
-        self.layout(width).size
-    }
-
-    pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>, width: Option<f64>) {
-        let Layout { corner: [right, bottom], legend: (first, entry, columns), .. } =
-            self.layout(width);
-        let is_losing = |series: &Series| series.marks.iter().any(Mark::is_lost);
-        let top =
-            TOP + CROSS_ROW * self.series.iter().filter(|series| is_losing(series)).count() as f64;
-        let x = self.x.fitted(self.marks().map(|mark| mark.x), [LEFT, right]);
-        let y = self.y.fitted(
-            self.marks().flat_map(|mark| mark.interval.into_iter().flatten().chain([mark.y])),
-            [bottom, top],
-        );
-        x.draw_below(canvas, [bottom, top]);
-        y.draw_beside(canvas, [LEFT, right]);
-        let within = |segment| clipped(segment, [[LEFT, top], [right, bottom]]);
-        let is_inside = |at: &Point| within([*at, [at[0] + 1e-6, at[1] + 1e-6]]).is_some();
-        let mut slots = (0..).map(|n: usize| {
-            [first[0] + entry * (n % columns) as f64, first[1] + ROW * (n / columns) as f64]
-        });
-        let mut enter = |label: &str| {
-            let [x, y] = slots.next().unwrap_or_default();
-            canvas.text(&shortened(label, entry - SAMPLE + 8.0), [x + 46.0, y], Align::Left);
-            [x + 20.0, y]
+    fn styles(&self) -> Vec<Style> {
+        let namesakes = |own: &Series| {
+            self.series
+                .iter()
+                .filter(|other| parts(&other.backend).0 == parts(&own.backend).0)
+                .count()
         };
-        let (styles, mut cross_y) =
-            (Style::of_each(self.series.iter().map(|series| &*series.backend)), TOP + 2.0);
-        for (series, style) in self.series.iter().zip(styles) {
-            let place =
-                |mark: &Mark| -> Option<Point> { Some([x.place(mark.x)?, y.place(mark.y)?]) };
-            let places: Vec<Option<Point>> = series.marks.iter().map(place).collect();
-            let segments: Vec<[Point; 2]> =
-                places.windows(2).filter_map(|pair| within([pair[0]?, pair[1]?])).collect();
-            let is_linked = |a: &[Point; 2], b: &[Point; 2]| {
-                (a[1][0] - b[0][0]).hypot(a[1][1] - b[0][1]) < 1e-6
-            };
-            for stretch in segments.chunk_by(is_linked).filter(|_| series.is_joined) {
-                style.line(
-                    canvas,
-                    &Vec::from_iter(
-                        [stretch[0][0]].into_iter().chain(stretch.iter().map(|own| own[1])),
-                    ),
-                );
-            }
-            let every = if series.is_joined { series.marks.len().div_ceil(14).max(1) } else { 1 };
-            for (n, (mark, place)) in series.marks.iter().zip(&places).enumerate() {
-                let end = |end: usize| Some([(*place)?[0], y.place(mark.interval?[end])?]);
-                let whisker = || within([end(0)?, end(1)?]);
-                whisker().into_iter().for_each(|whisker| canvas.line(&whisker, style.colour, 0.75));
-                match (place.filter(is_inside), x.place(mark.x).filter(|&at| is_inside(&[at, top])))
-                {
-                    (Some(at), _) if series.is_marked && n % every == 0 || mark.is_hollow() => {
-                        style.marker(canvas, at, mark.is_hollow())
-                    }
-                    (None, Some(at)) if mark.is_lost() => style.cross(canvas, [at, cross_y]),
-                    _ => {}
-                }
-            }
-            cross_y += if is_losing(series) { CROSS_ROW } else { 0.0 };
-            let [x, y] = enter(series.label());
-            if series.is_joined {
-                style.line(canvas, &[[x - 20.0, y], [x + 20.0, y]]);
-            }
-            if series.is_marked {
-                style.marker(canvas, [x, y], false);
-            }
-        }
-        let mut neutral = Style::of("");
-        neutral.colour = INK;
-        for note in self.notes() {
-            if note == LOST {
-                neutral.cross(canvas, enter(note))
-            } else {
-                neutral.marker(canvas, enter(note), true)
-            }
-        }
+        let needs_own = [
+            self.series.iter().any(|own| !own.has_line() && namesakes(own) > 1),
+            self.series.iter().filter(|own| own.kind == SeriesKind::Unmarked).count() > 1,
+        ];
+        Style::of_each(&Vec::from_iter(self.series.iter().map(|own| &*own.backend)), needs_own)
     }
 
-    /// The data of plots that differ only in x, with a column for each x.
-    pub(super) fn data(plots: &[Self]) -> Table {
-        let (first, xs) = (&plots[0], plots.iter().map(|own| &*own.x.label));
-        let head =
-            ["backend"].into_iter().chain(xs).chain([&*first.y.label, "low", "high", "note"]);
-        let mut table = Table::new(&Vec::from_iter(head));
-        for (number, series) in first.series.iter().enumerate() {
+    /// The room above the plot, for crosses and the names of rules.
+    fn head(&self) -> f64 {
+        let rows = self.series.iter().filter(|own| own.marks.iter().any(Mark::is_lost)).count();
+        MARGIN + CROSS_ROW * rows as f64 + if self.x.has_rules() { LINE - 4.0 } else { 0.0 }
+    }
+}
+
+/// One plot of a figure, from the top of its own canvas.
+struct Layout<'a> {
+    area: PlotArea<'a>,
+    size: [f64; 2],
+    /// The name of each horizontal rule, and where it starts.
+    names: Vec<(String, Point)>,
+    /// The legend's upper left corner, and the width of its rows.
+    legend: (Point, f64),
+    has_x_labels: bool,
+}
+
+impl<'a> Layout<'a> {
+    fn new(
+        lines: &'a Lines,
+        [left, top]: Point,
+        [width, height]: [f64; 2],
+        has_x_labels: bool,
+    ) -> Self {
+        let (top, right) = (top + lines.head(), width - MARGIN);
+        let x = lines.x.fitted(lines.marks().map(|mark| mark.x), [left, right]);
+        let y = lines.y.fitted(lines.heights(), [top + height, top]);
+        let mut area = PlotArea::new([x, y], [[left, top], [right, top + height]], &lines.series);
+        let mut names = Vec::new();
+        for (y, name) in area.y.rules() {
+            let room = text_width(&name);
+            let around = |at: &Point| [[at[0], at[1] - 3.5], [at[0] + room, at[1] + 3.5]];
+            let xs =
+                (0..=10).map(|n| left + 6.0 + (right - left - 12.0 - room) * f64::from(n) / 10.0);
+            let mut places = xs.flat_map(|x| [[x, y - 8.0], [x, y + 8.0]]).filter(|at| at[1] > top);
+            let at = places.find(|at| area.is_free(around(at))).unwrap_or([left + 6.0, y - 8.0]);
+            area.reserve(around(&at));
+            names.push((name, at));
+        }
+        let size = [width, top + height + if has_x_labels { FOOT } else { MARGIN }];
+        Self { area, size, names, legend: ([0.0; 2], 0.0), has_x_labels }
+    }
+
+    /// A place for the legend that covers no data, as near to a corner as it can be.
+    fn room_for(&self, legend: &Legend) -> Option<(Point, f64)> {
+        let [low, high] = self.area.frame;
+        let room = [0, 1].map(|axis| high[axis] - low[axis] - 8.0);
+        let widths = [legend.widest(), 0.6 * room[0], 0.8 * room[0], room[0]];
+        let widths = widths.into_iter().filter(|own| (legend.widest()..=room[0]).contains(own));
+        let mut shares = Vec::from_iter((0..81).map(|n| [n % 9, n / 9]));
+        shares.sort_by_key(|own| own.map(|n: i32| n.min(8 - n)).iter().sum::<i32>());
+        let sizes = Vec::from_iter(
+            widths.map(|own| (own, legend.size(own))).filter(|own| own.1[1] <= room[1]),
+        );
+        shares.into_iter().find_map(|share| {
+            sizes.iter().find_map(|&(width, size)| {
+                let corner =
+                    [0, 1].map(|a| low[a] + 4.0 + (room[a] - size[a]) * f64::from(share[a]) / 8.0);
+                self.area
+                    .is_free([corner, [0, 1].map(|a| corner[a] + size[a])])
+                    .then_some((corner, width))
+            })
+        })
+    }
+
+    fn data_area(&self) -> f64 {
+        let [low, high] = self.area.frame;
+        (high[0] - low[0]) * (high[1] - low[1])
+    }
+}
+
+/// Plots of a height between their axes. The first has the legend.
+fn layouts_at<'a>(plots: &'a [Lines], legend: &Legend, size: [f64; 2]) -> Vec<Layout<'a>> {
+    let ticks = |own: &Lines| own.y.fitted(own.heights(), [size[1], 0.0]).widest_tick();
+    let left = LINE + TICK_ROOM + plots.iter().map(ticks).fold(0.0, f64::max);
+    let layout = |n: usize, top| {
+        let has_x_labels = plots.get(n + 1).is_none_or(|below| below.x.label != plots[n].x.label);
+        Layout::new(&plots[n], [left, top], size, has_x_labels)
+    };
+    let mut all = Vec::from_iter((0..plots.len()).map(|n| layout(n, 0.0)));
+    let width = size[0] - 2.0 * MARGIN;
+    all[0].legend = all[0].room_for(legend).unwrap_or_else(|| {
+        let [wide, high] = legend.size(width);
+        all[0] = layout(0, high - 2.0);
+        ([left.min(size[0] - MARGIN - wide), 0.0], width)
+    });
+    all
+}
+
+fn data_share(layouts: &[Layout]) -> f64 {
+    layouts.iter().map(Layout::data_area).sum::<f64>()
+        / layouts.iter().map(|own| own.size[0] * own.size[1]).sum::<f64>()
+}
+
+/// The lowest plots that give the data its share, or else the highest that a page can take.
+fn layouts<'a>(plots: &'a [Lines], legend: &Legend, width: f64) -> Vec<Layout<'a>> {
+    let least = if plots.len() > 1 { 0.42 } else { 0.58 };
+    let mut each = (0..).map(|step| (width * (least + 0.04 * f64::from(step))).round());
+    let found = each.find_map(|height| {
+        let all = layouts_at(plots, legend, [width, height]);
+        (data_share(&all) >= DATA_SHARE || height * plots.len() as f64 > 1.6 * width).then_some(all)
+    });
+    found.unwrap_or_default()
+}
+
+fn legend(plots: &[Lines]) -> Legend {
+    Legend::of_series(&plots[0].series, &plots[0].styles(), plots.iter().flat_map(Lines::marks))
+}
+
+/// The series of later plots must look like those of the first, which has the only legend.
+pub(super) fn draw(plots: &[Lines], width: f64) -> Canvas {
+    let (legend, mut whole) = (legend(plots), Canvas::new([width, 0.0]));
+    for (number, layout) in layouts(plots, &legend, width).into_iter().enumerate() {
+        let (mut canvas, PlotArea { x, y, frame: [low, high], .. }) =
+            (Canvas::new(layout.size), &layout.area);
+        x.draw_below(&mut canvas, [high[1], low[1]], layout.has_x_labels);
+        y.draw_beside(&mut canvas, [low[0], high[0]]);
+        x.name_rules_above(&mut canvas, low[1] - plots[number].head() + LINE / 2.0 + 1.0);
+        layout.area.draw(&mut canvas, &plots[number].styles());
+        layout.names.iter().for_each(|(name, at)| canvas.text(name, *at, Align::Left));
+        if number == 0 {
+            let (corner, width) = layout.legend;
+            if corner[1] > low[1] {
+                legend.frame(&mut canvas, corner, width);
+            }
+            legend.draw(&mut canvas, corner, width);
+        }
+        whole.append(canvas);
+    }
+    whole
+}
+
+/// Plots that differ only in x get a column for each x. Those that differ in y get rows of their own.
+pub(super) fn data(plots: &[Lines]) -> Table {
+    let first = &plots[0];
+    let shares_y = plots.iter().all(|own| own.y.label == first.y.label);
+    let (columns, rows) = if shares_y { (plots, &plots[..1]) } else { (&plots[..1], plots) };
+    let ys = if shares_y { vec![&*first.y.label] } else { vec!["quantity", "value"] };
+    let head = ["backend"].into_iter().chain(columns.iter().map(|own| &*own.x.label)).chain(ys);
+    let mut table = Table::new(&Vec::from_iter(head.chain(["low", "high", "note"])));
+    for plot in rows {
+        for (number, series) in plot.series.iter().enumerate() {
             for (n, mark) in series.marks.iter().enumerate() {
                 let [low, high] = mark.interval.unwrap_or([f64::NAN; 2]);
-                let xs = plots.iter().map(|own| own.series[number].marks[n].x);
-                let numbers = xs.chain([mark.y, low, high]).map(datum);
+                let xs = [mark.x]
+                    .into_iter()
+                    .chain(columns[1..].iter().map(|own| own.series[number].marks[n].x));
+                let cells = [series.label().to_owned()].into_iter().chain(xs.map(datum));
+                let cells = cells.chain((!shares_y).then(|| plot.y.label.clone()));
                 table.add(
-                    [series.label().to_owned()]
-                        .into_iter()
-                        .chain(numbers)
+                    cells
+                        .chain([mark.y, low, high].map(datum))
                         .chain([mark.flaw.clone().unwrap_or_default()]),
                 );
             }
         }
-        table
+    }
+    table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Scale;
+    use super::*;
+
+    /// 85 mm at 8 pt.
+    const COLUMN: f64 = 338.8;
+
+    #[test]
+    fn the_data_keeps_its_share_of_a_column_and_no_legend_covers_it() {
+        let methods = ["gauss-seidel", "jacobi", "red-black", "mgpcg"];
+        let guesses = ["previous", "advected", "extrapolated", "least-squares"];
+        for (count, slope) in (1..=16).flat_map(|count| [(count, 0.1), (count, -3.0)]) {
+            let series = |n: usize| {
+                let mark = |x: f64| Mark::at(x, x.powf(slope * n as f64 / 8.0) * (1 + n) as f64);
+                Series::new(
+                    format!("{}+{}", methods[n % 4], guesses[n / 4]),
+                    [1.0, 4.0, 64.0].map(mark).into(),
+                )
+            };
+            let [x, y] = [Scale::Doubling, Scale::Log].map(|scale| Axis::new("label", scale));
+            let plots = [Lines { x, y, series: (0..count).map(series).collect() }];
+            let legend = legend(&plots);
+            let all = layouts(&plots, &legend, COLUMN);
+            assert!(
+                data_share(&all) >= 0.7 && all[0].size[1] < 1.4 * COLUMN,
+                "{count} {slope}: {:?}",
+                all[0].size
+            );
+            let ((corner, width), top) = (all[0].legend, all[0].area.frame[0][1]);
+            let end = [0, 1].map(|axis| corner[axis] + legend.size(width)[axis]);
+            assert!(end[1] < top || all[0].area.is_free([corner, end]));
+        }
     }
 }

@@ -1,9 +1,8 @@
 //! Pictures and fields, side by side.
 
 use eddylab_simulation::scene::Picture;
-use plotters::prelude::DrawingBackend;
 
-use super::canvas::{Align, Canvas};
+use super::canvas::{Align, Canvas, LINE, shortened, text_width};
 use super::datum;
 use eddylab_formats::format;
 use eddylab_formats::picture::to_image;
@@ -16,6 +15,7 @@ pub struct Panels {
 }
 
 pub struct Panel {
+    /// Each part between commas or colons gets a line of its own.
     label: String,
     picture: Picture,
     /// The scalar field behind the picture, from the bottom row. `None` for a colour image.
@@ -30,8 +30,9 @@ const RAMP: [[f64; 3]; 5] = [
     [0.84, 0.38, 0.30],
     [0.40, 0.0, 0.12],
 ];
-const GAP: f64 = 8.0;
-const LINE: f64 = 16.0;
+const GAP: f64 = 4.0;
+/// The least width of a panel, and the most that its label may ask for.
+const PANEL_WIDTHS: [f64; 2] = [60.0, 160.0];
 
 /// The colour of a value from −1 to 1.
 pub(super) fn shade(share: f64) -> [f64; 3] {
@@ -56,6 +57,12 @@ impl Panel {
             Picture::paint(size, |[i, j]| shade(f64::from(values[j * size[0] + i]) / scale));
         Self { label, picture, field: Some(values) }
     }
+
+    fn lines(&self) -> Vec<String> {
+        let peak =
+            self.field.iter().map(|field| format!("peak {}", format::number(largest(field))));
+        self.label.split([',', ':']).map(|own| own.trim().to_owned()).chain(peak).collect()
+    }
 }
 
 impl Panels {
@@ -63,51 +70,40 @@ impl Panels {
         self.panels.iter().flatten().any(|panel| panel.field.is_some())
     }
 
-    /// The size of a picture, and of its grid cell with the labels.
-    fn cell(&self, page: Option<f64>) -> [[f64; 2]; 2] {
-        let [width, height] = self
-            .panels
-            .iter()
-            .flatten()
-            .next()
-            .map_or([1; 2], |panel| panel.picture.size())
-            .map(|n| n as f64);
-        let room = page.map_or((800.0 / self.columns as f64 - GAP).min(400.0).floor(), |page| {
-            ((page - GAP) / self.columns as f64 - GAP).max(8.0)
-        });
-        let scale = (room / width).min(400.0 / height);
-        let picture = [width, height].map(|side| (side * scale).round().max(1.0));
-        [picture, [room + GAP, picture[1] + GAP + LINE * if self.has_fields() { 2.5 } else { 1.5 }]]
-    }
-
-    pub(super) fn size(&self, page: Option<f64>) -> [f64; 2] {
-        let ([_, cell], rows) = (self.cell(page), self.panels.len().div_ceil(self.columns));
-        [
-            GAP + cell[0] * self.columns as f64,
-            GAP + cell[1] * rows as f64 + if self.has_fields() { 24.0 } else { 0.0 },
-        ]
-    }
-
-    pub(super) fn draw(&self, canvas: &mut Canvas<impl DrawingBackend>, page: Option<f64>) {
-        let [[width, height], cell] = self.cell(page);
+    pub(super) fn draw(&self, width: f64) -> Canvas {
+        let (shown, columns) = (|| self.panels.iter().flatten(), self.columns as f64);
+        let size = shown().next().map_or([1; 2], |panel| panel.picture.size()).map(|n| n as f64);
+        let widest = shown().flat_map(Panel::lines).map(|own| text_width(&own)).fold(0.0, f64::max);
+        let room =
+            ((width + GAP) / columns - GAP).max(widest.clamp(PANEL_WIDTHS[0], PANEL_WIDTHS[1]));
+        let [wide, high] = size.map(|side| side * (room / size[0]).min(1.5 * room / size[1]));
+        let lines = shown().map(|panel| panel.lines().len()).max().unwrap_or(0);
+        let cell = [room + GAP, high + GAP + LINE * lines as f64];
+        let bottom = cell[1] * self.panels.len().div_ceil(self.columns) as f64;
+        let mut canvas = Canvas::new([
+            cell[0] * columns - GAP,
+            bottom + if self.has_fields() { LINE } else { 0.0 },
+        ]);
         for (n, panel) in self.panels.iter().enumerate() {
             let Some(panel) = panel else { continue };
-            let middle = GAP / 2.0 + cell[0] * ((n % self.columns) as f64 + 0.5);
-            let top = GAP + cell[1] * (n / self.columns) as f64;
-            canvas.bitmap([middle - width / 2.0, top, width, height], to_image(&panel.picture));
-            canvas.text(&panel.label, [middle, top + height + 12.0], Align::Centre);
-            if let Some(field) = &panel.field {
-                let scale = format!("peak {}", format::number(largest(field)));
-                canvas.text(&scale, [middle, top + height + 12.0 + LINE], Align::Centre);
+            let (middle, top) = (
+                cell[0] * (n % self.columns) as f64 + room / 2.0,
+                cell[1] * (n / self.columns) as f64,
+            );
+            canvas.bitmap([middle - wide / 2.0, top, wide, high], &to_image(&panel.picture));
+            for (line, text) in panel.lines().iter().enumerate() {
+                let y = top + high + 1.0 + LINE * (line as f64 + 0.5);
+                canvas.text(&shortened(text, cell[0]), [middle, y], Align::Centre);
             }
         }
         if self.has_fields() {
-            let [middle, y] = [self.size(page)[0] / 2.0, self.size(page)[1] - 16.0];
+            let [middle, y] = [canvas.size[0] / 2.0, bottom + LINE / 2.0];
             let ramp = Picture::paint([129, 1], |[i, _]| shade(i as f64 / 64.0 - 1.0));
-            canvas.bitmap([middle - 100.0, y - 6.0, 200.0, 12.0], to_image(&ramp));
-            canvas.text("− peak", [middle - 106.0, y], Align::Right);
-            canvas.text("+ peak", [middle + 106.0, y], Align::Left);
+            canvas.bitmap([middle - 60.0, y - 4.0, 120.0, 8.0], &to_image(&ramp));
+            canvas.text("− peak", [middle - 66.0, y], Align::Right);
+            canvas.text("+ peak", [middle + 66.0, y], Align::Left);
         }
+        canvas
     }
 
     pub(super) fn labels(&self) -> Table {

@@ -1,17 +1,19 @@
 //! The report of the user's own experiment: a row for each case, and figures.
 
+mod answer;
 mod plots;
 mod ranking;
 mod tables;
 
-use eddylab_lab::experiment::{columns, labels};
 use eddylab_lab::plan::Kind;
-use eddylab_lab::record::Plot;
+use eddylab_lab::record::{Case, Plot};
 use maud::html;
 
 use super::digest::{Digest, Measure};
 use super::group::{Group, ValueWithInterval, group_by_key, groups_by};
 use super::record_set::{RecordSet, Sweep};
+use super::settings::{self, axes, axis};
+use super::words::{listed, seeds, slug};
 use super::{Report, Section};
 
 pub(super) const SUMMARY: &str = "summary.csv";
@@ -30,12 +32,14 @@ struct Row<'a> {
     /// The first row that differs in nothing but its backend.
     baseline: usize,
     speedup: ValueWithInterval,
+    /// The baseline's iterations over its own, to a tolerance.
+    iteration_ratio: ValueWithInterval,
     /// The speed-up cannot be told from noise.
     is_within_noise: bool,
     bound: Option<Bound>,
 }
 
-/// Marks a speed-up as only a bound, because a solve stopped short of its tolerance.
+/// Marks a speed-up and a ratio of iterations as only bounds, because a solve stopped short of its tolerance.
 #[derive(Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Bound {
@@ -53,14 +57,6 @@ struct Rows<'a> {
     is_capped: bool,
     /// Whether each scene is a trace.
     is_trace: Vec<bool>,
-}
-
-fn axes() -> Vec<&'static str> {
-    ["machine"].into_iter().chain(columns()).chain(["implementation", "backend"]).collect()
-}
-
-fn axis(name: &str) -> Option<usize> {
-    axes().iter().position(|own| *own == name)
 }
 
 impl Row<'_> {
@@ -98,21 +94,16 @@ impl<'a> Rows<'a> {
         };
         let scenes: Vec<String> = (0..sweep.props.len()).map(scene).collect();
         let row = |group: Group<'a, Digest>| {
-            let (first, mut own) = (group.runs[0], Vec::from_iter(labels(group.case)));
-            own[0].clone_from(&scenes[first.props]);
-            if let Some((adapter, column)) =
-                first.adapter.as_ref().zip(columns().position(|name| name == "device"))
-            {
-                own[column] = adapter.label();
-            }
-            let last = [first.code.name().to_owned(), first.case.backend.clone()];
+            let first = group.runs[0];
+            let case = Case { scene: scenes[first.props].clone(), ..group.case.clone() };
             let settings =
-                [machines[first.machine].clone()].into_iter().chain(own).chain(last).collect();
+                settings::of(&machines[first.machine], &case, first.adapter.as_ref(), first.code);
             Row {
                 group,
                 settings,
                 baseline: 0,
                 speedup: (f64::NAN, None),
+                iteration_ratio: (f64::NAN, None),
                 is_within_noise: false,
                 bound: None,
             }
@@ -131,23 +122,25 @@ impl<'a> Rows<'a> {
             let baseline = rows.len();
             for mut row in rivals {
                 let first = rows.get(baseline).unwrap_or(&row);
-                let mut speedup =
-                    row.group.paired_ratio(&first.group, |own| own.get(Measure::Time));
+                let has_tolerance = row.group.case.tolerance.is_some();
+                let mut ratios = [Measure::Time, Measure::Iterations]
+                    .map(|measure| row.group.paired_ratio(&first.group, |own| own.get(measure)));
+                ratios[1] = if has_tolerance { ratios[1] } else { (f64::NAN, None) };
                 match [first, &row].map(|own| own.has(|digest| digest.missed > 0)) {
-                    _ if rows.len() == baseline => {}
-                    _ if speedup.0.is_nan() => {}
-                    [true, true] => speedup = (f64::NAN, None),
+                    _ if rows.len() == baseline || ratios.iter().all(|own| own.0.is_nan()) => {}
+                    [true, true] => ratios = [(f64::NAN, None); 2],
                     [true, false] => row.bound = Some(Bound::Lower),
                     [false, true] => row.bound = Some(Bound::Upper),
                     [false, false] => {}
                 }
+                let [speedup, iteration_ratio] = ratios;
                 let first = rows.get(baseline).unwrap_or(&row);
                 let noise = row.get(Measure::Noise).0 + first.get(Measure::Noise).0;
                 row.is_within_noise = rows.len() > baseline
                     && speedup.1.map_or(speedup.0.ln().abs() < noise, |[low, high]| {
                         (low..=high).contains(&1.0) && high > WIDE * low
                     });
-                rows.push(Row { baseline, speedup, ..row });
+                rows.push(Row { baseline, speedup, iteration_ratio, ..row });
             }
         }
         let is_capped = rows.iter().any(|row| row.group.case.tolerance.is_none())
@@ -180,15 +173,37 @@ impl<'a> Rows<'a> {
 
     /// What a reader must know before trusting the figures.
     fn warnings(&self) -> Vec<String> {
-        let count = |is: &dyn Fn(&Row) -> bool| self.rows.iter().filter(|row| is(row)).count();
-        let within_noise = count(&|row| row.is_within_noise);
-        let warnings = [
-            (within_noise > 0, format!("Noise hides the difference in {within_noise} of the comparisons, marked `within noise`: add seeds, or use a quieter machine.")),
-            (count(&|row| row.bound.is_some()) > 0, "A speed-up with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.".to_owned()),
-            (self.is_trace.contains(&true), "Results on a trace are replay only: a trace is a recording, so the solver's errors do not affect later frames.".to_owned()),
-            (count(&|row| row.first().is_software && row.first().adapter.is_none()) > 0, "Software-rendered: these timings say nothing of a GPU.".to_owned()),
+        let within_noise = self.rows.iter().filter(|row| row.is_within_noise).count();
+        type Applies<'a> = &'a dyn Fn(&Row) -> bool;
+        let warnings: [(Applies, &str); 4] = [
+            (
+                &|row| row.is_within_noise,
+                &format!(
+                    "Noise hides the difference in {within_noise} of the comparisons, marked `within noise`: add seeds, or use a quieter machine."
+                ),
+            ),
+            (
+                &|row| row.bound.is_some(),
+                "A ratio with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.",
+            ),
+            (
+                &|row| self.is_trace[row.first().props],
+                "Results on a trace are replay only: a trace is a recording, so the solver's errors do not affect later frames.",
+            ),
+            (
+                &|row| row.first().is_software && row.first().adapter.is_none(),
+                "Software-rendered: these timings say nothing of a GPU.",
+            ),
         ];
-        warnings.into_iter().filter(|own| own.0).map(|own| own.1).collect()
+        let is_merged = self.varying.contains(&0);
+        let named = warnings.into_iter().filter_map(|(applies, text)| {
+            let machines = listed(
+                self.rows.iter().filter(|row| applies(row)).map(|row| row.settings[0].clone()),
+            );
+            (!machines.is_empty())
+                .then(|| if is_merged { format!("{machines}: {text}") } else { text.to_owned() })
+        });
+        named.collect()
     }
 }
 
@@ -201,23 +216,13 @@ pub(super) fn add_to(
     json: bool,
 ) -> Vec<String> {
     let (mut summary, mut missing) = (None, Vec::new());
-    for (number, (name, sweep)) in (1..).zip(&record_set.sweeps) {
+    for (name, sweep) in &record_set.sweeps {
         let (rows, suffix) = (
             Rows::new(record_set, sweep),
-            if record_set.sweeps.len() > 1 {
-                format!("-experiment-{number}")
-            } else {
-                String::new()
-            },
+            if record_set.sweeps.len() > 1 { format!("-{}", slug(name)) } else { String::new() },
         );
         let (first, count) = (&rows.rows[0], rows.rows.len());
-        let seeds = rows.rows.iter().map(|row| row.group.runs.len());
-        let seeds = match (seeds.clone().min(), seeds.max()) {
-            (Some(fewest), Some(most)) if fewest < most => format!("{fewest} to {most} seeds"),
-            (_, most) => {
-                format!("{} seed{}", most.unwrap_or(1), if most == Some(1) { "" } else { "s" })
-            }
-        };
+        let seeds = seeds(rows.rows.iter().map(|row| row.group.runs.len()));
         let measured = || sweep.digests.iter().filter_map(|own| own.frames);
         let frames = match (measured().min(), measured().max()) {
             _ if rows.rows.iter().all(|row| row.fewer_frames().is_none()) => String::new(),
@@ -237,6 +242,14 @@ pub(super) fn add_to(
         if rows.rows.iter().all(|row| row.speedup.0.is_nan()) {
             legend.clear();
         }
+        if rows
+            .rows
+            .iter()
+            .enumerate()
+            .any(|(n, row)| row.baseline != n && row.iteration_ratio.0.is_finite())
+        {
+            legend += " `fewer iterations` is the first backend's iterations over each one's, paired by seed.";
+        }
         let (table, warnings) = (tables::readable(&rows), rows.warnings());
         let rest = |shown: usize| {
             if count > shown {
@@ -246,7 +259,7 @@ pub(super) fn add_to(
             }
         };
         let text = html! {
-            p { (fixed) " " (legend) }
+            p { (fixed) " " (legend.replace('`', "")) }
             @for warning in &warnings { p.caveat { (warning.replace('`', "")) } }
             (table.first(PAGE_ROWS))
             p.quiet { (rest(PAGE_ROWS)) }
@@ -259,6 +272,13 @@ pub(super) fn add_to(
         } else {
             "Experiments"
         });
+        let title = if suffix.is_empty() { "Results" } else { &sweep.outline.title };
+        let first = figures.drain(..figures.len().min(1)).collect();
+        report.announce(Section::of_findings(
+            format!("{title}: the winner"),
+            answer::findings(&rows),
+            first,
+        ));
         report.text += &format!(
             "{fixed}\n\n{}\n{}{legend}\n",
             table.first(TERMINAL_ROWS),
@@ -269,11 +289,11 @@ pub(super) fn add_to(
         report
             .results
             .extend(rows.rows.iter().filter(|_| json).map(|row| tables::json(&rows, row, name)));
-        if let Some((section, text)) = ranking::summarise(&rows, &suffix) {
+        if let Some((section, text)) = ranking::summarise(&rows, record_set, &suffix) {
             report.sections.push(section);
             report.text += &text;
         }
-        let title = if suffix.is_empty() { "Results" } else { &sweep.outline.title };
+        report.text += "\n";
         report
             .sections
             .push(Section::new(title, text, figures).exporting(format!("results{suffix}"), table));

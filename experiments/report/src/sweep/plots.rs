@@ -2,23 +2,29 @@
 
 use eddylab_lab::experiment;
 use eddylab_lab::plan::Kind;
-use eddylab_lab::record::Plot;
+use eddylab_lab::record::{Plot, Run};
 
 use super::{Row, Rows, axes, axis};
 use crate::caveats;
-use crate::cost::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
 use crate::digest::Measure;
 use crate::figures::{Figure, Mark, Scale, Series};
 use crate::group::group_by_key;
+use crate::plots::{self, DIVERGENCE, ITERATIONS, SOLVE_TIME};
 use crate::record_set::RecordSet;
+use crate::settings;
+use crate::words::{listed, seeds};
 
 /// The most panels per plot, series per panel and points per series. The tables hold every case.
 const MAX_PANELS: usize = 8;
 const MAX_SERIES: usize = 16;
 const MAX_MARKS: usize = 200;
 
+fn varies(rows: &Rows, name: &str) -> bool {
+    axis(name).is_some_and(|n| rows.varying.contains(&n))
+}
+
 fn usual(rows: &Rows) -> Vec<Plot> {
-    let varies = |name: &str| axis(name).is_some_and(|n| rows.varying.contains(&n));
+    let varies = |name| varies(rows, name);
     let has_tolerance = rows.rows.iter().any(|row| row.group.case.tolerance.is_some());
     let plots = [
         (true, "work-precision", "Work and precision", "time", "divergence"),
@@ -54,11 +60,10 @@ fn usual(rows: &Rows) -> Vec<Plot> {
         ),
         (varies("threads"), "time-by-threads", "Time against threads", "threads", "time"),
     ];
-    let plot = |(_, name, title, x, y): (bool, &str, &str, &str, &str)| {
-        let mut plot = Plot::default();
-        [plot.name, plot.title, plot.x, plot.y, plot.series] =
-            [name, title, x, y, "backend"].map(str::to_owned);
-        plot
+    let plot = |(_, name, title, x, y): (bool, &str, &str, &str, &str)| Plot {
+        name: name.to_owned(),
+        title: title.to_owned(),
+        ..Plot::of(x, y)
     };
     plots.into_iter().filter(|own| own.0).map(plot).collect()
 }
@@ -92,8 +97,9 @@ fn along(name: &str, row: &Row) -> ((&'static str, Scale), Option<f64>) {
     )
 }
 
-/// Splits the rows into panels that vary only along the `free` axes, each with its caption.
-fn panels<'a, 'b>(rows: &'a Rows<'b>, free: &[usize]) -> Vec<(String, Vec<&'a Row<'b>>)> {
+/// Splits the rows into panels that vary only along the `free` axes, each with the end of its
+/// name and its caption.
+fn panels<'a, 'b>(rows: &'a Rows<'b>, free: &[usize]) -> Vec<([String; 2], Vec<&'a Row<'b>>)> {
     let fixed: Vec<usize> =
         rows.varying.iter().copied().chain(axis("backend")).filter(|n| !free.contains(n)).collect();
     // A line never joins 2D and 3D.
@@ -115,11 +121,24 @@ fn panels<'a, 'b>(rows: &'a Rows<'b>, free: &[usize]) -> Vec<(String, Vec<&'a Ro
         let replay = if rows.is_trace[row.first().props] { " Replay only." } else { "" };
         format!("With {own}{}.{replay}{rest}", rows.describe(row, free))
     };
-    sets.into_iter().take(MAX_PANELS).map(|(_, set)| (caption(set[0]), set)).collect()
+    let firsts = Vec::from_iter(sets.iter().map(|own| &own.1[0].settings[..]));
+    let is_mixed = sets.iter().any(|own| own.0.1 != sets[0].0.1);
+    let suffix = |row: &Row| {
+        let dimensions =
+            if is_mixed { format!("-{}d", row.group.case.grid.len()) } else { String::new() };
+        settings::suffix(&row.settings, &firsts, &fixed) + &dimensions
+    };
+    sets.iter()
+        .take(MAX_PANELS)
+        .map(|(_, set)| ([suffix(set[0]), caption(set[0])], set.clone()))
+        .collect()
 }
 
-fn numbered(name: &str, number: usize, count: usize) -> String {
-    if count > 1 { format!("{name}-{}", number + 1) } else { name.to_owned() }
+/// A figure with the machines and the seeds of its rows.
+pub(super) fn sourced(figure: Figure, record_set: &RecordSet, rows: &[&Row]) -> Figure {
+    let machines = group_by_key(rows, |row| row.first().machine);
+    let machine = listed(machines.into_iter().map(|own| record_set.describe(own.0)));
+    Figure { machine, ..figure }.with_seeds(seeds(rows.iter().map(|row| row.group.runs.len())))
 }
 
 fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
@@ -141,14 +160,14 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
             .flatten(),
     );
     let sets = panels(rows, &Vec::from_iter(free.into_iter().filter_map(axis).chain([series])));
-    let (count, mut figures) = (sets.len(), Vec::new());
-    for (number, (mut caption, set)) in sets.into_iter().enumerate() {
+    let mut figures = Vec::new();
+    for ([suffix, mut caption], set) in sets {
         let (first, (label, factor)) = (set[0], unit(y, set[0].first().kind));
         let heading = set
             .iter()
             .map(|row| row.first())
             .find_map(|own| caveats::heading(record_set, own.machine, own.is_software));
-        let mut lines = group_by_key(set, |row| &row.settings[series]);
+        let mut lines = group_by_key(set.iter().copied(), |row| &row.settings[series]);
         if lines.iter().any(|line| plot.look.only.contains(line.0)) {
             lines.retain(|line| plot.look.only.contains(line.0));
         }
@@ -162,13 +181,8 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
             let mark = |row: &&Row| {
                 Some(row.group.mark(along(&plot.x, row).1?, |own| factor * own.get(y)))
             };
-            let name = if plot.series == "backend" {
-                name.clone()
-            } else {
-                format!("{} {name}", plot.series)
-            };
             let mut series = Series::sorted(
-                name,
+                settings::series_name(&plot.series, name),
                 rows.iter().step_by(rows.len().div_ceil(MAX_MARKS)).filter_map(mark).collect(),
             );
             // Counts are the same on every machine and implementation, so keep one of each.
@@ -181,8 +195,8 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
             .flat_map(|line| &line.marks)
             .any(|mark: &Mark| (mark.x + mark.y).is_finite())
         {
-            let mut figure = cost::lines(
-                [&numbered(&plot.name, number, count), &plot.title, &caption],
+            let mut figure = plots::lines(
+                [&(plot.name.clone() + &suffix), &plot.title, &caption],
                 along(&plot.x, first).0,
                 label,
                 lines,
@@ -190,34 +204,32 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
             let replay = rows.is_trace[first.first().props].then_some("Replay only");
             figure.warning = heading.filter(|_| is_timed).or(replay);
             figure.restyle(&plot.look);
-            figures.push(figure);
+            figures.push(sourced(figure, record_set, &set));
         }
     }
     figures
 }
 
-fn by_frame(rows: &Rows) -> Vec<Figure> {
+fn by_frame(rows: &Rows, record_set: &RecordSet) -> Vec<Figure> {
     let sets = panels(
         rows,
         &Vec::from_iter(["machine", "implementation", "backend"].into_iter().filter_map(axis)),
     );
-    let count = sets.len();
-    let figure = |(number, (caption, set)): (usize, (String, Vec<&Row>))| {
-        let backends = group_by_key(set, |row| &row.group.case.backend);
+    let figure = |([suffix, caption], set): ([String; 2], Vec<&Row>)| {
+        let backends = group_by_key(&set, |row| &row.group.case.backend);
         let runs: Vec<_> = backends
             .iter()
             .filter_map(|own| own.1[0].first().run.as_deref())
             .take(MAX_SERIES)
             .collect();
-        let words = [
-            &*numbered("iterations-by-frame", number, count),
-            "Iterations frame by frame, for the first seed",
-            &caption,
-        ];
-        (!runs.is_empty())
-            .then(|| cost::by_frame(words, runs, "iterations", cost::iterations_by_frame))
+        let words =
+            [&*format!("iterations-by-frame{suffix}"), "Iterations frame by frame", &caption];
+        let counts = |run: &Run| run.frames.iter().map(|frame| frame.iterations as f64).collect();
+        let figure =
+            (!runs.is_empty()).then(|| plots::by_frame(words, runs, "iterations", counts))?;
+        Some(sourced(figure, record_set, &set).with_seeds("the first seed".to_owned()).folded())
     };
-    sets.into_iter().enumerate().filter_map(figure).collect()
+    sets.into_iter().filter_map(figure).collect()
 }
 
 /// Draws the `asked` figures, or the default ones. Any that cannot be drawn go in `missing`.
@@ -227,30 +239,31 @@ pub(super) fn draw(
     asked: &[Plot],
     missing: &mut Vec<String>,
 ) -> Vec<Figure> {
+    let asked = Vec::from_iter(asked.iter().filter(|plot| !plot.is_curve()));
     if asked.is_empty() {
-        let usual = usual(rows).into_iter().flat_map(|plot| figures(rows, record_set, &plot));
-        return usual.chain(by_frame(rows)).collect();
+        // Across grids, a figure of work and precision for each grid says less than the rest.
+        let is_minor = |plot: &Plot| plot.y == "memory" || plot.x == "time" && varies(rows, "grid");
+        let mut usual = usual(rows);
+        usual.sort_by_key(is_minor);
+        let drawn = usual.iter().flat_map(|plot| {
+            figures(rows, record_set, plot)
+                .into_iter()
+                .map(|own| Figure { is_folded: is_minor(plot), ..own })
+        });
+        let mut drawn = Vec::from_iter(drawn.chain(by_frame(rows, record_set)));
+        drawn.iter_mut().take(1).for_each(|first| first.is_folded = false);
+        return drawn;
     }
-    let draw =
-        |plot: &Plot| {
-            let (drawn, Plot { name, x, y, series, look, .. }) =
-                (figures(rows, record_set, plot), plot);
-            if drawn.is_empty() {
-                missing.push(format!(
-                    "the figure `{name}` is not drawn: no case has both `{x}` and `{y}`"
-                ));
-            }
-            let is_series = |own: &String| {
-                let mut values = axis(series)
-                    .into_iter()
-                    .flat_map(|n| rows.rows.iter().map(move |row| &row.settings[n]));
-                values.any(|value| own == value || *own == format!("{series} {value}"))
-            };
-            let named = look.only.iter().chain(look.labels.iter().map(|own| &own.0));
-            missing.extend(named.filter(|own| !is_series(own)).map(|own| {
-                format!("the figure `{name}` names the series `{own}`, which no case has")
-            }));
-            drawn
+    let draw = |plot: &Plot| {
+        let drawn = figures(rows, record_set, plot);
+        let is_series = |own: &str| {
+            let mut values = axis(&plot.series)
+                .into_iter()
+                .flat_map(|n| rows.rows.iter().map(move |row| &row.settings[n]));
+            values.any(|value| own == value || own == settings::series_name(&plot.series, value))
         };
-    asked.iter().flat_map(draw).collect()
+        missing.extend(caveats::of_plot(plot, !drawn.is_empty(), is_series));
+        drawn
+    };
+    asked.into_iter().flat_map(draw).collect()
 }

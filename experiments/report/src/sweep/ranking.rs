@@ -8,10 +8,10 @@ use indexmap::IndexSet;
 use maud::html;
 
 use super::{Row, Rows, axes, axis};
-use crate::Section;
 use crate::digest::Measure;
 use crate::figures::{Body, Figure, Map};
 use crate::group::{ValueWithInterval, group_by_key};
+use crate::{RecordSet, Section};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -62,7 +62,12 @@ fn ranks(rows: &Rows) -> Table {
 }
 
 /// A heat map for one method: the ratio of the `advected` guess to the `previous` one.
-fn map(rows: &Rows, method: &str, ratios: &[(&Row, ValueWithInterval)]) -> Figure {
+fn map(
+    rows: &Rows,
+    record_set: &RecordSet,
+    method: &str,
+    ratios: &[(&Row, ValueWithInterval)],
+) -> Figure {
     let place = |name| axis(name).expect("it is an axis");
     let (scene, time_step) = (place("scene"), place("time_step"));
     let mut steps = Vec::from_iter(
@@ -98,18 +103,19 @@ fn map(rows: &Rows, method: &str, ratios: &[(&Row, ValueWithInterval)]) -> Figur
             columns.iter().take(MOST_COLUMNS).map(label).collect(),
         ),
         rows: lines.iter().take(MOST_ROWS).map(line).collect(),
-        key: format!("{method}: advected over previous. Blue helps, and red hurts."),
+        key: "Advected over previous: blue helps, red hurts.".to_owned(),
     });
     let caption = "Iterations starting from the advected pressure, divided by those from the last pressure. With no tolerance, the ratio is of the remaining divergence.";
-    Figure::new(
+    let figure = Figure::new(
         format!("advecting-{method}"),
         format!("Where advecting the pressure helps {method}"),
         caption,
         body,
-    )
+    );
+    super::plots::sourced(figure, record_set, &Vec::from_iter(ratios.iter().map(|own| own.0)))
 }
 
-fn maps(rows: &Rows) -> Vec<Figure> {
+fn maps(rows: &Rows, record_set: &RecordSet) -> Vec<Figure> {
     let ratios = comparison_groups(rows).flat_map(|rivals| {
         rivals.iter().filter_map(move |row| {
             let (method, Some("advected")) = split_backend(&row.group.case.backend) else {
@@ -128,14 +134,20 @@ fn maps(rows: &Rows) -> Vec<Figure> {
     });
     let methods = group_by_key(ratios, |own| own.0).into_iter().take(MOST_MAPS);
     methods
-        .map(|(method, own)| map(rows, method, &Vec::from_iter(own.into_iter().map(|own| own.1))))
+        .map(|(method, own)| {
+            map(rows, record_set, method, &Vec::from_iter(own.into_iter().map(|own| own.1)))
+        })
         .collect()
 }
 
 /// The section and its terminal text, or `None` unless the scene or the time step varies.
-pub(super) fn summarise(rows: &Rows, suffix: &str) -> Option<(Section, String)> {
+pub(super) fn summarise(
+    rows: &Rows,
+    record_set: &RecordSet,
+    suffix: &str,
+) -> Option<(Section, String)> {
     ["scene", "time_step"].into_iter().filter_map(axis).find(|n| rows.varying.contains(n))?;
-    let (table, mut figures) = (ranks(rows), maps(rows));
+    let (table, mut figures) = (ranks(rows), maps(rows, record_set));
     figures.iter_mut().for_each(|figure| figure.name += suffix);
     if table.is_empty() {
         return Some((Section::new("Across the scenes", html! {}, figures), String::new()));

@@ -19,7 +19,10 @@ fn figures<'a>(row: &'a Row) -> impl Iterator<Item = (&'static str, ValueWithInt
             Some(kind) if kind != row.first().kind => (name, (f64::NAN, None)),
             _ => (name, row.group.estimate(|own| factor * own.get(measure))),
         };
-    EXPORTED_MEASURES.into_iter().map(figure).chain([("speedup", row.speedup)])
+    EXPORTED_MEASURES
+        .into_iter()
+        .map(figure)
+        .chain([("speedup", row.speedup), ("iteration_ratio", row.iteration_ratio)])
 }
 
 /// Whether the time is an outside solver's own. Real-time loops always use the wall clock.
@@ -79,6 +82,7 @@ pub(super) fn readable(rows: &Rows) -> Table {
         "round trip",
         "memory",
         "speed-up",
+        "fewer iterations",
         "note",
     ];
     let mut table = Table::new(&Vec::from_iter(rows.varying.iter().map(|&n| names[n]).chain(rest)));
@@ -100,18 +104,18 @@ pub(super) fn readable(rows: &Rows) -> Table {
         let figures = columns.map(|(measure, write)| {
             write(if measure != Frame || has_schemes { row.get(measure).0 } else { f64::NAN })
         });
-        let speedup = match row.bound {
-            _ if row.baseline == n || row.speedup.0.is_nan() => String::new(),
-            Some(Bound::Lower) => format!("≥ {}", show(row.speedup, "×")),
-            Some(Bound::Upper) => format!("≤ {}", show(row.speedup, "×")),
-            None => show(row.speedup, "×"),
-        };
+        let ratios = [row.speedup, row.iteration_ratio].map(|ratio| match row.bound {
+            _ if row.baseline == n || ratio.0.is_nan() => String::new(),
+            Some(Bound::Lower) => format!("≥ {}", show(ratio, "×")),
+            Some(Bound::Upper) => format!("≤ {}", show(ratio, "×")),
+            None => show(ratio, "×"),
+        });
         let settings = rows.varying.iter().map(|&n| row.settings[n].clone()).chain([row
             .group
             .case
             .backend
             .clone()]);
-        table.add(settings.chain(figures).chain([speedup, note(rows, row)]));
+        table.add(settings.chain(figures).chain(ratios).chain([note(rows, row)]));
     }
     table.without_empty_columns()
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use eddylab_lab::record::{Code, Precision};
+use eddylab_lab::record::{Code, Precision, Provenance};
 use eddylab_report::ResidualPlot;
 use eddylab_simulation::executor::{Platform, Scalar};
 use eddylab_solvers::Cpu;
@@ -185,10 +185,29 @@ impl Solve {
         summary::print_all(&names, &results, context.json);
         if let Some(plot) = plot {
             let solved = Vec::from_iter(results.iter().flatten());
-            plot.write(
+            let failed = names
+                .iter()
+                .zip(&results)
+                .filter(|own| own.1.is_err())
+                .map(|own| format!(" {} failed, and is not shown.", own.0));
+            let system = format!(
+                "One solve each of {} unknowns, in {}.{}",
+                system.shape.iter().product::<usize>(),
+                self.precision.name(),
+                String::from_iter(failed)
+            );
+            let provenance = Provenance::unnamed();
+            let machine = platform
+                .executor
+                .adapter()
+                .map_or(eddylab_report::hardware(&provenance), |own| own.label());
+            let warning = solved.iter().find_map(|own| own.warning(&provenance));
+            let caption = plot.write(
                 &Vec::from_iter(solved.iter().map(|own| &own.curve)),
-                solved.iter().find_map(|own| own.warning()),
+                [system, machine],
+                warning,
             )?;
+            console::note(format!("The plot's caption: {caption}"));
         }
         let failures = Vec::from_iter(names.iter().zip(&results).filter_map(|(name, result)| {
             let why = result.as_ref().map_or_else(Some, |own| own.shortfall.as_ref())?;

@@ -86,9 +86,9 @@ pub(super) fn print_all(names: &[String], results: &[Result<Summary, String>], a
 
 impl Summary {
     /// What a plot of its times must say, if they cannot be trusted.
-    pub fn warning(&self) -> Option<&'static str> {
+    pub fn warning(&self, provenance: &Provenance) -> Option<&'static str> {
         let is_software = self.adapter.as_ref().is_some_and(|own| own.software);
-        eddylab_report::figure_warning(&Provenance::unnamed(), is_software)
+        eddylab_report::figure_warning(provenance, is_software)
             .or(self.self_reported.then_some("Outside solvers report their own times"))
     }
 
