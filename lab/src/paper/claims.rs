@@ -148,7 +148,7 @@ fn combined(claims: &[Claim], id: &str) -> &'static str {
         }
         (true, _) => "holds in part",
         (false, _) if own().any(stands) && fair().all(fails) => "only against a weak baseline",
-        (false, _) if own().any(stands) => "surely only against a weak baseline",
+        (false, _) if own().any(stands) => "confirmed only against a weak baseline",
         (false, true) if fair().all(fails) => "fails",
         (false, true) => "fails in part",
         (false, false) => "inconclusive",

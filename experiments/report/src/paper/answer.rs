@@ -12,8 +12,8 @@ use crate::words::{brief, listed, times};
 /// A verdict, as the verb of a sentence.
 fn verb(verdict: &str) -> String {
     match verdict.split([' ', ',']).next() {
-        Some("only" | "surely") => format!("holds {verdict}"),
-        Some("exceeded" | "inconclusive") => format!("is {verdict}"),
+        Some("only") => format!("holds {verdict}"),
+        Some("exceeded" | "inconclusive" | "confirmed") => format!("is {verdict}"),
         _ => verdict.to_owned(),
     }
 }
