@@ -10,7 +10,7 @@
 #include <HYPRE_struct_ls.h>
 #include <mpi.h>
 
-#include "protocol.h"
+#include "regular.h"
 
 static int rap, relax, sweeps, skip;
 static HYPRE_Int lower[3], upper[3];
@@ -25,41 +25,6 @@ static void tear_down(void) {
     HYPRE_StructVectorDestroy(rhs), HYPRE_StructVectorDestroy(answer);
     HYPRE_StructMatrixDestroy(matrix), HYPRE_StructStencilDestroy(stencil);
     HYPRE_StructGridDestroy(grid);
-}
-
-/* Doubles the diagonal of one cell in some sealed regions. The right-hand side sums to zero there,
- * so the answer still solves the system as it was, with zero in that cell. */
-static void pin_regions(const struct system *a, double *diagonal) {
-    char *seen = calloc((uint32_t)a->rows, 1);
-    long *queue = malloc(sizeof(long) * (uint32_t)a->rows), largest = -1, largest_size = 0;
-    for (long first = 0; first < a->rows; first++) {
-        if (seen[first] || a->starts[first] == a->starts[first + 1]) {
-            continue;
-        }
-        long size = 1;
-        int is_sealed = 1;
-        queue[0] = first, seen[first] = 1;
-        for (long next = 0; next < size; next++) {
-            double sum = 0;
-            for (int64_t n = a->starts[queue[next]]; n < a->starts[queue[next] + 1]; n++) {
-                sum += a->values[n];
-                if (!seen[a->columns[n]]) {
-                    seen[a->columns[n]] = 1, queue[size++] = a->columns[n];
-                }
-            }
-            is_sealed &= sum <= 1e-12 * diagonal[queue[next]];
-        }
-        if (is_sealed) {
-            diagonal[queue[size / 2]] *= 2;
-            if (size > largest_size) {
-                largest = queue[size / 2], largest_size = size;
-            }
-        }
-    }
-    if (largest >= 0) {
-        diagonal[largest] /= 2;
-    }
-    free(seen), free(queue);
 }
 
 /* Symmetric storage: the diagonal, then the lower neighbour along each axis. */
@@ -80,7 +45,7 @@ static void fill_matrix(const struct system *a, int rank) {
             }
         }
         if (entry == 0) {
-            pin_regions(a, values);
+            pin_regions(a, values, 1);
         }
         HYPRE_StructMatrixSetBoxValues(matrix, lower, upper, 1, &entry, values);
     }
@@ -118,7 +83,7 @@ static const char *set_up(const struct system *a, double *seconds) {
     fill_matrix(a, rank);
     rhs = new_vector(), answer = new_vector();
 
-    double start = now();
+    double start = begin_set_up();
     HYPRE_StructPFMGCreate(MPI_COMM_WORLD, &pfmg);
     HYPRE_StructPFMGSetMaxIter(pfmg, 1);
     HYPRE_StructPFMGSetTol(pfmg, 0);

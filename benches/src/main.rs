@@ -1,11 +1,13 @@
 //! Measures eddylab beside its peers, and prints Markdown. `cargo xtask peers` installs
 //! the peers and runs this from the root of the repository.
 
+mod boxes;
 mod fairness;
 mod flows;
 mod frames;
 mod gpu;
 mod memory;
+mod multigrid;
 mod particles;
 mod peers;
 mod program;
@@ -14,8 +16,8 @@ mod race;
 mod report;
 mod scaling;
 mod snow;
-mod solves;
 mod sweeps;
+mod systems;
 
 use clap::{Parser, ValueEnum};
 use eddylab_lab::record::Provenance;
@@ -26,7 +28,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "cargo xtask peers", bin_name = "cargo xtask peers")]
 struct Arguments {
-    /// The parts to run [default: all, in about half an hour]
+    /// The parts to run [default: all, in about 45 minutes]
     parts: Vec<Part>,
     /// Time a software adapter if there is no GPU, on small grids, only to see that all of it runs
     #[arg(long)]
@@ -34,6 +36,9 @@ struct Arguments {
     /// Only the memory of a solve in this geometry, which needs a process to itself
     #[arg(long, hide = true)]
     memory_of: Option<String>,
+    /// The same for a matrix of this name
+    #[arg(long, hide = true)]
+    memory_of_matrix: Option<String>,
     /// The same for snow on a grid of this side
     #[arg(long, hide = true)]
     memory_of_snow: Option<usize>,
@@ -54,10 +59,16 @@ enum Part {
     Frames,
     /// Empty boxes against FFTW and SciPy
     Boxes,
-    /// Obstacles against hypre and pyamg
+    /// Obstacles against the best of hypre, AMGCL and pyamg
     Obstacles,
     /// A moving obstacle against the same
     Moving,
+    /// A bubble and stretched cells against the same
+    Contrasts,
+    /// Matrices of a million unknowns against the same, with their memory
+    Matrices,
+    /// The time of amg against the size of the matrix
+    AmgGrowth,
     /// The iterations of mgpcg against the grid size
     Growth,
     /// Two threads against one
@@ -97,10 +108,18 @@ fn on_gpu(takes_software: bool, part: fn(&gpu::Card) -> Result) -> Result {
 }
 
 fn main() -> Result {
-    let Arguments { parts, software, memory_of, memory_of_snow, memory_of_report } =
-        Arguments::parse();
+    let Arguments {
+        parts,
+        software,
+        memory_of,
+        memory_of_matrix,
+        memory_of_snow,
+        memory_of_report,
+    } = Arguments::parse();
     if let Some(geometry) = memory_of {
         return memory::print_own_memory(&geometry);
+    } else if let Some(name) = memory_of_matrix {
+        return memory::print_matrix_memory(&name);
     } else if let Some(cells) = memory_of_snow {
         return particles::print_own_memory(cells);
     } else if let Some(file) = memory_of_report {
@@ -121,9 +140,12 @@ fn main() -> Result {
             Part::Sweeps => sweeps::against_peers(),
             Part::Bandwidth => sweeps::against_bandwidth(),
             Part::Frames => frames::run(),
-            Part::Boxes => solves::boxes(),
-            Part::Obstacles => solves::obstacles(),
-            Part::Moving => solves::moving(),
+            Part::Boxes => boxes::run(),
+            Part::Obstacles => multigrid::obstacles(),
+            Part::Moving => multigrid::moving(),
+            Part::Contrasts => multigrid::contrasts(),
+            Part::Matrices => multigrid::matrices(),
+            Part::AmgGrowth => multigrid::growth(),
             Part::Growth => scaling::growth(),
             Part::Threads => scaling::threads(),
             Part::Cores => scaling::all_cores(),

@@ -2,10 +2,11 @@
 
 use std::process::Command;
 
-use eddylab_solvers::poisson::StopRule;
+use eddylab_solvers::poisson::{Poisson, StopRule};
 
-use crate::Result;
+use crate::peers::{Peer, tight};
 use crate::race::{self, digits, heading, ours, problem, row};
+use crate::{Result, systems};
 
 pub fn of_solves() -> Result {
     heading(
@@ -19,9 +20,34 @@ pub fn of_solves() -> Result {
     Ok(())
 }
 
+/// With this threshold, freed arrays go back to the system, so they do not hide later ones.
+const NO_REUSE: [&str; 2] = ["MALLOC_MMAP_THRESHOLD_", "65536"];
+
+/// The bytes that `auto` and a peer take beyond the system itself. NaN for a peer that does not say.
+pub fn of_matrix(name: &str, peer: &Peer, problem: &Poisson<f64>) -> Result<[f64; 2]> {
+    let file = "target/peers/peak";
+    std::fs::write(file, "NaN")?;
+    let peer = peer.with(&format!("PEAK_FILE={file} {}", NO_REUSE.join("=")));
+    race::from_scratch(peer.backend()?, problem, tight())()?;
+    Ok([peak_of(&["--memory-of-matrix", name])?, std::fs::read_to_string(file)?.parse()?])
+}
+
+pub fn print_matrix_memory(name: &str) -> Result {
+    let mut problem = systems::matrix(name, 1_000_000)?;
+    // This resets the peak to what is resident now.
+    std::fs::write("/proc/self/clear_refs", "5")?;
+    let before = own_peak_bytes()?;
+    race::solve(&mut ours("auto", 1)?, &mut problem, tight())?;
+    println!("{}", own_peak_bytes()? - before);
+    Ok(())
+}
+
 /// What this program prints when it is run again with some arguments.
 pub fn peak_of(arguments: &[&str]) -> Result<f64> {
-    let output = Command::new(std::env::current_exe()?).args(arguments).output()?;
+    let output = Command::new(std::env::current_exe()?)
+        .args(arguments)
+        .env(NO_REUSE[0], NO_REUSE[1])
+        .output()?;
     Ok(String::from_utf8(output.stdout)?
         .trim()
         .parse()

@@ -133,12 +133,12 @@ pub fn solve<T: Real>(
 pub fn from_scratch<'a>(
     mut backend: Backend<f64>,
     problem: &Poisson<f64>,
-    most: usize,
+    rule: StopRule,
 ) -> Contender<'a> {
     let mut problem = problem.clone();
     Box::new(move || {
         backend.forget_set_up();
-        solve(&mut backend, &mut problem, StopRule::tolerance(TOLERANCE).capped(most))
+        solve(&mut backend, &mut problem, rule)
     })
 }
 

@@ -48,7 +48,7 @@ pub fn threads() -> Result {
         for (method, geometry) in [("mgpcg", "bodies"), ("spectral", "box"), ("red-black", "box")] {
             let problem = problem(geometry, grid)?;
             let contend = |backend| match method {
-                "mgpcg" => from_scratch(backend, &problem, usize::MAX),
+                "mgpcg" => from_scratch(backend, &problem, StopRule::tolerance(TOLERANCE)),
                 "spectral" => solves_only(backend, &problem, 3),
                 _ => sweeping(backend, &problem, 32),
             };

@@ -53,8 +53,11 @@ pub fn require(count: u64, bytes: u64, things: &str) -> Result<(), String> {
 /// n entries per row in 2D, and 16 ∛n in 3D with its scratch space.
 pub fn solver_bytes(backend: &str, extents: &[usize]) -> u64 {
     let cells = extents.iter().product::<usize>() as f64;
+    let backend = backend.trim().to_lowercase();
     let entries = match extents.len() {
-        _ if !backend.trim().to_lowercase().starts_with("cholesky") => return 0,
+        // The assembled matrix, and all the levels.
+        _ if backend.starts_with("amg") || backend.contains("=amg") => 0.0,
+        _ if !backend.starts_with("cholesky") => return 0,
         3 if !extents.contains(&1) => 16.0 * cells.cbrt(),
         _ => 4.0 * cells.log2(),
     };

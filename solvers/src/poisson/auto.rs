@@ -1,35 +1,42 @@
 //! The fastest method that applies.
 
+use super::amg::Amg;
+#[cfg(feature = "cholesky")]
+use super::cholesky::Cholesky;
 use super::correction::Correction;
 use super::gpu_form::{GpuForm, GpuMethod};
 use super::hierarchy::has_high_contrast;
 use super::mgpcg::Mgpcg;
-use super::pcg::Pcg;
+use super::pcg::{Pcg, Step};
 use super::spectral::Spectral;
 use super::{Method, Operator, Poisson, Solver};
 use crate::entry::{Entry, Options};
 use crate::grid::Domain;
 use crate::{Cpu, Error, Kernel, Pace, Progress, Real};
 
-/// `spectral` for an empty box, `mgpcg` for any other grid, and `pcg` with IC(0) for a matrix.
+/// From this many unknowns on, a matrix is large: `amg` gains more than its set-up costs.
+const LARGE: usize = 4096;
+
+/// `spectral` for an empty box, `mgpcg` for any other grid, `amg` for a large matrix, and `pcg` with
+/// IC(0) for a small one.
 ///
-/// A matrix with islands (see `row_scaling`), on which IC(0) converges slowly, gets `cholesky` if
-/// its factor is small enough. Where f32 would round the weak links away, the corrections to an f32
+/// A small one with islands (see `row_scaling`), on which IC(0) converges slowly, gets `cholesky`
+/// unless a pivot fails. Where f32 would round the weak links away, the corrections to an f32
 /// x are found in f64.
 pub(crate) struct Auto;
 
 impl Auto {
     pub const ENTRY: Entry =
-        Entry::new("auto", "The fastest that applies: spectral, mgpcg, pcg or cholesky");
+        Entry::new("auto", "The fastest that applies: spectral, mgpcg, amg, pcg or cholesky");
 }
 
 impl Method for Auto {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let needs_double = match operator.domain() {
+        let needs_double = || match operator.domain() {
             Some(domain) => !domain.is_empty_box() && has_high_contrast(domain),
             None => operator.row_scaling().is_some(),
         };
-        if !needs_double || size_of::<T>() == size_of::<f64>() {
+        if size_of::<T>() == size_of::<f64>() || !needs_double() {
             return Ok(Box::new(choose::<T>(operator, cpu)?));
         }
         Ok(Box::new(Widened {
@@ -55,20 +62,23 @@ fn mgpcg(options: &str) -> Mgpcg {
 #[inline(never)]
 fn choose<T: Real>(operator: &Operator, cpu: &Cpu) -> Result<Chosen<T>, Error> {
     #[cfg(feature = "cholesky")]
-    if operator.domain().is_none() && operator.row_scaling().is_some_and(|own| own.has_islands()) {
-        use super::cholesky::Cholesky;
-        // About a gigabyte. If the factor is larger or a pivot fails, fall back on `pcg`.
-        if let Ok(solver) = (Cholesky { most_entries: 1 << 27 }).set_up(operator, cpu) {
-            return Ok(Chosen { name: Cholesky::ENTRY.name, solver });
-        }
+    if operator.domain().is_none()
+        && operator.unknowns() < LARGE
+        && operator.row_scaling().is_some_and(|own| own.has_islands())
+        && let Ok(solver) = Cholesky.set_up(operator, cpu)
+    {
+        return Ok(Chosen { name: Cholesky::ENTRY.name, solver });
     }
     let (name, solver) = match operator.domain() {
         Some(domain) if domain.is_empty_box() => {
             (Spectral::ENTRY.name, Spectral.set_up(operator, cpu)?)
         }
         Some(_) => (Mgpcg::ENTRY.name, mgpcg("").set_up(operator, cpu)?),
+        None if operator.unknowns() >= LARGE => {
+            (Amg::ENTRY.name, Amg(Step::Conjugate).set_up(operator, cpu)?)
+        }
         // MIC(0) helps on Laplacians only, and can do harm elsewhere.
-        None => ("pcg:preconditioner=ic0", Pcg { modification: Some(0.0) }.set_up(operator, cpu)?),
+        None => ("pcg:preconditioner=ic0", Pcg::IncompleteCholesky(0.0).set_up(operator, cpu)?),
     };
     Ok(Chosen { name, solver })
 }

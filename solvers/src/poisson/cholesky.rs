@@ -16,14 +16,12 @@ const MOST_UNKNOWNS: usize = 1 << 23;
 /// A = L Lᵀ in a minimum-degree order, always in f64: the oracle for the other methods.
 ///
 /// It pins one unknown in each sealed region, which removes the null space exactly.
-pub(crate) struct Cholesky {
-    /// A larger factor is refused.
-    pub most_entries: usize,
-}
+pub(crate) struct Cholesky;
+
+/// A larger factor is refused.
+const MOST_ENTRIES: usize = 1 << 29;
 
 impl Cholesky {
-    pub const LARGEST: Self = Self { most_entries: 1 << 29 };
-
     pub const ENTRY: Entry =
         Entry::new("cholesky", "Sparse direct factorisation in f64; the oracle")
             .citing("the faer library");
@@ -63,10 +61,10 @@ impl Method for Cholesky {
             Default::default(),
         )
         .map_err(|cause| too_large(format!("it cannot order the matrix ({cause:?})")))?;
-        if symbolic.len_val() > self.most_entries {
-            let (entries, limit) = (symbolic.len_val(), self.most_entries);
+        if symbolic.len_val() > MOST_ENTRIES {
+            let entries = symbolic.len_val();
             return Err(too_large(format!(
-                "its factor would have {entries} entries, and the limit is {limit}"
+                "its factor would have {entries} entries, and the limit is {MOST_ENTRIES}"
             )));
         }
         let mut factor = vec![0.0; symbolic.len_val()];

@@ -30,8 +30,8 @@ impl Mgpcg {
 
 impl Method for Mgpcg {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let domain = operator
-            .require_grid("mgpcg", "it coarsens a grid; use `pcg` or `cholesky` for a matrix")?;
+        let domain =
+            operator.require_grid("mgpcg", "it coarsens a grid; use `amg` for a matrix")?;
         Ok(self.0.solver(operator, domain, cpu, Step::Conjugate))
     }
 

@@ -29,6 +29,7 @@ mod standard;
 mod stop;
 mod trend;
 
+pub(crate) mod amg;
 pub(crate) mod auto;
 pub(crate) mod cg;
 pub(crate) mod chebyshev;

@@ -34,10 +34,8 @@ impl Multigrid {
 
 impl Method for Multigrid {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let domain = operator.require_grid(
-            "multigrid",
-            "it coarsens a grid; use `pcg` or `cholesky` for a matrix",
-        )?;
+        let domain =
+            operator.require_grid("multigrid", "it coarsens a grid; use `amg` for a matrix")?;
         Ok(self.0.solver(operator, domain, cpu, self.1))
     }
 

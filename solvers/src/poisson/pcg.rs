@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::amg::Amg;
 use super::preconditioner::{
     Diagonal, IncompleteCholesky, Preconditioner, TunedDiagonal, TunedIncompleteCholesky,
 };
@@ -10,25 +11,32 @@ use super::space::{PlainSpace, Space};
 use super::tuned::{Buffer, Order, Stencil, TunedSpace};
 use super::{Method, Operator, Poisson, Solver};
 use crate::entry::{Entry, Options};
+use crate::real::dot;
 use crate::{Cpu, Error, Halt, Kernel, Pace, Progress, Real};
 
 /// Conjugate gradients on M⁻¹ A (Saad 2003, algorithm 9.1).
-pub(crate) struct Pcg {
-    /// The share of the dropped fill that incomplete Cholesky returns to the diagonal, or `None`
-    /// for the diagonal preconditioner.
-    pub modification: Option<f64>,
+#[derive(Clone, Copy)]
+pub(crate) enum Pcg {
+    /// With the share of the dropped fill that it returns to the diagonal.
+    IncompleteCholesky(f64),
+    Diagonal,
+    Amg,
 }
 
 impl Pcg {
     pub const ENTRY: Entry = Entry::new("pcg", "Preconditioned conjugate gradients")
         .citing("Meijerink and van der Vorst 1977; Gustafsson 1978")
-        .with_options(&[("preconditioner", "`mic0` (default), `ic0` or `diagonal`")]);
+        .with_options(&[("preconditioner", "`mic0` (default), `ic0`, `diagonal` or `amg`")]);
 
-    pub const PRECONDITIONERS: [(&str, Option<f64>); 3] =
-        [("mic0", Some(0.97)), ("ic0", Some(0.0)), ("diagonal", None)];
+    pub const PRECONDITIONERS: [(&str, Self); 4] = [
+        ("mic0", Self::IncompleteCholesky(0.97)),
+        ("ic0", Self::IncompleteCholesky(0.0)),
+        ("diagonal", Self::Diagonal),
+        ("amg", Self::Amg),
+    ];
 
     pub fn new(options: &Options) -> Result<Self, Error> {
-        Ok(Self { modification: options.choice("preconditioner", &Self::PRECONDITIONERS)? })
+        options.choice("preconditioner", &Self::PRECONDITIONERS)
     }
 }
 
@@ -36,14 +44,17 @@ impl Method for Pcg {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
         let factor = |modification| IncompleteCholesky::new(&AnyRows::new(operator), modification);
         let plain = || PlainSpace::new(AnyRows::new(operator));
-        Ok(match (operator.domain().filter(|_| cpu.is_tuned()), self.modification) {
-            (None, None) => Iteration::conjugate(plain(), Diagonal::new(&AnyRows::new(operator))),
-            (None, Some(tau)) => Iteration::conjugate(plain(), factor(tau)),
-            (Some(domain), None) => {
+        Ok(match (operator.domain().filter(|_| cpu.is_tuned()), *self) {
+            (_, Self::Amg) => Amg(Step::Conjugate).set_up(operator, cpu)?,
+            (None, Self::Diagonal) => {
+                Iteration::conjugate(plain(), Diagonal::new(&AnyRows::new(operator)))
+            }
+            (None, Self::IncompleteCholesky(tau)) => Iteration::conjugate(plain(), factor(tau)),
+            (Some(domain), Self::Diagonal) => {
                 let stencil = Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
                 Iteration::conjugate(TunedSpace::new(stencil.clone()), TunedDiagonal::new(stencil))
             }
-            (Some(domain), Some(tau)) => {
+            (Some(domain), Self::IncompleteCholesky(tau)) => {
                 let stencil = Arc::new(Stencil::of_domain(domain, Order::Wavefront, cpu));
                 let preconditioner = TunedIncompleteCholesky::new(stencil.clone(), &factor(tau));
                 Iteration::conjugate(TunedSpace::new(stencil), preconditioner)
@@ -77,6 +88,8 @@ pub(super) struct Iteration<T, S, M> {
     floor: f64,
     /// r · z of the last step, or 0 before the first.
     rho: f64,
+    /// p · A p of the last step.
+    curvature: f64,
     /// How much each of the last four steps reduced the squared energy norm of the error.
     gains: [f64; 4],
 }
@@ -102,6 +115,7 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
             residual: 0.0,
             floor: 0.0,
             rho: 0.0,
+            curvature: 0.0,
             gains: [0.0; 4],
         })
     }
@@ -109,10 +123,17 @@ impl<T: Real, S: Space<T>, M: Preconditioner<T>> Iteration<T, S, M> {
     /// One step, or the reason why there can be none.
     fn advance(&mut self, problem: &Poisson<T>) -> Result<(), Halt> {
         let (z, rho) = self.preconditioner.apply(&self.r, self.residual);
-        let beta =
-            if self.step == Step::Conjugate && self.rho > 0.0 { rho / self.rho } else { 0.0 };
+        let beta = match self.step {
+            Step::Conjugate if self.rho != 0.0 && M::IS_LINEAR => rho / self.rho,
+            Step::Conjugate if self.rho != 0.0 => {
+                -dot(z, self.space.last_product()) / self.curvature
+            }
+            _ => 0.0,
+        };
         let curvature = self.space.update_direction(z, beta, &mut self.p);
-        if !(curvature > 0.0 && rho > 0.0 && rho.is_finite()) {
+        self.curvature = curvature;
+        // Where M is not linear, z may point uphill, and the step is then backwards.
+        if !(curvature > 0.0 && (rho > 0.0 || rho < 0.0 && !M::IS_LINEAR) && rho.is_finite()) {
             // A grid's operator is positive semi-definite, so on a grid this is rounding.
             return Err(if curvature < 0.0 && problem.operator().domain().is_none() {
                 let evidence =

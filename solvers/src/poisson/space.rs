@@ -29,6 +29,11 @@ pub(crate) trait Space<T: Real>: Send + 'static {
     /// p ← z + β p. Returns p · A p.
     fn update_direction<Z: Real>(&mut self, z: &[Z], beta: f64, p: &mut [T]) -> f64;
 
+    /// A p of the last direction, if the space keeps it.
+    fn last_product(&self) -> &[T] {
+        &[]
+    }
+
     /// x ← x + α p and r ← r − α A p.
     fn advance(&mut self, alpha: f64, p: &[T], x: &mut [T], r: &mut [T]) -> Norms;
 }
@@ -82,6 +87,10 @@ impl<T: Real> Space<T> for PlainSpace<T> {
             *product = -self.rows.residual(i, T::zero(), p);
         }
         dot(p, &self.product)
+    }
+
+    fn last_product(&self) -> &[T] {
+        &self.product
     }
 
     fn advance(&mut self, alpha: f64, p: &[T], x: &mut [T], r: &mut [T]) -> Norms {

@@ -45,7 +45,8 @@ impl Registry {
     /// Everything that this crate offers.
     pub fn standard() -> Self {
         use poisson::{
-            auto, cg, chebyshev, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor, spectral,
+            amg, auto, cg, chebyshev, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor,
+            spectral,
         };
         let mut all = Self {
             methods: Vec::new(),
@@ -63,11 +64,10 @@ impl Registry {
         all.add_method(Pcg::ENTRY, Pcg::new);
         all.add_method(multigrid::Multigrid::ENTRY, multigrid::Multigrid::new);
         all.add_method(mgpcg::Mgpcg::ENTRY, mgpcg::Mgpcg::new);
+        all.add_method(amg::Amg::ENTRY, amg::Amg::new);
         all.add_method(spectral::Spectral::ENTRY, |_| Ok(spectral::Spectral));
         #[cfg(feature = "cholesky")]
-        all.add_method(poisson::cholesky::Cholesky::ENTRY, |_| {
-            Ok(poisson::cholesky::Cholesky::LARGEST)
-        });
+        all.add_method(poisson::cholesky::Cholesky::ENTRY, |_| Ok(poisson::cholesky::Cholesky));
         all.add_method(auto::Auto::ENTRY, |_| Ok(auto::Auto));
         all.add_guess(Zero::ENTRY, |_| Ok(Zero));
         all.add_guess(Previous::ENTRY, Previous::new);

@@ -13,6 +13,7 @@ pub fn every_method() -> Vec<String> {
         "sor:order=red-black",
         "pcg:preconditioner=ic0",
         "pcg:preconditioner=diagonal",
+        "amg:conjugate=off",
         "multigrid:cycle=w,sweeps=1",
         "multigrid:cycle=full",
         "mgpcg:cycle=v,precision=same",

@@ -64,6 +64,23 @@ fn stretched_cells_and_high_contrasts_take_at_most_forty_iterations() {
     }
 }
 
+#[test]
+fn the_same_systems_as_matrices_take_amg_at_most_sixty_iterations() {
+    for (n, domain) in hard_domains().into_iter().enumerate().step_by(3) {
+        let matrix = Operator::matrix(Operator::grid(domain).assemble()).unwrap();
+        let mut problem = noisy::<f64>(matrix, &mut Rng::with_seed(3));
+        let mut exact = problem.clone();
+        let (outcome, direct) =
+            (solved("auto", &mut problem, 1e-6), solved("cholesky", &mut exact, 1e-6));
+        assert!(outcome.iterations <= 60, "{n}: {outcome:?}");
+        assert!(distance(problem.solution(), exact.solution()) < 1e-5, "{n}: {outcome:?}");
+        assert!(
+            outcome.stop == Stop::Converged || direct.stop != Stop::Converged,
+            "{n}: {outcome:?}"
+        );
+    }
+}
+
 /// With 1 in the air above and no source, x is 1 throughout. Below the first poor layer, any level
 /// leaves a tiny residual.
 #[test]

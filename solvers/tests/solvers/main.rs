@@ -2,6 +2,7 @@
 
 mod advection;
 mod allocation;
+mod amg;
 mod cases;
 mod contrast;
 mod exported;

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::canvas::{Canvas, Colour, INK, Point, WHITE};
 
 /// Each name's colour, and its index in [`MARKERS`].
-const METHODS: [(&str, u32, usize); 25] = [
+const METHODS: [(&str, u32, usize); 26] = [
     ("gauss-seidel", 0x0072b2, 0),
     ("jacobi", 0xe69f00, 1),
     ("pcg", 0x009e73, 2),
@@ -23,6 +23,7 @@ const METHODS: [(&str, u32, usize); 25] = [
     ("cholesky", 0x777777, 9),
     ("chebyshev", 0xaa4499, 10),
     ("auto", 0x44aa99, 11),
+    ("amg", 0x222222, 14),
     ("pic", 0x117733, 0),
     ("flip", 0xcc6677, 1),
     ("apic", 0x6699cc, 2),

@@ -4,9 +4,6 @@ use super::graph::Graph;
 use crate::Real;
 use crate::real::dot;
 
-/// A level with no more nodes than this is the last.
-const MOST_NODES: usize = 160;
-
 /// The factors of a small graph, found by eliminating one node at a time (Grassmann, Taksar and
 /// Heyman 1985). Each pivot is a sum of conductances, so nothing cancels, and the last pivot of a
 /// sealed region is exactly zero.
@@ -23,30 +20,44 @@ pub(in crate::poisson) struct Coarsest {
 }
 
 impl Coarsest {
+    /// A level with no more nodes than this is the last.
+    pub const MOST_NODES: usize = 160;
+
+    /// `links` has `(a, b, conductance)` with a < b, as indices in `places`. A conductance may be
+    /// negative, and then a pivot can cancel.
+    pub fn new(
+        places: Vec<usize>,
+        links: impl Iterator<Item = (usize, usize, f64)>,
+        air_conductances: Vec<f64>,
+    ) -> Self {
+        let mut shares = vec![Vec::new(); places.len()];
+        links.for_each(|(a, b, weight)| lengthen(&mut shares[a], b - a)[b - a - 1] += weight);
+        let gains = eliminate(&mut shares, air_conductances);
+        let sealed = sealed_regions(&shares, &gains);
+        Self { values: vec![0.0; places.len()], places, shares, gains, sealed }
+    }
+
     /// `None` if the graph is too large.
     pub(super) fn of(graph: &Graph) -> Option<Self> {
         let active = (0..).zip(graph.diagonal.iter()).filter(|(_, diagonal)| **diagonal > 0.0);
-        let active: Vec<u32> = active.map(|(node, _)| node).take(MOST_NODES + 1).collect();
-        if active.len() > MOST_NODES {
+        let active: Vec<u32> = active.map(|(node, _)| node).take(Self::MOST_NODES + 1).collect();
+        if active.len() > Self::MOST_NODES {
             return None;
         }
         // In the order of their cells, linked nodes are close together.
         let mut places: Vec<usize> = active.iter().map(|&node| node as usize).collect();
         let key = |node: usize| (graph.cell_of(node), node);
         places.sort_by_key(|&node| key(node).0);
-        let mut shares = vec![Vec::new(); places.len()];
-        for (a, b, weight) in graph.rows(active).links {
-            let [a, b] =
-                [a, b].map(|end| places.partition_point(|&node| key(node) < key(end as usize)));
-            if a < b {
-                lengthen(&mut shares[a], b - a)[b - a - 1] += weight;
-            }
-        }
+        let index = |end: u32| places.partition_point(|&node| key(node) < key(end as usize));
+        let links =
+            graph.rows(active).links.into_iter().map(|(a, b, weight)| (index(a), index(b), weight));
         let leak =
             |&node: &usize| graph.air_conductances.get(node).map_or(0.0, |&leak| f64::from(leak));
-        let gains = eliminate(&mut shares, places.iter().map(leak).collect());
-        let sealed = sealed_regions(&shares, &gains);
-        Some(Self { values: vec![0.0; places.len()], places, shares, gains, sealed })
+        Some(Self::new(
+            places.clone(),
+            links.filter(|(a, b, _)| a < b),
+            places.iter().map(leak).collect(),
+        ))
     }
 
     /// x ← A⁺ b.
@@ -109,7 +120,7 @@ fn eliminate(rows: &mut [Vec<f64>], mut air_conductances: Vec<f64>) -> Vec<f64> 
         let (done, later) = rows.split_at_mut(n + 1);
         let (links, pivot) = (&done[n], air_conductances[n] + done[n].iter().sum::<f64>());
         let gain = if pivot > 0.0 { 1.0 / pivot } else { 0.0 };
-        for (step, link) in links.iter().enumerate().filter(|(_, link)| **link > 0.0) {
+        for (step, link) in links.iter().enumerate().filter(|(_, link)| **link != 0.0) {
             let (share, beyond) = (link * gain, &links[step + 1..]);
             air_conductances[n + 1 + step] += share * air_conductances[n];
             let row = lengthen(&mut later[step], beyond.len());
@@ -125,7 +136,8 @@ fn eliminate(rows: &mut [Vec<f64>], mut air_conductances: Vec<f64>) -> Vec<f64> 
 fn sealed_regions(shares: &[Vec<f64>], gains: &[f64]) -> Vec<Vec<usize>> {
     let mut last = vec![0; gains.len()];
     for (n, shares) in shares.iter().enumerate().rev() {
-        last[n] = shares.iter().position(|&share| share > 0.0).map_or(n, |step| last[n + 1 + step]);
+        last[n] =
+            shares.iter().position(|&share| share != 0.0).map_or(n, |step| last[n + 1 + step]);
     }
     let ends = (0..gains.len()).filter(|&n| gains[n] == 0.0);
     ends.map(|end| (0..=end).filter(|&n| last[n] == end).collect()).collect()

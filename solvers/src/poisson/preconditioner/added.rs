@@ -10,7 +10,7 @@ use crate::poisson::{Method, Operator, Solver};
 use crate::real::dot;
 use crate::{Cpu, Error, Real};
 
-/// Writes z = M⁻¹ r, called as `precondition(r, z)`. M is symmetric and positive definite. Both
+/// Writes z = M⁻¹ r, called as `precondition(r, z)`. It need not be linear. Both
 /// vectors are in the problem's own order, and what it writes outside the fluid is ignored.
 pub type Precondition<T> = Box<dyn FnMut(&[T], &mut [T]) + Send>;
 
@@ -20,7 +20,7 @@ pub trait PreconditionerMethod: Send + Sync + 'static {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Precondition<T>, Error>;
 }
 
-/// Conjugate gradients with such a preconditioner, on the plain vector operations.
+/// Flexible conjugate gradients with such a preconditioner, on the plain vector operations.
 pub(crate) struct Preconditioned<P>(pub Arc<P>);
 
 impl<P: PreconditionerMethod> Method for Preconditioned<P> {
@@ -40,6 +40,7 @@ struct Added<T> {
 
 impl<T: Real> Preconditioner<T> for Added<T> {
     type Output = T;
+    const IS_LINEAR: bool = false;
 
     fn apply<'a>(&'a mut self, r: &'a [T], _: f64) -> (&'a [T], f64) {
         (self.precondition)(r, &mut self.z);

@@ -19,6 +19,10 @@ pub(crate) trait Preconditioner<T: Real>: Send + 'static {
     /// Whether the residual falls in every step, until rounding takes over.
     const IS_STEADY: bool = false;
 
+    /// Whether z is a fixed symmetric matrix times r. If not, conjugate gradients take their flexible
+    /// form (Notay 2000), in a space that has a [`last_product`](super::space::Space::last_product).
+    const IS_LINEAR: bool = true;
+
     /// Changes to a stronger and slower form, or back, if it has one. Returns whether M changed.
     fn set_strong(&mut self, _is_strong: bool) -> bool {
         false

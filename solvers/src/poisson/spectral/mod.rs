@@ -29,8 +29,7 @@ impl Spectral {
 
 impl Method for Spectral {
     fn set_up<T: Real>(&self, operator: &Operator, cpu: &Cpu) -> Result<Solver<T>, Error> {
-        let domain = operator
-            .require_grid("spectral", "it needs a box; use `pcg` or `cholesky` for a matrix")?;
+        let domain = operator.require_grid("spectral", "it needs a box; use `amg` for a matrix")?;
         if !domain.is_empty_box() {
             let reason = "its transforms need a box with no solid or air cells and no face weights; use `mgpcg`";
             return Err(Error::not_applicable("spectral", reason));
