@@ -43,8 +43,7 @@ impl Running {
 
     /// The time of one of so many steps, each with the check of its residual.
     fn advance(&mut self, steps: usize, tolerance: f64) -> Result<Lap> {
-        let (limits, start) =
-            (Limits { tolerance: Some(tolerance), cap: None }, std::time::Instant::now());
+        let (limits, start) = (Limits::new(Some(tolerance), None), std::time::Instant::now());
         for frame in self.frame..self.frame + steps {
             let stop = block_on(self.simulation.advance(frame, limits))?.stop;
             if stop != Stop::Converged {
@@ -59,7 +58,7 @@ impl Running {
 /// 1e-4, or ten times the least residual that f32 allows on the scene's first system.
 pub fn converged(scene: &str, grid: &str) -> Result<f64> {
     let mut own = Running::new(scene, grid, "mgpcg", 1, &SceneOptions::default())?;
-    block_on(own.simulation.advance(0, Limits { tolerance: Some(0.0), cap: Some(50) }))?;
+    block_on(own.simulation.advance(0, Limits::new(Some(0.0), Some(50))))?;
     let floor = own.flow()?.pressure().relative_residual();
     Ok((10.0 * floor).max(1e-4))
 }

@@ -63,8 +63,10 @@ enum Part {
     Obstacles,
     /// A moving obstacle against the same
     Moving,
-    /// A bubble and stretched cells against the same
-    Contrasts,
+    /// A bubble at 1000:1, against the best multigrid library
+    Bubble,
+    /// Cells stretched 100:1, against the same
+    Stretched,
     /// Matrices of a million unknowns against the same, with their memory
     Matrices,
     /// The time of amg against the size of the matrix
@@ -143,7 +145,8 @@ fn main() -> Result {
             Part::Boxes => boxes::run(),
             Part::Obstacles => multigrid::obstacles(),
             Part::Moving => multigrid::moving(),
-            Part::Contrasts => multigrid::contrasts(),
+            Part::Bubble => multigrid::bubble(),
+            Part::Stretched => multigrid::stretched(),
             Part::Matrices => multigrid::matrices(),
             Part::AmgGrowth => multigrid::growth(),
             Part::Growth => scaling::growth(),

@@ -51,9 +51,13 @@ pub fn obstacles() -> Result {
         .try_for_each(|geometry| on_grids(geometry, |grid| problem(geometry, grid)))
 }
 
-pub fn contrasts() -> Result {
-    heading("Contrasts: set-up + solve (iterations)", &COLUMNS);
-    on_grids("bubble", systems::bubble)?;
+pub fn bubble() -> Result {
+    heading("A bubble at 1000:1: set-up + solve (iterations)", &COLUMNS);
+    on_grids("bubble", systems::bubble)
+}
+
+pub fn stretched() -> Result {
+    heading("Cells stretched 100:1: set-up + solve (iterations)", &COLUMNS);
     on_grids("stretched", systems::stretched)
 }
 

@@ -75,9 +75,12 @@ pub fn bubble(grid: &str) -> Result<Poisson<f64>> {
     )?)
 }
 
-/// The geometry `bodies`, in cells that are a hundred times as wide as they are high.
+/// The geometry `bodies`, in cells that are a hundred times as wide as they are high. b is random:
+/// with a smooth one, rounding x to f64 leaves more than 10⁻⁸ at 1024².
 pub fn stretched(grid: &str) -> Result<Poisson<f64>> {
     let shape: Shape = grid.parse()?;
     let spacing = &[1.0, 0.01, 1.0][..shape.dimensions()];
-    Ok(gallery::problem(gallery::domain("bodies", shape, 0.0)?.with_spacing(spacing)?)?)
+    let (domain, mut rng) =
+        (gallery::domain("bodies", shape, 0.0)?.with_spacing(spacing)?, Rng::with_seed(1));
+    Ok(Poisson::new(Operator::grid(domain), (0..shape.cells()).map(|_| rng.f64() - 0.5).collect())?)
 }

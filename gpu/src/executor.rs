@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use eddylab_simulation::block_on;
 use eddylab_simulation::cpu::open_on_host;
 use eddylab_simulation::executor::{Adapter, Executor, Gpus, Opened, Setup, State};
-use eddylab_solvers::flow::Matter;
 use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Error, Real};
 use wgpu::DeviceType;
@@ -115,10 +114,10 @@ impl Executor for Gpu {
         Some(self.context().map_or_else(|_| self.offered(), opened))
     }
 
-    /// A gas or a system on a grid stays on the device. For the rest, only the iterations run there.
+    /// A gas with no cut cells, or a system on a grid, stays on the device. For the rest, only the iterations run there.
     fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32> {
         let stays = match &start {
-            State::Flow(flow) => !matches!(flow.settings().matter, Matter::Liquid(_)),
+            State::Flow(flow) => flow.has_gpu_form(),
             State::System { problem, .. } => {
                 problem.operator().domain().is_some() && problem.operator().is_standard()
             }

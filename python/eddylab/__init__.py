@@ -6,16 +6,18 @@ TypeError, and work that fails raises RuntimeError. Long calls release the GIL a
 
 from ._commands import command, sweep
 from ._native import VERSION as __version__
-from ._plugins import Frame, Guess, Method
+from ._plugins import Frame, Guess, Method, Preconditioner
 from ._records import load
 from ._simulation import Simulation
 from ._solving import Solution, Solver, SolverWarning, multigrid, poisson_matrix, solve
+from ._systems import read_system
 from ._transfers import Rasterised, round_trip, transfer
 
 __all__ = [
     "Frame",
     "Guess",
     "Method",
+    "Preconditioner",
     "Rasterised",
     "Simulation",
     "Solution",
@@ -26,6 +28,7 @@ __all__ = [
     "load",
     "multigrid",
     "poisson_matrix",
+    "read_system",
     "round_trip",
     "solve",
     "sweep",

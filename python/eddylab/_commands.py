@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import pathlib
 import re
 import subprocess
 import sys
@@ -16,8 +17,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from . import _native
 from ._arrays import count
 from ._fingerprints import fingerprints
-from ._plugins import Guess, Iteration, Method, Prediction
+from ._plugins import Guess, Iteration, Method, Preconditioner, Prediction, preconditioning
 from ._records import Path, load
+from ._systems import as_files
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -61,7 +63,8 @@ def grids_of(axis: object) -> list[str] | None:
 @cache
 def built_in() -> set[str]:
     known = command("list")
-    return {entry["name"] for entry in known["methods"] + known["guesses"]}
+    preconditioners = {"mic0", "ic0", "diagonal"}
+    return {entry["name"] for entry in known["methods"] + known["guesses"]} | preconditioners
 
 
 def names_of(axis: object, functions: Functions) -> list[str] | None:
@@ -84,10 +87,22 @@ def names_of(axis: object, functions: Functions) -> list[str] | None:
     return names
 
 
+def words_of(flags: Mapping[str, object]) -> list[str]:
+    words = []
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif value is not None and value is not False:
+            words += [f"{flag}={word(own)}" for own in values_of(value) or [""]]
+    return words
+
+
 def sweep(
     experiment: Path | None = None,
     *,
     methods: Axis[str | Method] | Mapping[str, Method] = None,
+    preconditioners: Axis[str | Preconditioner] | Mapping[str, Preconditioner] = None,
     guesses: Axis[str | Guess] | Mapping[str, Guess] = None,
     scenes: Axis[Path] = None,
     grids: Axis[int | str | Sequence[int]] = None,
@@ -101,15 +116,23 @@ def sweep(
     """Runs an experiment, and returns its records as `load` does.
 
     `experiment` is a TOML file or the name of a built-in one. Every other argument is the flag of
-    `eddylab sweep` with that name, as in `untimed=True` or `dt=[1/60, 1/30]`. Methods and guesses
-    may be functions: see `Method` and `Guess`. An exception in one ends the sweep, and is raised.
+    `eddylab sweep` with that name, as in `untimed=True` or `dt=[1/60, 1/30]`. Methods,
+    preconditioners and guesses may be functions: see `Method`, `Preconditioner` and `Guess`. An
+    exception in one ends the sweep, and is raised. Each preconditioner adds the method
+    `pcg:preconditioner=NAME`. `b`, `matrix`, `mask`, `weights` and `x0` give a system, as arrays
+    like those of `solve`, or as files.
 
     With `out`, the records and the report stay in that folder, and the same call resumes after an
     interruption.
     """
     own_methods: Functions = {}
     own_guesses: Functions = {}
-    flags |= {"methods": names_of(methods, own_methods), "guesses": names_of(guesses, own_guesses)}
+    own_setups: Functions = {}
+    names = names_of(methods, own_methods)
+    if preconditioners is not None:
+        added = names_of(preconditioners, own_setups) or []
+        names = [*(names or []), *(f"pcg:preconditioner={name}" for name in added)]
+    flags |= {"methods": names, "guesses": names_of(guesses, own_guesses)}
     flags |= {
         "scenes": scenes,
         "grids": grids_of(grids),
@@ -118,20 +141,14 @@ def sweep(
         "frames": frames,
         "seeds": seeds,
     }
-    functions = own_methods | own_guesses
+    functions = own_methods | own_setups | own_guesses
     if flags.keys() & {"slurm", "dry_run"}:
         raise TypeError("slurm and dry_run make no records here: use command('sweep', …)")
     # Python runs one thread at a time, and only this one hears Ctrl-C.
     flags.setdefault("jobs", 1 if functions else None)
-    arguments = ["sweep"]
-    for name, value in flags.items():
-        flag = "--" + name.replace("_", "-")
-        if value is True:
-            arguments.append(flag)
-        elif value is not None and value is not False:
-            arguments += [f"{flag}={word(own)}" for own in values_of(value) or [""]]
     with tempfile.TemporaryDirectory() as temporary, fingerprints(functions) as versions:
-        folder = temporary if out is None else word(out)
+        folder = os.path.join(temporary, "run") if out is None else word(out)
+        arguments = ["sweep", *words_of(as_files(flags, pathlib.Path(temporary, "system")))]
         notes = _native.sweep(
             [
                 *arguments,
@@ -139,6 +156,7 @@ def sweep(
                 *([] if experiment is None else ["--", word(experiment)]),
             ],
             [(name, partial(Iteration, own)) for name, own in own_methods.items()],
+            [(name, partial(preconditioning, own)) for name, own in own_setups.items()],
             [
                 (name, Prediction(own), count(getattr(own, "depth", 2), "depth", 1))
                 for name, own in own_guesses.items()

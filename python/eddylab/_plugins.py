@@ -1,4 +1,4 @@
-"""Methods and guesses that are written in Python, as the compiled half calls them."""
+"""Methods, preconditioners and guesses that are written in Python, as the compiled half calls them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Doubles, assembled, flat
+from ._systems import grid_of, on_faces
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -24,13 +25,23 @@ It may change x in place. A is the same object for as long as the system's cells
 any change to it is undone before the next solve.
 """
 
+Preconditioner: TypeAlias = Callable[["csr_array[np.float64]"], Callable[[Doubles], ArrayLike]]
+"""A function `setup(A)` that returns `apply(r)`, which gives about A⁻¹ r, flat like r.
+
+`setup` runs again whenever A changes. `apply` need not be linear or symmetric. Cells that are not
+fluid have empty rows, and what `apply` gives for them is ignored.
+"""
+
 Guess: TypeAlias = Callable[["Frame"], ArrayLike]
 """A function that gives the first x, in the shape of b. Its attribute `depth`, by default 2, says
 how many pressures it needs."""
 
 
 class Matrix:
-    """A system's matrix. It is assembled on first use, and is as new at the start of each frame."""
+    """A system's matrix. It is assembled on first use, and is as new at the start of each frame.
+
+    `seconds` is the time since then that is not the user's.
+    """
 
     def __init__(self, system: _native.System) -> None:
         self.system, self.seconds = system, 0.0
@@ -56,7 +67,10 @@ class Matrix:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """What a guess knows. Lengths are in cells, and arrays are indexed [y, x] or [z, y, x]."""
+    """What a guess knows. Lengths are in cells, and arrays are indexed [y, x] or [z, y, x].
+
+    In a sequence of matrices, arrays are flat and there is no geometry.
+    """
 
     pressures: list[Doubles]
     """The last few, newest first. There is at least one."""
@@ -66,12 +80,24 @@ class Frame:
     velocity: list[Doubles] | None
     """What has carried the fluid since the last pressure, on the faces across x, y and z."""
     time_step: float | None
+    weights: list[Doubles] | None
+    """On the faces across x, y and z, unless all are 1."""
+    sides: str | None
+    """From the lower side along x, as in "closed,closed,closed,open"."""
     _matrix: Matrix = field(repr=False)
+    _carrier: Any = field(repr=False)
 
     @property
     def matrix(self) -> csr_array[np.float64]:
         """A, for b.ravel(). Its assembly is not part of the guess's time."""
         return self._matrix.lend()
+
+    def advect(self, values: ArrayLike) -> Doubles:
+        """Carries an array like b along the flow. It costs what the guess `advected` does."""
+        clock = time.perf_counter()
+        carried, seconds = self._carrier.advect(flat(values, "the field", self.b.shape))
+        self._matrix.seconds += time.perf_counter() - clock - seconds
+        return np.reshape(carried, self.b.shape)
 
 
 class Prediction:
@@ -84,29 +110,38 @@ class Prediction:
     def __call__(
         self,
         pressures: list[Doubles],
-        system: tuple[_native.System, list[int], NDArray[np.uint8], Doubles],
+        system: tuple[_native.System, Doubles, Any],
         motion: tuple[list[Doubles], float] | None,
     ) -> tuple[Doubles, float]:
-        operator, extents, mask, b = system
-        shape, velocity, matrix = tuple(extents[::-1]), None, self._matrix
+        operator, b, carrier = system
+        matrix, grid = self._matrix, grid_of(operator)
         if matrix is None or matrix.system is not operator:
             matrix = self._matrix = Matrix(operator)
         matrix.restore()
-        if motion:
-            faces = [[n + (k == axis) for k, n in enumerate(extents)] for axis in range(len(shape))]
-            velocity = [own.reshape(size[::-1]) for own, size in zip(motion[0], faces, strict=True)]
+        mask = grid["mask"] if grid else np.zeros(b.shape, np.uint8)
         frame = Frame(
-            [own.reshape(shape) for own in pressures],
-            b.reshape(shape),
-            mask.reshape(shape),
-            velocity,
+            [own.reshape(mask.shape) for own in pressures],
+            b.reshape(mask.shape),
+            mask,
+            on_faces(motion[0], mask.shape) if motion else None,
             motion[1] if motion else None,
+            grid["weights"] if grid else None,
+            grid["sides"] if grid else None,
             matrix,
+            carrier,
         )
         clock = time.perf_counter()
         x = self._guess(frame)
         seconds = time.perf_counter() - clock - matrix.seconds
-        return flat(x, "what the guess returns", shape), seconds
+        return flat(x, "what the guess returns", mask.shape), seconds
+
+
+def preconditioning(setup: Preconditioner, system: _native.System) -> Callable[[Doubles], Doubles]:
+    """A preconditioner on one matrix."""
+    apply = setup(assembled(system))
+    if not callable(apply):
+        raise TypeError("a preconditioner is a function setup(A) that returns a function apply(r)")
+    return lambda r: flat(apply(r), "what the preconditioner returns", r.shape)
 
 
 class Iteration:

@@ -29,6 +29,8 @@ def settings(record: Row) -> Row:
         key: "x".join(map(str, value)) if isinstance(value, list) else value
         for key, value in own["case"].items()
     }
+    case |= own["case"].get("numbers", {})
+    case.pop("numbers", None)
     status = own.get("status", "failed" if kind == "lost" else "completed")
     return {
         "experiment": record["experiment"],

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Doubles, count, finite, flat, real
+from ._arrays import Doubles, assembled, count, finite, flat, real
 from ._pictures import picture
 from ._records import Path
+from ._systems import arguments_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 SOLVER = "auto+previous"
 
@@ -47,6 +52,8 @@ class Simulation(Mapping[str, Doubles]):
         buoyancy: float | None = None,
         viscosity: float | None = None,
         vorticity: float | None = None,
+        density_ratio: float | None = None,
+        random_obstacles: int | None = None,
         precision: Literal["f16", "f32", "f64"] | None = None,
         device: str = "cpu",
         seed: int = 0,
@@ -81,10 +88,14 @@ class Simulation(Mapping[str, Doubles]):
             "buoyancy": buoyancy,
             "viscosity": viscosity,
             "vorticity": vorticity,
+            "density_ratio": density_ratio,
+            "random_obstacles": random_obstacles,
         }
         self._own = _native.Simulation(
             *(json.dumps(own, default=float, allow_nan=False) for own in (case, props))
         )
+        for note in self._own.warnings:
+            warnings.warn(note, RuntimeWarning, stacklevel=2)
         if "pressure" not in self._own.names():
             given = {**props, "tol": tol, "max_iters": max_iters}
             given["solver"] = None if solver == SOLVER else solver
@@ -110,6 +121,21 @@ class Simulation(Mapping[str, Doubles]):
     def time(self) -> float:
         """In seconds."""
         return self.frame * self._own.time_step
+
+    def _system(self) -> _native.System:
+        if (system := self._own.system()) is None:
+            raise TypeError("a solid has no pressure system")
+        return system
+
+    @property
+    def matrix(self) -> csr_array[np.float64]:
+        """The last frame's A, so that A @ pressure.ravel() is about rhs.ravel()."""
+        return assembled(self._system())
+
+    @property
+    def system(self) -> dict[str, Any]:
+        """The last frame's `b`, `mask`, `weights`, `sides` and `spacing`, as `solve` takes them."""
+        return arguments_of(self._system(), self["rhs"])
 
     def step(self, frames: int = 1) -> Simulation:
         """Runs some frames, and returns itself."""

@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -24,6 +24,7 @@ from ._arrays import (
     matrix_system,
     real,
 )
+from ._plugins import Preconditioner, preconditioning
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -46,8 +47,10 @@ class Solution:
     iterations: int
     relative_residual: float
     """‖b − A x‖₂ / ‖b‖₂, recomputed in f64."""
+    absolute_residual: float
+    """‖b − A x‖₂."""
     scaled_residual: float
-    """The same with each row divided by its diagonal. `tol` applies to both."""
+    """The relative one with each row divided by its diagonal. `tol` applies to both."""
     dropped_share: float
     """The share of the norm of b that lay outside the fluid, or was a sealed region's mean."""
     recognised: tuple[str, ...]
@@ -98,8 +101,15 @@ class Solver:
         weights: Weights | None = None,
         threads: int = 1,
         device: str = "cpu",
+        preconditioner: Preconditioner | None = None,
     ) -> None:
-        self._backend = _native.Solver(solver, count(threads, "threads", 1), device)
+        setup = None if preconditioner is None else partial(preconditioning, preconditioner)
+        if setup:
+            method, plus, guess = solver.partition("+")
+            if method not in ("auto", "pcg"):
+                raise ValueError(f"a preconditioner runs inside pcg, and not in {method}")
+            solver = f"pcg:preconditioner=python{plus}{guess}"
+        self._backend = _native.Solver(solver, count(threads, "threads", 1), device, setup)
         self._geometry = (sides, spacing, weights)
         self._is_grid = matrix is None
         if self._is_grid:
@@ -130,29 +140,35 @@ class Solver:
         x0: ArrayLike | None = None,
         *,
         tol: float | None = None,
+        atol: float | None = None,
         max_iters: int | None = None,
         least_squares: bool = False,
     ) -> Solution:
         """Solves from `x0`, or else from the guess."""
-        return self._solve(real(b, "b"), x0, tol, max_iters, least_squares)
+        return self._solve(real(b, "b"), x0, tol, atol, max_iters, least_squares)
 
     def _solve(
         self,
         b: NDArray[Any],
         x0: ArrayLike | None,
         tol: float | None,
+        atol: float | None,
         max_iters: int | None,
         least_squares: bool,
     ) -> Solution:
         is_single = b.dtype.kind == "f" and b.dtype.itemsize <= 4
         dtype = np.float32 if is_single else np.float64
-        tol = (1e-4 if is_single else 1e-6) if tol is None else tol
+        if tol is None:
+            tol = 0 if atol is not None else 1e-4 if is_single else 1e-6
+        if atol is not None and not 0 <= atol < math.inf:
+            raise ValueError(f"atol is {atol}, but must be finite and at least 0")
         if not 0 <= tol <= 1:
             raise ValueError(f"tol is {tol}, but must be from 0 to 1")
         start = None if x0 is None else finite(flat(x0, "x0", self.shape, dtype), "x0")
         cap = None if max_iters is None else count(max_iters, "max_iters")
         values = flat(b, "b", self.shape, dtype)
-        found = self._backend.solve(self._system, values, start, tol, cap, bool(least_squares))
+        both = (tol, atol or 0.0)
+        found = self._backend.solve(self._system, values, start, both, cap, bool(least_squares))
         for text in found.pop("warnings"):
             warnings.warn(text, SolverWarning, stacklevel=3)
         return Solution(x=found.pop("x").reshape(self.shape), _replay=found.pop("replay"), **found)
@@ -166,6 +182,7 @@ def solve(
     *,
     matrix: Any = None,
     tol: float | None = None,
+    atol: float | None = None,
     max_iters: int | None = None,
     least_squares: bool = False,
     sides: str | None = None,
@@ -173,6 +190,7 @@ def solve(
     weights: Weights | None = None,
     threads: int = 1,
     device: str = "cpu",
+    preconditioner: Preconditioner | None = None,
 ) -> Solution:
     """Solves A x = b, where A is minus the Laplacian of a grid, or a sparse `matrix`.
 
@@ -181,7 +199,8 @@ def solve(
     as "pcg:preconditioner=ic0". `tol` is the relative residual, by default 1e-6, or 1e-4 in f32.
     `sides` is like "x=periodic,y+=open", and closed by default. `spacing` and the face `weights`
     are given for x first. One array of weights like b is that of the cells. `device` is "cpu",
-    "gpu", or part of an adapter's name.
+    "gpu", or part of an adapter's name. `atol` is an absolute residual at which to stop: with `tol`,
+    either is enough. A `preconditioner` runs inside flexible conjugate gradients.
 
     If most of b lies outside the fluid, or does not sum to zero in a sealed region, that is a
     `ValueError`, unless `least_squares` says to drop it.
@@ -197,8 +216,9 @@ def solve(
         weights=weights,
         threads=threads,
         device=device,
+        preconditioner=preconditioner,
     )
-    return own._solve(given, x0, tol, max_iters, least_squares)
+    return own._solve(given, x0, tol, atol, max_iters, least_squares)
 
 
 def poisson_matrix(
@@ -227,9 +247,8 @@ def multigrid(
     from scipy.sparse.linalg import LinearOperator
 
     system, size = grid_system(shape, mask, sides, spacing, weights), math.prod(shape)
-    backend = _native.Solver(
-        f"multigrid:cycle={cycle},search=off,precision=same", count(threads, "threads", 1), "cpu"
-    )
+    name = f"multigrid:cycle={cycle},search=off,precision=same"
+    backend = _native.Solver(name, count(threads, "threads", 1), "cpu", None)
 
     def apply(r: ArrayLike) -> Doubles:
         return backend.iterate(system, flat(np.ravel(r), "the vector", (size,)))

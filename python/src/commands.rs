@@ -8,11 +8,13 @@ use eddylab::embedding::{self, Failure, Host, Invocation};
 use eddylab_lab::record::{Origin, OriginKind};
 
 use eddylab_solvers::registry::Entry;
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use crate::REGISTRY;
 use crate::fault::{PendingError, lock, raised};
 use crate::plugins::{Plugin, Prediction};
+use crate::system::System;
 
 fn invocation(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<Invocation> {
     let python: OsString = py.import("sys")?.getattr("executable")?.extract()?;
@@ -67,13 +69,14 @@ impl Caller {
     }
 }
 
-/// Runs a command with some methods and guesses added, and returns its warnings. `fingerprints` has
+/// Runs a command with some methods, preconditioners and guesses added, and returns its warnings. `fingerprints` has
 /// a hash of each one's code, by name.
 #[pyfunction]
 pub fn sweep(
     py: Python<'_>,
     arguments: Vec<OsString>,
     methods: Vec<(String, Py<PyAny>)>,
+    preconditioners: Vec<(String, Py<PyAny>)>,
     guesses: Vec<(String, Py<PyAny>, usize)>,
     fingerprints: Vec<(String, String)>,
 ) -> PyResult<Vec<String>> {
@@ -84,6 +87,9 @@ pub fn sweep(
     for (name, adapter) in methods {
         let method = plugin(adapter);
         registry.add_method(entry(name), move |_| Ok(method.clone()));
+    }
+    for (name, adapter) in preconditioners {
+        registry.add_preconditioner(entry(name), plugin(adapter));
     }
     for (name, adapter, depth) in guesses {
         let guess = Prediction::new(plugin(adapter), depth);
@@ -114,4 +120,30 @@ pub fn records(py: Python<'_>, runs: Vec<PathBuf>) -> PyResult<(Vec<String>, Vec
         })
     })?;
     Ok((lines, warnings))
+}
+
+/// Reads the user's files with the GIL released, and returns the warnings too.
+pub fn reading<R: Send>(
+    py: Python<'_>,
+    read: impl FnOnce() -> Result<R, Failure> + Send,
+) -> PyResult<(R, Vec<String>)> {
+    let (pending, mut found) = (Arc::new(PendingError::new()), None);
+    let caller = Caller { origins: Vec::new(), pending, warnings: Mutex::default() };
+    let warnings = caller
+        .host(py, Vec::new(), |invocation| invocation.enter(read).map(|own| found = Some(own)))?;
+    Ok((found.expect("the work is done"), warnings))
+}
+
+/// A frame's operator and b, and the warnings.
+#[pyfunction]
+pub fn read_system<'py>(
+    py: Python<'py>,
+    scene: &str,
+    grid: Option<&str>,
+    seed: u64,
+    frame: usize,
+) -> PyResult<(System, Bound<'py, PyArray1<f64>>, Vec<String>)> {
+    let grid = grid.map(str::parse).transpose().map_err(raised)?;
+    let (frame, warnings) = reading(py, || embedding::system(&REGISTRY, scene, grid, seed, frame))?;
+    Ok((System(frame.operator), frame.rhs.into_pyarray(py), warnings))
 }

@@ -1,6 +1,7 @@
 //! The compiled half of the Python package. It takes flat, contiguous arrays of the right type: the
 //! Python half in `eddylab/` makes them so, and holds the documentation.
 
+mod carrier;
 mod commands;
 mod fault;
 mod plugins;
@@ -22,7 +23,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use super::commands::{main, records, sweep};
+    use super::commands::{main, read_system, records, sweep};
     #[pymodule_export]
     use super::replay::Replay;
     #[pymodule_export]

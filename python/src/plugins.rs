@@ -1,13 +1,16 @@
-//! Methods and guesses that are written in Python, through the adapters of `eddylab/_plugins.py`.
+//! Methods, preconditioners and guesses that are written in Python, through the adapters of `eddylab/_plugins.py`.
 //! An exception in one becomes the pending error, which ends the sweep.
 
 use std::sync::Arc;
 
-use eddylab_solvers::poisson::{Guess, GuessMethod, Method, Operator, Poisson, Solver};
+use eddylab_solvers::poisson::{
+    Guess, GuessMethod, Method, Operator, Poisson, Precondition, PreconditionerMethod, Solver,
+};
 use eddylab_solvers::{Cpu, Error, Halt, Kernel, Progress, Real};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
+use crate::carrier::Carrier;
 use crate::fault::PendingError;
 use crate::system::System;
 
@@ -49,6 +52,20 @@ impl Method for Plugin {
             Self { adapter: Arc::new(adapter), ..self.clone() },
             std::marker::PhantomData,
         )))
+    }
+}
+
+impl PreconditionerMethod for Plugin {
+    fn set_up<T: Real>(&self, operator: &Operator, _: &Cpu) -> Result<Precondition<T>, Error> {
+        let adapter =
+            self.call(|adapter| Ok(adapter.call1((System(operator.clone()),))?.unbind()))?;
+        let own = Self { adapter: Arc::new(adapter), ..self.clone() };
+        Ok(Box::new(move |r, z| {
+            // After an exception, this makes the iteration break down.
+            if own.call(|apply| write(&apply.call1((array(apply.py(), r),))?, z)).is_err() {
+                z.fill(T::nan());
+            }
+        }))
     }
 }
 
@@ -112,12 +129,9 @@ impl<T: Real> Guess<T> for Prediction {
     fn predict(&mut self, problem: &mut Poisson<T>, _: &Cpu) {
         self.pressures.retain(|pressure| pressure.len() == problem.rhs().len());
         problem.solution_mut().fill(T::zero());
-        let Some(domain) = problem.operator().domain().filter(|_| !self.pressures.is_empty())
-        else {
+        if self.pressures.is_empty() {
             return;
-        };
-        let (extents, cells) = (domain.shape().extents().to_vec(), 0..domain.shape().cells());
-        let mask = Vec::from_iter(cells.map(|cell| domain.cell(cell) as u8));
+        }
         let seconds = self.plugin.call(|adapter| {
             let (py, operator) = (adapter.py(), problem.operator());
             let held = match self.system.take().filter(|own| own.0.is(operator)) {
@@ -127,18 +141,16 @@ impl<T: Real> Guess<T> for Prediction {
             let pressures =
                 Vec::from_iter(self.pressures.iter().map(|pressure| array(py, pressure)));
             let motion = problem.motion().map(|motion| {
+                let axes = 0..motion.velocity.shape().dimensions();
                 (
-                    Vec::from_iter(
-                        (0..extents.len()).map(|axis| array(py, motion.velocity.component(axis))),
-                    ),
+                    Vec::from_iter(axes.map(|axis| array(py, motion.velocity.component(axis)))),
                     motion.time_step,
                 )
             });
             let system = (
                 self.system.insert(held).1.clone_ref(py),
-                extents,
-                mask.into_pyarray(py),
                 array(py, problem.rhs()),
+                Carrier::new(problem),
             );
             let (x, seconds): (Bound<'_, PyAny>, f64) =
                 adapter.call1((pressures, system, motion))?.extract()?;

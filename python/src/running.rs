@@ -7,6 +7,7 @@ use eddylab_simulation::executor::{Scalar, Session, StepInputs};
 use eddylab_simulation::solids::FRAME_TIME;
 use eddylab_solvers::flow::Flow;
 use eddylab_solvers::mpm::Particles;
+use eddylab_solvers::poisson::Operator;
 use eddylab_solvers::{Error, Real};
 
 /// A field's shape, in NumPy's order, and its values.
@@ -21,6 +22,10 @@ pub trait Running: Send {
     ) -> Result<(usize, Option<f64>), Error>;
     fn names(&mut self) -> Result<Vec<&'static str>, Error>;
     fn field(&mut self, name: &str) -> Result<Option<Field>, Error>;
+    /// That of the last pressure system. A solid has none.
+    fn operator(&mut self) -> Result<Option<Operator>, Error> {
+        Ok(None)
+    }
     /// Sets a field. Returns false if no writable field has this name.
     fn set_field(&mut self, _name: &str, _values: &[f64]) -> Result<bool, Error> {
         Ok(false)
@@ -47,6 +52,10 @@ impl<T: Scalar> Running for CheckedSimulation<T> {
 
     fn field(&mut self, name: &str) -> Result<Option<Field>, Error> {
         Ok(flow_field(block_on(self.flow())?, name))
+    }
+
+    fn operator(&mut self) -> Result<Option<Operator>, Error> {
+        Ok(Some(block_on(self.flow())?.pressure().operator().clone()))
     }
 
     fn set_field(&mut self, name: &str, values: &[f64]) -> Result<bool, Error> {

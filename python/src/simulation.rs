@@ -18,6 +18,7 @@ use pyo3::prelude::*;
 use crate::REGISTRY;
 use crate::fault::{PendingError, lock, raised};
 use crate::running::{Field, Running, SolidSession};
+use crate::system::System;
 
 fn platform(case: &Case) -> Result<Platform<'static>, Error> {
     Ok(eddylab::embedding::platform(&REGISTRY)
@@ -74,7 +75,7 @@ fn start<T: Scalar>(
             let scene =
                 Scene::new(&REGISTRY, &base, grid.map_or_else(framed, Ok)?, case.seed, &options)?
                     .varied(&REGISTRY, case.variation())?;
-            let solver = (&*case.backend, case.limits());
+            let solver = (&*case.backend, case.limits(scene.settings().time_step));
             let simulation = CheckedSimulation::<T>::new(platform(&case)?, &scene, solver, &cpu)?;
             Ok((Box::new(simulation), scene.settings().time_step))
         }
@@ -98,6 +99,9 @@ pub struct Simulation {
     time_step: f64,
     #[pyo3(get)]
     adapter: Option<String>,
+    /// About the files that were read.
+    #[pyo3(get)]
+    warnings: Vec<String>,
 }
 
 #[pymethods]
@@ -106,11 +110,14 @@ impl Simulation {
     #[new]
     fn new(py: Python<'_>, case: &str, options: &str) -> PyResult<Self> {
         let wrong = |cause: serde_json::Error| PyValueError::new_err(cause.to_string());
-        let (case, options): (Case, SceneOptions) = (
+        let (case, mut options): (Case, SceneOptions) = (
             serde_json::from_str(case).map_err(wrong)?,
             serde_json::from_str(options).map_err(wrong)?,
         );
-        let source = eddylab::embedding::scene(&REGISTRY, &case.scene).map_err(raised)?;
+        let (source, warnings) = crate::commands::reading(py, || {
+            eddylab::embedding::load_shapes(&mut options)?;
+            eddylab::embedding::scene(&REGISTRY, &case.scene)
+        })?;
         let start = if case.precision == Precision::F64 { start::<f64> } else { start::<f32> };
         let adapter =
             py.detach(|| platform(&case).map(|own| own.executor.adapter())).map_err(raised)?;
@@ -118,6 +125,7 @@ impl Simulation {
         Ok(Self {
             running: Mutex::new((running, 0)),
             time_step,
+            warnings,
             adapter: adapter.map(|own| own.label()),
         })
     }
@@ -145,6 +153,10 @@ impl Simulation {
             })
         });
         pending.raise().and(stepped.map_err(raised))
+    }
+
+    fn system(&self, py: Python<'_>) -> PyResult<Option<System>> {
+        Ok(py.detach(|| lock(&self.running).0.operator()).map_err(raised)?.map(System))
     }
 
     fn names(&self, py: Python<'_>) -> PyResult<Vec<&'static str>> {

@@ -1,6 +1,6 @@
 //! The matrix A.
 
-use eddylab::embedding::Sides;
+use eddylab::embedding::{Sides, sides_text};
 use eddylab_solvers::Error;
 use eddylab_solvers::grid::{Cell, Domain, Shape};
 use eddylab_solvers::poisson::Operator;
@@ -17,6 +17,10 @@ pub struct System(pub Operator);
 /// A CSR matrix: the row starts, the column indices and the values.
 type Rows<'py> =
     (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
+
+/// The arguments of [`System::grid`].
+type Grid<'py> =
+    (Vec<usize>, Bound<'py, PyArray1<u8>>, String, Vec<f64>, Vec<Bound<'py, PyArray1<f64>>>);
 
 #[pymethods]
 impl System {
@@ -77,6 +81,21 @@ impl System {
         let matrix = matrix
             .map_err(|cause| raised(Error::value("the matrix", cause.3, "in sorted CSR form")))?;
         py.detach(|| Operator::matrix(matrix)).map(Self).map_err(raised)
+    }
+
+    /// `None` for a matrix.
+    fn parts<'py>(&self, py: Python<'py>) -> Option<Grid<'py>> {
+        let domain = self.0.domain()?;
+        let mask = Vec::from_iter((0..domain.shape().cells()).map(|cell| domain.cell(cell) as u8));
+        let weights =
+            (0..3).filter_map(|axis| domain.weights(axis)).map(|own| PyArray1::from_slice(py, own));
+        Some((
+            domain.shape().extents().to_vec(),
+            mask.into_pyarray(py),
+            sides_text(domain),
+            domain.spacing().to_vec(),
+            weights.collect(),
+        ))
     }
 
     fn rows<'py>(&self, py: Python<'py>) -> Rows<'py> {

@@ -14,12 +14,15 @@ mod engine;
 pub mod executor;
 mod fingerprint;
 pub mod gallery;
+pub mod geometry;
 pub mod library;
+mod packed;
 mod reference;
 pub mod scene;
 mod simulation;
 pub mod solids;
 pub mod syntax;
+pub mod trace;
 
 pub use checked::{CheckedSimulation, Solved};
 pub use engine::Engine;

@@ -1,15 +1,16 @@
 //! The user's scenes, by the names that cases give.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use eddylab_solvers::Error;
-use eddylab_solvers::grid::{Domain, Shape, Velocity};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::scene::{self, SceneOptions};
 use crate::solids::{self, SolidScene};
+use crate::trace::{Recording, Trace};
 
 /// Maps names to the user's scenes, and holds the options that apply to every flow.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -31,45 +32,21 @@ pub enum SceneSource {
     Flow(String, SceneOptions),
     /// Snow, or an elastic solid.
     Solid(SolidScene),
-    /// Systems from another simulator. They can only be replayed.
-    #[serde(serialize_with = "describe_trace", skip_deserializing)]
+    /// The user's own systems. They can only be replayed.
+    #[serde(serialize_with = "store_trace", deserialize_with = "load_trace")]
     Trace(Arc<dyn Trace>),
 }
 
-fn describe_trace<S: Serializer>(trace: &Arc<dyn Trace>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&trace.describe())
-}
-
-/// A recorded sequence of pressure systems, read one at a time.
-pub trait Trace: Send + Sync + std::fmt::Debug {
-    /// The grid of every frame.
-    fn shape(&self) -> Shape;
-    /// The number of frames.
-    fn frames(&self) -> usize;
-    /// The seconds between frames.
-    fn time_step(&self) -> f64;
-    /// Reads one frame.
-    fn frame(&self, number: usize) -> Result<TraceFrame, Error>;
-    /// A short description that tells traces apart.
-    fn describe(&self) -> String;
-}
-
-/// One system A p = b, with b = −div u / Δt.
-#[derive(Debug, Clone)]
-pub struct TraceFrame {
-    /// The domain, which defines A.
-    pub domain: Domain,
-    /// The right-hand side b.
-    pub rhs: Vec<f64>,
-    /// The velocity that advected the fluid since the previous frame.
-    pub velocity: Option<Velocity<f64>>,
-}
-
-impl TraceFrame {
-    /// A frame with no velocity.
-    pub fn new(domain: Domain, rhs: Vec<f64>) -> Self {
-        Self { domain, rhs, velocity: None }
+/// A trace in files appears only by its description, and cannot be read back.
+fn store_trace<S: Serializer>(trace: &Arc<dyn Trace>, serializer: S) -> Result<S::Ok, S::Error> {
+    match (&**trace as &dyn Any).downcast_ref::<Recording>() {
+        Some(recording) => recording.serialize(serializer),
+        None => serializer.serialize_str(&trace.header().description),
     }
+}
+
+fn load_trace<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<dyn Trace>, D::Error> {
+    Ok(Arc::new(Recording::deserialize(deserializer)?))
 }
 
 impl SceneLibrary {
@@ -101,6 +78,14 @@ impl SceneLibrary {
         }
     }
 
+    /// The trace or the single system of a name, if it is one.
+    pub fn trace(&self, name: &str) -> Option<&dyn Trace> {
+        match self.named.get(name)? {
+            SceneSource::Trace(trace) => Some(&**trace),
+            _ => None,
+        }
+    }
+
     /// The user's options for a scene, as its records store them.
     pub fn describe(&self, name: &str) -> Value {
         match self.named.get(name) {
@@ -116,7 +101,9 @@ impl SceneLibrary {
                 described["particles"] = json!(format!("{} fnv1a:{hash}", scene.particles.len()));
                 described
             }
-            Some(SceneSource::Trace(trace)) => json!({ "trace": trace.describe() }),
+            Some(SceneSource::Trace(trace)) => {
+                json!({ if trace.header().is_single() { "system" } else { "trace" }: trace.header().description })
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::executor::{DOWN, Limits, State, StepInputs};
 use crate::scene::Scene;
 
 /// What counts as exact. In f32 a solve ends sooner, at the limit of the precision.
-const EXACT: Limits = Limits { tolerance: Some(1e-11), cap: Some(200) };
+const EXACT: Limits = Limits::new(Some(1e-11), Some(200));
 
 /// A run is unstable once its pressure is this many times the largest that the reference has had. A
 /// solve that merely stops early leaves a pressure of the reference's size or less.
@@ -30,7 +30,10 @@ impl<T: Real> ExactSolver<T> {
     /// Solves the next system.
     pub fn solve(&mut self, problem: Poisson<T>) -> Result<&Poisson<T>, Error> {
         self.0.state = problem.into();
-        self.0.run_frame(&StepInputs::new(EXACT)).map(|_| self.0.state.pressure())
+        // A user's small matrix gets incomplete Cholesky, which takes more iterations than multigrid.
+        self.0
+            .run_frame(&StepInputs::new(Limits { cap: Some(10_000), ..EXACT }))
+            .map(|_| self.0.state.pressure())
     }
 }
 

@@ -34,7 +34,7 @@ const PARTS: [(&str, &str, Kept); 4] = [
 ];
 
 /// Each flow that the manual shows, with its frame and its pixels a cell.
-const STILLS: [(&str, usize, usize); 7] = [
+const STILLS: [(&str, usize, usize); 8] = [
     ("torch", 90, 2),
     ("fireball", 40, 2),
     ("plume", 140, 3),
@@ -42,6 +42,7 @@ const STILLS: [(&str, usize, usize); 7] = [
     ("dam-break", 70, 3),
     ("drop", 45, 3),
     ("tank", 200, 3),
+    ("bubble", 60, 2),
 ];
 
 fn make(name: &str, arguments: &str, files: Kept) -> Result {

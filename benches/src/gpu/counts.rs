@@ -19,10 +19,8 @@ pub fn per_frame(card: &Card) -> Result {
         "What an untimed frame asks of the device",
         &[&["Scene", "Solver", "Iterations"], &columns[..]].concat(),
     );
-    let (recipe, converged) = (
-        (USUAL_RECIPE.0, Limits::iterations(USUAL_RECIPE.1)),
-        Limits { tolerance: Some(1e-3), cap: None },
-    );
+    let (recipe, converged) =
+        ((USUAL_RECIPE.0, Limits::iterations(USUAL_RECIPE.1)), Limits::new(Some(1e-3), None));
     let solvers = [recipe, ("auto+previous", Limits::iterations(2)), ("auto+previous", converged)];
     let cases = ["128x128", "512x512", "128x128x128"]
         .into_iter()

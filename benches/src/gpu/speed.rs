@@ -104,8 +104,7 @@ fn stepping(own: &mut Simulation<f32>, tolerance: f64, is_whole: bool) -> Conten
     Box::new(move || {
         let (start, mut lap) = (Instant::now(), Lap::default());
         for frame in frames.by_ref().take(STEPS) {
-            let stats =
-                block_on(own.advance(frame, Limits { tolerance: Some(tolerance), cap: None }))?;
+            let stats = block_on(own.advance(frame, Limits::new(Some(tolerance), None)))?;
             if stats.stop != Stop::Converged {
                 return Err(format!("frame {frame}: {}", stats.stop.name()).into());
             }
@@ -132,9 +131,8 @@ pub fn solves(card: &Card) -> Result {
                 (card.platform().open(system.clone(), backend, &card.cpu)?, &system, &worst);
             Ok(Box::new(move || {
                 session.write_state(State::System { problem: system.clone().into(), is_new: true });
-                let stats = block_on(
-                    session.step(&StepInputs::new(Limits { tolerance: Some(1e-4), cap: None })),
-                )?;
+                let stats =
+                    block_on(session.step(&StepInputs::new(Limits::new(Some(1e-4), None))))?;
                 worst.set(
                     worst.get().max(block_on(session.read_state())?.pressure().relative_residual()),
                 );

@@ -34,8 +34,6 @@ Options:
   --cool-down SECONDS  The longest wait for a throttled core [default: 60]
   --pictures           Keep images that reveal the plan's picture or mask in the records";
 
-const MAX_PLAN_BYTES: u64 = 1 << 28;
-
 /// The exit status, and the message.
 type Failure = (u8, String);
 
@@ -98,7 +96,7 @@ pub fn run(platform: Platform, parser: lexopt::Parser) -> Result<(), Failure> {
         Job::Print(text) => write(&format!("{text}\n")),
         Job::Describe => write(&format!(
             "{}\n",
-            serde_json::json!(Description::new(registry, isolate()?.kinds()))
+            serde_json::json!(Description::new(registry, isolate()?.kinds()).with_memory(&root))
         )),
         Job::Check => registry.methods().try_for_each(|entry| {
             write(&format!(
@@ -118,8 +116,8 @@ pub fn run(platform: Platform, parser: lexopt::Parser) -> Result<(), Failure> {
 fn read(path: &Path) -> Result<Plan, Box<dyn std::error::Error>> {
     let (mut text, file) = (String::new(), path != Path::new("-"));
     let source: Box<dyn Read> = if file { Box::new(File::open(path)?) } else { Box::new(stdin()) };
-    if source.take(MAX_PLAN_BYTES + 1).read_to_string(&mut text)? as u64 > MAX_PLAN_BYTES {
-        return Err(format!("it is too large: the limit is {} MB", MAX_PLAN_BYTES >> 20).into());
+    if source.take(Plan::MAX_BYTES as u64 + 1).read_to_string(&mut text)? > Plan::MAX_BYTES {
+        return Err(format!("it is too large: the limit is {} MB", Plan::MAX_BYTES >> 20).into());
     }
     Ok(Plan::parse(text.trim_start_matches('\u{feff}'))?)
 }
@@ -161,7 +159,7 @@ fn measure(
             "{MEASURING}{}: {} at {}, seed {}",
             batch.experiment,
             case.scene,
-            case.shape()?,
+            case.shape().map_or(format!("{} rows", case.cells()), |own| own.to_string()),
             case.seed
         ));
         if batch.kind == Kind::Draw {

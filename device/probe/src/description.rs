@@ -15,6 +15,8 @@ pub struct Description {
     pub methods: Vec<(String, Vec<String>)>,
     /// The guesses.
     pub guesses: Vec<String>,
+    /// The bytes of memory that a new program can have, if the system says.
+    pub memory: Option<u64>,
 }
 
 impl Description {
@@ -30,6 +32,15 @@ impl Description {
                 .map(|entry| (entry.name.to_owned(), options(entry.options)))
                 .collect(),
             guesses: registry.guesses().map(|entry| entry.name.to_owned()).collect(),
+            memory: None,
         }
+    }
+
+    pub(crate) fn with_memory(self, root: &std::path::Path) -> Self {
+        let text = std::fs::read_to_string(root.join("proc/meminfo")).unwrap_or_default();
+        let available = text.lines().find_map(|line| {
+            line.strip_prefix("MemAvailable:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
+        });
+        Self { memory: available.map(|kilobytes| kilobytes << 10), ..self }
     }
 }

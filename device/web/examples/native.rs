@@ -19,8 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .into_iter()
         .find(|cpu| !cpu.simd().starts_with("avx"))
         .ok_or("there are no 128-bit vectors")?;
-    let (limits, frames): (_, u32) =
-        (Limits { tolerance: None, cap: Some(cap.parse()?) }, frames.parse()?);
+    let (limits, frames): (_, u32) = (Limits::new(None, Some(cap.parse()?)), frames.parse()?);
     let registry = Registry::standard();
     let mut engine = Engine::new(Platform::cpu(&registry), grid.parse()?, (backend, limits), &cpu)?;
     if walls == "walls" {

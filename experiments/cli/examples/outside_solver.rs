@@ -1,4 +1,4 @@
-//! A whole outside solver: Gauss-Seidel, with nothing but the standard library.
+//! A whole outside solver: Gauss-Seidel with an option `omega`, with nothing but the standard library.
 //! `docs/outside-solvers.md` gives the protocol.
 
 use std::error::Error;
@@ -12,10 +12,16 @@ fn receive<V>(count: usize, decode: fn([u8; 8]) -> V) -> io::Result<Vec<V>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("eddylab-solver 1 Gauss-Seidel on sparse rows");
+    println!("eddylab-solver 2 Gauss-Seidel on sparse rows");
     let (mut line, mut rows) = (String::new(), Vec::<Vec<(usize, f64)>>::new());
+    let mut omega = 1.0;
     while io::stdin().lock().read_line(&mut line)? > 0 {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["option", "omega", value] if value.parse::<f64>().is_ok() => {
+                omega = value.parse()?;
+                println!("ok");
+            }
+            ["option", ..] => println!("refuse it takes only a number as omega"),
             ["setup", count, entries, ..] => {
                 let index = |bytes| u64::from_le_bytes(bytes) as usize;
                 let starts = receive(count.parse::<usize>()? + 1, index)?;
@@ -30,7 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let b = receive(rows.len(), f64::from_le_bytes)?;
                 let mut x = receive(rows.len(), f64::from_le_bytes)?;
                 let start = Instant::now();
-                let sweeps = solve(&rows, &b, &mut x, tolerance.parse()?, most.parse()?);
+                let sweeps = solve(&rows, &b, &mut x, omega, tolerance.parse()?, most.parse()?);
                 println!("ok {} {sweeps}", start.elapsed().as_secs_f64());
                 io::stdout().write_all(&Vec::from_iter(x.iter().flat_map(|x| x.to_le_bytes())))?;
             }
@@ -46,6 +52,7 @@ fn solve(
     rows: &[Vec<(usize, f64)>],
     b: &[f64],
     x: &mut [f64],
+    omega: f64,
     tolerance: f64,
     most: usize,
 ) -> usize {
@@ -57,7 +64,7 @@ fn solve(
         }
         for (i, row) in rows.iter().enumerate() {
             if let Some((_, diagonal)) = row.iter().find(|entry| entry.0 == i) {
-                x[i] += residual(i, x) / diagonal;
+                x[i] += omega * residual(i, x) / diagonal;
             }
         }
     }

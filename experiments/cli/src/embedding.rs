@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use eddylab_simulation::executor::Platform;
 use eddylab_simulation::library::SceneSource;
+use eddylab_simulation::scene::{GridSize, SceneOptions};
+use eddylab_simulation::trace::TraceFrame;
 use eddylab_solvers::Registry;
 use serde_json::json;
 
@@ -12,7 +14,7 @@ use eddylab_formats::failure::Result;
 pub use eddylab_formats::invocation::{Host, Invocation};
 use eddylab_formats::merging::{self, Merged};
 use eddylab_formats::scenes::SceneFiles;
-pub use eddylab_formats::sides::Sides;
+pub use eddylab_formats::sides::{Sides, text as sides_text};
 
 /// Runs a command as the program would, and gives its exit status.
 pub fn main(registry: Registry, invocation: Invocation) -> u8 {
@@ -34,6 +36,26 @@ pub fn scene(registry: &Registry, name: &str) -> Result<SceneSource> {
     let mut scenes = SceneFiles::new(registry);
     let name = scenes.add(name, Path::new(""))?;
     Ok(scenes.library.source(&name)?)
+}
+
+/// The system of one frame of a scene, a trace or an exported system.
+pub fn system(
+    registry: &Registry,
+    name: &str,
+    grid: Option<GridSize>,
+    seed: u64,
+    frame: usize,
+) -> Result<TraceFrame> {
+    let mut scenes = SceneFiles::new(registry);
+    let name = scenes.add(name, Path::new(""))?;
+    scenes.system(&name, grid, seed, frame)
+}
+
+/// Reads the files that some obstacles name.
+pub fn load_shapes(options: &mut SceneOptions) -> Result<()> {
+    std::mem::take(&mut options.obstacles)
+        .into_iter()
+        .try_for_each(|own| eddylab_formats::shapes::add(options, own, Path::new("")))
 }
 
 /// Visits each record of the runs as JSON, with its `repeat` number and its `digests`, the summary

@@ -101,13 +101,13 @@ impl Catalogue for Reading<'_, '_> {
         self.1.map_or(Ok(()), |_| self.0.check_backend(name))
     }
 
-    fn scene(&mut self, name: &str) -> document::Result<String> {
+    fn scenes(&mut self, name: &str) -> document::Result<Vec<String>> {
         match self.0.methods {
-            Methods::Unchecked => Ok(name.to_owned()),
+            Methods::Unchecked => Ok(vec![name.to_owned()]),
             _ => self
                 .0
                 .scenes
-                .add(name, self.1.unwrap_or(Path::new("")))
+                .add_all(name, self.1.unwrap_or(Path::new("")))
                 .map_err(|cause| cause.to_string()),
         }
     }

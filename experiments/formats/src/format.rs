@@ -43,7 +43,10 @@ pub fn with_unit(figure: &str, unit: &str) -> String {
 
 /// Cells along each axis, as `--grid` takes them.
 pub fn grid(extents: &[usize]) -> String {
-    extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
+    match extents {
+        [rows] => format!("{rows} unknowns"),
+        _ => extents.iter().map(usize::to_string).collect::<Vec<_>>().join("x"),
+    }
 }
 
 /// Bytes in the unit that suits them.

@@ -1,17 +1,21 @@
 //! Copies of the files that the running command has read, and that command, with every path
 //! rewritten to lead to a copy.
 
+use std::any::Any;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use eddylab_lab::document::{self, Document, Node};
+use eddylab_simulation::scene::MovingShape;
+use eddylab_simulation::trace::Trace;
 
 use crate::failure::{Failure, Result};
 use crate::output::{Folder, is_input};
-use crate::text;
-use crate::trace::{MANIFEST, Pattern};
+use crate::trace::folder::{self, Problem};
+use crate::trace::{MANIFEST, TraceFiles};
+use crate::{shapes, text};
 
 const FOLDER: &str = "inputs";
 
@@ -56,21 +60,84 @@ impl Inputs {
         Ok(self.copy(key, path)?.map(|name| format!("{FOLDER}/{name}")))
     }
 
-    fn copy(&mut self, key: &str, path: &Path) -> Result<Option<String>> {
-        let path = if path.is_dir() { &path.join(MANIFEST) } else { path };
-        let Some(source) = path.canonicalize().ok().filter(|own| is_input(own)) else {
-            return Ok(None);
+    /// The text of an obstacle, with the path of the copy of any file that it names.
+    pub fn add_obstacle(&mut self, typed: &str) -> Result<Option<String>> {
+        self.obstacle(typed, Path::new(""), &format!("{FOLDER}/"))
+    }
+
+    fn obstacle(&mut self, typed: &str, folder: &Path, up: &str) -> Result<Option<String>> {
+        let shape: MovingShape = typed.parse()?;
+        let Some((_, file)) = shape.file() else { return Ok(None) };
+        Ok(self
+            .copy("shape", &folder.join(file))?
+            .map(|name| MovingShape::renamed(typed, &format!("{up}{name}"))))
+    }
+
+    /// Adds the files of a trace or a system, with a manifest, in a folder of their own. Do this
+    /// before adding anything that names them.
+    pub fn add_trace(&mut self, name: &str, trace: &dyn Trace) {
+        let Some(TraceFiles { layout, origin, collection, .. }) =
+            (trace as &dyn Any).downcast_ref()
+        else {
+            return;
         };
+        let canonical = |path: &PathBuf| path.canonicalize().unwrap_or_default();
+        let safe = |name: &str| name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+        let mut within = "_".repeat(usize::from(name.is_empty())) + &safe(name);
+        if let Some(path) = collection.as_ref().map(canonical) {
+            let own = safe(&path.file_name().unwrap_or("systems".as_ref()).to_string_lossy());
+            let known = self.names.get(&path).cloned().unwrap_or_else(|| self.free(&own));
+            within = format!("{known}/{within}");
+            self.names.insert(path, known);
+        }
+        let mut each =
+            [within.clone()].into_iter().chain((2..).map(|number| format!("{within}-{number}")));
+        let within =
+            each.find(|own| self.taken.insert(own.to_lowercase())).expect("the numbers never end");
+        let text = layout.manifest(name, &mut |stem, pattern| {
+            let is_text = |own: &Path| !shapes::is_array(own);
+            let ending = if is_text(&pattern.path(layout.frames.start)) { "mtx" } else { "npy" };
+            let own =
+                format!("{stem}{}.{ending}", if pattern.is_numbered() { "-{frame}" } else { "" });
+            for frame in
+                layout.frames.clone().take(if pattern.is_numbered() { usize::MAX } else { 1 })
+            {
+                let (name, source) = (
+                    format!("{within}/{}", own.replace("{frame}", &frame.to_string())),
+                    pattern.path(frame),
+                );
+                self.names.insert(canonical(&source), name.clone());
+                self.copies.push(Copy { name, source, text: None });
+            }
+            own
+        });
+        let name = format!("{within}/{MANIFEST}");
+        self.names.extend(origin.iter().map(|own| (canonical(own), name.clone())));
+        self.traces.push(format!("{FOLDER}/{name}"));
+        self.copies.push(Copy {
+            name,
+            source: origin.clone().unwrap_or_default(),
+            text: Some(text),
+        });
+    }
+
+    fn copy(&mut self, key: &str, path: &Path) -> Result<Option<String>> {
+        let manifest =
+            if let Some(Problem::Toml(own)) = folder::own(path) { own } else { path.to_owned() };
+        let source = manifest.canonicalize().unwrap_or_default();
         if let Some(name) = self.names.get(&source) {
             return Ok(Some(name.clone()));
+        } else if !is_input(&source) {
+            return Ok(None);
         }
+        let key = if key == "mask" && shapes::is_array(path) { "shape" } else { key };
         let own = path.file_name().unwrap_or_default().to_string_lossy();
         let (name, text) = match key {
             "image" | "mask" => {
                 let ending = path.extension().unwrap_or_default().to_string_lossy();
                 (self.free(&format!("{key}.{ending}")), None)
             }
-            "touches" | "particles" => (self.free(&own), None),
+            "touches" | "particles" | "shape" => (self.free(&own), None),
             _ => {
                 let (name, text) =
                     self.document(path).map_err(|cause| Failure::file(path, cause))?;
@@ -84,28 +151,19 @@ impl Inputs {
         Ok(Some(name))
     }
 
-    /// The name and the text of the copy of an experiment, a scene or a trace's manifest.
+    /// The name and the text of the copy of an experiment or a scene.
     fn document(&mut self, path: &Path) -> document::Result<(String, String)> {
         let (mut text, folder) = (text::read_all(path)?, path.parent().unwrap_or(Path::new("")));
         let (own, mut edits) =
             (path.file_name().unwrap_or_default().to_string_lossy(), Edits::new());
         let document = Document::parse(&text, usize::MAX)?;
-        let name = if document.root().get("rhs").is_some() {
-            let stem = folder.file_name().filter(|_| own == MANIFEST).or(path.file_stem());
-            let within = self.free(&stem.unwrap_or_default().to_string_lossy());
-            self.frames(document.root(), folder, &within, &mut edits)?;
-            self.traces.push(format!("{FOLDER}/{within}/{own}"));
-            format!("{within}/{own}")
-        } else {
-            let name = self.free(&own);
-            self.named_files(
-                document.root(),
-                folder,
-                &"../".repeat(name.matches('/').count()),
-                &mut edits,
-            )?;
-            name
-        };
+        let name = self.free(&own);
+        self.named_files(
+            document.root(),
+            folder,
+            &"../".repeat(name.matches('/').count()),
+            &mut edits,
+        )?;
         edits.sort_by_key(|edit| std::cmp::Reverse(edit.0.start));
         for (span, path) in edits {
             text.replace_range(span, &serde_json::Value::from(path).to_string());
@@ -125,6 +183,11 @@ impl Inputs {
             for node in value.each(Ok).unwrap_or_default() {
                 if ["axes", "variant", "full"].contains(&key) {
                     self.named_files(node, folder, up, edits)?;
+                } else if key == "obstacles" {
+                    let text = self
+                        .obstacle(node.text()?, folder, up)
+                        .map_err(|cause| node.error(cause))?;
+                    edits.extend(text.map(|text| (node.span(), text)));
                 } else if ["scene", "image", "mask", "touches", "particles"].contains(&key)
                     && let Ok(typed) = node.text()
                 {
@@ -137,48 +200,14 @@ impl Inputs {
         Ok(())
     }
 
-    /// The arrays of a trace, which are copied into the folder `within`.
-    fn frames(
-        &mut self,
-        root: Node,
-        folder: &Path,
-        within: &str,
-        edits: &mut Edits,
-    ) -> document::Result<()> {
-        let first = root.get("first_frame").map_or(Ok(0), |node| node.whole(0..=usize::MAX))?;
-        for key in ["rhs", "mask", "velocity"] {
-            for (node, axis) in root
-                .get(key)
-                .map_or(Ok(Vec::new()), |own| own.each(Ok))?
-                .into_iter()
-                .zip("xyz".chars())
-            {
-                let (pattern, is_numbered) =
-                    (Pattern::new(node, folder)?, node.text()?.contains('{'));
-                let stem = if key == "velocity" { format!("{key}-{axis}") } else { key.to_owned() };
-                let name = if is_numbered { stem + "-{frame}.npy" } else { stem + ".npy" };
-                let sources = (first..)
-                    .map(|frame| (frame, pattern.path(frame)))
-                    .take_while(|own| is_input(&own.1));
-                self.copies.extend(sources.take(if is_numbered { usize::MAX } else { 1 }).map(
-                    |(frame, source)| Copy {
-                        name: format!("{within}/{}", name.replace("{frame}", &frame.to_string())),
-                        source,
-                        text: None,
-                    },
-                ));
-                edits.push((node.span(), name));
-            }
-        }
-        Ok(())
-    }
-
     /// A file that is already in the place of its copy stays as it is.
     pub fn write(&self, folder: &Folder) -> Result<()> {
         let folder = folder.within(FOLDER);
         for Copy { name, source, text } in &self.copies {
             match text {
-                _ if folder.path(name).canonicalize().ok() == source.canonicalize().ok() => {}
+                _ if source
+                    .canonicalize()
+                    .is_ok_and(|own| folder.path(name).canonicalize().ok() == Some(own)) => {}
                 Some(text) => folder.write(name, text.as_bytes())?,
                 None => folder.fill(name, &mut |out| {
                     std::io::copy(&mut File::open(source)?, out).map(drop)

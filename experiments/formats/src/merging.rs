@@ -9,6 +9,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 
 use eddylab_lab::record::{Case, Measurement, PlanId, Record, Shard};
+use eddylab_lab::tune::Goal;
 use indexmap::{IndexMap, IndexSet};
 
 use super::records;
@@ -29,7 +30,7 @@ fn hash_of(key: impl Hash) -> u64 {
 
 /// Whether a record is of the user's own experiment, and not of a built-in report or of `tune`.
 fn is_of_sweep(record: &Record) -> bool {
-    record.outline.as_ref().is_some_and(|outline| outline.budget.is_none())
+    record.outline.as_ref().is_some_and(|outline| Goal::of(outline).is_none())
 }
 
 /// Whether a report shows the record as a row of a sweep, and not as part of one machine's page.
@@ -80,7 +81,7 @@ impl Merger {
         let (plan, seed) =
             (record.plan.as_ref().map(|plan| &plan.fingerprint), record.measurement.case().seed);
         // A search may try one case twice.
-        let place = record.outline.as_ref().and_then(|own| own.budget).map(|_| record.place);
+        let place = record.outline.as_ref().and_then(Goal::of).map(|_| record.place);
         let occurrence = self
             .occurrences
             .entry(hash_of((file, plan, machine, measurement_key, seed, place)))

@@ -37,9 +37,17 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
-/// Whether a record's grid is valid, and any pressure field has one value per cell.
+/// Whether a record's grid or matrix is valid, and any pressure field has one value per cell.
 fn is_consistent(record: &Record) -> bool {
-    record.measurement.case().shape().is_ok_and(|shape| match &record.measurement {
+    let case = record.measurement.case();
+    if let (
+        &[1..=eddylab_solvers::grid::Shape::MAX_CELLS],
+        Measurement::Run(_) | Measurement::Curve(_) | Measurement::Live(_) | Measurement::Lost(_),
+    ) = (&case.grid[..], &record.measurement)
+    {
+        return true;
+    }
+    case.shape().is_ok_and(|shape| match &record.measurement {
         Measurement::Pressure(pressure) => [0, shape.cells()].contains(&pressure.values.len()),
         _ => true,
     })

@@ -39,8 +39,11 @@ fn look_up<V: Copy>(kind: &str, name: &str, table: &[(&str, V)]) -> Result<V, Er
     found.map(|row| row.1).ok_or_else(|| Error::unknown(kind, name, table.iter().map(|row| row.0)))
 }
 
-pub fn name(side: Side) -> &'static str {
-    KINDS.iter().find(|kind| kind.1 == side).map_or("closed", |kind| kind.0)
+/// The sides of a domain, as [`Sides`] reads them.
+pub fn text(domain: &Domain) -> String {
+    let name =
+        |side: &Side| KINDS.iter().find(|kind| kind.1 == *side).map_or("closed", |kind| kind.0);
+    Vec::from_iter(domain.sides().as_flattened().iter().map(name)).join(",")
 }
 
 impl FromStr for Sides {

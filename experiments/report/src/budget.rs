@@ -1,7 +1,7 @@
 //! The frame budget: simulation, upload and draw times against the deadlines of 30 and 60 Hz.
 
 use eddylab_lab::budget::{Frame, Largest, PARTS, RATES, RULE, drawing, frames, largest};
-use eddylab_lab::experiment::BUDGET_RENDERING;
+use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING};
 use eddylab_lab::record::{Records, Status};
 use eddylab_lab::statistics::{mean, median, noise};
 use maud::html;
@@ -74,7 +74,14 @@ fn figures(frames: &[Frame]) -> Vec<Figure> {
         Series::sorted(&own[0].live.case.backend, own.iter().map(mark).collect()).labelled(solver)
     };
     let series = group_by_key(frames, |frame| frame.solver()).into_iter().map(series).collect();
-    let lines = Lines { x: Axis::new("cells along a side", Scale::Doubling), y: time(), series };
+    let lines = Lines {
+        x: Axis::new(
+            if frames[0].live.case.is_matrix() { "unknowns" } else { "cells along a side" },
+            Scale::Doubling,
+        ),
+        y: time(),
+        series,
+    };
     let shown: Vec<&Frame> = frames.iter().filter(|frame| frame.total[0] < 0.1).collect();
     let bar = |frame: &&Frame| Bar {
         label: format!("{}, {}", frame.solver(), format::grid(&frame.live.case.grid)),
@@ -145,9 +152,15 @@ fn findings(records: Records, frames: &[Frame], is_software: bool) -> Vec<String
         format!("`{solver}` holds {}", held.unwrap_or(format!("{} Hz on no grid", RATES[0])))
     });
     let remark = if is_software { ", with software-rendered drawing" } else { "" };
+    let replay = records
+        .0
+        .iter()
+        .filter(|own| own.experiment == BUDGET)
+        .find_map(|own| caveats::of_replay(own));
     [format!("{}{remark}.", Vec::from_iter(each).join("; "))]
         .into_iter()
         .chain(comparison(frames))
+        .chain(replay.map(|own| format!("Only the pressure solve is timed. {own}")))
         .collect()
 }
 

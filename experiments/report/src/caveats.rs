@@ -1,7 +1,7 @@
 //! What a reader must know before trusting a report. Caveats are derived only from the records, so
 //! any report drawn from them has the same ones.
 
-use eddylab_lab::record::{Adapter, Origin, OriginKind, Plot, Provenance};
+use eddylab_lab::record::{Adapter, Origin, OriginKind, Plot, Provenance, Record};
 use indexmap::IndexSet;
 
 use super::group::group_by_key;
@@ -56,6 +56,14 @@ pub(super) fn of(record_set: &RecordSet, machines: &[usize]) -> Vec<String> {
             }
         });
     named.chain(record_set.gaps.iter().cloned()).collect()
+}
+
+pub(super) const REPLAY: &str = "Results on a trace are replay only: a trace is a recording, so the solver's errors do not affect later frames.";
+pub(super) const SYSTEM: &str = "On a single system, each solve includes its set-up, and the divergence is the root mean square of the residual.";
+
+/// What to say of a record that is of the user's own systems.
+pub(super) fn of_replay(record: &Record) -> Option<&'static str> {
+    first_true([(record.is_of_trace(), REPLAY), (record.is_of_system(), SYSTEM)])
 }
 
 /// The device or the processor.

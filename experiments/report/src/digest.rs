@@ -25,6 +25,9 @@ pub(super) enum Measure {
     /// The seconds per particle of the transfer to the grid and back (P2G and G2P).
     RoundTrip,
     MomentumError,
+    /// The parts of a solve's seconds that its guess and its set-up take.
+    Guess,
+    SetUp,
     /// The relative uncertainty of the time, from its repetitions.
     Noise,
 }
@@ -49,7 +52,7 @@ impl Measure {
 }
 
 /// Each exported value: its name in CSV and JSON, the kind that has it, its measure and its factor.
-pub(super) const EXPORTED_MEASURES: [(&str, Option<Kind>, Measure, f64); 13] = [
+pub(super) const EXPORTED_MEASURES: [(&str, Option<Kind>, Measure, f64); 15] = [
     ("iterations", None, Measure::Iterations, 1.0),
     ("divergence", None, Measure::Divergence, 1.0),
     ("distance", None, Measure::Distance, 1.0),
@@ -63,6 +66,8 @@ pub(super) const EXPORTED_MEASURES: [(&str, Option<Kind>, Measure, f64); 13] = [
     ("momentum_error", None, Measure::MomentumError, 1.0),
     ("peak_bytes", None, Measure::Memory, 1.0),
     ("noise", None, Measure::Noise, 1.0),
+    ("guess_seconds", Some(Kind::Run), Measure::Guess, 1.0),
+    ("setup_seconds", Some(Kind::Run), Measure::SetUp, 1.0),
 ];
 
 /// A record's summary values as JSON, once for each implementation that was timed.
@@ -110,7 +115,7 @@ pub(super) struct Digest {
     pub run: Option<Box<Run>>,
     pub is_complete: bool,
     pub flaw: Option<String>,
-    pub values: [f64; 10],
+    pub values: [f64; 12],
 }
 
 impl Seeded for Digest {
@@ -157,7 +162,7 @@ impl Digest {
             run: None,
             is_complete: *status == Status::Completed,
             flaw: status.flaw(),
-            values: [f64::NAN; 10],
+            values: [f64::NAN; 12],
         }
     }
 
@@ -193,7 +198,11 @@ impl Digest {
                     missed: run.missed(),
                     ..blank(Kind::Run, &run.status)
                 };
-                if *room > 0 && run.case.seed == 0 && run.case.tolerance.is_some() {
+                if *room > 0
+                    && run.case.seed == 0
+                    && run.case.tolerance.is_some()
+                    && run.case.frames > 1
+                {
                     counted.run.insert(Box::new(run.clone())).samples = Vec::new();
                     *room -= 1;
                 }
@@ -212,6 +221,8 @@ impl Digest {
                     Self { code, ..counted.clone() }.with(&[
                         (Time, run.seconds(code, Stage::SOLVE)),
                         (Frame, run.seconds(code, &[Stage::SOLVE, Stage::FLOW].concat())),
+                        (Guess, run.seconds(code, &[Stage::Guess])),
+                        (SetUp, run.seconds(code, &[Stage::SetUp])),
                         (Memory, peak),
                         (Noise, run.noise(code)),
                     ])

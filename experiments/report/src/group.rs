@@ -142,5 +142,7 @@ pub(super) fn estimate(figures: Vec<f64>) -> ValueWithInterval {
 
 /// Formats an estimate with its unit and its interval.
 pub(super) fn show((value, interval): ValueWithInterval, unit: &str) -> String {
+    // Seeds that only repeat a trace give the same counts, and an interval would say nothing.
+    let interval = interval.filter(|[low, high]| high - low > 1e-12 * high.abs());
     format::estimate(value.is_finite().then_some(value), interval, unit)
 }

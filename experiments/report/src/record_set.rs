@@ -110,7 +110,7 @@ impl RecordSet {
         sweep.outline = record.outline.unwrap_or_default();
     }
 
-    /// Whether `tune` confirmed any configuration within its budget, on any kind of core.
+    /// Whether `tune` confirmed any configuration that meets its goal, on any kind of core.
     pub fn has_winner(&self) -> bool {
         self.views().iter().any(|view| super::tuning::has_winner(Records(&view.records)))
     }

@@ -2,7 +2,7 @@
 
 use eddylab_lab::record::{Case, Live, Records, Stage, Status};
 use eddylab_lab::statistics::{mean, median};
-use eddylab_lab::tune::{CONFIRMATION, RECIPE, SEARCH, Score};
+use eddylab_lab::tune::{CONFIRMATION, Goal, RECIPE, SEARCH, Score};
 use eddylab_solvers::registry::method_of;
 use maud::html;
 use serde_json::{Value, json};
@@ -64,7 +64,7 @@ fn frontier(trials: &[Score]) -> Vec<&Score> {
     sorted
 }
 
-fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
+fn figure(trials: &[Score], frontier: &[&Score], goal: Goal) -> Figure {
     let mark = |own: &&Score| Mark::at(1e3 * own.p99, own.divergence);
     let is_mixed = trials.iter().any(|own| setting(own) != setting(&trials[0]));
     let methods = group_by_key(trials, |own| match own {
@@ -78,23 +78,23 @@ fn figure(trials: &[Score], frontier: &[&Score], budget: f64) -> Figure {
     let series = points
         .chain([Series::new("frontier", frontier.iter().map(mark).collect()).unmarked()])
         .collect();
-    let x = Axis::new("99th-percentile solve (ms)", Scale::Log).with_rule(1e3 * budget, "budget");
-    let caption = "Each point is one guess, cap and relaxation factor, in closed loop. Those that blew up, or that another would hide, are left out.";
-    Figure::new(
-        "frontier",
-        "Accuracy against time",
-        caption,
-        Lines { x, y: Axis::new(DIVERGENCE, Scale::Log), series },
-    )
+    let (x, y) =
+        (Axis::new("99th-percentile solve (ms)", Scale::Log), Axis::new(DIVERGENCE, Scale::Log));
+    let (x, y) = match goal {
+        Goal::Budget(budget) => (x.with_rule(1e3 * budget, "budget"), y),
+        Goal::Divergence(most) => (x, y.with_rule(most, "allowed")),
+    };
+    let caption = "Each point is one guess, cap and relaxation factor. Those that blew up, or that another would hide, are left out.";
+    Figure::new("frontier", "Accuracy against time", caption, Lines { x, y, series })
 }
 
-fn budget(records: Records) -> Option<f64> {
-    records.0.iter().find_map(|record| record.outline.as_ref()?.budget)
+fn goal(records: Records) -> Option<Goal> {
+    records.0.iter().find_map(|record| Goal::of(record.outline.as_ref()?))
 }
 
 pub(super) fn has_winner(records: Records) -> bool {
-    budget(records)
-        .is_some_and(|budget| Score::all(records, CONFIRMATION).iter().any(|own| own.fits(budget)))
+    goal(records)
+        .is_some_and(|goal| goal.winner(Score::all(records, CONFIRMATION).iter()).is_some())
 }
 
 impl Seeded for Live {
@@ -133,15 +133,17 @@ fn about_recipe(recipe: &Score, winner: Option<&Score>) -> String {
 }
 
 pub(super) fn add_to(report: &mut Report, records: Records) {
-    let Some(budget) = budget(records) else { return };
+    let Some(goal) = goal(records) else { return };
+    let replay = crate::caveats::of_replay(records.0[0]);
     let (mut trials, confirmed) = (Score::all(records, SEARCH), Score::all(records, CONFIRMATION));
     let (tried, case) = (trials.len(), records.0[0].measurement.case());
     // Leave out the first trials, which run a few frames only to time an iteration, and those with
-    // a divergence of 10/s or more, which is worse than never projecting.
+    // a divergence of 10/s or more, which in a flow is worse than never projecting.
     let frames = records.lives(SEARCH).iter().map(|live| live.case.frames).max();
-    trials.retain(|own| Some(own.frames) >= frames && own.divergence < 10.0);
-    let fitting = || confirmed.iter().filter(|own| own.fits(budget));
-    let winner = Score::best(fitting());
+    let worst = if replay.is_some() { f64::INFINITY } else { 10.0 };
+    trials.retain(|own| Some(own.frames) >= frames && own.divergence < worst);
+    let fitting = || confirmed.iter().filter(|own| goal.is_met_by(own));
+    let winner = goal.winner(confirmed.iter());
     // The baselines are those of the winner's device and precision.
     let is_beside = |own: &&Score| winner.is_none_or(|winner| setting(own) == setting(winner));
     let (paper, recipes) =
@@ -151,10 +153,22 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
         .iter()
         .map(|own| own.measurement.case())
         .any(|own| (&own.device, own.precision) != (&case.device, case.precision));
-    let (within, gain) = (
-        format::seconds(budget),
-        winner.zip(paper).map(|(own, paper)| paper.divergence / own.divergence),
-    );
+    let (within, advice, short) = match goal {
+        Goal::Budget(budget) => (
+            format!("within {}", format::seconds(budget)),
+            "raise the budget, choose a coarser grid, or use a quieter machine",
+            "over budget",
+        ),
+        Goal::Divergence(most) => (
+            format!("for a divergence of at most {}", format::number(most)),
+            "allow more divergence, or search more methods or a higher precision",
+            "leaves too much",
+        ),
+    };
+    let gain = winner.zip(paper).map(|(own, paper)| match goal {
+        Goal::Budget(_) => paper.divergence / own.divergence,
+        Goal::Divergence(_) => paper.median / own.median,
+    });
     let (scene, grid) = (&case.scene, format::grid(&case.grid));
     let described = format!(
         "“{scene}” at {grid} in {}",
@@ -170,25 +184,26 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     };
     let verdict = match winner {
         Some(own) => format!(
-            "Within {within}, on {described}, use `--solver {} --max-iters {}{}`. It is the best of {tried} trials, confirmed on {} frames that the search did not see.",
+            "{}{}, on {described}, use `--solver {} --max-iters {}{}`. It is the best of {tried} trials, confirmed on {} {}.",
+            within[..1].to_uppercase(),
+            &within[1..],
             own.backend,
             own.cap,
             choice(own),
-            own.frames
+            own.frames,
+            if replay.is_some() { "more solves" } else { "frames that the search did not see" }
         ),
-        None => format!(
-            "No configuration was confirmed within {within} on {described}: raise the budget, choose a coarser grid, or use a quieter machine."
-        ),
+        None => format!("No configuration was confirmed {within} on {described}: {advice}."),
     };
     let (mut findings, groups) = (vec![verdict], groups(records.lives(CONFIRMATION)));
     let against =
         |rival: Option<&Score>| beside(&groups, winner?, rival.filter(|&own| Some(own) != winner)?);
-    let next = Score::best(fitting().filter(|&own| Some(own) != winner && Some(own) != paper));
+    let next = goal.winner(fitting().filter(|&own| Some(own) != winner && Some(own) != paper));
     findings.extend(next.zip(against(next)).map(|(own, text)| {
         format!("The next that was confirmed, `{}` with a cap of {}, {text}.", own.backend, own.cap)
     }));
     findings.extend(
-        against(paper).map(|text| format!("The paper's method, given the same budget, {text}.")),
+        against(paper).map(|text| format!("The paper's method, with the same goal, {text}.")),
     );
     if findings.len() > 1 {
         findings.push(format!(
@@ -198,6 +213,7 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     }
     let recipe = recipes.iter().rfind(is_beside);
     findings.extend(recipe.map(|recipe| about_recipe(recipe, winner)));
+    findings.extend(replay.map(str::to_owned));
     let is_disturbed = records.0.iter().any(|record| record.is_disturbed());
     findings.extend(is_disturbed.then(|| {
         "Other programs disturbed some of its timings, so a quiet machine may do better.".to_owned()
@@ -205,8 +221,8 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let role = |own: &Score| match () {
         () if Some(own) == winner => "winner",
         () if Some(own) == paper => "the paper's",
-        () if own.fits(budget) => "fits",
-        () if own.divergence.is_finite() => "over budget",
+        () if goal.is_met_by(own) => "fits",
+        () if own.divergence.is_finite() => short,
         () => "unstable",
     };
     let is_software = |own: &Score| {
@@ -224,15 +240,20 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     let confirmations = table(place, rows.chain(recipes.iter().map(|own| ("games' recipe", own))));
     let frontier = frontier(&trials);
     let best = table(place, frontier.iter().map(|&own| ("", own)));
-    report.set_title_if_empty(&format!("The best solver within {within}"));
+    report.set_title_if_empty(&format!("The best solver {within}"));
 
+    let outline = records.0.iter().find_map(|own| own.outline.clone()).unwrap_or_default();
     let found = json!({
-        "budget_seconds": budget, "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
+        "budget_seconds": outline.budget, "max_divergence": outline.divergence, "replay_only": records.0[0].is_of_trace(),
+        "winner": winner.map(json), "paper": paper.map(json), "gain_over_paper": gain,
         "recipe": recipe.map(json), "disturbed": is_disturbed, "trials": tried, "frontier": frontier.iter().map(|own| json(own)).collect::<Value>(),
     });
     report.json.insert("tuning".to_owned(), found);
-    let mut section =
-        Section::of_findings("Tuning", findings, vec![figure(&trials, &frontier, budget)]);
+    let figure = Figure {
+        warning: records.0[0].is_of_trace().then_some("Replay only"),
+        ..figure(&trials, &frontier, goal)
+    };
+    let mut section = Section::of_findings("Tuning", findings, vec![figure]);
     section.text = html! { (confirmations) };
     let section = section
         .exporting("confirmation", confirmations.clone())

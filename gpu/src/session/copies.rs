@@ -2,7 +2,6 @@
 
 use eddylab_simulation::executor::State;
 use eddylab_solvers::Error;
-use eddylab_solvers::flow::Matter;
 use eddylab_solvers::poisson::{Operator, Poisson};
 
 use super::{GpuSession, Latest};
@@ -45,8 +44,8 @@ impl GpuSession {
     pub(super) fn check_room(&self) -> Result<(), Error> {
         let grid = grid_of(self.state.pressure().operator())?;
         let largest = match &self.state {
-            State::Flow(flow) if matches!(flow.settings().matter, Matter::Liquid(_)) => {
-                return Err(failure("a session on a gas was given a liquid"));
+            State::Flow(flow) if !flow.has_gpu_form() => {
+                return Err(failure("a session on a gas was given a flow with weights"));
             }
             State::Flow(flow) => Gas::new(flow)
                 .buffers(&self.stream, flow)

@@ -7,6 +7,7 @@ use eddylab_solvers::poisson::Stop;
 
 use super::{GpuSession, Latest};
 use crate::device::Stream;
+use crate::grid;
 use crate::pressure::{Status, measure_rhs};
 
 /// Begins a stage.
@@ -107,7 +108,16 @@ impl GpuSession {
     }
 
     async fn solve(&mut self, inputs: &StepInputs<'_>) -> Result<Option<(usize, Stop)>, Error> {
-        let (grid, scale, limits) = (self.grid(), self.scale(), inputs.limits);
+        let (grid, scale, mut limits) = (self.grid(), self.scale(), inputs.limits);
+        if limits.absolute > 0.0 {
+            let (b, mut values) = (
+                grid::read_stored(&mut self.stream, "b", grid.cells()).await?,
+                vec![0.0_f64; self.state.pressure().rhs().len()],
+            );
+            grid.unpack((&b, scale), &mut values, &self.cpu);
+            limits.tolerance =
+                limits.relative(values.iter().map(|own| own * own).sum::<f64>().sqrt());
+        }
         let time_step = match &self.state {
             State::Flow(flow) => Some(flow.settings().time_step),
             other => other

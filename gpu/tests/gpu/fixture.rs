@@ -72,7 +72,7 @@ pub fn solve(session: &mut dyn Session<f32>, limits: Limits) -> (StepStats, Pois
 }
 
 pub fn to(tolerance: f64) -> Limits {
-    Limits { tolerance: Some(tolerance), cap: None }
+    Limits::new(Some(tolerance), None)
 }
 
 /// The largest difference, relative to the largest expected value. NaN counts as infinite.

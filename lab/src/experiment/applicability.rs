@@ -4,7 +4,7 @@ use eddylab_simulation::library::SceneLibrary;
 use eddylab_solvers::Error;
 
 use super::axes::AXES;
-use super::axis::{Axis, Scope};
+use super::axis::{Axis, Scope, Subject};
 use super::{Block, Experiment};
 use crate::plan::Kind;
 use crate::record::Plot;
@@ -28,7 +28,17 @@ impl Block {
         };
         let (kind, has_protocol) =
             (scope.kind, |name: &str| self.get("protocol").contains(&name.into()));
+        let (is_single, has_history) = match scope.subject {
+            Subject::Trace { is_single, has_initial, .. } => (is_single, !is_single || has_initial),
+            _ => (false, true),
+        };
         let others = [
+            (
+                "a guess other than `zero`",
+                self.get("guess").iter().any(|own| own.name() != "zero"),
+                has_history,
+                "a sequence of systems, or with --x0",
+            ),
             (
                 "the protocol `closed-loop`",
                 has_protocol("closed-loop"),
@@ -44,8 +54,10 @@ impl Block {
             (
                 "`frames` (--frames)",
                 self.get("frames").iter().any(|frames| frames.whole() != 1),
-                self.timing.trial || !matches!(kind, Kind::Pressure | Kind::Pass | Kind::Draw),
-                "a measure that runs over frames",
+                self.timing.trial
+                    || kind == Kind::Live
+                    || !is_single && !matches!(kind, Kind::Pressure | Kind::Pass | Kind::Draw),
+                "a scene and a measure that run over frames",
             ),
             ("`lead_in`", self.lead_in > 1, kind != Kind::Pass, "a measure that runs a scene"),
             ("`rate`", self.timing.rate.is_some(), kind == Kind::Live, "the measure `live`"),

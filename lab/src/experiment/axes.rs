@@ -3,14 +3,16 @@
 //!
 //! A new axis needs a field of [`Case`], a row here, and the code that acts on that field.
 
-use eddylab_simulation::scene::GridSize;
+use eddylab_simulation::scene::{GridSize, NUMBERS};
 use eddylab_solvers::grid::Shape;
 
-use super::axis::{Axis, Flag, Plotted, Subject, Value, Values};
+use super::axis::{Axis, Flag, Plotted, Scope, Subject, Value, Values};
 use crate::plan::Kind;
 use crate::record::{Case, Precision, Protocol, Technique};
 
 const MANY: usize = 1_000_000_000;
+const GAS: &str = "a scene of smoke or fire";
+const FRAMES: &str = "pressure solvers, and any measure but `curve` and `pressure`";
 const SOLVERS: &str = "pressure solvers as the backends";
 
 /// Defaults for the rows of [`AXES`]. The axes that make up the backend need no setter.
@@ -31,6 +33,36 @@ const fn flag(names: &'static [&str], help: &'static str) -> Option<Flag> {
     Some(Flag { names, help })
 }
 
+/// The axis of one of a scene's [`NUMBERS`].
+macro_rules! number {
+    ($n:literal, $label:literal, $applies:expr, $needs:expr) => {
+        Axis {
+            name: NUMBERS[$n].key,
+            values: match (
+                NUMBERS[$n].is_whole,
+                *NUMBERS[$n].range.start(),
+                *NUMBERS[$n].range.end(),
+            ) {
+                (true, low, high) => Values::Whole(low as usize..=high as usize),
+                (false, low, high) => Values::Number(low..=high),
+            },
+            set: |case, value| {
+                Ok(_ = case.numbers.insert(NUMBERS[$n].key.to_owned(), value.number()))
+            },
+            label: Some(|case| or_empty(case.numbers.get(NUMBERS[$n].key))),
+            plot: Some(Plotted {
+                label: $label,
+                is_doubling: false,
+                value: |case| case.numbers.get(NUMBERS[$n].key).copied(),
+            }),
+            applies: $applies,
+            needs: $needs,
+            varies_scene: true,
+            ..DEFAULT
+        }
+    };
+}
+
 /// Every axis, in the order of a report's columns.
 #[allow(clippy::unit_arg, reason = "`Ok(field = value)` keeps each row's setter on one line")]
 pub static AXES: &[Axis] = &[
@@ -39,7 +71,7 @@ pub static AXES: &[Axis] = &[
         flag: flag(
             &["methods", "solver"],
             "The methods. METHOD+GUESS ignores --guesses [default: jacobi,gauss-seidel,mgpcg, \
-             with red-black for gauss-seidel if there is a GPU]",
+             with red-black for gauss-seidel if there is a GPU, or cg, pcg and multigrid for a system]",
         ),
         ..DEFAULT
     },
@@ -59,7 +91,10 @@ pub static AXES: &[Axis] = &[
     Axis {
         name: "scene",
         values: Values::Scenes,
-        flag: flag(&["scenes", "scene"], "Built-in scenes, scene files or traces [default: smoke]"),
+        flag: flag(
+            &["scenes", "scene"],
+            "Built-in scenes, scene files, traces, or folders of systems [default: smoke]",
+        ),
         label: Some(|case| case.scene.clone()),
         ..DEFAULT
     },
@@ -78,8 +113,8 @@ pub static AXES: &[Axis] = &[
             is_doubling: true,
             value: |case| Some(case.side()),
         }),
-        applies: |scope| scope.subject != Subject::Trace { has_own_grid: false },
-        needs: "a scene: a trace has its own grid",
+        applies: |scope| !matches!(scope.subject, Subject::Trace { has_own_grid: false, .. }),
+        needs: "a scene: a trace or a system has its own grid",
         shrink: |value| Value::Grid(value.grid().quartered()),
         ..DEFAULT
     },
@@ -126,8 +161,8 @@ pub static AXES: &[Axis] = &[
         ),
         set: |case, value| Ok(case.advection = Some(value.name().to_owned())),
         label: Some(|case| or_empty(case.advection.as_ref())),
-        applies: |scope| scope.subject == Subject::Gas,
-        needs: "a scene of smoke or fire",
+        applies: Scope::is_eulerian,
+        needs: GAS,
         varies_scene: true,
         ..DEFAULT
     },
@@ -165,6 +200,24 @@ pub static AXES: &[Axis] = &[
         varies_scene: true,
         ..DEFAULT
     },
+    number!(
+        0,
+        "density ratio",
+        |scope| scope.subject == Subject::TwoFluids,
+        "a scene of two fluids"
+    ),
+    number!(1, "viscosity", Scope::is_eulerian, GAS),
+    number!(2, "vorticity confinement (1/s)", Scope::is_eulerian, GAS),
+    number!(3, "buoyancy", |scope| scope.subject == Subject::Gas, GAS),
+    number!(4, "lift", |scope| scope.subject == Subject::Gas, GAS),
+    number!(
+        5,
+        "gravity (m/s²)",
+        |scope| matches!(scope.subject, Subject::Liquid | Subject::TwoFluids | Subject::Solid)
+            && scope.kind != Kind::Pass,
+        "a scene of a liquid, two fluids or a solid that moves"
+    ),
+    number!(6, "random obstacles", Scope::is_flow, "a scene of a flow"),
     Axis {
         name: "frames",
         values: Values::Whole(0..=1_000_000),
@@ -226,10 +279,12 @@ pub static AXES: &[Axis] = &[
         values: Values::Number(0.0..=1.0),
         flag: flag(
             &["tol"],
-            "Relative residuals to solve to [default: 0.01, unless there are --caps]",
+            "Relative residuals to solve to [default: 0.01, or as in `solve` for a single system, unless there are --caps]",
         ),
         set: |case, value| Ok(case.tolerance = Some(value.number())),
-        label: Some(|case| or_empty(case.tolerance.map(|tolerance| format!("{tolerance:e}")))),
+        label: Some(|case| {
+            scientific(case.tolerance.filter(|&own| own > 0.0 || !case.is_absolute()))
+        }),
         plot: Some(Plotted {
             label: "tolerance",
             is_doubling: false,
@@ -237,6 +292,42 @@ pub static AXES: &[Axis] = &[
         }),
         applies: |scope| scope.solves && scope.kind != Kind::Pressure,
         needs: "pressure solvers, and any measure but `pressure`",
+        ..DEFAULT
+    },
+    Axis {
+        name: "atol",
+        values: Values::Number(0.0..=1e300),
+        flag: flag(
+            &["atol"],
+            "Absolute residuals ‖b − A x‖₂ to solve to. With --tol, either is enough",
+        ),
+        set: |case, value| Ok(case.atol = Some(value.number())),
+        label: Some(|case| scientific(case.atol)),
+        plot: Some(Plotted {
+            label: "absolute tolerance",
+            is_doubling: false,
+            value: |case| case.atol,
+        }),
+        applies: |scope| scope.solves && !scope.is_one_system(),
+        needs: FRAMES,
+        ..DEFAULT
+    },
+    Axis {
+        name: "max_divergence",
+        values: Values::Number(0.0..=1e300),
+        flag: flag(
+            &["max-divergence"],
+            "The same as the divergence that a solve may leave: its root mean square, in 1/s",
+        ),
+        set: |case, value| Ok(case.max_divergence = Some(value.number())),
+        label: Some(|case| scientific(case.max_divergence)),
+        plot: Some(Plotted {
+            label: "divergence allowed (1/s)",
+            is_doubling: false,
+            value: |case| case.max_divergence,
+        }),
+        applies: |scope| scope.solves && !scope.is_one_system(),
+        needs: FRAMES,
         ..DEFAULT
     },
     Axis {
@@ -279,6 +370,10 @@ fn has_frames(case: &Case) -> bool {
 
 fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|own| own.to_string()).unwrap_or_default()
+}
+
+fn scientific(value: Option<f64>) -> String {
+    or_empty(value.map(|own| format!("{own:e}")))
 }
 
 fn extents(extents: &[usize]) -> String {

@@ -75,18 +75,28 @@ pub struct Scope {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
     Gas,
+    TwoFluids,
     Liquid,
     Solid,
     Cloud,
     Trace {
         /// The experiment asks for no other grid.
         has_own_grid: bool,
+        /// It is one system.
+        is_single: bool,
+        /// The user has given an x to start from.
+        has_initial: bool,
     },
 }
 
 impl Scope {
     pub fn is_flow(self) -> bool {
-        matches!(self.subject, Subject::Gas | Subject::Liquid)
+        matches!(self.subject, Subject::Gas | Subject::TwoFluids | Subject::Liquid)
+    }
+
+    /// Whether its flow is advected on the grid.
+    pub fn is_eulerian(self) -> bool {
+        matches!(self.subject, Subject::Gas | Subject::TwoFluids)
     }
 
     pub fn is_one_system(self) -> bool {

@@ -178,13 +178,24 @@ impl Block {
                 Some(SceneSource::Flow(name, options)) => {
                     let options = Scene::options(&name, &options)?;
                     case.grid = options.grid.clone().unwrap_or(case.grid);
-                    if options.is_liquid() { Subject::Liquid } else { Subject::Gas }
+                    match (options.is_liquid(), options.bubbles.is_empty()) {
+                        (true, _) => Subject::Liquid,
+                        (_, true) => Subject::Gas,
+                        _ => Subject::TwoFluids,
+                    }
                 }
                 Some(SceneSource::Trace(trace)) => {
+                    let header = trace.header();
                     let is_own = |own: &Value| {
-                        own.grid().shape(trace.shape().dimensions()) == Ok(trace.shape())
+                        own.grid()
+                            .shape(header.grid.len())
+                            .is_ok_and(|own| own.extents() == header.grid)
                     };
-                    Subject::Trace { has_own_grid: self.get("grid").iter().all(is_own) }
+                    Subject::Trace {
+                        has_own_grid: self.get("grid").iter().all(is_own),
+                        is_single: header.is_single(),
+                        has_initial: trace.initial().is_some(),
+                    }
                 }
             };
             if self.timing.trial {
@@ -237,15 +248,21 @@ impl Block {
             case.particles = case.particles.or(Some(case.cells()));
         }
         // No seed varies a trace, so its seeds are repetitions.
-        if let Some(SceneSource::Trace(trace)) = library.named.get(&case.scene) {
-            (case.grid, case.protocol) = (trace.shape().extents().to_vec(), Protocol::Replay);
-            case.lead_in = case.lead_in.min(trace.frames() - 1);
-            let left = trace.frames() - case.lead_in;
-            case.frames = if self.has("frames") || scope.is_one_system() {
-                case.frames.min(left)
-            } else {
-                left
+        if let Some(header) = library.trace(&case.scene).map(|own| own.header()) {
+            (case.grid, case.protocol) = (header.grid.clone(), Protocol::Replay);
+            case.lead_in = case.lead_in.min(header.frames - 1);
+            let left = header.frames - case.lead_in;
+            case.frames = match scope.kind {
+                Kind::Live => case.frames,
+                _ if self.has("frames") || scope.is_one_system() => case.frames.min(left),
+                _ => left,
             };
+            if header.is_single() && !self.has("tolerance") {
+                case.tolerance = case.tolerance.map(|_| case.precision.usual_tolerance());
+            }
+        }
+        if case.is_absolute() && !self.has("tolerance") {
+            case.tolerance = Some(0.0);
         }
         if let (Some(_), None, Some(work)) = (case.tolerance, case.cap, self.work) {
             case.cap = Some((work / case.cells()).max(64));

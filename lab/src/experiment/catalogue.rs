@@ -14,11 +14,12 @@ pub trait Catalogue {
     fn methods(&self) -> Vec<String>;
     /// Refuses an unknown method, guess or option.
     fn check_backend(&self, name: &str) -> Result<()>;
-    /// Checks a scene, and returns the name that cases use for it. It may load a file.
-    fn scene(&mut self, name: &str) -> Result<String> {
+    /// Checks a scene, and returns the names that cases use for it. It may load a file, or a folder
+    /// of several systems.
+    fn scenes(&mut self, name: &str) -> Result<Vec<String>> {
         SceneLibrary::default()
             .source(name)
-            .map(|_| name.to_owned())
+            .map(|_| vec![name.to_owned()])
             .map_err(|cause| cause.to_string())
     }
 }

@@ -1,6 +1,6 @@
 //! Reads a `[[figure]]` table.
 
-use super::axes::columns;
+use super::axes::{AXES, columns};
 use crate::document::{Node, Result};
 use crate::record::{Plot, PlotStyle};
 
@@ -21,6 +21,18 @@ const FIGURE: &[&str] = &[
     "width_mm",
     "font_size",
 ];
+
+impl Plot {
+    /// What a figure of `y` may have as `x`.
+    pub fn x_choices(y: &str) -> Vec<&'static str> {
+        let axes = AXES.iter().filter(|axis| axis.plot.is_some()).map(|axis| axis.name);
+        if Self::CURVES.contains(&y) {
+            vec!["iterations", "time"]
+        } else {
+            axes.chain(Self::MEASURES).collect()
+        }
+    }
+}
 
 pub(super) fn plot(table: Node) -> Result<Plot> {
     let one_of = |node: Node, names: &[&str]| node.one_of(names).map(str::to_owned);

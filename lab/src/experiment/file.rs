@@ -144,7 +144,7 @@ fn read(
     Ok(())
 }
 
-/// One item of an axis. It is one value, unless it is `"*"` for every method.
+/// One item of an axis. It is one value, unless it is `"*"` for every method or a folder of systems.
 fn values(node: Node, kind: &Values, catalogue: &mut dyn Catalogue) -> Result<Vec<Value>> {
     let backend = |prefix: &str| {
         let name = node.text()?.trim();
@@ -171,7 +171,10 @@ fn values(node: Node, kind: &Values, catalogue: &mut dyn Catalogue) -> Result<Ve
         }
         Values::Scenes => match node.text()? {
             "cloud" => "cloud".into(),
-            name => Value::Name(catalogue.scene(name).map_err(|cause| node.error(cause))?),
+            name => {
+                let names = catalogue.scenes(name).map_err(|cause| node.error(cause))?;
+                return Ok(names.into_iter().map(Value::Name).collect());
+            }
         },
         // Whether it is there is checked on the machine that runs the experiment.
         Values::Devices => node.text()?.into(),

@@ -11,9 +11,12 @@ use eddylab_simulation::scene::Scene;
 impl Harness<'_> {
     /// Refuses a batch with an unknown name or a value out of range, before any work.
     pub fn check(&self, batch: &Batch) -> Result<(), Error> {
-        let (first, shape) = (batch.first(), batch.first().shape()?);
+        let first = batch.first();
+        if self.library.trace(&first.scene).is_none() {
+            first.shape()?;
+        }
         let is_cloud = batch.kind == Kind::Pass && first.scene == particles::CLOUD;
-        let source = (!is_cloud).then(|| self.library.source(&first.scene)).transpose()?;
+        let source = (!is_cloud).then(|| first.source(self.library)).transpose()?;
         let has_particles = match (&source, batch.kind) {
             (None, _) | (Some(SceneSource::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => {
                 true
@@ -21,9 +24,10 @@ impl Harness<'_> {
             (Some(SceneSource::Flow(base, options)), kind)
                 if !matches!(kind, Kind::Pass | Kind::Motion) =>
             {
-                Scene::check(self.platform.registry, base, shape, options).map(|()| false)?
+                Scene::check(self.platform.registry, base, first.shape()?, options)
+                    .map(|()| false)?
             }
-            (Some(SceneSource::Trace(_)), Kind::Run | Kind::Curve)
+            (Some(SceneSource::Trace(_)), Kind::Run | Kind::Curve | Kind::Live)
                 if batch.cases().all(|case| case.protocol == Protocol::Replay) =>
             {
                 false
@@ -53,6 +57,12 @@ impl Harness<'_> {
                 "the device of particles or of a render pass",
                 first.device(),
                 "`cpu`",
+            ));
+        } else if first.device.is_some() && first.is_matrix() {
+            return Err(Error::value(
+                format!("the device of the matrix `{}`", first.scene),
+                first.device(),
+                "`cpu`: a GPU solves grids",
             ));
         } else if first.device.is_some() && batch.timing.implementations.contains(&Code::Plain) {
             return Err(Error::value(

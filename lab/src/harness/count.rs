@@ -2,8 +2,8 @@
 
 use eddylab_simulation::ReferenceRun;
 use eddylab_simulation::executor::{History, Platform, Scalar, State, StepInputs, StepStats};
-use eddylab_simulation::library::Trace;
 use eddylab_simulation::scene::Scene;
+use eddylab_simulation::trace::Trace;
 use eddylab_solvers::{Error, Real};
 
 use super::guard::Deadline;
@@ -83,8 +83,11 @@ pub(super) async fn count<T: Scalar>(
             let state = own.session.read_state().await?.clone();
             snapshots.push(Snapshot { frame: number, state, history: own.session.history() });
         }
-        let inputs =
-            StepInputs { check, remembers: !is_replay, ..own.inputs(frame, case.limits()) };
+        let inputs = StepInputs {
+            check,
+            remembers: !is_replay,
+            ..own.inputs(frame, case.limits(own.scene.settings().time_step))
+        };
         let stats = own.session.step(&inputs).await?;
         exact.advance(frame)?;
         if is_replay {

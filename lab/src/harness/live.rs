@@ -31,7 +31,8 @@ pub(super) fn flow<T: Scalar>(
     scene: &Scene,
     case: &Case,
 ) -> Result<impl Stepper + use<T>, Error> {
-    let (mut own, limits) = (simulation::<T>(platform, scene, case)?, case.limits());
+    let mut own = simulation::<T>(platform, scene, case)?;
+    let limits = case.limits(own.scene.settings().time_step);
     let (first, mut layers) = (own.scene.start::<T>()?, Layers::new(case.shape()?));
     Ok(async move |number| {
         let frame = number % SCENE_FRAMES;

@@ -25,6 +25,7 @@ mod runs;
 mod still;
 mod system;
 mod timing;
+mod trace_loop;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -42,6 +43,7 @@ use placement::Unpinned;
 pub use placement::{CorePlacement, Visit, Work};
 use still::still;
 use system::System;
+use trace_loop::SolvedFrames;
 
 use crate::plan::{Batch, Kind};
 use crate::record::{
@@ -144,11 +146,10 @@ impl<'a> Harness<'a> {
         let (mut described, scene) = (self.described.borrow_mut(), &batch.first().scene);
         let adapter =
             batch.first().platform(self.platform).ok().and_then(|own| own.executor.adapter());
-        let is_liquid = || match self.library.source(scene) {
-            Ok(SceneSource::Flow(base, own)) => {
-                Scene::options(&base, &own).is_ok_and(|all| all.is_liquid())
-            }
-            _ => false,
+        let has_gpu_form = || match batch.first().source(self.library) {
+            Ok(SceneSource::Flow(base, own)) => Scene::options(&base, &own)
+                .is_ok_and(|all| all.has_gpu_form(self.platform.registry)),
+            _ => true,
         };
         let is_one_system = matches!(batch.kind, Kind::Curve | Kind::Pressure);
         Record {
@@ -162,7 +163,7 @@ impl<'a> Harness<'a> {
             file: None,
             provenance: self.provenance.clone(),
             pressure_only: adapter.is_some()
-                && (batch.first().precision == Precision::F64 || !is_one_system && is_liquid()),
+                && (batch.first().precision == Precision::F64 || !is_one_system && !has_gpu_form()),
             adapter,
             core: visit.and_then(|visit| visit.core.clone()),
             conditions: visit.and_then(|visit| visit.conditions.clone()),
@@ -244,7 +245,7 @@ impl<'a> Harness<'a> {
     ) -> Result<(), Error> {
         let first = batch.first();
         let platform = first.platform(self.platform)?;
-        let scene = &match self.library.source(&first.scene) {
+        let scene = &match first.source(self.library) {
             Ok(SceneSource::Flow(base, options)) => {
                 Scene::new(platform.registry, &base, first.shape()?, first.seed, &options)?
                     .varied(platform.registry, first.variation())?
@@ -252,6 +253,13 @@ impl<'a> Harness<'a> {
             Ok(SceneSource::Trace(trace)) if batch.kind == Kind::Curve => {
                 return self
                     .curves(platform, batch, System::<T>::of_trace(&*trace, first)?, keep)
+                    .await;
+            }
+            Ok(SceneSource::Trace(trace)) if batch.kind == Kind::Live => {
+                let longest = batch.cases().max_by_key(|case| case.frames).unwrap_or(first);
+                let frames = SolvedFrames::<T>::new(&*trace, longest, self.snapshot_cells)?;
+                return self
+                    .measure_loops(batch, keep, |case| frames.stepper(platform, case))
                     .await;
             }
             Ok(SceneSource::Trace(trace)) => {

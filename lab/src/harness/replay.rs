@@ -2,8 +2,7 @@
 
 use eddylab_simulation::ExactSolver;
 use eddylab_simulation::executor::{Platform, Scalar, State, StepInputs};
-use eddylab_simulation::library::{Trace, TraceFrame};
-use eddylab_solvers::grid::{Motion, Velocity};
+use eddylab_simulation::trace::{Trace, check_range};
 use eddylab_solvers::poisson::{Operator, Poisson};
 use eddylab_solvers::{Error, Real};
 
@@ -13,22 +12,27 @@ use crate::record::{Code, Frame, Run, Status};
 
 /// A frame's system. It shares the `last` operator if it can, so that solvers keep their set-up.
 pub(super) fn system<T: Real>(
-    frame: TraceFrame,
-    time_step: f64,
+    trace: &dyn Trace,
+    frame: usize,
     last: Option<&Operator>,
 ) -> Result<Poisson<T>, Error> {
-    let same = last.filter(|last| last.domain() == Some(&frame.domain)).cloned();
-    let operator = same.unwrap_or_else(|| Operator::grid(frame.domain));
-    let mut problem = Poisson::new(operator, frame.rhs.into_iter().map(T::of).collect())?;
-    *problem.motion_mut() = frame.velocity.map(|wide| {
-        let mut velocity = Velocity::zero(wide.shape());
-        for axis in 0..wide.shape().dimensions() {
-            let pairs = velocity.component_mut(axis).iter_mut().zip(wide.component(axis));
-            pairs.for_each(|(own, &value)| *own = T::of(value));
-        }
-        Motion::new(velocity, time_step)
-    });
-    Ok(problem)
+    let (header, frame) = (trace.header(), trace.frame(frame)?);
+    if header.is_single() {
+        check_range::<T>(&frame.rhs)?;
+    }
+    frame.system(header.time_step(), last)
+}
+
+/// What guesses see before a trace's `first` frame: the user's x, if there is one.
+pub(super) fn initial<T: Real>(trace: &dyn Trace, first: &Poisson<T>) -> Option<Poisson<T>> {
+    let (x, mut problem) = (trace.initial()?, first.clone());
+    problem.solution_mut().iter_mut().zip(x).for_each(|(own, &x)| *own = T::of(x));
+    Some(problem)
+}
+
+/// The root mean square of the divergence that an answer leaves.
+pub(super) fn divergence<T: Real>(answer: &Poisson<T>, time_step: f64) -> f64 {
+    time_step * answer.relative_residual() * answer.rhs_norm() / (answer.rhs().len() as f64).sqrt()
 }
 
 /// The root mean square of the gradient of a problem's error, which is √(e · A e) over the cells.
@@ -45,20 +49,21 @@ pub(super) async fn count<T: Scalar>(
     samples: usize,
     deadline: Deadline<'_>,
 ) -> Result<Status, Error> {
-    let (cpu, time_step) = (Code::Tuned.cpu(case.threads)?, trace.time_step());
-    let mut problem = system::<T>(trace.frame(0)?, time_step, None)?;
+    let (cpu, time_step) = (Code::Tuned.cpu(case.threads)?, trace.header().time_step());
+    let mut problem = system::<T>(trace, 0, None)?;
     let mut own = platform.open(problem.clone(), &case.backend, &cpu)?;
+    initial(trace, &problem).iter().for_each(|first| own.remember(first));
     let mut exact = ExactSolver::new(problem.clone(), &cpu);
     let mut matrix = problem.operator().assemble();
     let inputs = StepInputs {
         check: &|| deadline.check(),
         remembers: false,
-        ..StepInputs::new(case.limits())
+        ..StepInputs::new(case.limits(time_step))
     };
     for frame in 0..case.lead_in + case.frames {
         let before = problem.operator().clone();
         if frame > 0 {
-            problem = system(trace.frame(frame)?, time_step, Some(&before))?;
+            problem = system(trace, frame, Some(&before))?;
         }
         let is_new = !before.is(problem.operator());
         if is_new {
@@ -66,6 +71,7 @@ pub(super) async fn count<T: Scalar>(
         }
         let solved = exact.solve(problem.clone())?;
         if let Some(number) = frame.checked_sub(case.lead_in) {
+            let is_new = is_new || trace.header().is_single();
             let state = State::System { problem: Box::new(problem.clone()), is_new };
             if is_sampled(case, number, snapshots.len(), samples) {
                 snapshots.push(Snapshot {
@@ -80,9 +86,11 @@ pub(super) async fn count<T: Scalar>(
 
             let answer = own.read_state().await?.pressure();
             let residual = answer.relative_residual();
-            let left = residual * answer.rhs_norm() / (matrix.rows() as f64).sqrt();
+
             let distance = time_step * gradient_error(answer, solved, &matrix);
-            let Some(measured) = frame_of(&stats, residual, time_step * left, distance) else {
+            let Some(measured) =
+                frame_of(&stats, residual, divergence(answer, time_step), distance)
+            else {
                 return Ok(Status::Unstable(frame));
             };
             frames

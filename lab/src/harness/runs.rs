@@ -12,7 +12,9 @@ use crate::record::{Case, Measurement, Run, Status};
 
 /// A random order in which cases that differ only in their backend stay next to each other.
 fn shuffled(cases: &[(usize, Case)]) -> Vec<&(usize, Case)> {
-    let setting = |case: &Case| (case.protocol, case.threads, case.tolerance, case.cap);
+    let setting = |case: &Case| {
+        (case.protocol, case.threads, [case.tolerance, case.atol, case.max_divergence], case.cap)
+    };
     let rivals = cases.chunk_by(|a, b| setting(&a.1) == setting(&b.1));
     let (mut rng, mut sets) = (unbiased_rng(), rivals.map(Vec::from_iter).collect::<Vec<_>>());
     sets.iter_mut().for_each(|set| rng.shuffle(set));

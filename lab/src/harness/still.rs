@@ -12,8 +12,9 @@ pub(super) async fn still<T: Scalar>(
     case: &Case,
 ) -> Result<Measurement, Error> {
     let mut simulation = super::simulation::<T>(platform, scene, case)?;
+    let limits = case.limits(simulation.scene.settings().time_step);
     for frame in 0..case.frames {
-        let inputs = StepInputs { clock: Clock::Off, ..simulation.inputs(frame, case.limits()) };
+        let inputs = StepInputs { clock: Clock::Off, ..simulation.inputs(frame, limits) };
         simulation.session.step(&inputs).await?;
         // Reading the state finds an overflow, which a later frame could clamp away.
         if platform.is_half {

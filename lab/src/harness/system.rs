@@ -1,18 +1,18 @@
 //! One system from the middle of an exactly solved run, and how backends converge on it.
 
+use eddylab_simulation::ReferenceRun;
 use eddylab_simulation::executor::{
     Clock, Limits, Opened, Platform, Scalar, Session, StepInputs, StepStats,
 };
-use eddylab_simulation::library::Trace;
 use eddylab_simulation::scene::Scene;
-use eddylab_simulation::{ExactSolver, ReferenceRun};
+use eddylab_simulation::trace::Trace;
 use eddylab_solvers::Error;
 use eddylab_solvers::poisson::Poisson;
 
 use super::guard::{Deadline, Guard};
 use super::roughness::high_frequency_share;
 use super::rounds::interleave_rounds;
-use super::{Placed, nanoseconds, replay};
+use super::{Placed, nanoseconds, trace_loop};
 use crate::plan::Batch;
 use crate::record::{Case, Code, Curve, Measurement, Point, Pressure, Stage, Status};
 use crate::statistics::noise;
@@ -46,20 +46,8 @@ impl<T: Scalar> System<T> {
     }
 
     pub fn of_trace(trace: &dyn Trace, case: &Case) -> Result<Self, Error> {
-        let first = case.lead_in.saturating_sub(HISTORY);
-        let mut exact = ExactSolver::new(
-            replay::system::<T>(trace.frame(first)?, trace.time_step(), None)?,
-            &Code::Tuned.cpu(case.threads)?,
-        );
-        let mut history: Vec<Poisson<T>> = Vec::new();
-        for frame in first..=case.lead_in {
-            let problem = replay::system(
-                trace.frame(frame)?,
-                trace.time_step(),
-                history.last().map(Poisson::operator),
-            )?;
-            history.push(exact.solve(problem)?.clone());
-        }
+        let frames = case.lead_in.saturating_sub(HISTORY)..case.lead_in + 1;
+        let mut history = trace_loop::solved(trace, frames, case.threads)?;
         Ok(Self::of(history.pop().expect("it has the last frame"), history))
     }
 
@@ -206,7 +194,11 @@ impl<T: Scalar> System<T> {
                 iterations,
                 relative_residual: relative_residual as f32,
                 error: if size > 0.0 { (norm(&error) / size) as f32 } else { 0.0 },
-                high_frequency_share: high_frequency_share(case.shape()?, &error).map(|s| s as f32),
+                high_frequency_share: case
+                    .shape()
+                    .ok()
+                    .and_then(|shape| high_frequency_share(shape, &error))
+                    .map(|s| s as f32),
                 nanoseconds: Vec::new(),
             };
             if !(point.relative_residual + point.error).is_finite() {

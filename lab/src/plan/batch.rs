@@ -118,7 +118,18 @@ impl Batch {
             // Every other field separates batches, so a new axis is never pooled by mistake.
             let (advection, transfer, any) =
                 (scheme(&c.advection), scheme(&c.transfer), Case::default());
-            let Case { backend, protocol, threads, frames, tolerance, cap, screen, .. } = any;
+            let Case {
+                backend,
+                protocol,
+                threads,
+                frames,
+                tolerance,
+                atol,
+                max_divergence,
+                cap,
+                screen,
+                ..
+            } = any;
             let key = format!(
                 "{:?}",
                 Case {
@@ -127,6 +138,8 @@ impl Batch {
                     threads,
                     frames,
                     tolerance,
+                    atol,
+                    max_divergence,
                     cap,
                     screen,
                     advection,

@@ -2,6 +2,7 @@
 //! takes, as JSON.
 
 mod batch;
+mod portable;
 
 pub use batch::{Batch, Kind, Timing};
 use eddylab_simulation::library::{SceneLibrary, SceneSource};
@@ -38,7 +39,11 @@ impl Plan {
             Some(key) if !self.batches.iter().any(is_flow) => {
                 let flag = format!(
                     "--{}",
-                    key.replace("picture", "image").replace("obstacles", "obstacle")
+                    if key == "obstacles" {
+                        "obstacle".to_owned()
+                    } else {
+                        key.replace("picture", "image").replace('_', "-")
+                    }
                 );
                 Err(Error::value(
                     flag,
@@ -75,7 +80,7 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The plan as a file. A trace appears only by its description, and cannot be read back.
+    /// The plan as a file. A trace can be read back only if the plan is [`portable`](Self::portable).
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a plan is plain data")
     }

@@ -1,7 +1,10 @@
 //! The full configuration of a measurement.
 
+use std::collections::BTreeMap;
+
 use eddylab_simulation::executor::{CPU, Limits, Platform, is_cpu};
-use eddylab_simulation::scene::Variation;
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
+use eddylab_simulation::scene::{NUMBERS, Variation};
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Implementation};
 use serde::{Deserialize, Serialize};
@@ -11,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub struct Case {
     /// The name of a built-in scene, a scene file or a trace.
     pub scene: String,
-    /// Cells along each axis, x first.
+    /// Cells along each axis, x first, or the rows of a matrix.
     pub grid: Vec<usize>,
     /// Varies the scene.
     pub seed: u64,
@@ -29,6 +32,12 @@ pub struct Case {
     pub frames: usize,
     /// The relative residual at which a solve stops.
     pub tolerance: Option<f64>,
+    /// Or the ‖b − A x‖₂ at which it stops, if that comes first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub atol: Option<f64>,
+    /// Or the root mean square of the divergence that it may leave, in 1 / s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_divergence: Option<f64>,
     /// The iterations after which a solve stops. With a tolerance, it is a limit on the work.
     pub cap: Option<usize>,
     /// How many particles a transfer is timed on.
@@ -49,6 +58,9 @@ pub struct Case {
     /// `gpu`, or part of an adapter's name. `None` is the CPU.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<String>,
+    /// Some of the scene's [`NUMBERS`], in place of its own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub numbers: BTreeMap<String, f64>,
 }
 
 impl Default for Case {
@@ -72,14 +84,41 @@ impl Default for Case {
             transfer: None,
             time_step: None,
             device: None,
+            atol: None,
+            max_divergence: None,
+            numbers: BTreeMap::new(),
         }
     }
 }
 
 impl Case {
-    /// The grid.
+    /// The grid. A matrix has none.
     pub fn shape(&self) -> Result<Shape, Error> {
         Shape::new(&self.grid)
+    }
+
+    pub fn is_matrix(&self) -> bool {
+        self.grid.len() == 1
+    }
+
+    /// Its scene, with its numbers.
+    pub fn source(&self, library: &SceneLibrary) -> Result<SceneSource, Error> {
+        let mut source = library.source(&self.scene)?;
+        for (key, &value) in &self.numbers {
+            match (&mut source, NUMBERS.iter().find(|own| own.key == key)) {
+                (SceneSource::Flow(_, options), Some(number)) => {
+                    *(number.slot)(options) = Some(value)
+                }
+                (SceneSource::Solid(scene), _) if key == "gravity" => scene.gravity = value,
+                _ => return Err(Error::value("a case's number", key, "a key of its scene")),
+            }
+        }
+        Ok(source)
+    }
+
+    /// Whether its solves stop at an absolute residual.
+    pub fn is_absolute(&self) -> bool {
+        self.atol.or(self.max_divergence).is_some()
     }
 
     /// Its device, as the user named it.
@@ -96,9 +135,13 @@ impl Case {
         Ok(host.timed_on(self.device())?.in_half(self.precision == Precision::F16))
     }
 
-    /// When each of its solves stops.
-    pub fn limits(&self) -> Limits {
-        Limits { tolerance: self.tolerance, cap: self.cap }
+    /// When each of its solves stops, in frames of `time_step` seconds.
+    pub fn limits(&self, time_step: f64) -> Limits {
+        let left = self.max_divergence.unwrap_or(0.0) * (self.cells() as f64).sqrt() / time_step;
+        Limits {
+            absolute: left.max(self.atol.unwrap_or(0.0)),
+            ..Limits::new(self.tolerance, self.cap)
+        }
     }
 
     /// What it changes of its scene.
@@ -165,6 +208,15 @@ impl Precision {
     /// What a flow runs in unless the user says otherwise. A GPU's kernels have no f64.
     pub fn usual(has_gpu: bool) -> Self {
         if has_gpu { Self::F32 } else { Self::F64 }
+    }
+
+    /// A relative residual that a single solve can reach. Rounding limits it in f32 and f16.
+    pub fn usual_tolerance(self) -> f64 {
+        match self {
+            Self::F16 => 1e-1,
+            Self::F32 => 1e-4,
+            Self::F64 => 1e-6,
+        }
     }
 
     /// As in flags and records.

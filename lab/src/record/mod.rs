@@ -175,6 +175,16 @@ impl Record {
         self.adapter.as_ref().is_some_and(|own| own.software)
     }
 
+    /// Whether it is of a recorded sequence of systems.
+    pub fn is_of_trace(&self) -> bool {
+        !self.props["trace"].is_null()
+    }
+
+    /// Whether it is of one system of the user's own.
+    pub fn is_of_system(&self) -> bool {
+        !self.props["system"].is_null()
+    }
+
     /// Whether it holds a field that would reveal the user's picture or mask.
     pub fn shows_users_picture(&self) -> bool {
         matches!(self.measurement, Measurement::Still(_) | Measurement::Pressure(_))

@@ -30,10 +30,15 @@ pub enum OriginKind {
 }
 
 impl Origin {
-    /// Whether a backend uses it, as its method or as its guess.
+    /// Whether a backend uses it, as its method, its preconditioner or its guess.
     pub fn is_part_of(&self, backend: &str) -> bool {
         let (method, guess) = eddylab_solvers::registry::split_backend(backend);
-        let mut names = [method].into_iter().chain(guess).filter_map(|own| own.split(':').next());
+        let preconditioner = method.split_once("preconditioner=").map(|own| own.1);
+        let mut names = [method]
+            .into_iter()
+            .chain(guess)
+            .chain(preconditioner)
+            .filter_map(|own| own.split([':', ',']).next());
         names.any(|name| name.trim().eq_ignore_ascii_case(&self.name))
     }
 }

@@ -3,8 +3,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::AXES;
-
 /// The title and the figures of an experiment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +15,9 @@ pub struct ReportSpec {
     /// The time budget for one solve that `tune` was given, in seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<f64>,
+    /// Or the divergence that it was to reach, in 1 / s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<f64>,
 }
 
 /// One figure: a line for each value of `series`, and a panel for each setting of the other axes.
@@ -66,16 +67,6 @@ impl Plot {
     /// What a figure may have as `y`.
     pub fn y_choices() -> Vec<&'static str> {
         Self::MEASURES.into_iter().chain(Self::CURVES).collect()
-    }
-
-    /// What a figure of `y` may have as `x`.
-    pub fn x_choices(y: &str) -> Vec<&'static str> {
-        let axes = AXES.iter().filter(|axis| axis.plot.is_some()).map(|axis| axis.name);
-        if Self::CURVES.contains(&y) {
-            vec!["iterations", "time"]
-        } else {
-            axes.chain(Self::MEASURES).collect()
-        }
     }
 }
 

@@ -1,11 +1,44 @@
 //! The time and the remaining divergence of one configuration, and the cap that fills a budget.
 
-use crate::record::{Live, Precision, Records, Stage, Status};
+use crate::record::{Live, Precision, Records, ReportSpec, Stage, Status};
 use crate::statistics::{mean, median, quantile};
 
 /// A cap is chosen to use this share of the budget, so that unseen frames fit too.
 const HEADROOM: f64 = 0.93;
 const MOST_ITERATIONS: usize = 100_000;
+
+/// What a search is for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// The least divergence, in solves of which 99% take at most this many seconds, with their guess
+    /// and any set-up.
+    Budget(f64),
+    /// The least median time, with a mean divergence of at most this, in 1 / s.
+    Divergence(f64),
+}
+
+impl Goal {
+    /// The one that a run's records state, if any.
+    pub fn of(outline: &ReportSpec) -> Option<Self> {
+        outline.budget.map(Self::Budget).or(outline.divergence.map(Self::Divergence))
+    }
+
+    pub fn is_met_by(self, score: &Score) -> bool {
+        match self {
+            Self::Budget(seconds) => score.divergence.is_finite() && score.p99 <= seconds,
+            Self::Divergence(most) => score.divergence <= most,
+        }
+    }
+
+    /// The best of those that meet it.
+    pub fn winner<'a>(self, scores: impl Iterator<Item = &'a Score> + Clone) -> Option<&'a Score> {
+        let meeting = scores.filter(move |own| self.is_met_by(own));
+        match self {
+            Self::Budget(_) => Score::best(meeting),
+            Self::Divergence(_) => meeting.min_by(|a, b| a.median.total_cmp(&b.median)),
+        }
+    }
+}
 
 /// How one configuration did, over one or more runs.
 #[derive(Debug, Clone, PartialEq)]
@@ -77,9 +110,9 @@ impl Score {
             .min_by(|a, b| a.median.total_cmp(&b.median))
     }
 
-    /// Whether it ran to its end within a budget.
-    pub fn fits(&self, budget: f64) -> bool {
-        self.divergence.is_finite() && self.p99 <= budget
+    /// Whether more iterations could help: it neither broke off nor stopped before its cap.
+    pub(super) fn may_improve(&self) -> bool {
+        self.divergence.is_finite() && self.iterations >= self.cap && self.cap < MOST_ITERATIONS
     }
 
     /// The cap at which a solve that now takes `seconds` would fill the budget. A method that

@@ -2,6 +2,7 @@
 //! the scenes: in f64, or for a gas on a GPU in f32.
 
 mod cavity;
+mod cylinder;
 mod dam_break;
 mod finding;
 mod slotted_disc;
@@ -16,8 +17,9 @@ pub use finding::{Bound, Chart, Check, Curve, Finding};
 
 type Case = fn(&Study) -> Result<Finding, Error>;
 
-const CASES: [(&str, Case); 6] = [
+const CASES: [(&str, Case); 7] = [
     ("cavity", cavity::run),
+    ("cylinder", cylinder::run),
     ("taylor-green", taylor_green::run),
     ("slotted-disc", slotted_disc::run),
     ("still-tank", still_tank::run),
@@ -31,7 +33,7 @@ pub struct Study<'a> {
     cpu: Cpu,
     /// The backend that solves for the pressure.
     pub solver: String,
-    /// The cells along the longest side, in place of each case's own.
+    /// The cells along the longest side, or across the channel of the cylinder, in place of each case's own.
     pub side: Option<usize>,
     /// The Reynolds numbers of the cavity. With none, it runs those that have published values.
     pub reynolds: Vec<f64>,
@@ -47,7 +49,7 @@ impl<'a> Study<'a> {
     }
 
     /// The names of the cases.
-    pub fn cases() -> [&'static str; 6] {
+    pub fn cases() -> [&'static str; 7] {
         CASES.map(|case| case.0)
     }
 

@@ -1,7 +1,8 @@
 //! A flow that a case sets up itself, and steps with a converged pressure.
 
 use eddylab_simulation::block_on;
-use eddylab_simulation::executor::{Clock, Limits, Session, StepInputs};
+use eddylab_simulation::executor::{Clock, DOWN, FrameInputs, Limits, Session, StepInputs};
+use eddylab_simulation::scene::Scene;
 use eddylab_simulation::solids::lattice;
 use eddylab_solvers::flow::{Droplet, Flow, FlowSettings, Matter};
 use eddylab_solvers::grid::{Shape, Velocity};
@@ -9,7 +10,7 @@ use eddylab_solvers::{Cpu, Error, Real};
 
 use super::Study;
 
-pub(super) const CONVERGED: Limits = Limits { tolerance: Some(1e-8), cap: Some(1_000_000) };
+pub(super) const CONVERGED: Limits = Limits::new(Some(1e-8), Some(1_000_000));
 
 /// What f32 can reach on these grids.
 const CONVERGED_IN_F32: Limits = Limits { tolerance: Some(1e-4), ..CONVERGED };
@@ -33,11 +34,17 @@ fn convert<A: Real, B: Real>(from: &Flow<A>, to: &mut Flow<B>) {
 
 async fn run_frames<T: Real>(
     session: &mut (dyn Session<T> + 'static),
-    frames: usize,
+    (frames, inputs): (usize, &FrameInputs),
     limits: Limits,
 ) -> Result<(), Error> {
     for _ in 0..frames {
-        session.step(&StepInputs { clock: Clock::Off, ..StepInputs::new(limits) }).await?;
+        session
+            .step(&StepInputs {
+                frame: inputs.clone(),
+                clock: Clock::Off,
+                ..StepInputs::new(limits)
+            })
+            .await?;
     }
     Ok(())
 }
@@ -46,6 +53,8 @@ pub(super) struct TestFlow {
     /// Before the first step, the flow to start from. After it, a copy of the session's.
     pub flow: Flow<f64>,
     session: AnySession,
+    /// The same for every frame.
+    inputs: FrameInputs,
     has_begun: bool,
     cpu: Cpu,
 }
@@ -99,7 +108,14 @@ impl TestFlow {
         } else {
             AnySession::Double(study.platform.open(flow.clone(), &study.solver, &cpu)?)
         };
-        Ok(Self { flow, session, has_begun: false, cpu })
+        Ok(Self { flow, session, inputs: StepInputs::new(CONVERGED).frame, has_begun: false, cpu })
+    }
+
+    /// A scene in which nothing moves but the flow.
+    pub fn of_scene(study: &Study, scene: &Scene) -> Result<Self, Error> {
+        let (flow, cpu) = (scene.start()?, study.cpu.clone());
+        let session = AnySession::Double(study.platform.open(flow.clone(), &study.solver, &cpu)?);
+        Ok(Self { flow, session, inputs: scene.inputs(0, DOWN), has_begun: false, cpu })
     }
 
     /// Runs some frames, and reads the flow after the last.
@@ -114,7 +130,7 @@ impl TestFlow {
                 if is_first {
                     session.write_state(self.flow.clone().into());
                 }
-                run_frames(&mut **session, frames, CONVERGED).await?;
+                run_frames(&mut **session, (frames, &self.inputs), CONVERGED).await?;
                 session.flow().await.map(|flow| self.flow.clone_from(flow))
             }
             AnySession::Single(session, single) => {
@@ -122,7 +138,7 @@ impl TestFlow {
                     convert(&self.flow, single);
                     session.write_state((**single).clone().into());
                 }
-                run_frames(&mut **session, frames, in_f32).await?;
+                run_frames(&mut **session, (frames, &self.inputs), in_f32).await?;
                 session.flow().await.map(|flow| convert(flow, &mut self.flow))
             }
         }

@@ -30,7 +30,7 @@ pub(super) fn solve<T: Real>(
     let (iterations, stop) = loop {
         watch.predict(problem);
         guess += watch.lap();
-        let ended = match inputs.limits.tolerance {
+        let ended = match inputs.limits.relative(problem.rhs_norm()) {
             Some(tolerance) => to_tolerance(&mut watch, problem, tolerance, inputs)?,
             None => to_cap(&mut watch, problem, inputs)?,
         };

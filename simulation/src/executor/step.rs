@@ -29,6 +29,8 @@ impl FrameInputs {
 pub struct Limits {
     /// At this relative residual.
     pub tolerance: Option<f64>,
+    /// With a tolerance: or at this ‖b − A x‖₂, if that comes first.
+    pub absolute: f64,
     /// After this many iterations. With no tolerance either, it is one.
     pub cap: Option<usize>,
 }
@@ -36,7 +38,18 @@ pub struct Limits {
 impl Limits {
     /// A fixed number of iterations, with no residual computed.
     pub fn iterations(cap: usize) -> Self {
-        Self { tolerance: None, cap: Some(cap) }
+        Self::new(None, Some(cap))
+    }
+
+    /// With no absolute tolerance.
+    pub const fn new(tolerance: Option<f64>, cap: Option<usize>) -> Self {
+        Self { tolerance, absolute: 0.0, cap }
+    }
+
+    /// The relative residual at which a solve stops, given ‖b‖₂.
+    pub fn relative(&self, rhs_norm: f64) -> Option<f64> {
+        self.tolerance
+            .map(|own| if rhs_norm > 0.0 { own.max(self.absolute / rhs_norm) } else { own })
     }
 }
 

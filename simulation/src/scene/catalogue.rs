@@ -11,13 +11,14 @@ use super::{SceneOptions, Stroke};
 use crate::syntax::Parsed;
 
 /// The name of each scene, and what happens in it.
-pub const SCENES: [(&str, &str); 14] = [
+pub const SCENES: [(&str, &str); 16] = [
     ("smoke", "The paper's scene: a picture dissolves while fingers add smoke"),
     ("dissolve", "A picture dissolves, untouched"),
     ("touch", "Two fingers at once add heavy smoke to an empty box"),
     ("vortices", "Three sources of light smoke roll up into vortices"),
     ("obstacles", "`smoke` around two balls and a thin shelf"),
     ("paddle", "`smoke` stirred by a paddle, which changes the system as it swings"),
+    ("clutter", "`smoke` among a dozen balls and blocks that the seed places"),
     ("plume", "Hot smoke rises and turns turbulent, in 3D"),
     ("wake", "A viscous wind sheds vortices behind a cylinder, at a Reynolds number of 200"),
     ("torch", "A steady supply of fuel burns under an open top"),
@@ -25,6 +26,7 @@ pub const SCENES: [(&str, &str); 14] = [
     ("dam-break", "A column of liquid collapses and climbs the far wall"),
     ("drop", "A drop falls into a pool"),
     ("tank", "A tank of liquid tilts to and fro"),
+    ("bubble", "A bubble rises through a fluid that is a thousand times as dense"),
     ("empty", "Nothing, for your own picture, touches and obstacles"),
 ];
 
@@ -75,6 +77,14 @@ pub(super) fn defaults(name: &str, rng: &mut Rng) -> Result<SceneOptions, Error>
             "block:x=0.68,y=0.62,width=0.36,height=0.01",
         ]),
         "paddle" => smoke(&["block:y=0.45,width=0.04,height=0.3,swing-x=0.25,period=4"]),
+        "clutter" => Ok(SceneOptions { random_obstacles: Some(12.0), ..smoke(&[])? }),
+        "bubble" => Ok(SceneOptions {
+            grid: Some(vec![96, 192]),
+            bubbles: written(&[&format!("ball:x={},y=0.22,radius=0.22", 0.48 + 0.04 * rng.f64())])?,
+            advection: Some("semi-lagrangian:order=2".to_owned()),
+            viscosity: Some(1e-3),
+            ..SceneOptions::default()
+        }),
         "plume" => {
             let touches = cluster(rng, 3, [0.09, 0.05], [1.6, 1.5, 1.4]);
             Ok(SceneOptions { grid: Some(vec![56, 84, 56]), lift: Some(0.6), ..hot(touches) })

@@ -1,4 +1,4 @@
-//! Fills bodies with liquid.
+//! Fills bodies with liquid, or with the lighter of two fluids.
 
 use std::array::from_fn;
 
@@ -50,4 +50,18 @@ fn fill<const D: usize>(
         Some(Droplet::new(padded(at.map(|x| x + jitter())), padded(body.motion(&grid, at).0)))
     };
     Ok(lattice(grid.counts().map(|count| 2 * count)).filter_map(droplet).collect())
+}
+
+/// How far each cell lies within any body, in box units. Empty if there are no bodies.
+pub(super) fn depths<const D: usize>(
+    bodies: &[Parsed<Body>],
+    shape: Shape,
+) -> Result<Vec<f64>, Error> {
+    let grid = unit_grid::<D>(shape)?;
+    let surfaces = Vec::from_iter(bodies.iter().map(|body| body.surface(&grid)));
+    let depth = |cell: [usize; 3]| {
+        let at = from_fn(|a| (cell[a] as f64 + 0.5) / shape.longest() as f64);
+        surfaces.iter().map(|own| -own.distance(at).0).reduce(f64::max)
+    };
+    Ok(shape.positions().map_while(depth).collect())
 }

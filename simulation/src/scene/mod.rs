@@ -5,6 +5,7 @@ mod droplets;
 mod grid_size;
 mod liquid_picture;
 mod mask;
+mod numbers;
 mod obstacles;
 mod options;
 mod parts;
@@ -24,6 +25,7 @@ use fastrand::Rng;
 pub use grid_size::GridSize;
 pub use liquid_picture::paint_liquid;
 pub use mask::solid_cells;
+pub use numbers::{NUMBERS, Number};
 pub use obstacles::MovingShape;
 pub use options::SceneOptions;
 pub use parts::{Fire, MovingSide, Rocking};
@@ -32,7 +34,6 @@ use picture::View;
 pub use stroke::Stroke;
 
 use crate::executor::{DOWN, FrameInputs};
-use crate::syntax::Parsed;
 
 /// The most cells that a scene may have. A cell takes about a kilobyte in an experiment.
 pub const MAX_CELLS: usize = 1 << 24;
@@ -47,10 +48,12 @@ pub struct Scene {
     /// The initial RGB density of one plane. Empty for none.
     colours: Arc<[[f64; 3]]>,
     droplets: Arc<[Droplet]>,
+    /// How far each cell lies within a bubble. Empty for none.
+    depths: Arc<[f64]>,
     strokes: Arc<[Stroke]>,
     /// The length in seconds of the frames in which strokes are timed.
     tick: f64,
-    movers: Vec<Parsed<MovingShape>>,
+    movers: Vec<MovingShape>,
     mask: Option<Obstacle>,
     rocking: Option<Rocking>,
 }
@@ -84,7 +87,19 @@ impl Scene {
         shape: Shape,
         options: &SceneOptions,
     ) -> Result<(), Error> {
-        let all = Self::options(name, options)?;
+        let mut all = Self::options(name, options)?;
+        for Number { key, range, is_whole, slot } in NUMBERS {
+            if let Some(value) =
+                slot(&mut all).filter(|own| !range.contains(own) || is_whole && own.fract() != 0.0)
+            {
+                let kind = if is_whole { "a whole number" } else { "a number" };
+                return Err(Error::value(
+                    format!("`{key}`"),
+                    value,
+                    format!("{kind} from {} to {}", range.start(), range.end()),
+                ));
+            }
+        }
         let (most, examples) = match all.settings(registry)?.matter {
             Matter::Liquid(_) => (MAX_LIQUID_CELLS, "of a liquid, as in 2048x2048 or 256x128x128"),
             _ => (MAX_CELLS, "in a scene, as in 4096x4096 or 256x256x256"),
@@ -97,8 +112,14 @@ impl Scene {
         }) {
             let what = format!("the side of `{}`", side.text());
             return Err(Error::value(what, "open or periodic", "closed in order to move"));
-        } else if options.picture.is_some() && (all.is_liquid() || all.fire.is_some()) {
-            return Err(Error::value("a scene with a picture", "a fire or a liquid", "smoke"));
+        } else if options.picture.is_some()
+            && (all.is_liquid() || all.fire.is_some() || !all.bubbles.is_empty())
+        {
+            return Err(Error::value(
+                "a scene with a picture",
+                "a fire, a liquid or two fluids",
+                "smoke",
+            ));
         }
         Ok(())
     }
@@ -121,9 +142,19 @@ impl Scene {
         let view = if seed == 0 { View::CENTRE } else { varied };
         let solids = all.mask.as_ref().map(|mask| mask.solid_cells(shape));
         let mask = solids.map(|solids| Obstacle::new(Body::Cells(solids.into()), [0.0; 3]));
+        let settings = all.settings(registry)?;
+        let placed = all.obstacles.iter().map(|own| own.placed(&all.shapes, shape, settings.sides));
+        // With a generator of their own, more obstacles leave the first ones and the touches as they were.
+        let mut scatter = Rng::with_seed(!seed);
+        let random = (0..all.random_obstacles.unwrap_or(0.0) as usize)
+            .map(|_| Ok(MovingShape::random(&mut scatter)));
+        let depths =
+            if shape.dimensions() == 2 { droplets::depths::<2> } else { droplets::depths::<3> };
         Ok(Self {
             shape,
-            settings: all.settings(registry)?,
+            movers: placed.chain(random).collect::<Result<_, _>>()?,
+            depths: depths(&all.bubbles, shape)?.into(),
+            settings,
             tick: if is_scripted { &all } else { &own }.settings(registry)?.time_step,
             colours: all
                 .picture
@@ -132,7 +163,6 @@ impl Scene {
                 .into(),
             droplets: droplets::droplets(&all.liquid, shape, (seed != 0).then_some(rng))?.into(),
             strokes: all.touches.unwrap_or_default().into(),
-            movers: all.obstacles,
             mask,
             rocking: all.rocking.map(|rocking| *rocking),
         })
@@ -185,6 +215,9 @@ impl Scene {
                 ));
             }
             // Build the system now, so that a solver that does not support air cells fails at once.
+            flow.pose(&Cpu::new());
+        } else if !self.depths.is_empty() {
+            flow.add_bubbles(&self.depths)?;
             flow.pose(&Cpu::new());
         }
         Ok(flow)

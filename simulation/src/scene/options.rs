@@ -6,6 +6,7 @@ use eddylab_solvers::{Error, Registry};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::obstacles::Shapes;
 use super::{Fire, MovingShape, MovingSide, Picture, Rocking, Stroke};
 use crate::solids::Body;
 use crate::syntax::Parsed;
@@ -23,8 +24,20 @@ pub struct SceneOptions {
     pub picture: Option<Picture>,
     /// The touch script.
     pub touches: Option<Vec<Stroke>>,
-    /// Balls and blocks.
+    /// Balls, blocks and shapes from files.
     pub obstacles: Vec<Parsed<MovingShape>>,
+    /// What those files hold. Each name ends in a fingerprint.
+    #[serde(skip_serializing_if = "Shapes::is_empty")]
+    pub shapes: Shapes,
+    /// How many more balls and blocks the seed places.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub random_obstacles: Option<f64>,
+    /// The bodies of a light fluid at the start. If there are any, the flow is of two fluids.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bubbles: Vec<Parsed<Body>>,
+    /// The density around the bubbles, over that within them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub density_ratio: Option<f64>,
     /// Solid where it is dark. It is stretched over the grid.
     pub mask: Option<Picture>,
     /// α: see [`FlowSettings`].
@@ -52,7 +65,7 @@ pub struct SceneOptions {
     pub liquid: Vec<Parsed<Body>>,
     /// The name of a transfer, for a liquid.
     pub transfer: Option<String>,
-    /// On a liquid, in m / s².
+    /// On a liquid or on two fluids, in m / s².
     pub gravity: Option<f64>,
     /// How the box tilts.
     pub rocking: Option<Parsed<Rocking>>,
@@ -68,6 +81,10 @@ impl SceneOptions {
             touches: own.touches.or(below.touches),
             obstacles: [below.obstacles, own.obstacles].concat(),
             mask: own.mask.or(below.mask),
+            shapes: below.shapes.into_iter().chain(own.shapes).collect(),
+            random_obstacles: own.random_obstacles.or(below.random_obstacles),
+            bubbles: if own.bubbles.is_empty() { below.bubbles } else { own.bubbles },
+            density_ratio: own.density_ratio.or(below.density_ratio),
             buoyancy: own.buoyancy.or(below.buoyancy),
             time_step: own.time_step.or(below.time_step),
             sides: own.sides.or(below.sides),
@@ -90,36 +107,61 @@ impl SceneOptions {
         !self.liquid.is_empty()
     }
 
-    /// The settings of the flow. It fails if an option for a gas is given to a liquid, or the
-    /// reverse.
+    /// Whether a GPU runs its whole frames, and not only their pressure solves.
+    pub fn has_gpu_form(&self, registry: &Registry) -> bool {
+        let cuts_faces = |own: &Parsed<MovingShape>| own.file().is_some_and(|own| own.0 != "mask");
+        self.settings(registry).is_ok_and(|own| own.has_gpu_form())
+            && !self.obstacles.iter().any(cuts_faces)
+    }
+
+    /// The settings of the flow. It fails if an option is for another kind of matter.
     pub(super) fn settings(&self, registry: &Registry) -> Result<FlowSettings, Error> {
-        let (mut own, is_liquid) = (FlowSettings::default(), self.is_liquid());
-        let kinds = [
-            ("fire", self.fire.is_some(), false),
-            ("an advection scheme", self.advection.is_some(), false),
-            ("buoyancy", self.buoyancy.or(self.lift).is_some(), false),
-            ("a transfer", self.transfer.is_some(), true),
-            ("gravity", self.gravity.is_some(), true),
+        const GAS: &str = "smoke or fire";
+        const LIQUID: &str = "a liquid";
+        const TWO: &str = "two fluids";
+        let (mut own, has_bubbles) = (FlowSettings::default(), !self.bubbles.is_empty());
+        let matter = if self.is_liquid() {
+            LIQUID
+        } else if has_bubbles {
+            TWO
+        } else {
+            GAS
+        };
+        let kinds: [(&str, bool, &[&str]); 7] = [
+            ("fire", self.fire.is_some(), &[GAS]),
+            ("an advection scheme", self.advection.is_some(), &[GAS, TWO]),
+            ("buoyancy", self.buoyancy.or(self.lift).is_some(), &[GAS]),
+            ("a transfer", self.transfer.is_some(), &[LIQUID]),
+            ("gravity", self.gravity.is_some(), &[LIQUID, TWO]),
+            ("bubbles", has_bubbles, &[TWO]),
+            ("a density ratio", self.density_ratio.is_some(), &[TWO]),
         ];
-        if let Some((what, ..)) = kinds.iter().find(|own| own.1 && own.2 != is_liquid) {
-            let [found, expected] =
-                [is_liquid, !is_liquid].map(|own| if own { "a liquid" } else { "smoke or fire" });
-            return Err(Error::value(format!("a flow with {what}"), found, expected));
+        if let Some((what, _, takers)) = kinds.iter().find(|own| own.1 && !own.2.contains(&matter))
+        {
+            return Err(Error::value(format!("a flow with {what}"), matter, takers.join(", or ")));
+        } else if let Some(bubble) = self.bubbles.iter().find(|own| !own.is_at_rest()) {
+            return Err(Error::value(
+                format!("the bubble `{}`", bubble.text()),
+                "moving",
+                "at rest",
+            ));
         }
-        own.matter = match &self.fire {
-            Some(fire) => Matter::Fire(fire.0),
-            None if is_liquid => Matter::Liquid(
+        own.matter = match (&self.fire, matter) {
+            (Some(fire), _) => Matter::Fire(fire.0),
+            (_, LIQUID) => Matter::Liquid(
                 registry.transfer(self.transfer.as_deref().unwrap_or(USUAL_TRANSFER))?,
             ),
-            None => Matter::Smoke,
+            (_, TWO) => Matter::TwoFluids { density_ratio: self.density_ratio.unwrap_or(1000.0) },
+            _ => Matter::Smoke,
         };
         own.advection =
             self.advection.as_ref().map_or(Ok(own.advection), |name| registry.advection(name))?;
         own.time_step =
-            self.time_step.unwrap_or(if is_liquid { 1.0 / 120.0 } else { own.time_step });
+            self.time_step.unwrap_or(if matter == GAS { own.time_step } else { 1.0 / 120.0 });
         own.sides = self.sides.unwrap_or(own.sides);
         for side in &self.moving_sides {
             own.side_velocities.as_flattened_mut()[side.place] = side.velocity;
+            own.parabolic_sides.as_flattened_mut()[side.place] = side.is_parabolic;
         }
         own.carry_pressure = self.carry_pressure.unwrap_or(false);
         (own.viscosity, own.vorticity) =
@@ -131,9 +173,10 @@ impl SceneOptions {
         own.check().map(|()| own)
     }
 
-    /// What was given, for a record. Pictures and touches appear as fingerprints.
+    /// What was given, for a record. Pictures, shapes and touches appear as fingerprints.
     pub fn describe(&self) -> Value {
-        let mut described = json!(Self { picture: None, mask: None, ..self.clone() });
+        let mut described =
+            json!(Self { picture: None, mask: None, shapes: Shapes::new(), ..self.clone() });
         let touches = self.touches.as_ref().map(|touches| {
             let hash = crate::fingerprint(json!(touches).to_string().as_bytes());
             format!("{} fnv1a:{hash}", touches.len())

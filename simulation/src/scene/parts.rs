@@ -29,12 +29,14 @@ impl FromStr for Fire {
     }
 }
 
-/// A closed side with a velocity in box units a second, as in `top:vx=1` or `left:vx=0.5`.
+/// A closed side with a velocity in box units a second, as in `top:vx=1` or
+/// `left:vx=0.5,parabolic=1`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct MovingSide {
     /// The index of the side, from 0, in the order x−, x+, y−, y+, z−, z+.
     pub(super) place: usize,
     pub(super) velocity: [f64; 3],
+    pub(super) is_parabolic: bool,
 }
 
 impl FromStr for MovingSide {
@@ -46,8 +48,10 @@ impl FromStr for MovingSide {
             (text.split_once(':').unwrap_or((text, "")), [0.0; 3]);
         let place = SIDES.iter().position(|own| own.eq_ignore_ascii_case(side.trim()));
         let place = place.ok_or_else(|| Error::unknown("side", side, SIDES))?;
-        fill("side", options, each(&["vx", "vy", "vz"], &mut velocity, -1e3..=1e3))?;
-        Ok(Self { place, velocity })
+        let mut parabolic = 0.0;
+        let speeds = each(&["vx", "vy", "vz"], &mut velocity, -1e3..=1e3);
+        fill("side", options, speeds.chain([("parabolic", &mut parabolic, 0.0..=1.0)]))?;
+        Ok(Self { place, velocity, is_parabolic: parabolic > 0.0 })
     }
 }
 

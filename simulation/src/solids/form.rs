@@ -101,6 +101,10 @@ impl Body {
         self.form.surface(grid)
     }
 
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.motion == [0.0; 5]
+    }
+
     /// Its lower and its upper bounds.
     pub(super) fn bounds<const D: usize>(&self, grid: &Grid<D>) -> [[f64; D]; 2] {
         let reach = match self.surface(grid) {

@@ -22,7 +22,7 @@ impl<V: FromStr<Err = Error>> FromStr for Parsed<V> {
 }
 
 impl<V> Parsed<V> {
-    pub(crate) fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         &self.text
     }
 }

@@ -19,6 +19,7 @@ pub struct Entry {
     pub accepts: &'static str,
     /// The name and the meaning of each option.
     pub options: &'static [(&'static str, &'static str)],
+    pub(crate) takes_any_option: bool,
 }
 
 impl Entry {
@@ -26,7 +27,14 @@ impl Entry {
 
     /// An entry with no options, for all problems.
     pub const fn new(name: &'static str, summary: &'static str) -> Self {
-        Self { name, summary, citation: "", accepts: "grids and matrices", options: &[] }
+        Self {
+            name,
+            summary,
+            citation: "",
+            accepts: "grids and matrices",
+            options: &[],
+            takes_any_option: false,
+        }
     }
 
     /// Sets the citation.
@@ -42,5 +50,10 @@ impl Entry {
     /// Declares the options. Any other is refused.
     pub const fn with_options(self, options: &'static [(&'static str, &'static str)]) -> Self {
         Self { options, ..self }
+    }
+
+    /// Takes options of any name, for a method that checks [them](Options::given) itself.
+    pub const fn with_any_options(self) -> Self {
+        Self { takes_any_option: true, ..self }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::Entry;
 use crate::Error;
 
-/// The options that follow a name. All of them are declared in its [`Entry`].
+/// The options that follow a name. Its [`Entry`] says which it may have.
 #[derive(Debug, Clone)]
 pub struct Options {
     pub(crate) owner: &'static str,
@@ -18,7 +18,7 @@ impl Options {
         for option in text.split([',', ':']).filter(|option| !option.trim().is_empty()) {
             let (key, value) = option.split_once('=').unwrap_or((option, ""));
             let (key, value) = (key.trim().to_lowercase(), value.trim());
-            if !entry.options.iter().any(|(known, _)| *known == key) {
+            if !entry.takes_any_option && !entry.options.iter().any(|(known, _)| *known == key) {
                 let kind = format!("`{}` option", entry.name);
                 return Err(Error::unknown(
                     &kind,
@@ -41,6 +41,11 @@ impl Options {
 
     fn describe(&self, key: &str) -> String {
         format!("option `{key}` of `{}`", self.owner)
+    }
+
+    /// Each key, in lower case, with its value.
+    pub fn given(&self) -> &[(String, String)] {
+        &self.given
     }
 
     /// The value as it was typed, if it was given.

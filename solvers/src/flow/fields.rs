@@ -27,7 +27,7 @@ impl<T: Real> Fields<T> {
         let used = match settings.matter {
             Matter::Smoke => 0..TEMPERATURE + usize::from(settings.lift != 0.0),
             Matter::Fire(_) => TEMPERATURE..MOST_FIELDS,
-            Matter::Liquid(_) => 0..0,
+            Matter::Liquid(_) | Matter::TwoFluids { .. } => 0..0,
         };
         let zeros = |n| vec![T::zero(); if used.contains(&n) { cells } else { 0 }];
         Self { values: std::array::from_fn(zeros), spare: std::array::from_fn(zeros) }

@@ -3,20 +3,22 @@
 use fearless_simd::dispatch;
 
 use super::confinement::Confinement;
+use super::cuts::Cuts;
 use super::fields::{Fields, NAMES, SOOT, TEMPERATURE};
 use super::liquid::Liquid;
 use super::projection::{add_gradient, divergence};
+use super::two_fluids::TwoFluids;
 use super::viscosity::Viscosity;
 use super::walls::Walls;
 use super::{Droplet, FlowSettings, Matter, Obstacle, Touch, buoyancy, fire, inflow};
 use crate::advection::Advector;
-use crate::grid::{Cell, Domain, Shape, Velocity};
+use crate::grid::{Domain, Shape, Velocity};
 use crate::obstacles::barriers::Barriers;
 use crate::poisson::{Motion, Operator, Poisson};
 use crate::real::dot;
 use crate::{Cpu, Error, Real};
 
-/// Smoke, fire or a liquid in a box.
+/// Smoke, fire, a liquid or two fluids in a box.
 ///
 /// The caller runs the stages of a frame, so that it can time them and bring its own solver. For
 /// smoke and fire, none of them allocates after the first frame.
@@ -42,9 +44,10 @@ pub struct Flow<T: Real> {
     pub(super) domain: Domain,
     pub(super) obstacles: Vec<Obstacle>,
     pub(super) walls: Walls<T>,
+    pub(super) cuts: Cuts,
     pub(super) barriers: Barriers,
     /// Whether `advect` has run. Until then, obstacles are placed at once, without motion.
-    has_begun: bool,
+    pub(super) has_begun: bool,
     /// The opposite of gravity, in units of its usual strength.
     pub(super) up: [f64; 3],
     pub(super) velocity: Velocity<T>,
@@ -53,12 +56,13 @@ pub struct Flow<T: Real> {
     /// The divergence that a projection should leave. Empty for smoke.
     pub(super) expansion: Vec<T>,
     pub(super) fields: Fields<T>,
-    liquid: Option<Liquid<T>>,
+    pub(super) liquid: Option<Liquid<T>>,
+    pub(super) two_fluids: Option<TwoFluids<T>>,
     advector: Advector<T>,
     /// The velocity plus half a step of the last pressure gradient, under `carry_pressure`.
     half_kicked: Option<Velocity<T>>,
     confinement: Option<Confinement<T>>,
-    viscosity: Option<Viscosity<T>>,
+    pub(super) viscosity: Option<Viscosity<T>>,
     scratch: Vec<T>,
 }
 
@@ -89,11 +93,19 @@ impl<T: Real> Flow<T> {
                 Matter::Liquid(transfer) => Some(Liquid::new(&domain, transfer)?),
                 _ => None,
             },
+            two_fluids: match settings.matter {
+                Matter::TwoFluids { density_ratio } => {
+                    Some(TwoFluids::new(shape.cells(), density_ratio))
+                }
+                _ => None,
+            },
+            cuts: Cuts::default(),
             advector: Advector::new(settings.advection),
             half_kicked: settings.carry_pressure.then(|| Velocity::zero(shape)),
             confinement: (settings.vorticity > 0.0).then(|| Confinement::new(&domain)),
-            viscosity: (settings.viscosity > 0.0)
-                .then(|| Viscosity::new(&Cpu::new(), &domain, &settings, &walls)),
+            viscosity: (settings.viscosity > 0.0).then(|| {
+                Viscosity::new(&Cpu::new(), &domain, &settings, (&walls, &Cuts::default()))
+            }),
             scratch: zeros(),
             walls,
             domain,
@@ -112,12 +124,15 @@ impl<T: Real> Flow<T> {
     }
 
     /// The name of each field that it has, with a value for each cell. Smoke has `red`, `green`,
-    /// `blue` and perhaps `temperature`; fire has `temperature`, `fuel` and `soot`; and a liquid
-    /// has `fill`, which is ½ at its surface.
+    /// `blue` and perhaps `temperature`; fire has `temperature`, `fuel` and `soot`; a liquid
+    /// has `fill`, which is ½ at its surface; and two fluids have `light`, which is ½ at their interface.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, &[T])> {
         let fill = self.liquid.as_ref().map(|liquid| ("fill", &liquid.surface.fill[..]));
         let carried = NAMES.into_iter().zip(self.fields.values.each_ref().map(Vec::as_slice));
-        carried.filter(|own| !own.1.is_empty()).chain(fill)
+        carried
+            .filter(|own| !own.1.is_empty())
+            .chain(fill)
+            .chain(self.two_fluids.as_ref().map(|own| ("light", &own.light[..])))
     }
 
     /// One of the [`fields`](Self::fields).
@@ -134,12 +149,12 @@ impl<T: Real> Flow<T> {
     /// How a cell looks: red, green and blue, which may exceed 1.
     pub fn colour(&self, cell: usize) -> [f32; 3] {
         let value = |field: usize| self.fields.values[field][cell].wide() as f32;
-        match (&self.liquid, self.settings.matter) {
-            (Some(liquid), _) => {
-                let wetness = (4.0 * liquid.surface.fill[cell].wide() as f32 - 1.0).clamp(0.0, 1.0);
-                [0.1, 0.4, 0.8].map(|blue| blue * wetness)
-            }
-            (_, Matter::Fire(_)) => fire::colour(value(TEMPERATURE), value(SOOT)),
+        let water =
+            |wetness: f64| [0.1, 0.4, 0.8].map(|blue| blue * wetness.clamp(0.0, 1.0) as f32);
+        match (&self.liquid, &self.two_fluids, self.settings.matter) {
+            (Some(liquid), ..) => water(4.0 * liquid.surface.fill[cell].wide() - 1.0),
+            (_, Some(own), _) => water(0.5 - own.depth(cell)),
+            (.., Matter::Fire(_)) => fire::colour(value(TEMPERATURE), value(SOOT)),
             _ => [0, 1, 2].map(value),
         }
     }
@@ -153,6 +168,25 @@ impl<T: Real> Flow<T> {
             self.barriers.end_step(&self.domain, &self.obstacles);
         }
         liquid.pour(&self.domain, droplets, &mut self.velocity)
+    }
+
+    /// Places the lighter of two fluids. `depths` are how far each cell lies within it, in box units,
+    /// and negative outside.
+    pub fn add_bubbles(&mut self, depths: &[f64]) -> Result<(), Error> {
+        let (domain, scale) = (&self.domain, self.domain.shape().longest() as f64);
+        Error::check_length("the depths", domain.shape().cells(), depths.len())?;
+        let refused = || Error::value("a flow that takes bubbles", "one fluid", "two");
+        let is_sealed =
+            !domain.has_air() && !self.settings.blows_in_and_out(domain.shape().dimensions());
+        let own = self.two_fluids.as_mut().ok_or_else(refused)?;
+        match own.fill(domain, depths.iter().map(|depth| depth * scale), is_sealed) > 0.0 {
+            true => Ok(()),
+            false => Err(Error::value(
+                "the bubbles",
+                "outside the fluid, or too small for the grid",
+                "in some cell",
+            )),
+        }
     }
 
     /// A liquid's particles, in the order in which they were poured.
@@ -178,53 +212,6 @@ impl<T: Real> Flow<T> {
     /// The latest pressure system, to solve.
     pub fn pressure_mut(&mut self) -> &mut Poisson<T> {
         &mut self.pressure
-    }
-
-    /// Replaces the obstacles. One with the same index and size as an earlier one moves from the
-    /// old position to the new during the next step, and pushes the matter in its path.
-    ///
-    /// The operator changes, and backends set up again, only if the solid cells change. It is an
-    /// error, which changes nothing, if the inflow through the sides could then not leave.
-    #[inline(never)]
-    pub fn set_obstacles(&mut self, obstacles: &[Obstacle]) -> Result<(), Error> {
-        if obstacles == self.obstacles {
-            return match self.has_begun {
-                true => Ok(()),
-                false => inflow::check(self.pressure.operator(), &self.settings),
-            };
-        }
-        let (shape, cpu) = (self.velocity.shape(), &self.pressure.cpu.clone());
-        // For each cell, the number from 1 of the first obstacle that fills it.
-        let mut owners = vec![0_u32; shape.cells()];
-        for (number, obstacle) in obstacles.iter().enumerate().rev() {
-            obstacle
-                .body
-                .cells(cpu, &self.domain)
-                .for_each(|cell| owners[cell] = number as u32 + 1);
-        }
-        let mut cells = vec![Cell::Fluid; shape.cells()];
-        cpu.update_with(
-            &mut cells,
-            &owners,
-            |_, owner| if owner > 0 { Cell::Solid } else { Cell::Fluid },
-        );
-        let domain = Domain::closed(shape).with_sides(self.domain.sides())?.with_cells(cells)?;
-        let operator = (domain != self.domain).then(|| Operator::grid_on(cpu, domain.clone()));
-        inflow::check(operator.as_ref().unwrap_or(self.pressure.operator()), &self.settings)?;
-        if !self.has_begun {
-            self.barriers.end_step(&self.domain, &self.obstacles);
-        }
-        self.barriers.move_to(cpu, obstacles);
-        let speed = |cell: usize, axis: usize| obstacles[owners[cell] as usize - 1].velocity[axis];
-        (self.walls, self.obstacles) =
-            (Walls::new(cpu, &domain, &self.settings, &speed), obstacles.to_vec());
-        if let Some(viscosity) = &mut self.viscosity {
-            *viscosity = Viscosity::new(cpu, &domain, &self.settings, &self.walls);
-        }
-        let Some(operator) = operator else { return Ok(()) };
-        self.liquid.iter_mut().for_each(|liquid| liquid.surface.set_solids(cpu, &domain));
-        self.domain = domain;
-        self.pressure.set_operator(operator)
     }
 
     /// Lets the calls that take no [`Cpu`] use these threads. [`pose`](Self::pose) does so too.
@@ -270,15 +257,23 @@ impl<T: Real> Flow<T> {
         } else {
             if let Some(half_kicked) = &mut self.half_kicked {
                 half_kicked.assign(cpu, &motion.velocity);
-                add_gradient(cpu, &self.pressure, -time_step / 2.0, half_kicked);
+                add_gradient(cpu, (&self.pressure, &self.cuts), -time_step / 2.0, half_kicked);
                 self.walls.impose(cpu, half_kicked);
             }
             let carried = self.half_kicked.as_ref().unwrap_or(&motion.velocity);
             self.advector.advect_faces(cpu, space, &motion, carried, &mut self.velocity);
             if self.half_kicked.is_some() {
-                add_gradient(cpu, &self.pressure, time_step / 2.0, &mut self.velocity);
+                add_gradient(
+                    cpu,
+                    (&self.pressure, &self.cuts),
+                    time_step / 2.0,
+                    &mut self.velocity,
+                );
             }
-            self.fields.advect(cpu, &mut self.advector, space, &motion);
+            match &mut self.two_fluids {
+                Some(own) => own.advect(cpu, &mut self.advector, space, &motion),
+                None => self.fields.advect(cpu, &mut self.advector, space, &motion),
+            }
         }
         *self.pressure.motion_mut() = Some(motion);
         self.end_motion();
@@ -317,7 +312,7 @@ impl<T: Real> Flow<T> {
             self.walls.impose(cpu, velocity);
             confinement.add(cpu, domain, settings.vorticity * settings.time_step, velocity);
         }
-        if self.liquid.is_some() {
+        if self.liquid.is_some() || self.two_fluids.is_some() {
             for (axis, fall) in fall.into_iter().enumerate().take(domain.shape().dimensions()) {
                 cpu.update(velocity.component_mut(axis), |speed| speed + T::of(fall));
             }
@@ -330,7 +325,12 @@ impl<T: Real> Flow<T> {
                 velocity,
             );
         }
-        self.viscosity.iter_mut().for_each(|viscosity| viscosity.diffuse(cpu, velocity));
+        if let Some(viscosity) = &mut self.viscosity {
+            viscosity.diffuse(cpu, velocity);
+            for (axis, faces) in velocity.components_mut().enumerate() {
+                self.cuts.covered(axis).for_each(|(face, speed)| faces[face] = T::of(speed));
+            }
+        }
         self.walls.impose(cpu, velocity);
         self.round(cpu);
     }
@@ -345,14 +345,19 @@ impl<T: Real> Flow<T> {
 
     fn pose_here(&mut self, cpu: &Cpu) {
         let time_step = self.settings.time_step;
-        if let Some(liquid) = &self.liquid {
-            let domain = liquid.surface.domain(cpu, &self.domain, time_step, &mut self.expansion);
+        let liquid = self
+            .liquid
+            .as_ref()
+            .map(|own| own.surface.domain(cpu, &self.domain, time_step, &mut self.expansion));
+        if let Some(domain) =
+            liquid.or_else(|| Some(self.two_fluids.as_ref()?.domain(cpu, &self.domain)))
+        {
             self.pressure
                 .set_operator(Operator::grid_on(cpu, domain))
                 .expect("the grid is the same");
         }
         self.pressure.update_projected_rhs(|b| {
-            divergence(cpu, &self.velocity, &self.expansion, -1.0 / time_step, b)
+            divergence(cpu, (&self.velocity, &self.cuts), &self.expansion, -1.0 / time_step, b)
         });
     }
 
@@ -364,7 +369,7 @@ impl<T: Real> Flow<T> {
 
     fn project_here(&mut self, cpu: &Cpu) {
         let (fall, time_step) = (self.fall(), self.settings.time_step);
-        add_gradient(cpu, &self.pressure, -time_step, &mut self.velocity);
+        add_gradient(cpu, (&self.pressure, &self.cuts), -time_step, &mut self.velocity);
         self.walls.impose(cpu, &mut self.velocity);
         if let Some((liquid, cells)) = self.liquid.as_mut().zip(self.pressure.operator().domain()) {
             liquid.extend(cpu, cells, (fall, time_step), &mut self.velocity);
@@ -376,7 +381,7 @@ impl<T: Real> Flow<T> {
     #[inline(never)]
     pub fn divergences(&mut self) -> &[T] {
         let cpu = &self.pressure.cpu;
-        divergence(cpu, &self.velocity, &self.expansion, 1.0, &mut self.scratch);
+        divergence(cpu, (&self.velocity, &self.cuts), &self.expansion, 1.0, &mut self.scratch);
         // No pressure can make a sealed region expand as a whole.
         match self.settings.matter {
             Matter::Smoke => self.pressure.operator().clear_outside(cpu, &mut self.scratch),

@@ -9,6 +9,12 @@ pub use crate::obstacles::barriers::BarrierTable;
 
 #[doc(hidden)]
 impl<T: Real> Flow<T> {
+    /// Whether a GPU's kernels can run its whole frame: it is a gas with no weights on its faces,
+    /// and with an even inflow.
+    pub fn has_gpu_form(&self) -> bool {
+        self.settings.has_gpu_form() && !self.domain.is_weighted()
+    }
+
     pub fn obstacles(&self) -> &[super::Obstacle] {
         &self.obstacles
     }

@@ -26,7 +26,12 @@ pub(super) fn check(operator: &Operator, settings: &FlowSettings) -> Result<(), 
             for (axis, end) in
                 sides().filter(|&(axis, end)| at[axis] == end * (shape.size()[axis] - 1))
             {
-                let speed = inward(axis, end);
+                let is_blowing = inward(axis, end) != 0.0;
+                let speed = if is_blowing {
+                    settings.blowing(domain, [axis, end], at) * [1.0, -1.0][end]
+                } else {
+                    0.0
+                };
                 (net, gross) = (net + speed, gross + speed.abs());
                 first = first.or((speed != 0.0).then_some(at));
             }

@@ -1,4 +1,4 @@
-//! Incompressible flow on a staggered grid: the parts of a time step, and the smoke, fire and
+//! Incompressible flow on a staggered grid: the parts of a time step, and the smoke, fire, bubbles and
 //! liquid that are made of them. [`Flow`] puts the parts in order.
 //!
 //! Cells are square, and y points up. Settings give positions and speeds in *box units*, in which
@@ -6,6 +6,7 @@
 
 mod buoyancy;
 mod confinement;
+mod cuts;
 mod fields;
 mod fire;
 mod frame;
@@ -14,10 +15,12 @@ pub mod gpu_form;
 mod inflow;
 mod layers;
 mod liquid;
+mod placing;
 mod projection;
 mod settings;
 mod storage;
 mod touch;
+mod two_fluids;
 mod viscosity;
 mod walls;
 
@@ -31,3 +34,5 @@ pub use touch::Touch;
 
 pub use crate::advection::Advection;
 pub use crate::obstacles::{Body, Obstacle};
+#[doc(hidden)]
+pub use crate::obstacles::{Corners, CutCells};

@@ -3,6 +3,7 @@
 //! With velocities in cells a second, the system is A p = −div u* / Δt at unit spacing, and then
 //! u = u* − Δt grad p.
 
+use super::cuts::Cuts;
 use crate::grid::{Domain, Velocity};
 use crate::poisson::Poisson;
 use crate::{Cpu, Real};
@@ -11,7 +12,7 @@ use crate::{Cpu, Real};
 #[inline(never)]
 pub(super) fn divergence<T: Real>(
     cpu: &Cpu,
-    velocity: &Velocity<T>,
+    (velocity, cuts): (&Velocity<T>, &Cuts),
     wanted: &[T],
     scale: f64,
     out: &mut [T],
@@ -38,13 +39,15 @@ pub(super) fn divergence<T: Real>(
             }
         },
     );
+    cuts.correct_divergence(velocity, scale.wide(), out);
 }
 
-/// Adds `scale` times the gradient of a system's solution, with the weights of its faces.
+/// Adds `scale` times the gradient of a system's solution, with the weights of its faces apart from
+/// their open shares.
 #[inline(never)]
 pub(super) fn add_gradient<T: Real>(
     cpu: &Cpu,
-    system: &Poisson<T>,
+    (system, cuts): (&Poisson<T>, &Cuts),
     scale: f64,
     velocity: &mut Velocity<T>,
 ) {
@@ -64,6 +67,7 @@ pub(super) fn add_gradient<T: Real>(
         cpu.update_with(&mut slopes, weights, |slope, weight| T::of(weight) * slope);
         cpu.update_with(faces, &slopes, |face, slope| face + slope);
     }
+    cuts.complete_gradient(system, scale.wide(), velocity);
 }
 
 /// Adds `term(value below, value above)` to each face across `axis`. Beyond a side that is not

@@ -3,6 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::FlowSettings;
+use super::cuts::Cuts;
 use super::walls::Walls;
 use crate::grid::{Domain, Shape, Side, Velocity};
 use crate::{Cpu, Real};
@@ -12,6 +13,7 @@ pub const TOLERANCE: f64 = 1e-3;
 
 /// (I − ν Δt ∇²) u = u*, for each component by conjugate gradients: backward Euler, which is stable
 /// at any time step (Stam 1999). The fluid sticks to walls, and feels no stress at open sides.
+/// A wall that cuts a cell is at its true distance (Gibou et al. 2002).
 #[derive(Debug, Clone)]
 pub(super) struct Viscosity<T> {
     systems: Vec<System<T>>,
@@ -36,9 +38,15 @@ struct System<T> {
 }
 
 impl<T: Real> Viscosity<T> {
-    pub fn new(cpu: &Cpu, domain: &Domain, settings: &FlowSettings, walls: &Walls<T>) -> Self {
-        let system =
-            |(axis, walls): (usize, &Vec<_>)| System::new(cpu, domain, settings, axis, walls);
+    pub fn new(
+        cpu: &Cpu,
+        domain: &Domain,
+        settings: &FlowSettings,
+        (walls, cuts): (&Walls<T>, &Cuts),
+    ) -> Self {
+        let system = |(axis, walls): (usize, &Vec<_>)| {
+            System::new(cpu, domain, settings, axis, (walls, cuts))
+        };
         let systems = walls.faces.iter().enumerate().map(system).collect();
         Self { systems, vectors: Default::default() }
     }
@@ -58,13 +66,14 @@ impl<T: Real> System<T> {
         domain: &Domain,
         settings: &FlowSettings,
         axis: usize,
-        walls: &[(u32, T)],
+        (walls, cuts): (&[(u32, T)], &Cuts),
     ) -> Self {
         let (shape, scale) = (domain.shape(), domain.shape().longest() as f64);
         let (faces, coupling) =
             (shape.faces(axis), settings.viscosity * settings.time_step * scale * scale);
         let mut given = vec![None; faces.cells()];
         walls.iter().for_each(|&(face, speed)| given[face as usize] = Some(speed.wide()));
+        cuts.covered(axis).for_each(|(face, speed)| given[face] = Some(speed));
         let parts = cpu.map_parts([faces.cells(); 2], &|part| {
             let (mut diagonal, mut wall_terms) = (vec![T::zero(); part.len()], Vec::new());
             let (mut wraps, mut repeats) = (Vec::new(), Vec::new());
@@ -82,20 +91,25 @@ impl<T: Real> System<T> {
                     let side = domain.sides()[along][end];
                     let last = if side == Side::Periodic { shape } else { faces }.size()[along] - 1;
                     let is_outside = at[along] == end * last;
-                    let wall = match (is_outside, side) {
+                    let neighbour = match (is_outside, side) {
                         (true, Side::Open) => continue,
-                        (true, Side::Closed) => {
-                            Some(settings.side_velocities[along][end][axis] * scale)
-                        }
-                        (true, Side::Periodic) => {
-                            let neighbour = moved(along, (1 - end) * last);
-                            wraps.push((face as u32, neighbour as u32));
-                            given[neighbour]
-                        }
-                        (false, _) => given[moved(along, at[along] + 2 * end - 1)],
+                        (true, Side::Closed) => None,
+                        (true, Side::Periodic) => Some(moved(along, (1 - end) * last)),
+                        (false, _) => Some(moved(along, at[along] + 2 * end - 1)),
                     };
+                    wraps.extend(
+                        neighbour.filter(|_| is_outside).map(|own| (face as u32, own as u32)),
+                    );
+                    let wall = neighbour
+                        .map_or(Some(settings.side_velocities[along][end][axis] * scale), |own| {
+                            given[own]
+                        });
                     // A wall that runs along the component is only half a cell away.
-                    let weight = if wall.is_some() && along != axis { 2.0 } else { 1.0 };
+                    let whole = if wall.is_some() && along != axis { 0.5 } else { 1.0 };
+                    let cut = wall
+                        .and(neighbour)
+                        .and_then(|own| cuts.distance_to_wall(axis, [face, own], along));
+                    let weight = 1.0 / cut.unwrap_or(whole);
                     let drag =
                         wall.filter(|&speed| speed != 0.0).map(|speed| weight * coupling * speed);
                     wall_terms.extend(drag.map(|drag| (face as u32, T::of(drag))));

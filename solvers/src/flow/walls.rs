@@ -38,7 +38,7 @@ impl<T: Real> Walls<T> {
                 let speed = match (cells.find(|&cell| domain.cell(cell) == Cell::Solid), closed) {
                     (Some(solid), None) => velocity(solid, axis),
                     (Some(_), Some(_)) => 0.0,
-                    (None, end) => settings.side_velocities[axis][end?][axis],
+                    (None, end) => settings.blowing(domain, [axis, end?], at),
                 };
                 Some((face as u32, T::of(speed * shape.longest() as f64)))
             };

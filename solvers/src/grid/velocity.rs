@@ -34,6 +34,18 @@ impl<T: Real> Velocity<T> {
         &mut self.components[axis]
     }
 
+    /// The same in another precision.
+    pub fn converted<U: Real>(&self) -> Velocity<U> {
+        let mut other = Velocity::zero(self.shape());
+        for (axis, component) in other.components_mut().enumerate() {
+            component
+                .iter_mut()
+                .zip(self.component(axis))
+                .for_each(|(to, from)| *to = U::of(from.wide()));
+        }
+        other
+    }
+
     pub(crate) fn components_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> + Send {
         self.components.iter_mut().map(Vec::as_mut_slice)
     }

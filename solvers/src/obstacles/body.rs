@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::CutCells;
 use crate::Cpu;
 use crate::grid::Domain;
 
@@ -20,6 +21,9 @@ pub enum Body {
     Block { centre: [f64; 3], size: [f64; 3] },
     /// One flag for each cell of the grid, in C order.
     Cells(Arc<[bool]>),
+    /// Any shape, with weights on the faces that it cuts.
+    #[doc(hidden)]
+    Cut { centre: [f64; 3], cells: Arc<CutCells> },
 }
 
 /// A body, and the velocity with which it pushes the fluid.
@@ -40,11 +44,17 @@ impl Obstacle {
 }
 
 impl Body {
+    /// Whether it puts weights on faces.
+    pub(crate) fn cuts_faces(&self) -> bool {
+        matches!(self, Self::Cut { cells, .. } if cells.cuts_faces())
+    }
+
     pub(crate) fn centre(&self) -> Option<[f64; 3]> {
         match *self {
             Self::Ball { centre, .. }
             | Self::Cylinder { centre, .. }
-            | Self::Block { centre, .. } => Some(centre),
+            | Self::Block { centre, .. }
+            | Self::Cut { centre, .. } => Some(centre),
             Self::Cells(_) => None,
         }
     }
@@ -55,6 +65,7 @@ impl Body {
             Self::Ball { radius, .. } => Self::Ball { centre, radius },
             Self::Cylinder { radius, .. } => Self::Cylinder { centre, radius },
             Self::Block { size, .. } => Self::Block { centre, size },
+            Self::Cut { ref cells, .. } => Self::Cut { centre, cells: cells.clone() },
             Self::Cells(_) => self.clone(),
         }
     }
@@ -91,6 +102,7 @@ impl Body {
                 (0..shape.dimensions()).all(|a| Self::is_within(offset(a), size[a], h))
             }
             Self::Cells(cells) => cells.get(shape.index(at)) == Some(&true),
+            Self::Cut { centre, cells } => cells.fills(domain, *centre, at),
         }
     }
 
@@ -100,13 +112,16 @@ impl Body {
             Self::Ball { radius, .. } => [*radius; 3],
             Self::Cylinder { radius, .. } => [*radius, *radius, f64::INFINITY],
             Self::Block { size, .. } => size.map(|size| size / 2.0),
-            Self::Cells(_) => [f64::INFINITY; 3],
+            Self::Cells(_) | Self::Cut { .. } => [f64::INFINITY; 3],
         };
         let shape = domain.shape();
         [0, 1, 2].map(|axis| {
             let reach = reach[axis].abs() + 1.0 / shape.longest() as f64;
-            let is_near = |&n: &usize| {
-                axis >= shape.dimensions() || self.offset(domain, axis, n).abs() <= reach
+            let is_near = |&n: &usize| match self {
+                Self::Cut { centre, cells } => {
+                    cells.own_indices(domain, *centre, [axis, n]).next().is_some()
+                }
+                _ => axis >= shape.dimensions() || self.offset(domain, axis, n).abs() <= reach,
             };
             Vec::from_iter((0..shape.size()[axis]).filter(is_near))
         })

@@ -12,9 +12,8 @@ use crate::{Halt, Progress, Real};
 pub struct Correction<T, U> {
     /// What the method solves.
     pub system: Poisson<U>,
-    /// The x that it corrects.
+    /// The x that it corrects. Empty stands for zero, which spares a cold solve the copy.
     base: Vec<T>,
-    residual: Vec<f64>,
     /// The factor that turns the solution of `system` into the correction.
     unit: f64,
 }
@@ -34,12 +33,7 @@ impl<T: Real, U: Real> Correction<T, U> {
     pub fn new(operator: &Operator) -> Self {
         let count = operator.unknowns();
         let system = Poisson::new(operator.standard_form().clone(), vec![U::zero(); count]);
-        Self {
-            system: system.expect("zero is a right-hand side"),
-            base: vec![T::zero(); count],
-            residual: vec![0.0; count],
-            unit: 1.0,
-        }
+        Self { system: system.expect("zero is a right-hand side"), base: Vec::new(), unit: 1.0 }
     }
 
     /// Sets up the correction equation for the problem's current x.
@@ -48,16 +42,19 @@ impl<T: Real, U: Real> Correction<T, U> {
         let (operator, b, x) = problem.parts_mut();
         operator.satisfy_fixed(b, x);
         let cpu = &problem.cpu;
-        cpu.copy(problem.solution(), &mut self.base);
+        let x = problem.solution();
+        cpu.copy(if cpu.sum(x, x, |x, _| x.wide().abs()) == 0.0 { &[] } else { x }, &mut self.base);
         self.system.use_threads(cpu);
-        problem.write_residual(&mut self.residual);
+        let mut residual = vec![0.0; x.len()];
+        problem.write_residual(&mut residual);
         let operator = problem.operator();
-        self.residual.iter_mut().zip(operator.row_factors()).for_each(|(r, factor)| *r *= factor);
-        let unit = power_of_two(self.residual.iter().fold(0.0, |most, r| r.abs().max(most)));
+        residual.iter_mut().zip(operator.row_factors()).for_each(|(r, factor)| *r *= factor);
+        let unit = power_of_two(residual.iter().fold(0.0, |most, r| r.abs().max(most)));
         self.unit = unit * operator.gain();
         self.system.update_projected_rhs(|b| {
-            cpu.update_with(b, &self.residual, |_, r| U::of(r / unit));
+            cpu.update_with(b, &residual, |_, r| U::of(r / unit));
         });
+        drop(residual);
         cpu.clear(self.system.solution_mut());
         self.system.set_target(reduction(problem));
     }
@@ -67,8 +64,14 @@ impl<T: Real, U: Real> Correction<T, U> {
         let (operator, b, x) = problem.parts_mut();
         let (base, correction, unit) = (&self.base, self.system.solution(), self.unit);
         self.system.cpu.for_runs(x, |first, x| {
-            for ((x, base), e) in x.iter_mut().zip(&base[first..]).zip(&correction[first..]) {
-                *x = T::of(base.wide() + unit * e.wide());
+            let bases = base
+                .get(first..)
+                .unwrap_or_default()
+                .iter()
+                .map(|own| own.wide())
+                .chain(std::iter::repeat(0.0));
+            for ((x, base), e) in x.iter_mut().zip(bases).zip(&correction[first..]) {
+                *x = T::of(base + unit * e.wide());
             }
         });
         operator.satisfy_fixed(b, x);

@@ -16,5 +16,6 @@ mod smoke;
 mod solids;
 mod stopping;
 mod twins;
+mod two_fluids;
 mod units;
 mod walls;

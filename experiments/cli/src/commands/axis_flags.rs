@@ -83,9 +83,12 @@ impl AxisFlags {
         for (axis, flag, given) in &self.0 {
             let names = || given.iter().map(Value::name);
             let values = match axis.values {
-                Values::Scenes => names()
-                    .map(|name| scenes.add(name, "".as_ref()).map(Value::Name))
-                    .collect::<Result<_>>()?,
+                Values::Scenes => {
+                    let each = names()
+                        .map(|name| scenes.add_all(name, "".as_ref()))
+                        .collect::<Result<Vec<_>>>()?;
+                    each.concat().into_iter().map(Value::Name).collect()
+                }
                 _ if has_options(axis) => split_list(&Vec::from_iter(names()).join(","))
                     .into_iter()
                     .map(Value::Name)

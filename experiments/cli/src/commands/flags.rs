@@ -158,12 +158,3 @@ pub fn refuse_named(matches: &ArgMatches, fields: &[&str], why: &str) -> Result<
 pub fn threads_or_all(asked: Option<usize>) -> usize {
     asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
-
-/// The default relative residual. It is looser in f32 and f16, where rounding limits the residual.
-pub fn default_tolerance(precision: Precision) -> f64 {
-    match precision {
-        Precision::F16 => 1e-1,
-        Precision::F32 => 1e-4,
-        Precision::F64 => 1e-6,
-    }
-}

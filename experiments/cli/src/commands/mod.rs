@@ -9,6 +9,7 @@ mod flags;
 mod list;
 mod parser;
 mod phone;
+mod problem_flags;
 mod report;
 mod reproduce;
 mod rerun;
@@ -56,7 +57,7 @@ enum Command {
     Sweep(Box<sweep::Sweep>),
     /// Print a built-in experiment, to start your own from
     Experiment(experiment::Experiment),
-    /// Find the most accurate solver that fits a time budget
+    /// Find the most accurate solver within a time budget, or the fastest that is accurate enough
     Tune(Box<tune::Tune>),
     /// Measure an Android phone or a board, one kind of core at a time
     Phone(Box<phone::Phone>),

@@ -1,6 +1,6 @@
 //! `eddylab phone`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, Subcommand};
@@ -12,7 +12,7 @@ use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::grid::Shape;
 
 use super::flags::{self, ClockFlags, EffortFlags, count};
-use super::scene_flags::SceneFlags;
+use super::problem_flags::ProblemFlags;
 use super::{Context, reproduce, rerun, sweep, tune};
 use crate::experiment_reader::ExperimentReader;
 use crate::phone::{Connection, Probe, Via};
@@ -35,7 +35,7 @@ pub struct Phone {
     #[command(flatten)]
     clock: ClockFlags,
     #[command(flatten)]
-    scene_flags: SceneFlags,
+    problem: ProblemFlags,
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -44,7 +44,7 @@ pub struct Phone {
 enum Command {
     /// Run an experiment there
     Sweep(Box<sweep::Sweep>),
-    /// Find the most accurate solver that fits a time budget there
+    /// Find the best solver for a time budget or a divergence there
     Tune(Box<tune::Tune>),
     /// Measure a stored run again there
     Rerun(rerun::Rerun),
@@ -79,9 +79,10 @@ struct Profile {
     /// Run only these sections: the frame budget, the paper's smoke, the particle transfers (mpm)
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["budget", "paper", "mpm"])]
     only: Vec<String>,
-    /// The scene of the frame budget: a built-in one, or a scene file
-    #[arg(long, default_value = "smoke")]
-    scene: String,
+    /// The scene of the frame budget: a built-in one, a scene file, a trace or an exported system
+    /// [default: smoke]
+    #[arg(long)]
+    scene: Option<String>,
     /// The frame budget's grids [default: 64 to 1024, or 128 when sustained, or the scene's own]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     grids: Vec<GridSize>,
@@ -130,19 +131,19 @@ impl Phone {
     }
 
     /// The real-time loops, and the render passes that go with them.
-    fn budget(&self, reader: &mut ExperimentReader) -> Result<Vec<Batch>> {
+    fn budget(&self, reader: &mut ExperimentReader, scene: &str) -> Result<Vec<Batch>> {
         let (profile, effort) = (&self.profile, self.effort.chosen());
-        let scene = reader.scenes.add(&profile.scene, Path::new(""))?;
+        let is_trace = reader.scenes.library.trace(scene).is_some();
         let (mut loops, mut draws) =
             (reader.built_in(BUDGET, effort)?, reader.built_in(BUDGET_RENDERING, effort)?);
-        let (own_grid, is_solid) = match reader.scenes.library.source(&scene)? {
+        let (own_grid, is_solid) = match reader.scenes.library.source(scene)? {
             // The usual series of grids is for 2D.
             SceneSource::Flow(_, options) => (
-                options.grid.or(reader.scenes.own_grid(&scene)?.filter(|own| own.len() == 3)),
+                options.grid.or(reader.scenes.own_grid(scene)?.filter(|own| own.len() == 3)),
                 false,
             ),
             SceneSource::Solid(solid) => (Some(solid.grid), true),
-            _ => return Err(Failure::flag("--scene", "a trace can only be replayed")),
+            SceneSource::Trace(_) => (None, false),
         };
         let own_grid = own_grid
             .or(profile.sustained.map(|_| vec![128; 2]))
@@ -153,10 +154,12 @@ impl Phone {
         }
         for block in loops.blocks.iter_mut().chain(&mut draws.blocks) {
             let grids = if profile.grids.is_empty() { own_grid.as_slice() } else { &profile.grids };
-            if !grids.is_empty() {
+            if is_trace {
+                block.get_mut("grid").clear();
+            } else if !grids.is_empty() {
                 block.set("grid", grids.iter().copied().map(Value::Grid));
             }
-            block.set("scene", [&*scene]);
+            block.set("scene", [scene]);
         }
         for block in &mut loops.blocks {
             if is_solid {
@@ -183,7 +186,7 @@ impl Phone {
                 SUSTAINED.clone_into(&mut loops.name);
             }
         }
-        draws.blocks.retain(|_| !is_solid && profile.sustained.is_none());
+        draws.blocks.retain(|_| !is_solid && !is_trace && profile.sustained.is_none());
         Ok([loops.batches(&reader.scenes.library)?, draws.batches(&reader.scenes.library)?]
             .concat())
     }
@@ -194,24 +197,26 @@ impl Phone {
             profile.only.iter().any(|only| only == name)
                 || profile.only.is_empty() && (name == "budget" || profile.sustained.is_none())
         };
-        let scene = reader.scenes.add(&profile.scene, Path::new(""))?;
+        let scene = self.problem.add(&mut reader.scenes, profile.scene.as_deref(), "smoke")?;
         let unused = match reader.scenes.library.source(&scene)? {
-            _ if !is_wanted("budget") => &["scene", "grids", "solver"][..],
+            _ if !is_wanted("budget") => &["scene", "rhs", "grids", "solver"][..],
+            SceneSource::Trace(_) => &["grids"],
             SceneSource::Solid(_) => &["max_iters"],
             _ => &[],
         };
         flags::refuse_named(matches, unused, "it has no effect on these sections and this scene")?;
         let dimensions =
             reader.scenes.most_dimensions([&*scene].into_iter(), profile.grids.iter().copied())?;
-        let options = self.scene_flags.options(dimensions)?;
-        if is_wanted("paper") && self.scene_flags.changes_the_flow() {
+        let options = self.problem.scene().options(dimensions)?;
+        if is_wanted("paper") && self.problem.scene().changes_the_flow() {
             return Err(Failure::Input(
                 "the paper's scenes take only --image: add `--only budget` to change the rest"
                     .to_owned(),
             ));
         }
         reader.scenes.library.options = options;
-        let mut batches = if is_wanted("budget") { self.budget(&mut reader)? } else { Vec::new() };
+        let mut batches =
+            if is_wanted("budget") { self.budget(&mut reader, &scene)? } else { Vec::new() };
         for name in ["paper", "mpm"].into_iter().filter(|name| is_wanted(name)) {
             batches.extend(reproduce::section(name, (self.effort.chosen(), None), &mut reader)?);
         }
@@ -225,7 +230,7 @@ impl Phone {
             flags::refuse::<Profile>(matches, why).and(flags::refuse::<RunFolder>(matches, why))?;
             flags::refuse::<EffortFlags>(matches, why)
                 .and(flags::refuse::<ClockFlags>(matches, why))
-                .and(flags::refuse::<SceneFlags>(matches, why))?;
+                .and(flags::refuse::<ProblemFlags>(matches, why))?;
             return match command {
                 Command::Sweep(sweep) => sweep.run(context, &Runner::Probe(&self.connect()?)),
                 Command::Rerun(rerun) => rerun.run(context, &Runner::Probe(&self.connect()?)),
@@ -238,8 +243,9 @@ impl Phone {
                 matches,
             )?;
             plan.check_options()?;
+            let text = plan.portable()?;
             output::claim_file(path, self.folder.destination.force)?;
-            output::write(path, &mut |out| out.write_all(plan.to_json().as_bytes()))?;
+            output::write(path, &mut |out| out.write_all(text.as_bytes()))?;
             match context.json {
                 true => {
                     console::print_json(&serde_json::json!({ "plan": path, "cases": plan.cases() }))

@@ -8,12 +8,13 @@ use eddylab_lab::experiment::{Block, Effort, Experiment, Value};
 use eddylab_lab::plan::Plan;
 use eddylab_lab::record::{Code, Plot, Shard};
 
+use eddylab_simulation::library::SceneLibrary;
 use serde_json::json;
 
 use super::Context;
 use super::axis_flags::AxisFlags;
 use super::flags::{self, ClockFlags, EffortFlags, choice, count};
-use super::scene_flags::SceneFlags;
+use super::problem_flags::ProblemFlags;
 use crate::experiment_reader::ExperimentReader;
 use crate::run::{Job, Journal, RunFolder, Runner, slurm};
 use eddylab_formats::console;
@@ -64,7 +65,7 @@ pub struct Sweep {
     #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
-    scene_flags: SceneFlags,
+    problem: ProblemFlags,
 }
 
 #[derive(Args)]
@@ -93,14 +94,40 @@ fn shard(text: &str) -> Result<[usize; 2], String> {
         .ok_or_else(|| "it must be like 2/8, with I from 1 to N".to_owned())
 }
 
+/// The methods and guesses that suit a block's problems, unless it has its own.
+fn add_usual_backends(block: &mut Block, library: &SceneLibrary) {
+    let traces = Vec::from_iter(block.get("scene").iter().map(|own| library.trace(own.name())));
+    let are_single = !traces.is_empty()
+        && traces.iter().all(|own| own.is_some_and(|own| own.header().is_single()));
+    let has_matrix = traces.iter().flatten().any(|own| own.header().is_matrix());
+    let guesses = match (are_single, has_matrix) {
+        (true, _) if traces.iter().flatten().all(|own| own.initial().is_none()) => &["zero"][..],
+        (false, false) => &["zero", "advected"],
+        _ => &["zero", "previous"],
+    };
+    let methods = match block.has_gpu() {
+        true => &["jacobi", "red-black", "mgpcg"][..],
+        false if has_matrix => &["cg", "pcg", "amg"],
+        false if are_single => &["cg", "pcg", "mgpcg", "amg"],
+        false => &["jacobi", "gauss-seidel", "mgpcg"],
+    };
+    for (axis, usual) in [("guess", guesses), ("method", methods)] {
+        if !block.has(axis) {
+            block.set(axis, usual.iter().copied());
+        }
+    }
+}
+
 impl Sweep {
     fn experiment(&self, reader: &mut ExperimentReader) -> Result<Experiment> {
         let effort = self.effort.chosen();
-        let solves = ["cap", "tolerance", "protocol"].iter().any(|name| self.axes.has(name))
+        let solves = ["cap", "tolerance", "atol", "max_divergence", "protocol"]
+            .iter()
+            .any(|name| self.axes.has(name))
             || !self.implementation.is_empty();
         if self.file.is_none()
             && self.times_transfers()
-            && (solves || self.frames.is_some() || self.untimed || self.scene_flags.is_given())
+            && (solves || self.frames.is_some() || self.untimed || self.problem.scene().is_given())
         {
             let cause = "without --methods it times only the transfers, so it cannot be used with --caps, --tol or the other flags of a flow: add --methods to run liquids on them";
             return Err(Failure::flag("--transfers", cause));
@@ -111,16 +138,17 @@ impl Sweep {
             }
             None => Experiment::new("sweep"),
         };
+        let system = self
+            .problem
+            .system(self.axes.has("scene"))?
+            .map(|own| reader.scenes.add_system(&own))
+            .transpose()?;
+        let scene_flags = self.problem.scene().into_axes(&mut experiment.blocks);
         for block in &mut experiment.blocks {
-            if self.file.is_none() && !self.times_transfers() {
-                block.set("guess", ["zero", "advected"]);
-            }
+            system.iter().for_each(|name| block.set("scene", [&**name]));
             self.axes.apply(block, &mut reader.scenes)?;
-            if self.file.is_none() && !self.times_transfers() && !block.has("method") {
-                block.set(
-                    "method",
-                    ["jacobi", if block.has_gpu() { "red-black" } else { "gauss-seidel" }, "mgpcg"],
-                );
+            if self.file.is_none() && !self.times_transfers() {
+                add_usual_backends(block, &reader.scenes.library);
             }
             self.apply(block);
         }
@@ -139,7 +167,7 @@ impl Sweep {
         let dimensions = reader
             .scenes
             .most_dimensions(along("scene").map(Value::name), along("grid").map(Value::grid))?;
-        reader.scenes.library.options = self.scene_flags.options(dimensions)?;
+        reader.scenes.library.options = scene_flags.options(dimensions)?;
         Ok(experiment)
     }
 

@@ -1,13 +1,12 @@
 //! `eddylab tune`.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
 use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
-use eddylab_lab::record::{Case, Live, Measurement, Precision, ReportSpec};
-use eddylab_lab::tune::{SCALED_GUESSES, Tuning};
+use eddylab_lab::record::{Case, Live, Measurement, Precision, Protocol, ReportSpec};
+use eddylab_lab::tune::{Goal, SCALED_GUESSES, Tuning};
 use eddylab_simulation::block_on;
 use eddylab_simulation::executor::{CPU, is_cpu};
 use eddylab_simulation::library::SceneSource;
@@ -17,22 +16,29 @@ use eddylab_solvers::{Error, Registry};
 
 use super::Context;
 use super::flags::{self, count};
-use super::scene_flags::SceneFlags;
+use super::problem_flags::ProblemFlags;
 use crate::run::{Job, Journal, RunFolder, Runner};
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::format;
 
-/// Searches the method, the guess, the cap and the relaxation factor in closed loop, on each device
-/// and in each precision.
+/// Searches the method, the guess, the cap and the relaxation factor on each device and in each
+/// precision. A scene runs in closed loop, and a trace is replayed.
 #[derive(Args)]
 pub struct Tune {
     /// The time limit that 99% of pressure solves must meet, such as 4ms
-    #[arg(long, value_name = "TIME", value_parser = flags::duration)]
-    budget: Duration,
-    /// A built-in scene of a flow, or a scene file
-    #[arg(long, default_value = "obstacles")]
-    scene: String,
+    #[arg(long, value_name = "TIME", required_unless_present = "max_divergence", value_parser = flags::duration)]
+    budget: Option<Duration>,
+    /// In place of a budget: find the fastest solver that leaves at most this divergence, as a root
+    /// mean square in 1/s, on average over the frames
+    #[arg(long, visible_alias = "divergence", value_name = "D", conflicts_with = "budget", value_parser = flags::within(1e-300..=1e300))]
+    max_divergence: Option<f64>,
+    /// A built-in scene of a flow, a scene file, a trace or an exported system [default: obstacles]
+    #[arg(long)]
+    scene: Option<String>,
+    /// The seconds of a frame, such as 1/60. Touches keep their times [default: the scene's own]
+    #[arg(long, value_name = "TIME", value_parser = flags::seconds)]
+    dt: Option<f64>,
     /// Cells along x and y, and z for 3D [default: the scene's own, or 128]
     #[arg(long, value_name = "128x128")]
     grid: Option<GridSize>,
@@ -57,10 +63,18 @@ pub struct Tune {
     #[command(flatten)]
     folder: RunFolder,
     #[command(flatten)]
-    scene_flags: SceneFlags,
+    problem: ProblemFlags,
 }
 
 impl Tune {
+    fn outline(&self) -> ReportSpec {
+        ReportSpec {
+            budget: self.budget.map(|own| own.as_secs_f64()),
+            divergence: self.max_divergence,
+            ..ReportSpec::default()
+        }
+    }
+
     /// A search on the CPU, as one for each device and precision. A GPU's has only the methods and
     /// guesses that run there.
     fn on_each(&self, registry: &Registry, tuning: &Tuning) -> Result<Vec<Tuning>> {
@@ -110,17 +124,42 @@ impl Tune {
     fn tuning(&self, context: &Context, runner: &Runner) -> Result<(Vec<Tuning>, Plan)> {
         let (mut reader, mut base, known) =
             (context.reader(runner), Case::default(), runner.description());
-        base.scene = reader.scenes.add(&self.scene, Path::new(""))?;
-        let SceneSource::Flow(..) = reader.scenes.library.source(&base.scene)? else {
-            return Err(Failure::flag(
-                "--scene",
-                "the search runs in closed loop, so it needs a scene of smoke, fire or liquid",
-            ));
+        base.scene = self.problem.add(&mut reader.scenes, self.scene.as_deref(), "obstacles")?;
+        (base.threads, base.frames, base.lead_in, base.time_step) =
+            (self.threads, self.frames, 2, self.dt);
+        // The guesses that can differ, where not all can.
+        let mut useful = None;
+        base.grid = match reader.scenes.library.source(&base.scene)? {
+            SceneSource::Flow(..) => {
+                let grid =
+                    GridSize::or_own(self.grid, reader.scenes.own_grid(&base.scene)?.as_deref())?;
+                grid.map_or(vec![128; 2], |grid| grid.extents().to_vec())
+            }
+            SceneSource::Trace(trace) if self.grid.is_none() && self.dt.is_none() => {
+                base.protocol = Protocol::Replay;
+                useful = trace
+                    .header()
+                    .is_single()
+                    .then(|| &["zero", "previous"][..1 + usize::from(trace.initial().is_some())]);
+                trace.header().grid.clone()
+            }
+            SceneSource::Trace(_) => {
+                return Err(Failure::flag(
+                    if self.dt.is_some() { "--dt" } else { "--grid" },
+                    "a trace or a system has its own",
+                ));
+            }
+            SceneSource::Solid(_) => {
+                return Err(Failure::flag("--scene", "a solid has no pressure to solve for"));
+            }
         };
-        let grid = GridSize::or_own(self.grid, reader.scenes.own_grid(&base.scene)?.as_deref())?;
-        base.grid = grid.map_or(vec![128; 2], |grid| grid.extents().to_vec());
-        (base.threads, base.frames, base.lead_in) = (self.threads, self.frames, 2);
-        reader.scenes.library.options = self.scene_flags.options(base.grid.len())?;
+        if useful == Some(&["zero"]) && !self.guesses.is_empty() && self.guesses != ["zero"] {
+            return Err(Failure::flag(
+                "--guesses",
+                "a single system has no earlier pressure, unless there is --x0",
+            ));
+        }
+        reader.scenes.library.options = self.problem.scene().options(base.grid.len())?;
         let chosen = |lists: &[String], all: Vec<String>| {
             Some(split_list(&lists.join(","))).filter(|names| !names.is_empty()).unwrap_or(all)
         };
@@ -131,7 +170,8 @@ impl Tune {
             .map(|own| own.0.clone())
             .filter(|name| name != "auto")
             .chain(["sor:order=red-black".to_owned()]);
-        let mut tuning = Tuning::new(self.budget.as_secs_f64(), base);
+        let mut tuning =
+            Tuning::new(Goal::of(&self.outline()).expect("one of the two flags is required"), base);
         for method in chosen(&self.methods, all.collect()) {
             if method.contains('+') {
                 return Err(Failure::flag(
@@ -148,6 +188,7 @@ impl Tune {
             tuning.methods.push((method, options.unwrap_or_default()));
         }
         let all = known.guesses.into_iter().chain(SCALED_GUESSES.map(str::to_owned));
+        let all = all.filter(|name| useful.is_none_or(|own| own.contains(&&**name)));
         tuning.guesses = chosen(&self.guesses, all.collect());
         for guess in &tuning.guesses {
             reader
@@ -167,10 +208,7 @@ impl Tune {
     pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
         let ((tunings, mut sample), known) = (self.tuning(context, runner)?, runner.description());
         runner.check(&sample).and_then(|()| runner.check_devices(&sample))?;
-        let (job, budget) = (
-            runner.job("tune", &format!("{tunings:?}{}", sample.to_json()), None),
-            tunings[0].budget,
-        );
+        let job = runner.job("tune", &format!("{tunings:?}{}", sample.to_json()), None);
         let can_start = || {
             context
                 .methods
@@ -178,10 +216,12 @@ impl Tune {
         };
         let mut journal =
             Journal::open(&self.folder.destination, Job { can_start: &can_start, ..job })?;
-        journal.outline.insert(ReportSpec::default()).budget = Some(budget);
+        journal.outline = Some(self.outline());
         known.provenance.caveat().into_iter().for_each(console::warn);
         let (progress, mut next, mut timing) = (Progress::new(None), 0, Timing::default());
-        timing.timeout = Some(60.0 + 100.0 * self.frames as f64 * budget);
+        timing.timeout = Some(
+            60.0 + 100.0 * self.frames as f64 * self.budget.map_or(1.0, |own| own.as_secs_f64()),
+        );
         let mut batches_run = Vec::new();
         let cores: Vec<Option<&str>> = known.cores.iter().map(|core| Some(&*core.name)).collect();
         let cores = if cores.is_empty() { &[None] } else { &cores[..] };
@@ -211,12 +251,15 @@ impl Tune {
         drop(progress);
         sample.batches = batches_run;
         journal.store(&sample, &self.folder)?;
-        match journal.publish(context.json)?.has_winner() {
-            true => Ok(()),
-            false => Err(Failure::Work(format!(
+        match (journal.publish(context.json)?.has_winner(), tunings[0].goal) {
+            (true, _) => Ok(()),
+            (_, Goal::Budget(budget)) => Err(Failure::Work(format!(
                 "nothing fits the budget of {}",
                 format::seconds(budget)
             ))),
+            (_, Goal::Divergence(most)) => {
+                Err(Failure::Work(format!("nothing reaches a divergence of {most:e}")))
+            }
         }
     }
 }

@@ -20,6 +20,10 @@ const COARSEST_TICK: f64 = 0.02;
 /// The most seconds that a request should spend in the pipes: a fixed part, and a part per byte.
 const TRANSPORT: (f64, f64) = (5e-3, 1e-7);
 
+fn is_allowed(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+}
+
 /// Adds the program that `command` starts as the method `name`. Each backend has a process of its
 /// own, from its first set-up until it is dropped. One that takes longer than `timeout` over a
 /// request is ended.
@@ -29,7 +33,6 @@ pub fn add(
     command: &[String],
     timeout: Duration,
 ) -> Result<Arc<Program>, Error> {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(is_allowed) {
         return Err(Error::value(
             "the name",
@@ -48,10 +51,24 @@ pub fn add(
     // Registry entries need a `'static` name, so it is leaked.
     let program = Arc::new(Program::new(name.to_owned().leak(), command, timeout));
     let entry = Entry::new(program.name, "An outside solver")
-        .accepting("any system that the program does not refuse");
+        .accepting("any system that the program does not refuse")
+        .with_any_options();
     let shared = program.clone();
-    registry.add_method(entry, move |_| {
-        Ok(Outside(Arc::new(Link { program: shared.clone(), process: Mutex::new(None) })))
+    registry.add_method(entry, move |options| {
+        let is_plain = |(key, value): &&(String, String)| {
+            !key.is_empty()
+                && key.chars().all(|c| is_allowed(c) || c == '.')
+                && !value.contains(char::is_control)
+        };
+        if let Some((key, _)) = options.given().iter().find(|own| !is_plain(own)) {
+            return Err(Error::value(
+                format!("an option of `{}`", shared.name),
+                format!("`{key}`"),
+                "a word, with a value on one line",
+            ));
+        }
+        let options = options.given().to_vec();
+        Ok(Outside(Arc::new(Link { program: shared.clone(), options, process: Mutex::new(None) })))
     });
     Ok(program)
 }
@@ -60,12 +77,34 @@ struct Outside(Arc<Link>);
 
 struct Link {
     program: Arc<Program>,
+    options: Vec<(String, String)>,
     process: Mutex<Option<Process>>,
 }
 
 impl Link {
     fn failure(&self, fault: impl Into<Fault>) -> Error {
         Error::Failed { reason: self.program.explain(fault.into()) }
+    }
+
+    /// Starts the program, and gives it its options.
+    fn start(&self, threads: usize) -> Result<Process, Fault> {
+        let mut process = self.program.start(threads)?;
+        for (key, value) in &self.options {
+            if !process.takes_options {
+                return Err(
+                    format!("speaks protocol 1, which cannot pass the option `{key}`").into()
+                );
+            }
+            let line = process.ask(format!("option {key} {value}\n").into_bytes(), 0)?.line;
+            match line.split_once(' ').unwrap_or((&line, "")) {
+                ("ok", _) => {}
+                ("refuse" | "error", reason) => {
+                    return Err(format!("refuses the option {key}={value}: {reason}").into());
+                }
+                _ => return Err(Fault::protocol(&line, "`ok` or `refuse`")),
+            }
+        }
+        Ok(process)
     }
 
     /// Sends a request, and reads an `ok` line of `N` numbers followed by `bytes` bytes. The first
@@ -77,7 +116,7 @@ impl Link {
         bytes: usize,
     ) -> Result<([f64; N], Reply), Error> {
         let mut slot = self.process.lock().unwrap_or_else(PoisonError::into_inner);
-        let started = slot.take().map_or_else(|| self.program.start(threads), Ok);
+        let started = slot.take().map_or_else(|| self.start(threads), Ok);
         let mut process = started.map_err(|fault| self.failure(fault))?;
         let reply = process.ask(request, bytes).map_err(|fault| self.failure(fault))?;
         let (word, rest) = reply.line.split_once(' ').unwrap_or((&reply.line, ""));

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::process_group::ProcessGroup;
 
-const GREETING: &str = "eddylab-solver 1";
+/// The greeting of each version of the protocol.
+const GREETINGS: [&str; 2] = ["eddylab-solver 1", "eddylab-solver 2"];
 const LONGEST_LINE: u64 = 4096;
 
 /// What went wrong, as the rest of a sentence that starts with the solver's name.
@@ -36,6 +37,7 @@ impl Fault {
 /// A running solver.
 pub(super) struct Process {
     pub description: String,
+    pub takes_options: bool,
     child: Child,
     process_group: Option<ProcessGroup>,
     timeout: Duration,
@@ -84,12 +86,24 @@ impl Process {
         thread::spawn(move || say.send(last_line(errors)));
         let (description, process_group, requests) =
             (String::new(), Some(process_group), Some(requests));
-        let mut process =
-            Self { description, child, process_group, timeout, requests, replies, last_error_line };
+        let mut process = Self {
+            description,
+            takes_options: false,
+            child,
+            process_group,
+            timeout,
+            requests,
+            replies,
+            last_error_line,
+        };
         let line = process.ask(Vec::new(), 0)?.line;
-        let description =
-            line.strip_prefix(GREETING).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        let wrong = || Fault::protocol(&line, &format!("the greeting `{GREETING}`"));
+        let description = GREETINGS
+            .iter()
+            .find_map(|own| line.strip_prefix(own))
+            .filter(|rest| rest.is_empty() || rest.starts_with(' '));
+        let wrong =
+            || Fault::protocol(&line, &format!("the greeting `{}`", GREETINGS.join("` or `")));
+        process.takes_options = !line.starts_with(GREETINGS[0]);
         process.description = description.ok_or_else(wrong)?.trim().to_owned();
         Ok(process)
     }

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use eddylab_lab::plan::Plan;
 use eddylab_lab::record::{Provenance, Record};
 use eddylab_probe::{ADVANCED, Description, MEASURING};
-use eddylab_simulation::library::SceneSource;
 use link::Link;
 pub use link::Via;
 use machine::Machine;
@@ -75,20 +74,6 @@ impl Probe {
         Ok(probe)
     }
 
-    pub fn check(&self, plan: &Plan) -> Result<()> {
-        match plan
-            .library
-            .named
-            .iter()
-            .find(|(_, setting)| matches!(setting, SceneSource::Trace(_)))
-        {
-            Some((name, _)) => Err(Failure::Input(format!(
-                "`{name}` is a trace, which a probe cannot read: sweep it on this machine"
-            ))),
-            None => Ok(()),
-        }
-    }
-
     /// Measures a plan on one kind of `core` or on all, and passes each record to `keep`.
     pub fn measure(
         &self,
@@ -106,7 +91,7 @@ impl Probe {
             keep(record)
         };
         let arguments = ["-", "--pictures"].map(str::to_owned).into();
-        self.run((arguments, Some(&plan.to_json())), core, Some(progress), &mut take)
+        self.run((arguments, Some(&plan.portable()?)), core, Some(progress), &mut take)
     }
 
     /// Runs the probe, and hands each line of JSON to `take`.

@@ -10,6 +10,9 @@ use super::without_paths;
 
 /// The value of a flag as it is shared. A file that it names is added to the `inputs`.
 fn shared(flag: &str, value: &str, inputs: &mut Inputs) -> Result<String> {
+    if flag == "obstacle" {
+        return Ok(inputs.add_obstacle(value)?.unwrap_or_else(|| value.to_owned()));
+    }
     let mut file = |typed: &str| {
         Ok(inputs.add(flag, Path::new(typed))?.unwrap_or_else(|| without_paths(typed)))
     };
@@ -17,7 +20,9 @@ fn shared(flag: &str, value: &str, inputs: &mut Inputs) -> Result<String> {
         "outside" => format!("{}=…", value.split('=').next().unwrap_or_default()),
         "via" if value.starts_with("ssh:") => "ssh:…".to_owned(),
         "serial" | "probe" | "sbatch" => "…".to_owned(),
-        "scene" | "scenes" => value.split(',').map(file).collect::<Result<Vec<_>>>()?.join(","),
+        "scene" | "scenes" | "weights" => {
+            value.split(',').map(file).collect::<Result<Vec<_>>>()?.join(",")
+        }
         _ => file(value)?,
     })
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use eddylab_lab::harness::{DrawTimer, Harness};
-use eddylab_lab::plan::{Kind, Plan};
+use eddylab_lab::plan::{Batch, Kind, Plan};
 use eddylab_lab::record::{Case, Provenance};
 use eddylab_render::Screen;
 use eddylab_simulation::block_on;
@@ -23,12 +23,14 @@ use eddylab_formats::{format, memory};
 
 /// A case's memory per cell: its simulation, its reference run, snapshots and solvers.
 const BYTES_PER_CELL: u64 = 1000;
+const BYTES_PER_ENTRY: usize = 80;
 /// A transfer's memory in f64, per particle and per node of a dense grid.
 const BYTES_PER_PARTICLE: u64 = 250;
 const BYTES_PER_NODE: u64 = 64;
 
-/// The memory per cell for the particles of a liquid or a solid, in a case and its reference run.
-fn particle_bytes(plan: &Plan, case: &Case) -> Result<u64> {
+/// The memory per cell for the particles of a liquid or a solid, or for a matrix, in a case and its
+/// reference run.
+fn extra_bytes(plan: &Plan, case: &Case) -> Result<u64> {
     let each = 2 * BYTES_EACH as usize;
     let bytes = match plan.library.source(&case.scene)? {
         SceneSource::Flow(base, options) if Scene::options(&base, &options)?.is_liquid() => {
@@ -40,9 +42,16 @@ fn particle_bytes(plan: &Plan, case: &Case) -> Result<u64> {
         SceneSource::Solid(scene) => {
             each * scene.most_particles(&unit_grid::<3>(case.shape()?)?) / case.cells()
         }
+        SceneSource::Trace(trace) => BYTES_PER_ENTRY * trace.header().entries / case.cells(),
         _ => 0,
     };
     Ok(bytes as u64)
+}
+
+/// What a batch of pressure solves or of a solid needs.
+pub fn bytes_per_cell(plan: &Plan, batch: &Batch) -> Result<u64> {
+    let solver = batch.cases().map(|case| memory::solver_bytes(&case.backend, &case.grid)).max();
+    Ok(BYTES_PER_CELL + extra_bytes(plan, batch.first())? + solver.unwrap_or(0))
 }
 
 pub fn check(platform: Platform, plan: &Plan) -> Result<()> {
@@ -62,12 +71,7 @@ pub fn check(platform: Platform, plan: &Plan) -> Result<()> {
                 let each = (count + 1) * BYTES_PER_PARTICLE + grids / particles.max(1);
                 memory::require(particles, each, "particles on this grid")
             }
-            None => {
-                let each = BYTES_PER_CELL + particle_bytes(plan, first)?;
-                let solver =
-                    batch.cases().map(|case| memory::solver_bytes(&case.backend, &case.grid)).max();
-                memory::require(first.cells() as u64, each + solver.unwrap_or(0), "cells")
-            }
+            None => memory::require(first.cells() as u64, bytes_per_cell(plan, batch)?, "cells"),
         };
         room.map_err(Failure::Input)?;
     }

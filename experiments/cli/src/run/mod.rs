@@ -49,7 +49,7 @@ impl Runner<'_> {
         plan.check_options()?;
         match self {
             Self::Here(platform, ..) => here::check(*platform, plan),
-            Self::Probe(probe) => probe.check(plan),
+            Self::Probe(probe) => probe::check(probe, plan),
         }
     }
 

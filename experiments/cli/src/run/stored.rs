@@ -64,12 +64,13 @@ impl StoredRun {
     ) -> Result<()> {
         let (mut inputs, mut plan, mut traces) =
             (Inputs::new(keeps_images), plan.clone(), Vec::new());
-        let command = command_line::shareable(&mut inputs)?;
         plan.library.named.retain(|name, source| {
             let SceneSource::Trace(trace) = source else { return true };
-            traces.push((name.clone(), trace.describe()));
+            inputs.add_trace(name, &**trace);
+            traces.push((name.clone(), trace.header().description.clone()));
             false
         });
+        let command = command_line::shareable(&mut inputs)?;
         let images = pictures(&mut plan.library).filter(|_| !keeps_images).filter_map(
             |(scene, is_mask, own)| {
                 Some(Image {
@@ -133,7 +134,7 @@ impl StoredRun {
             scenes.add(file, path.parent().unwrap_or(Path::new("")))?;
         }
         for (name, described) in &self.traces {
-            let is_same = |own: &&SceneSource| matches!(own, SceneSource::Trace(trace) if trace.describe() == *described);
+            let is_same = |own: &&SceneSource| matches!(own, SceneSource::Trace(trace) if trace.header().description == *described);
             let changed = || {
                 Failure::file(
                     path,

@@ -204,7 +204,6 @@ fn a_recorded_trace_replays_as_its_scene_does() {
     assert_same(&frames(&fixture, "scene"), &frames(&fixture, "replay"));
 
     fixture.fail("sweep --scene trace --protocol closed-loop", 2, &["replay"]);
-    fixture.fail("tune --budget 1ms --scene trace", 2, &["closed loop"]);
     fixture.write_array("trace/rhs-0003.npy", &[20, 12], &[0.0; 240]);
     fixture.fail("sweep --scene trace", 2, &["frame 3", "rhs-0003.npy", "[12, 20]"]);
 }

@@ -20,10 +20,12 @@ mod phones;
 mod pictures;
 #[cfg(unix)]
 mod privacy;
+mod problems;
 mod reports;
 #[cfg(unix)]
 mod rerun;
 mod resuming;
+mod shapes;
 mod simulate;
 #[cfg(target_os = "linux")]
 mod slurm;

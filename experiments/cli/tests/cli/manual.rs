@@ -102,7 +102,8 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 #[test]
 fn the_example_of_each_file_format_runs() {
     let fixture = Fixture::new();
-    let [experiment, scene, trace] = blocks("experiment-files.md", "toml").try_into().unwrap();
+    let [experiment, scene] = blocks("experiment-files.md", "toml").try_into().unwrap();
+    let trace = &blocks("own-problem.md", "toml")[0];
     fixture.write("experiment.toml", experiment);
     fixture.succeed("sweep experiment.toml --trial");
 

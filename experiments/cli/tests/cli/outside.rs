@@ -152,3 +152,28 @@ fn one_that_hangs_is_ended_with_its_children_on_every_way_out() {
         wait_until("the solver ended", || fixture.text("pids").split_whitespace().all(has_ended));
     }
 }
+
+#[test]
+fn options_reach_an_outside_solver_and_are_never_dropped() {
+    let fixture = Fixture::new();
+    let mine = example(&fixture);
+    let methods = "sor:omega=1.5,mine:omega=1.5,mine,mine:colour=red";
+    let line = format!(
+        "sweep --methods {methods} --guesses zero --grids 12 --caps 8 --frames 2 --seeds 1 {mine} --json"
+    );
+    let rows = &fixture.succeed(&line).json()["results"];
+    let left = |n: usize| rows[n]["divergence"].as_f64().unwrap();
+    assert!((left(1) / left(0) - 1.0).abs() < 1e-5 && left(2) > 1.1 * left(1), "{rows}");
+    assert!(rows[3]["flaw"].as_str().unwrap().contains("refuses the option colour=red"));
+
+    fixture.write_array("b.npy", &[5, 6], &rough(30));
+    fixture.fail(&format!("solve --rhs b.npy --solver 'mine:a b=1' {mine}"), 2, &["a word"]);
+    if cfg!(unix) {
+        let old = "--outside \"old=sh -c 'echo eddylab-solver 1; cat'\"";
+        fixture.fail(
+            &format!("solve --rhs b.npy --solver old:omega=1 {old}"),
+            1,
+            &["protocol 1", "omega"],
+        );
+    }
+}

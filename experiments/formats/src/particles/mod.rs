@@ -69,7 +69,7 @@ pub fn read<T: Real, const D: usize>(
     };
     let read = Input::open(path).and_then(|mut input| match () {
         () if input.starts_with(b"\x93NUMPY") => read_array(input, D, &mut take),
-        () if ply::is_ply(&mut input) => ply::read(input, D, &mut take),
+        () if crate::ply::is_ply(&mut input) => ply::read(input, D, &mut take),
         () if input.starts_with(b"# vtk DataFile") => vtk::read(input, D, &mut take),
         () => read_table(input, D, &mut take),
     });

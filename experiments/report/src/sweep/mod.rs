@@ -2,6 +2,7 @@
 
 mod answer;
 mod plots;
+mod profile;
 mod ranking;
 mod tables;
 
@@ -14,7 +15,7 @@ use super::group::{Group, ValueWithInterval, group_by_key, groups_by};
 use super::record_set::{RecordSet, Sweep};
 use super::settings::{self, axes, axis};
 use super::words::{listed, seeds, slug};
-use super::{Report, Section};
+use super::{Report, Section, caveats};
 
 pub(super) const SUMMARY: &str = "summary.csv";
 /// The most rows shown on a page, and in a terminal. The exported tables have them all.
@@ -55,8 +56,9 @@ struct Rows<'a> {
     varying: Vec<usize>,
     /// Whether the cap is a setting to show. With a tolerance, one cap per grid only limits work.
     is_capped: bool,
-    /// Whether each scene is a trace.
+    /// Whether each scene is a trace, and whether it is a single system.
     is_trace: Vec<bool>,
+    is_system: Vec<bool>,
 }
 
 impl Row<'_> {
@@ -151,8 +153,22 @@ impl<'a> Rows<'a> {
             rows.iter().any(|row| row.settings[n] != rows[0].settings[n])
                 && (is_capped || Some(n) != axis("cap"))
         };
-        let is_trace = sweep.props.iter().map(|own| own.1.starts_with("{\"trace\"")).collect();
-        Self { varying: (0..axes().len() - 1).filter(varies).collect(), rows, is_capped, is_trace }
+        let [is_trace, is_system] = ["{\"trace\"", "{\"system\""]
+            .map(|start| sweep.props.iter().map(|own| own.1.starts_with(start)).collect());
+        Self {
+            varying: (0..axes().len() - 1).filter(varies).collect(),
+            rows,
+            is_capped,
+            is_trace,
+            is_system,
+        }
+    }
+
+    /// The runs of each setting that has several, which differ only in their backend.
+    fn rivals(&self) -> impl Iterator<Item = &[Row<'a>]> {
+        self.rows
+            .chunk_by(|a, b| a.baseline == b.baseline)
+            .filter(|own| own.len() > 1 && own[0].first().kind == Kind::Run)
     }
 
     /// A row's settings in words, without its backend and the axes in `except`.
@@ -162,6 +178,7 @@ impl<'a> Rows<'a> {
                 "machine" | "implementation" => !self.varying.contains(&n),
                 "device" => !self.varying.contains(&n) && row.first().adapter.is_none(),
                 "cap" => !self.is_capped,
+                "frames" | "protocol" if self.is_system[row.first().props] => true,
                 "frames" => self.rows.iter().any(|row| row.fewer_frames().is_some()),
                 _ => name == "backend",
             };
@@ -175,7 +192,7 @@ impl<'a> Rows<'a> {
     fn warnings(&self) -> Vec<String> {
         let within_noise = self.rows.iter().filter(|row| row.is_within_noise).count();
         type Applies<'a> = &'a dyn Fn(&Row) -> bool;
-        let warnings: [(Applies, &str); 4] = [
+        let warnings: [(Applies, &str); 5] = [
             (
                 &|row| row.is_within_noise,
                 &format!(
@@ -186,10 +203,8 @@ impl<'a> Rows<'a> {
                 &|row| row.bound.is_some(),
                 "A ratio with ≥ or ≤ is only a bound: the baseline or that backend stopped short of the tolerance.",
             ),
-            (
-                &|row| self.is_trace[row.first().props],
-                "Results on a trace are replay only: a trace is a recording, so the solver's errors do not affect later frames.",
-            ),
+            (&|row| self.is_trace[row.first().props], caveats::REPLAY),
+            (&|row| self.is_system[row.first().props], caveats::SYSTEM),
             (
                 &|row| row.first().is_software && row.first().adapter.is_none(),
                 "Software-rendered: these timings say nothing of a GPU.",

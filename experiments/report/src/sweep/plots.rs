@@ -3,6 +3,7 @@
 use eddylab_lab::experiment;
 use eddylab_lab::plan::Kind;
 use eddylab_lab::record::{Plot, Run};
+use eddylab_simulation::scene::NUMBERS;
 
 use super::{Row, Rows, axes, axis};
 use crate::caveats;
@@ -16,11 +17,15 @@ use crate::words::{listed, seeds};
 
 /// The most panels per plot, series per panel and points per series. The tables hold every case.
 const MAX_PANELS: usize = 8;
-const MAX_SERIES: usize = 16;
+pub(super) const MAX_SERIES: usize = 16;
 const MAX_MARKS: usize = 200;
 
+/// Whether an axis varies within a scene.
 fn varies(rows: &Rows, name: &str) -> bool {
-    axis(name).is_some_and(|n| rows.varying.contains(&n))
+    let [Some(n), Some(scene)] = [name, "scene"].map(axis) else { return false };
+    let each = group_by_key(&rows.rows, |row| &row.settings[scene]);
+    each.iter().any(|(_, own)| own.iter().any(|row| row.settings[n] != own[0].settings[n]))
+        && rows.varying.contains(&n)
 }
 
 fn usual(rows: &Rows) -> Vec<Plot> {
@@ -65,7 +70,15 @@ fn usual(rows: &Rows) -> Vec<Plot> {
         title: title.to_owned(),
         ..Plot::of(x, y)
     };
-    plots.into_iter().filter(|own| own.0).map(plot).collect()
+    let measures = if has_tolerance { &["iterations", "time"][..] } else { &["divergence"] };
+    let numbers = NUMBERS.map(|own| own.key).into_iter().filter(|key| varies(key));
+    let difficulty = numbers.flat_map(|key| {
+        measures.iter().map(move |y| {
+            let own = Plot::of(key, y);
+            Plot { name: own.name.replace('_', "-"), title: own.title.replace('_', " "), ..own }
+        })
+    });
+    difficulty.chain(plots.into_iter().filter(|own| own.0).map(plot)).collect()
 }
 
 /// The label of a measure, and the factor to its unit.
@@ -147,7 +160,8 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
     };
     let is_timed =
         [&plot.x, &plot.y].iter().any(|name| ["time", "memory", "frame"].contains(&name.as_str()));
-    let mut free = axis(&plot.x).map_or(vec!["cap", "tolerance"], |_| vec![&*plot.x]);
+    let mut free = axis(&plot.x)
+        .map_or(vec!["cap", "tolerance", "atol", "max_divergence"], |_| vec![&*plot.x]);
     free.extend(if is_timed { &[][..] } else { &["machine", "implementation"] });
     free.extend((plot.x == "time_step").then_some("frames"));
     // If the particle count always equals the cell count, the two axes vary together.
@@ -195,9 +209,13 @@ fn figures(rows: &Rows, record_set: &RecordSet, plot: &Plot) -> Vec<Figure> {
             .flat_map(|line| &line.marks)
             .any(|mark: &Mark| (mark.x + mark.y).is_finite())
         {
+            let (x_label, scale) = along(&plot.x, first).0;
+            let is_number = NUMBERS.iter().any(|own| own.key == plot.x);
+            let has_zero =
+                is_number && lines.iter().flat_map(|line| &line.marks).any(|own| own.x <= 0.0);
             let mut figure = plots::lines(
                 [&(plot.name.clone() + &suffix), &plot.title, &caption],
-                along(&plot.x, first).0,
+                (x_label, if has_zero { Scale::Linear } else { scale }),
                 label,
                 lines,
             );
@@ -241,8 +259,15 @@ pub(super) fn draw(
 ) -> Vec<Figure> {
     let asked = Vec::from_iter(asked.iter().filter(|plot| !plot.is_curve()));
     if asked.is_empty() {
-        // Across grids, a figure of work and precision for each grid says less than the rest.
-        let is_minor = |plot: &Plot| plot.y == "memory" || plot.x == "time" && varies(rows, "grid");
+        // Across grids or problems, a figure of work and precision for each says less than the rest.
+        let has_problems = axis("scene").is_some_and(|n| rows.varying.contains(&n));
+        let profile = super::profile::figure(rows, record_set).filter(|_| has_problems);
+        let has_many = profile.is_some()
+            || ["grid"]
+                .into_iter()
+                .chain(NUMBERS.map(|own| own.key))
+                .any(|name| varies(rows, name));
+        let is_minor = |plot: &Plot| plot.y == "memory" || plot.x == "time" && has_many;
         let mut usual = usual(rows);
         usual.sort_by_key(is_minor);
         let drawn = usual.iter().flat_map(|plot| {
@@ -250,7 +275,8 @@ pub(super) fn draw(
                 .into_iter()
                 .map(|own| Figure { is_folded: is_minor(plot), ..own })
         });
-        let mut drawn = Vec::from_iter(drawn.chain(by_frame(rows, record_set)));
+        let mut drawn =
+            Vec::from_iter(profile.into_iter().chain(drawn).chain(by_frame(rows, record_set)));
         drawn.iter_mut().take(1).for_each(|first| first.is_folded = false);
         return drawn;
     }

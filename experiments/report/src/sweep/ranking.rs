@@ -1,7 +1,6 @@
 //! What a sweep over several scenes says as a whole: which backend is fastest, and where advecting
 //! the pressure helps.
 
-use eddylab_lab::plan::Kind;
 use eddylab_lab::statistics::mean;
 use eddylab_solvers::registry::split_backend;
 use indexmap::IndexSet;
@@ -19,28 +18,10 @@ const MOST_ROWS: usize = 40;
 const MOST_COLUMNS: usize = 12;
 const MOST_MAPS: usize = 8;
 
-/// The rows of each setting, which differ only in their backend.
-fn comparison_groups<'a, 'b>(rows: &'a Rows<'b>) -> impl Iterator<Item = &'a [Row<'b>]> {
-    rows.rows
-        .chunk_by(|a, b| a.baseline == b.baseline)
-        .filter(|own| own.len() > 1 && own[0].first().kind == Kind::Run)
-}
-
 /// Ranks the backends by time. Only settings with a tolerance count, so errors are equal.
 fn ranks(rows: &Rows) -> Table {
-    let time = |row: &Row| {
-        Some(row.get(Measure::Time).0).filter(|time| *time > 0.0 && row.group.flaw().is_none())
-    };
-    let slowness = comparison_groups(rows)
-        .filter(|own| own[0].group.case.tolerance.is_some())
-        .flat_map(|rivals| {
-            let best = rivals.iter().filter_map(time).reduce(f64::min);
-            rivals.iter().filter_map(move |row| {
-                best.map(|best| (&row.group.case.backend, time(row).map(|own| own / best)))
-            })
-        });
-    let rank = |(backend, entries): (&String, Vec<(_, Option<f64>)>)| {
-        let ratios = || entries.iter().filter_map(|own| own.1);
+    let rank = |(backend, entries): (&String, Vec<Option<f64>>)| {
+        let ratios = || entries.iter().flatten().copied();
         let (usual, missed) = (mean(ratios().map(f64::ln)).exp(), entries.len() - ratios().count());
         let wins =
             format!("{} of {}", ratios().filter(|&ratio| ratio == 1.0).count(), entries.len());
@@ -48,7 +29,10 @@ fn ranks(rows: &Rows) -> Table {
             .map(|own| format::with_unit(&format::number(own), "×"));
         (usual.abs(), [backend.clone(), typical, worst, wins, missed.to_string()])
     };
-    let mut ranked = Vec::from_iter(group_by_key(slowness, |own| own.0).into_iter().map(rank));
+    let mut all = super::profile::ratios(rows, Measure::Time);
+    let has_times = all.iter().any(|own| own.1.iter().any(Option::is_some));
+    all.retain(|_| has_times);
+    let mut ranked = Vec::from_iter(all.into_iter().map(rank));
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut table = Table::new(&[
         "backend",
@@ -116,7 +100,7 @@ fn map(
 }
 
 fn maps(rows: &Rows, record_set: &RecordSet) -> Vec<Figure> {
-    let ratios = comparison_groups(rows).flat_map(|rivals| {
+    let ratios = rows.rivals().flat_map(|rivals| {
         rivals.iter().filter_map(move |row| {
             let (method, Some("advected")) = split_backend(&row.group.case.backend) else {
                 return None;

@@ -77,6 +77,8 @@ pub(super) fn readable(rows: &Rows) -> Table {
         "iterations",
         "divergence",
         time,
+        "of which set-up",
+        "of which guess",
         "whole step",
         "99th percentile",
         "round trip",
@@ -87,22 +89,36 @@ pub(super) fn readable(rows: &Rows) -> Table {
     ];
     let mut table = Table::new(&Vec::from_iter(rows.varying.iter().map(|&n| names[n]).chain(rest)));
     type Format = fn(f64) -> String;
-    let columns: [(Measure, Format); 7] = [
+    let columns: [(Measure, Format); 9] = [
         (Iterations, format::number),
         (Divergence, format::number),
         (Time, format::seconds),
+        (SetUp, format::seconds),
+        (Guess, format::seconds),
         (Frame, format::seconds),
         (P99, format::seconds),
         (RoundTrip, format::seconds),
         (Memory, format::bytes),
     ];
     let has_gpu = rows.rows.iter().any(|row| row.first().adapter.is_some());
+    let is_guess = |row: &Row| {
+        let guess =
+            eddylab_solvers::registry::split_backend(&row.group.case.backend).1.unwrap_or_default();
+        row.first().origins.iter().any(|own| own.is_part_of(guess))
+    };
+    let has_own_guess = rows.rows.iter().any(is_guess);
     for (n, row) in rows.rows.iter().enumerate() {
         // Outside the solve, a step costs the same unless its scheme or its device differs.
         let case = row.group.case;
         let has_schemes = case.advection.is_some() || case.transfer.is_some() || has_gpu;
+        let is_shown = |measure| match measure {
+            Frame => has_schemes,
+            SetUp => rows.is_system[row.first().props],
+            Guess => has_own_guess,
+            _ => true,
+        };
         let figures = columns.map(|(measure, write)| {
-            write(if measure != Frame || has_schemes { row.get(measure).0 } else { f64::NAN })
+            write(if is_shown(measure) { row.get(measure).0 } else { f64::NAN })
         });
         let ratios = [row.speedup, row.iteration_ratio].map(|ratio| match row.bound {
             _ if row.baseline == n || ratio.0.is_nan() => String::new(),

@@ -154,6 +154,9 @@ impl<T: Real> Surface<T> {
                     .zip(weights)
                     .for_each(|(n, own)| *own = weight(cells_beside([layer, count], block, n)));
             });
+            cpu.update_with(&mut weights, solids.weights(axis).unwrap_or_default(), |own, open| {
+                own * open
+            });
             weights
         };
         let weights = (0..shape.dimensions()).map(weights).collect();

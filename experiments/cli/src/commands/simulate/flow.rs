@@ -20,7 +20,7 @@ use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::Folder;
 use eddylab_formats::particles::BYTES_EACH;
-use eddylab_formats::{fields, system, trace};
+use eddylab_formats::{fields, trace};
 use eddylab_formats::{format, memory};
 
 #[derive(Args)]
@@ -38,10 +38,10 @@ pub struct FlowFlags {
     /// The advection scheme for smoke or fire [default: the scene's own]
     #[arg(long, value_name = "NAME")]
     advection: Option<String>,
-    /// Also write the last frame's system, as matrix.mtx, rhs.npy and any mask.npy
+    /// Also write the last frame's system, as a matrix and as a grid
     #[arg(long)]
     export: bool,
-    /// Also record every frame's system as a trace, which `sweep --scene DIR` replays
+    /// Also record every frame's system and answer as a trace, which `sweep --scene DIR` replays
     #[arg(long)]
     trace: bool,
 }
@@ -82,11 +82,11 @@ impl Simulate {
     }
 
     fn limits(&self) -> Limits {
-        let usual = flags::default_tolerance(self.precision.unwrap_or(Precision::F32)).max(1e-4);
-        Limits {
-            tolerance: self.flow.tol.or(self.flow.max_iters.is_none().then_some(usual)),
-            cap: self.flow.max_iters,
-        }
+        let usual = self.precision.unwrap_or(Precision::F32).usual_tolerance().max(1e-4);
+        Limits::new(
+            self.flow.tol.or(self.flow.max_iters.is_none().then_some(usual)),
+            self.flow.max_iters,
+        )
     }
 
     fn run_flow_in<T: Scalar>(
@@ -95,8 +95,9 @@ impl Simulate {
         scene: &Scene,
         size: [usize; 2],
     ) -> Result<()> {
-        let is_slow = matches!(scene.settings().matter, Matter::Liquid(_))
-            || scene.settings().viscosity > 0.0;
+        let is_slow =
+            matches!(scene.settings().matter, Matter::Liquid(_) | Matter::TwoFluids { .. })
+                || scene.settings().viscosity > 0.0;
         let usual = if is_slow { 300 } else { 150 };
         let (cpu, frames, solver, limits) =
             (self.cpu()?, self.frames.unwrap_or(usual), &self.flow.solver, self.limits());
@@ -133,7 +134,7 @@ impl Simulate {
         ran?;
         if self.flow.export {
             let problem = block_on(checked.flow())?.pressure();
-            system::export(&folder, problem.operator(), problem.rhs())?;
+            trace::export(&folder, problem.operator(), problem.rhs())?;
         }
         folder.finish()?;
         self.summarise((context, platform), block_on(checked.flow())?, &solves, &folder);
@@ -146,10 +147,12 @@ impl Simulate {
         let kinds = kinds.filter(|(stem, end)| {
             self.formats.iter().any(|own| own == end) && (is_liquid || *stem == "fields")
         });
-        let traced = trace::recorded_names(frames, flow.domain().shape().dimensions())
-            .filter(|_| self.flow.trace);
+        let traced =
+            trace::recorded_names(frames, flow.pressure().operator()).filter(|_| self.flow.trace);
         let has_mask = is_liquid || flow.domain().cells().is_some();
-        let exported = system::export_names(has_mask).into_iter().filter(|_| self.flow.export);
+        let exported = trace::export_names(flow.pressure().operator(), has_mask)
+            .into_iter()
+            .filter(|_| self.flow.export);
         self.writer(frames, &Vec::from_iter(kinds), traced.chain(exported))
     }
 
@@ -219,7 +222,7 @@ impl Simulate {
             }));
         }
         let method = method.map(|method| format!(" ({method})")).unwrap_or_default();
-        let stays = size_of::<T>() == size_of::<f32>() && flow.field("fill").is_none();
+        let stays = size_of::<T>() == size_of::<f32>() && flow.has_gpu_form();
         let part = if stays { "" } else { ", for the pressure only" };
         let device = adapter.map(|own| format!(" on {}{part}", own.label())).unwrap_or_default();
         let [iterations, residual] = [iterations, residual].map(format::number);

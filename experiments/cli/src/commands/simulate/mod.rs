@@ -103,7 +103,7 @@ impl Simulate {
                 self.run_solid(context, scene)
             }
             _ => Err(Failure::Input(format!(
-                "{0}: a trace can only be replayed, as by `eddylab sweep --scene {0}`",
+                "{0}: a trace or a system can only be replayed, as by `eddylab sweep --scene {0}`",
                 self.scene
             ))),
         }

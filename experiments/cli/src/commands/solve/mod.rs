@@ -11,62 +11,51 @@ use clap::Args;
 use eddylab_lab::record::{Code, Precision, Provenance};
 use eddylab_report::ResidualPlot;
 use eddylab_simulation::executor::{Platform, Scalar};
+use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::Cpu;
 use eddylab_solvers::grid::Domain;
-use eddylab_solvers::poisson::Poisson;
 use eddylab_solvers::registry::split_list;
+use input::Given;
 use solving::System;
 
 use super::Context;
 use super::flags::{self, choice, count};
+use super::problem_flags::ProblemFlags;
 use eddylab_formats::console;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::output::{self, Folder, OutputKind};
-use eddylab_formats::sides::Sides;
-use eddylab_formats::{ArrayFile, system};
+use eddylab_formats::trace;
 
 #[derive(Args)]
 pub struct Solve {
-    /// The right-hand side b: a 2D or 3D .npy whose last axis is x, or with --matrix a vector (.npy
-    /// or .mtx)
-    #[arg(long, value_name = "FILE")]
-    rhs: PathBuf,
-    /// Cell types, as a .npy of the same shape as b: 0 fluid, 1 solid, 2 air
-    #[arg(long, value_name = "FILE")]
-    mask: Option<PathBuf>,
-    /// Boundary conditions: closed, open or periodic, for all sides or as in x=periodic,y+=open
-    /// [default: closed]
-    #[arg(long)]
-    sides: Option<Sides>,
-    /// The cell size, for all axes or along x, y and z [default: 1]
-    #[arg(long, value_name = "H,…", value_delimiter = ',', allow_negative_numbers = true)]
-    spacing: Vec<f64>,
-    /// Face weights, as one .npy per axis that is one longer along it, or one .npy of cell weights
-    #[arg(long, value_name = "FILE,…", value_delimiter = ',', num_args = 1..=3)]
-    weights: Vec<PathBuf>,
-    /// The matrix A as a Matrix Market file, in place of a grid
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["mask", "sides", "spacing", "weights"])]
-    matrix: Option<PathBuf>,
+    /// In place of --rhs: a built-in scene of a flow, a scene file, a trace or an exported system
+    #[arg(long, required_unless_present = "rhs")]
+    scene: Option<String>,
+    /// Which of its frames to solve, counting from 0. A flow is solved exactly up to there
+    #[arg(long, value_name = "N", default_value = "0", conflicts_with = "rhs", value_parser = count(0..=1_000_000))]
+    frame: usize,
+    /// The grid of a flow [default: the scene's own, or 128]
+    #[arg(long, value_name = "128x128", conflicts_with = "rhs")]
+    grid: Option<GridSize>,
+    /// The random seed that varies a flow
+    #[arg(long, value_name = "N", default_value = "0", conflicts_with = "rhs")]
+    seed: u64,
     /// The solver method with any options, or a list of them to compare
     #[arg(long, value_name = "LIST", default_value = "auto")]
     solver: String,
-    /// The initial guess for x [default: zero]
-    #[arg(long, value_name = "FILE")]
-    x0: Option<PathBuf>,
     /// The tolerance on both the relative and the scaled residual [default: 1e-6, 1e-4 in f32, or
     /// 0.1 in f16]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = flags::tolerance)]
     tol: Option<f64>,
+    /// Stop at this absolute residual ‖b − A x‖₂. With --tol, either is enough
+    #[arg(long, value_name = "A", allow_negative_numbers = true, value_parser = flags::within(0.0..=1e300))]
+    atol: Option<f64>,
     /// Stop after this many iterations
     #[arg(long, value_name = "N")]
     max_iters: Option<usize>,
     /// Stop at the first residual check after this long
     #[arg(long, value_name = "TIME", value_parser = flags::duration)]
     time_budget: Option<Duration>,
-    /// Solve even if most of b has to be dropped, because it lies outside the fluid or does not
-    /// sum to zero in a sealed region
-    #[arg(long)]
-    least_squares: bool,
     /// The floating-point precision. f16 is for storage only. A GPU reaches f64 by refining f32
     /// solves
     #[arg(long, default_value = "f64", value_parser = flags::precision())]
@@ -82,7 +71,7 @@ pub struct Solve {
     /// Where to write x: .npy, or a Matrix Market column if the name ends in .mtx
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Write the system to this folder, as matrix.mtx, rhs.npy and any mask.npy
+    /// Write the system to this folder, as a matrix and as a grid. --scene takes that folder
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
     /// Plot the residual against iterations and against time, as .pdf, .svg or .png, or write its
@@ -95,6 +84,8 @@ pub struct Solve {
     /// Overwrite existing output files
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    problem: ProblemFlags,
 }
 
 impl Solve {
@@ -129,19 +120,14 @@ impl Solve {
             .iter()
             .map(|name| platform.backend::<T>(name, cpu))
             .collect::<std::result::Result<_, _>>()?;
-        let file = ArrayFile::open(&self.rhs)?;
-        let (operator, shape) = (self.operator::<T>(&file)?, file.shape.clone());
-        let array = file.read()?;
-        let given = Poisson::new(operator.clone(), array.values)
-            .map_err(|cause| Failure::file(&self.rhs, cause))?;
-        if let (false, Err(cause)) = (self.least_squares, given.check_solvable()) {
-            let advice = "To drop that part and solve for the rest, add --least-squares";
-            return Err(Failure::file(&self.rhs, format!("{cause}. {advice}")));
-        }
-        let dropped = given.dropped();
-        dropped.warning().into_iter().for_each(console::warn);
+        let Given { system: given, shape, initial } = self.read::<T>(context)?;
+        let (operator, dropped) = (given.operator().clone(), given.dropped());
         let mut problem = self.in_precision::<T>(&given)?;
-        self.load_x0(&mut problem, &shape)?;
+        problem
+            .solution_mut()
+            .iter_mut()
+            .zip(initial.into_iter().flatten())
+            .for_each(|(x, value)| *x = T::of(value));
         if platform.is_half {
             problem.store_in_half();
         }
@@ -151,7 +137,8 @@ impl Solve {
             .try_for_each(|path| output::claim_file(path, self.force))?;
         if let Some(path) = &self.export {
             let folder = Folder::open(path, OutputKind::Export, self.force)?;
-            let names = system::export_names(operator.domain().and_then(Domain::cells).is_some());
+            let names =
+                trace::export_names(&operator, operator.domain().and_then(Domain::cells).is_some());
             let place = |path: &Path| {
                 Some((path.parent()?.join(".").canonicalize().ok()?, path.file_name()?.to_owned()))
             };
@@ -166,7 +153,7 @@ impl Solve {
                 ));
             }
             folder.check(names).and_then(|()| folder.begin())?;
-            system::export(&folder, &operator, given.rhs()).and_then(|()| folder.finish())?;
+            trace::export(&folder, &operator, given.rhs()).and_then(|()| folder.finish())?;
         }
         // In f32 and f16, keep the unrounded b for the final residual check.
         let unrounded = Some(given).filter(|_| self.precision != Precision::F64);

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use eddylab_lab::record::{Adapter, Provenance};
 use eddylab_report::{ResidualCurve, ResidualPoint};
 use eddylab_simulation::cpu::{Stopwatch, residual_history, seconds_of};
-use eddylab_simulation::executor::Platform;
+use eddylab_simulation::executor::{Limits, Platform};
 use eddylab_solvers::poisson::{Backend, Outcome, Poisson, Stop, StopRule, solve_watched};
 use eddylab_solvers::{Error, Kernel, Real};
 
 use super::Solve;
 use super::summary::Summary;
-use crate::commands::{Context, flags};
+use crate::commands::Context;
 use eddylab_formats::Array;
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
@@ -43,7 +43,11 @@ impl Solve {
         let warm_up_seconds =
             adapter.as_ref().map(|_| warm_up(&mut backend, &problem)).transpose()?;
         let start = (self.history || self.plot.is_some()).then(|| problem.clone());
-        let tolerance = self.tol.unwrap_or(flags::default_tolerance(self.precision));
+        let relative =
+            self.tol.unwrap_or(self.atol.map_or(self.precision.usual_tolerance(), |_| 0.0));
+        let limits =
+            Limits { absolute: self.atol.unwrap_or(0.0), ..Limits::new(Some(relative), None) };
+        let tolerance = limits.relative(problem.rhs_norm()).unwrap_or(relative);
         let rule = StopRule::tolerance(tolerance).capped(self.max_iters.unwrap_or(usize::MAX));
         let (mut outcome, [setup_seconds, solve_seconds]) =
             self.converge(&mut backend, &mut problem, rule)?;
@@ -66,7 +70,7 @@ impl Solve {
         if let Some(given) = &mut system.unrounded {
             recheck(&mut outcome, given, problem.solution(), tolerance);
         }
-        if let Some(path) = self.x0.as_ref().filter(|_| outcome.is_guess_discarded) {
+        if let Some(path) = self.problem.x0.as_ref().filter(|_| outcome.is_guess_discarded) {
             let path = path.display();
             console::warn(format!(
                 "{path} is a worse guess than zero, so the solve started from zero"
@@ -90,6 +94,7 @@ impl Solve {
             tolerance,
             iterations: outcome.iterations,
             relative_residual: outcome.relative_residual,
+            absolute_residual: outcome.relative_residual * problem.rhs_norm(),
             scaled_residual: outcome.scaled_residual,
             rounding_floor: outcome.rounding_floor,
             stop: outcome.stop.name(),
@@ -174,7 +179,7 @@ impl Solve {
 
     /// Adds the matrix file's name to an error that the matrix caused.
     fn blame(&self, cause: Error) -> Failure {
-        match (&self.matrix, &cause) {
+        match (&self.problem.matrix, &cause) {
             (Some(path), Error::Indefinite { .. }) => Failure::file(path, cause),
             _ => cause.into(),
         }

@@ -19,9 +19,11 @@ pub(super) struct Summary {
     /// The part of b that was dropped as unsolvable, as a share of its norm.
     pub dropped_share: f64,
     pub precision: Precision,
+    /// On the relative residual. An absolute tolerance is converted.
     pub tolerance: f64,
     pub iterations: usize,
     pub relative_residual: f64,
+    pub absolute_residual: f64,
     pub scaled_residual: f64,
     /// The residual that rounding allows, if the solve stagnated there.
     pub rounding_floor: Option<f64>,
@@ -135,6 +137,7 @@ impl Summary {
         console::print(format!("stop               {}", self.stop));
         console::print(format!("iterations         {}", self.iterations));
         console::print(format!("relative residual  {:.2e}", self.relative_residual));
+        console::print(format!("absolute residual  {:.2e}", self.absolute_residual));
         console::print(format!("scaled residual    {:.2e}", self.scaled_residual));
         if let Some(seconds) = self.warm_up_seconds {
             console::print(format!(

@@ -1,23 +1,19 @@
 //! Scene files. See `docs/experiment-files.md`.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
-use eddylab_lab::document::{self, Document, Node};
+use eddylab_lab::document::{self, Node};
 use eddylab_simulation::library::{SceneLibrary, SceneSource};
-use eddylab_simulation::scene::{GridSize, Scene, SceneOptions};
+use eddylab_simulation::scene::{GridSize, NUMBERS, Scene, SceneOptions};
 use eddylab_simulation::solids::{SolidScene, unit_grid};
 use eddylab_solvers::Registry;
 use eddylab_solvers::grid::Shape;
 
-use super::particles::{self, OutOfBounds};
-use super::trace::TraceFiles;
-use super::{picture, text, touches};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::particles::{self, OutOfBounds};
 use crate::sides::Sides;
+use crate::{picture, shapes, touches};
 
-const VERSION: usize = 1;
 const SHARED: &[&str] = &["version", "name", "base", "grid", "gravity"];
 const FLOW: &[&str] = &[
     "image",
@@ -37,95 +33,23 @@ const FLOW: &[&str] = &[
     "liquid",
     "transfer",
     "rocking",
+    "bubbles",
+    "density_ratio",
+    "random_obstacles",
 ];
 const SOLID: &[&str] = &["bodies", "particles", "colliders", "material"];
 
-/// Reads the scene files that a command names into a [`SceneLibrary`].
-pub struct SceneFiles<'a> {
-    /// Checks the advection and transfer schemes that the files name.
-    pub registry: &'a Registry,
-    pub library: SceneLibrary,
-    names: HashMap<PathBuf, String>,
-}
-
-impl<'r> SceneFiles<'r> {
-    pub fn new(registry: &'r Registry) -> Self {
-        Self { registry, library: SceneLibrary::default(), names: HashMap::new() }
-    }
-
-    /// Resolves a built-in name, or reads a scene file or a trace, and returns the scene's name in
-    /// the library. A path is relative to `folder`.
-    pub fn add(&mut self, typed: &str, folder: &Path) -> Result<String> {
-        let lower = typed.trim().to_lowercase();
-        let built_in = SceneLibrary::default().source(&lower);
-        let path = Some(folder.join(typed))
-            .map(|path| if path.is_dir() { path.join(super::trace::MANIFEST) } else { path });
-        let path =
-            match (built_in, path.filter(|path| path.exists() || typed.contains(['.', '/', '\\'])))
-            {
-                (Err(_), Some(path)) => path,
-                (built_in, _) => return Ok(built_in.map(|_| lower)?),
-            };
-        if let Some(name) = self.names.get(&path) {
-            return Ok(name.clone());
-        }
-        let (name, source) =
-            read(self.registry, &path).map_err(|cause| Failure::file(&path, cause))?;
-        // The name goes into records, so it must not reveal the file's path.
-        let own = Path::new(typed);
-        let own = if own.ends_with(super::trace::MANIFEST) {
-            own.parent().filter(|own| own.file_name().is_some()).unwrap_or(own)
-        } else {
-            own
-        };
-        let [stem, whole] = [own.file_stem(), own.file_name()]
-            .map(|name| name.map_or("trace".into(), |name| name.to_string_lossy().into_owned()));
-        let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        let is_free = |name: &String| self.library.source(name).is_err() && name != "cloud";
-        let name = name.into_iter().chain([stem.clone(), whole]).chain(numbered).find(is_free);
-        let name = name.expect("the numbers never end");
-        self.library.named.insert(name.clone(), source);
-        self.names.insert(path, name.clone());
-        Ok(name)
-    }
-
-    /// The grid that a scene has unless it is given another.
-    pub fn own_grid(&self, name: &str) -> Result<Option<Vec<usize>>> {
-        Ok(match self.library.source(name) {
-            Ok(SceneSource::Flow(base, options)) => Scene::options(&base, &options)?.grid,
-            Ok(SceneSource::Solid(scene)) => Some(scene.grid),
-            _ => None,
-        })
-    }
-
-    /// 3 if any of the scenes or grids is 3D, and otherwise 2.
-    pub fn most_dimensions<'a>(
-        &self,
-        mut names: impl Iterator<Item = &'a str>,
-        mut grids: impl Iterator<Item = GridSize>,
-    ) -> Result<usize> {
-        let given =
-            grids.try_fold(2, |most, grid| grid.shape(2).map(|own| own.dimensions().max(most)))?;
-        names.try_fold(given, |most, name| {
-            Ok(self.own_grid(name)?.map_or(most, |own| own.len().max(most)))
-        })
-    }
-}
-
-fn read(registry: &Registry, path: &Path) -> document::Result<(Option<String>, SceneSource)> {
-    let (text, folder) = (text::read_all(path)?, path.parent().unwrap_or(Path::new("")));
-    let document = Document::parse(&text, VERSION)?;
-    let root = document.root();
-    let name = root.get("name").map(|node| node.text().map(str::to_owned)).transpose()?;
-    if ["rhs", "axis_order", "sign", "spacing"].iter().any(|key| root.get(key).is_some()) {
-        return Ok((name, SceneSource::Trace(Arc::new(TraceFiles::new(root, folder)?))));
-    }
+pub(super) fn read(
+    registry: &Registry,
+    root: Node,
+    folder: &Path,
+) -> document::Result<SceneSource> {
     let base = root.get("base").map(|node| {
         SceneLibrary::default()
             .source(&node.text()?.trim().to_lowercase())
             .map_err(|cause| node.error(cause))
     });
-    let source = match base.transpose()? {
+    Ok(match base.transpose()? {
         Some(SceneSource::Flow(base, _)) => flow(registry, root, folder, base)?,
         Some(SceneSource::Solid(base)) => SceneSource::Solid(solid(root, folder, base)?),
         _ if SOLID.iter().all(|key| root.get(key).is_none()) => {
@@ -138,8 +62,7 @@ fn read(registry: &Registry, path: &Path) -> document::Result<(Option<String>, S
             bare.grid.truncate(if root.get("grid").is_some() { 2 } else { 3 });
             SceneSource::Solid(solid(root, folder, bare)?)
         }
-    };
-    Ok((name, source))
+    })
 }
 
 /// Reads the file that a value names.
@@ -170,28 +93,38 @@ fn flow(
         &[SHARED, FLOW].concat(),
         &[("in a scene of a solid, and this one is a flow", SOLID)],
     )? {
+        if let Some(number) = NUMBERS.iter().find(|own| own.key == key) {
+            let range = number.range.clone();
+            let value = if number.is_whole {
+                node.whole(*range.start() as usize..=*range.end() as usize)? as f64
+            } else {
+                node.number(range)?
+            };
+            *(number.slot)(&mut options) = Some(value);
+        }
         match key {
+            "bubbles" => options.bubbles = node.each(Node::parsed)?,
             "image" => options.picture = Some(file(node, folder, picture::read_shrunk)?),
-            "mask" => options.mask = Some(file(node, folder, picture::read)?),
+            "mask" => file(node, folder, |path| shapes::add_mask(&mut options, path))?,
             "touches" => options.touches = Some(file(node, folder, touches::read)?),
-            "obstacles" => options.obstacles = node.each(Node::parsed)?,
-            "buoyancy" => options.buoyancy = Some(node.number(-1e3..=1e3)?),
+            "obstacles" => {
+                node.each(|own| {
+                    shapes::add(&mut options, own.parsed()?, folder)
+                        .map_err(|cause| own.error(cause))
+                })?;
+            }
             "time_step" => options.time_step = Some(node.number(1e-6..=10.0)?),
             "moving_sides" => options.moving_sides = node.each(Node::parsed)?,
             "advection" => {
                 options.advection = Some(node.checked(|name| registry.advection(name).map(drop))?)
             }
             "carry_pressure" => options.carry_pressure = Some(node.flag()?),
-            "viscosity" => options.viscosity = Some(node.number(0.0..=1e3)?),
-            "vorticity" => options.vorticity = Some(node.number(0.0..=1e6)?),
-            "lift" => options.lift = Some(node.number(-1e3..=1e3)?),
             "fire" if node.flag() == Ok(true) => options.fire = "".parse().ok(),
             "fire" => options.fire = Some(node.parsed()?),
             "liquid" => options.liquid = node.each(Node::parsed)?,
             "transfer" => {
                 options.transfer = Some(node.checked(|name| registry.transfer(name).map(drop))?)
             }
-            "gravity" => options.gravity = Some(node.number(-1e4..=1e4)?),
             "rocking" => options.rocking = Some(node.parsed()?),
             "sides" => {
                 let sides = node
