@@ -1,4 +1,4 @@
-"""Methods, preconditioners and guesses that are written in Python, as the compiled half calls them."""
+"""Methods, preconditioners and guesses in Python, as the compiled half calls them."""
 
 from __future__ import annotations
 

@@ -199,8 +199,8 @@ def solve(
     as "pcg:preconditioner=ic0". `tol` is the relative residual, by default 1e-6, or 1e-4 in f32.
     `sides` is like "x=periodic,y+=open", and closed by default. `spacing` and the face `weights`
     are given for x first. One array of weights like b is that of the cells. `device` is "cpu",
-    "gpu", or part of an adapter's name. `atol` is an absolute residual at which to stop: with `tol`,
-    either is enough. A `preconditioner` runs inside flexible conjugate gradients.
+    "gpu", or part of an adapter's name. `atol` is an absolute residual at which to stop: with
+    `tol`, either is enough. A `preconditioner` runs inside flexible conjugate gradients.
 
     If most of b lies outside the fluid, or does not sum to zero in a sealed region, that is a
     `ValueError`, unless `least_squares` says to drop it.
