@@ -24,6 +24,7 @@ mod problems;
 mod reports;
 #[cfg(unix)]
 mod rerun;
+#[cfg(unix)]
 mod resuming;
 mod shapes;
 mod simulate;
