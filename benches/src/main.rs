@@ -15,6 +15,7 @@ mod python;
 mod race;
 mod report;
 mod scaling;
+mod semi_implicit;
 mod snow;
 mod sweeps;
 mod systems;
@@ -83,6 +84,11 @@ enum Part {
     Transfers,
     /// A step of snow against Taichi
     Snow,
+    /// The example's transfer against the built-in one that does the same
+    AddedTransfer,
+    /// The semi-implicit step against the explicit one
+    SemiImplicit,
+
     /// A step of smoke against Taichi and PhiFlow
     Smoke,
     /// Each advection scheme: tuned against plain, and two threads against one
@@ -97,6 +103,9 @@ enum Part {
     GpuSolves,
     /// A step of smoke on a GPU, against CUDA
     GpuFrames,
+    /// A step of snow on a GPU, against CUDA
+    GpuSnow,
+
     /// A solve from Python against the same from Rust
     Python,
     /// How often a method is found to differ from itself
@@ -155,12 +164,17 @@ fn main() -> Result {
             Part::Memory => memory::of_solves(),
             Part::Transfers => particles::transfers(),
             Part::Snow => snow::against_taichi(),
+            Part::AddedTransfer => particles::added_transfer(),
+            Part::SemiImplicit => semi_implicit::against_explicit(),
+            Part::GpuSnow => on_gpu(software, gpu::snow_steps),
             Part::Smoke => flows::against_peers(),
             Part::Advection => flows::advection(),
             Part::Cells => flows::growth(),
-            Part::GpuCounts => {
-                on_gpu(true, |card| gpu::per_frame(card).and_then(|()| gpu::memory(card)))
-            }
+            Part::GpuCounts => on_gpu(true, |card| {
+                gpu::per_frame(card)
+                    .and_then(|()| gpu::memory(card))
+                    .and_then(|()| gpu::snow_memory(card))
+            }),
             Part::GpuSweeps => on_gpu(software, gpu::sweeps),
             Part::GpuSolves => on_gpu(software, gpu::solves),
             Part::GpuFrames => on_gpu(software, gpu::frames),

@@ -21,7 +21,7 @@ fn transferring<'a>(name: &str, side: usize, and_back: bool) -> Result<Contender
     let (grid, count) = (unit::<3>(side)?, side.pow(3));
     let mut particles = cloud::<f32, 3>(&grid, count, 0)?;
     let mut transfer =
-        Transfer::new(grid, Registry::standard().transfer(name)?, &Code::Tuned.cpu(1)?)?;
+        Transfer::new(grid, my_method::registry().transfer(name)?, &Code::Tuned.cpu(1)?)?;
     let passes = (1_000_000 / count).max(1);
     Ok(Box::new(move || {
         let lap = Lap::of_work(|| {
@@ -122,6 +122,21 @@ pub fn transfers() -> Result {
     for cells in ["64", "512"] {
         let bytes = peak_of(&["--memory-of-snow", cells])?;
         row(&[&format!("{cells}³"), &digits(bytes)]);
+    }
+    Ok(())
+}
+
+/// To the grid and back, the example's `nflip` does what `flip` does.
+pub fn added_transfer() -> Result {
+    heading(
+        "A million particles in 3D to the grid and back, for each",
+        &["Spline", "`flip`", "`nflip`, from outside", "Its time over that"],
+    );
+    for spline in ["quadratic", "cubic"] {
+        let [own, added] = ["flip", "nflip"]
+            .map(|name| transferring(&format!("{name}:spline={spline}"), 100, true));
+        let [own, added] = race(9, [own?, added?]);
+        row(&[spline, &each(&own), &each(&added), &ratio(own.speed(&added, Lap::total))]);
     }
     Ok(())
 }

@@ -4,12 +4,14 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use eddylab_simulation::block_on;
 use eddylab_simulation::cpu::open_on_host;
-use eddylab_simulation::executor::{Adapter, Executor, Gpus, Opened, Setup, State};
+use eddylab_simulation::executor::{Adapter, DeviceTransfer, Executor, Gpus, Opened, Setup, State};
+use eddylab_solvers::mpm::gpu_form::GpuCloud;
 use eddylab_solvers::poisson::Backend;
 use eddylab_solvers::{Error, Real};
 use wgpu::DeviceType;
 
 use crate::device::{Capabilities, Context, Counts, Storage};
+use crate::particles::{Cloud, SolidSession};
 use crate::pressure::Hosted;
 use crate::session::GpuSession;
 
@@ -114,8 +116,12 @@ impl Executor for Gpu {
         Some(self.context().map_or_else(|_| self.offered(), opened))
     }
 
-    /// A gas with no cut cells, or a system on a grid, stays on the device. For the rest, only the iterations run there.
+    /// A solid, a gas with no cut cells, or a system on a grid, stays on the device. For the rest, only
+    /// the iterations run there.
     fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32> {
+        if start.is_solid() && !setup.is_half {
+            return Ok(Box::new(SolidSession::new(self.context()?, start)?));
+        }
         let stays = match &start {
             State::Flow(flow) => flow.has_gpu_form(),
             State::System { problem, .. } => {
@@ -133,6 +139,10 @@ impl Executor for Gpu {
 
     fn open_f64(&self, start: State<f64>, setup: Setup) -> Opened<f64> {
         open_on_host(Arc::new(self.clone()), start, setup)
+    }
+
+    fn transfer(&self, cloud: GpuCloud) -> Result<Box<dyn DeviceTransfer>, Error> {
+        Ok(Box::new(Cloud::new(&self.context()?, cloud, None)?))
     }
 
     fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error> {

@@ -7,7 +7,7 @@ use eddylab_simulation::CheckedSimulation;
 use eddylab_simulation::executor::{Platform, Scalar};
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::{GridSize, Scene, SceneOptions};
-use eddylab_simulation::solids::{FRAME_TIME, SolidScene, unit_grid};
+use eddylab_simulation::solids::{FRAME_TIME, SolidScene, USUAL_TRANSFER, unit_grid};
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::mpm::Particles;
 use eddylab_solvers::{Cpu, Error};
@@ -40,16 +40,9 @@ fn solid<T: Scalar, const D: usize>(
         });
     }
     let (transfer, mut settings) =
-        (case.transfer.as_deref().unwrap_or("mls:spline=quadratic"), scene.settings(&grid)?);
+        (case.transfer.as_deref().unwrap_or(USUAL_TRANSFER), scene.settings(&REGISTRY, &grid)?);
     settings.time_step = case.time_step;
-    scene.fill(&grid, case.seed, &mut particles)?;
-    if particles.is_empty() {
-        return Err(Error::value(
-            "the number of particles",
-            0,
-            "more: the bodies are too small for the grid",
-        ));
-    }
+    scene.fill(&REGISTRY, &grid, case.seed, &mut particles)?;
     let session = platform(case)?.open_solid((grid, particles, settings), transfer, cpu)?;
     Ok(Box::new(SolidSession::<T, D>(session)))
 }

@@ -30,7 +30,7 @@ pub struct SceneLibrary {
 pub enum SceneSource {
     /// A built-in scene of smoke, fire or liquid, by name, with changes.
     Flow(String, SceneOptions),
-    /// Snow, or an elastic solid.
+    /// Bodies for the material point method.
     Solid(SolidScene),
     /// The user's own systems. They can only be replayed.
     #[serde(serialize_with = "store_trace", deserialize_with = "load_trace")]
@@ -96,7 +96,9 @@ impl SceneLibrary {
                 described
             }
             Some(SceneSource::Solid(scene)) => {
-                let mut described = json!(scene);
+                // The names of its shapes hold their hashes.
+                let mut described =
+                    json!(SolidScene { shapes: Default::default(), ..scene.clone() });
                 let hash = crate::fingerprint(described["particles"].to_string().as_bytes());
                 described["particles"] = json!(format!("{} fnv1a:{hash}", scene.particles.len()));
                 described

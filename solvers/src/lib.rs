@@ -26,7 +26,7 @@
 //! | [`poisson`] | Pressure systems, and how to solve one or a sequence of them |
 //! | [`registry`] | The methods, guesses and transfers by name, and how to add your own |
 //! | [`flow`] | Smoke, fire and liquids |
-//! | [`mpm`] | Particle transfers, and snow |
+//! | [`mpm`] | Particle transfers, materials and colliders |
 //! | [`grid`] | Shapes, masks, sides and staggered velocities |
 
 mod advection;

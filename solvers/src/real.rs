@@ -18,6 +18,12 @@ pub(crate) mod sealed {
     pub trait Sealed: super::SimdFloatElement + rustfft::FftNum + bytemuck::Pod {
         fn from_index(index: i32) -> Self;
 
+        /// The nearest whole number n, and 2ⁿ, which must be a normal number.
+        fn nearest_power(self) -> (Self, Self);
+
+        /// For a positive normal number, n and m such that it is 2ⁿ m, with m from √½ to √2.
+        fn exponent_and_mantissa(self) -> (Self, Self);
+
         /// Converts with the instruction that vectorises, which `as` does not.
         ///
         /// # Safety
@@ -28,7 +34,7 @@ pub(crate) mod sealed {
 }
 
 macro_rules! real {
-    ($type:ty) => {
+    ($type:ty, $signed:ty) => {
         impl Real for $type {
             const NAME: &'static str = stringify!($type);
 
@@ -51,6 +57,24 @@ macro_rules! real {
             }
 
             #[inline(always)]
+            fn nearest_power(self) -> (Self, Self) {
+                const DIGITS: u32 = <$type>::MANTISSA_DIGITS - 1;
+                // Adding this leaves the whole number in the lowest bits.
+                const SHIFT: $type = 1.5 * (1_u64 << DIGITS) as $type;
+                let bits = ((self + SHIFT).to_bits() << DIGITS).wrapping_add(Self::to_bits(1.0));
+                (self + SHIFT - SHIFT, Self::from_bits(bits))
+            }
+
+            #[inline(always)]
+            fn exponent_and_mantissa(self) -> (Self, Self) {
+                const DIGITS: u32 = <$type>::MANTISSA_DIGITS - 1;
+                let least = Self::to_bits(std::f64::consts::FRAC_1_SQRT_2 as Self) as $signed;
+                let exponent = (self.to_bits() as $signed).wrapping_sub(least) >> DIGITS;
+                let bits = (self.to_bits() as $signed).wrapping_sub(exponent << DIGITS);
+                (exponent as i32 as Self, Self::from_bits(bits as _))
+            }
+
+            #[inline(always)]
             unsafe fn truncate(self) -> i32 {
                 // In wasm it is the other way round: only the saturating conversion vectorises.
                 if cfg!(target_family = "wasm") {
@@ -62,8 +86,8 @@ macro_rules! real {
         }
     };
 }
-real!(f32);
-real!(f64);
+real!(f32, i32);
+real!(f64, i64);
 
 /// Σ f(aᵢ, bᵢ) in f64, over independent lanes so that it vectorises, in one fixed order.
 #[inline(always)]

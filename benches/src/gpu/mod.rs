@@ -1,6 +1,7 @@
 //! The GPU: what a frame asks of it, and its speed beside plain CUDA kernels on the same card.
 
 mod counts;
+mod snow;
 mod speed;
 
 use std::sync::LazyLock;
@@ -11,6 +12,7 @@ use eddylab_simulation::Simulation;
 use eddylab_simulation::executor::{Adapter, Executor, Platform};
 use eddylab_simulation::scene::{Scene, SceneOptions};
 use eddylab_solvers::{Cpu, Registry};
+pub use snow::{snow_memory, snow_steps};
 pub use speed::{frames, solves, sweeps};
 
 use crate::Result;

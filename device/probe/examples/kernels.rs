@@ -49,12 +49,13 @@ fn main() -> Result<(), Error> {
         "snow" => {
             let (grid, scene) = (unit_grid::<2>("48x48".parse()?)?, SolidScene::new("snowball")?);
             let mut particles = Particles::<f32, 2>::default();
-            scene.fill(&grid, 0, &mut particles)?;
+            scene.fill(&registry, &grid, 0, &mut particles)?;
             let (count, transfer) = (
                 particles.len(),
                 registry.transfer(&format!("mls:spline=quadratic,stencil={stencil}"))?,
             );
-            let mut solid = Solid::new(grid, particles, transfer, scene.settings(&grid)?, &cpu)?;
+            let mut solid =
+                Solid::new(grid, particles, transfer, scene.settings(&registry, &grid)?, &cpu)?;
             traced(count, || _ = solid.advance(1e-5));
         }
         method => {

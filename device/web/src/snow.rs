@@ -5,7 +5,7 @@ use eddylab_simulation::executor::{Opened, Session, StepInputs};
 use eddylab_simulation::solids::{FRAME_TIME, SolidScene, unit_grid};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::mpm::{Grid, Particles};
+use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
 use eddylab_solvers::{Cpu, Error};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ fn open(
     particles: Particles<f32, 2>,
     gravity: [f64; 2],
 ) -> Opened<f32> {
-    let mut settings = SolidScene::new("collide")?.settings(&grid)?;
+    let mut settings = SolidSettings::default();
     settings.gravity = gravity.map(|share| 9.81 * share);
     let transfer = format!("{transfer}:spline=quadratic");
     crate::platform().open_solid((grid, particles, settings), &transfer, &Cpu::new())
@@ -54,7 +54,7 @@ impl Snow {
             "ball:x=0.15,y=0.55,radius=0.11,vx=3,vy=2".parse()?,
             "ball:x=0.85,y=0.62,radius=0.09,vx=-3.5,vy=2".parse()?,
         ];
-        scene.fill(&grid, 0, &mut particles)?;
+        scene.fill(crate::platform().registry, &grid, 0, &mut particles)?;
         let (session, layers) =
             (open(grid, transfer, particles, gravity)?, Layers::new(Shape::new(&[PIXELS; 2])?));
         Ok(Self {
@@ -99,7 +99,12 @@ impl Snow {
         let [vx, vy] =
             speed.map(|speed| (speed / (30.0 * FRAMES * FRAME_TIME)).clamp(-FASTEST, FASTEST));
         scene.bodies = vec![format!("ball:x={x},y={y},radius={RADIUS},vx={vx},vy={vy}").parse()?];
-        scene.fill(&self.grid, particles.len() as u64, &mut particles)?;
+        scene.fill(
+            crate::platform().registry,
+            &self.grid,
+            particles.len() as u64,
+            &mut particles,
+        )?;
         self.rebuild(particles)
     }
 

@@ -1,12 +1,18 @@
-//! Steepest descent (Cauchy 1847), as a method of eddylab's.
+//! Steepest descent (Cauchy 1847), as a method of eddylab's. A transfer and a material each have a
+//! file of their own.
+
+mod material;
+mod transfer;
 
 use eddylab_solvers::poisson::{Method, Operator, Poisson, Solver};
 use eddylab_solvers::{Cpu, Error, Kernel, Progress, Real, Registry, registry::Entry};
 
-/// eddylab's methods, and this one.
+/// What eddylab has, and these.
 pub fn registry() -> Registry {
     let mut registry = Registry::standard();
     registry.add_method(Entry::new("descent", "Steepest descent"), |_options| Ok(Descent));
+    registry.add_transfer(transfer::Nflip::ENTRY, transfer::Nflip::new);
+    registry.add_material(material::Rubber::ENTRY, material::Rubber::new);
     registry
 }
 

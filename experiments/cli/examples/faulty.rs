@@ -1,8 +1,10 @@
 //! eddylab with methods that misbehave, which the tests sweep: one panics, one never returns, one
-//! is slow, and one gives NaN.
+//! is slow, and one gives NaN. Its transfers panic, give NaN or lose mass, at once or only once
+//! particles move.
 
 use std::time::Duration;
 
+use eddylab_solvers::mpm::{Gathered, Particle, Properties, Scheme, Update};
 use eddylab_solvers::poisson::{Method, Operator, Poisson, Solver};
 use eddylab_solvers::registry::Entry;
 use eddylab_solvers::{Cpu, Error, Kernel, Progress, Real, Registry};
@@ -30,6 +32,27 @@ impl<T: Real> Kernel for Steps<T> {
     }
 }
 
+/// PIC whose particles give the grid a share of their mass that depends on their speed along y.
+struct Leaky(fn(f64) -> f64);
+
+impl Scheme for Leaky {
+    fn properties(&self) -> Properties {
+        Properties::PIC
+    }
+
+    fn to_grid<T: Real, const D: usize>(&self, own: Particle<T, D>) -> Particle<T, D> {
+        Particle { mass: own.mass * T::of(self.0(own.velocity[1].wide())), ..own }
+    }
+
+    fn to_particle<T: Real, const D: usize>(
+        &self,
+        _: &Particle<T, D>,
+        grid: &Gathered<T, D>,
+    ) -> Update<T, D> {
+        grid.update()
+    }
+}
+
 fn after(milliseconds: u64) -> f64 {
     std::thread::sleep(Duration::from_millis(milliseconds));
     0.0
@@ -44,5 +67,11 @@ fn main() -> std::process::ExitCode {
     add("hangs", || after(u64::MAX));
     add("crawls", || after(100));
     add("diverges", || f64::NAN);
+    let mut add = |name, share| {
+        registry.add_transfer(Entry::new(name, "Misbehaves"), move |_| Ok(Leaky(share)))
+    };
+    add("panics", |speed| if speed == 0.0 { 1.0 } else { panic!("out of luck") });
+    add("diverges", |speed| if speed == 0.0 { 1.0 } else { f64::NAN });
+    add("leaks", |speed| if speed == 0.0 { 1.0 } else { 0.5 });
     eddylab::run(registry)
 }

@@ -8,7 +8,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use eddylab_lab::document::{self, Document, Node};
+use eddylab_simulation::geometry::Form;
 use eddylab_simulation::scene::MovingShape;
+use eddylab_simulation::solids::{Body, ColliderShape};
 use eddylab_simulation::trace::Trace;
 
 use crate::failure::{Failure, Result};
@@ -62,15 +64,19 @@ impl Inputs {
 
     /// The text of an obstacle, with the path of the copy of any file that it names.
     pub fn add_obstacle(&mut self, typed: &str) -> Result<Option<String>> {
-        self.obstacle(typed, Path::new(""), &format!("{FOLDER}/"))
+        self.shape("obstacles", typed, Path::new(""), &format!("{FOLDER}/"))
     }
 
-    fn obstacle(&mut self, typed: &str, folder: &Path, up: &str) -> Result<Option<String>> {
-        let shape: MovingShape = typed.parse()?;
-        let Some((_, file)) = shape.file() else { return Ok(None) };
-        Ok(self
-            .copy("shape", &folder.join(file))?
-            .map(|name| MovingShape::renamed(typed, &format!("{up}{name}"))))
+    /// `key` says whether it is one of a scene's `obstacles`, `bodies` or `colliders`.
+    fn shape(&mut self, key: &str, typed: &str, folder: &Path, up: &str) -> Result<Option<String>> {
+        let (form, (text, material)) = match key {
+            "obstacles" => (typed.parse::<MovingShape>()?.form, (typed, "")),
+            "bodies" => (typed.parse::<Body>()?.form, Body::split(typed)),
+            _ => (typed.parse::<ColliderShape>()?.form, (typed, "")),
+        };
+        let Some((_, file)) = form.file() else { return Ok(None) };
+        let name = self.copy("shape", &folder.join(file))?;
+        Ok(name.map(|name| Form::renamed(text, &format!("{up}{name}")) + material))
     }
 
     /// Adds the files of a trace or a system, with a manifest, in a folder of their own. Do this
@@ -183,9 +189,9 @@ impl Inputs {
             for node in value.each(Ok).unwrap_or_default() {
                 if ["axes", "variant", "full"].contains(&key) {
                     self.named_files(node, folder, up, edits)?;
-                } else if key == "obstacles" {
+                } else if ["obstacles", "bodies", "colliders"].contains(&key) {
                     let text = self
-                        .obstacle(node.text()?, folder, up)
+                        .shape(key, node.text()?, folder, up)
                         .map_err(|cause| node.error(cause))?;
                     edits.extend(text.map(|text| (node.span(), text)));
                 } else if ["scene", "image", "mask", "touches", "particles"].contains(&key)

@@ -1,10 +1,11 @@
-//! Obstacles that are in files: meshes, and masks and signed distances as arrays.
+//! Obstacles, colliders and bodies that are in files: meshes, and masks and signed distances as arrays.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use eddylab_simulation::geometry::{Geometry, Samples};
+use eddylab_simulation::geometry::{Form, Geometry, Samples, Shapes};
 use eddylab_simulation::scene::{MovingShape, SceneOptions};
+use eddylab_simulation::solids::{Body, ColliderShape, SolidScene};
 use eddylab_simulation::syntax::Parsed;
 
 use crate::failure::{Failure, Result};
@@ -45,27 +46,50 @@ fn read_array(path: &Path, kind: Option<&str>) -> Result<Geometry> {
         .map_err(|cause| Failure::file(path, cause))
 }
 
-/// Records show the obstacle's text, so its file is named there by its contents and not by its path.
-fn insert(options: &mut SceneOptions, text: &str, path: &Path, geometry: Geometry) -> Result<()> {
-    let own = path.file_name().unwrap_or_default().to_string_lossy().replace([',', '#'], "-");
+/// Returns the shape's new text. Records show that, so its file is named by its contents and not by its path.
+fn insert(shapes: &mut Shapes, text: &str, path: &Path, geometry: Geometry) -> String {
+    let own = path.file_name().unwrap_or_default().to_string_lossy().replace([',', '#', '+'], "-");
     let name = format!("{}#{}", own.trim(), geometry.fingerprint());
-    options.obstacles.push(MovingShape::renamed(text, &name).parse()?);
-    options.shapes.insert(name, Arc::new(geometry));
-    Ok(())
+    shapes.insert(name.clone(), Arc::new(geometry));
+    Form::renamed(text, &name)
 }
 
-/// Adds an obstacle, and reads any file that it names, relative to `folder`.
-pub fn add(options: &mut SceneOptions, obstacle: Parsed<MovingShape>, folder: &Path) -> Result<()> {
-    let Some((kind, path)) = obstacle.file().map(|(kind, name)| (kind, folder.join(name))) else {
-        options.obstacles.push(obstacle);
-        return Ok(());
+/// Reads any file that a form names, relative to `folder`, and returns its new text.
+fn load(shapes: &mut Shapes, form: &Form, text: &str, folder: &Path) -> Result<String> {
+    let Some((kind, path)) = form.file().map(|(kind, name)| (kind, folder.join(name))) else {
+        return Ok(text.to_owned());
     };
     let geometry = if kind == "mesh" {
         Geometry::Mesh(mesh::read(&path)?)
     } else {
         read_array(&path, Some(kind))?
     };
-    insert(options, obstacle.text(), &path, geometry)
+    Ok(insert(shapes, text, &path, geometry))
+}
+
+/// Adds an obstacle, and reads any file that it names, relative to `folder`.
+pub fn add(options: &mut SceneOptions, obstacle: Parsed<MovingShape>, folder: &Path) -> Result<()> {
+    options
+        .obstacles
+        .push(load(&mut options.shapes, &obstacle.form, obstacle.text(), folder)?.parse()?);
+    Ok(())
+}
+
+/// The same for a collider.
+pub fn add_collider(
+    scene: &mut SolidScene,
+    collider: &Parsed<ColliderShape>,
+    folder: &Path,
+) -> Result<()> {
+    scene.barriers.push(load(&mut scene.shapes, &collider.form, collider.text(), folder)?.parse()?);
+    Ok(())
+}
+
+/// The same for a body.
+pub fn add_body(scene: &mut SolidScene, body: &Parsed<Body>, folder: &Path) -> Result<()> {
+    let (text, material) = Body::split(body.text());
+    scene.bodies.push((load(&mut scene.shapes, &body.form, text, folder)? + material).parse()?);
+    Ok(())
 }
 
 /// Adds a picture or an array that is stretched over the whole box.
@@ -75,5 +99,6 @@ pub fn add_mask(options: &mut SceneOptions, path: &Path) -> Result<()> {
     }
     let geometry = read_array(path, None)?;
     let text = if matches!(geometry, Geometry::Mask(_)) { "mask:file=" } else { "sdf:file=" };
-    insert(options, text, path, geometry)
+    options.obstacles.push(insert(&mut options.shapes, text, path, geometry).parse()?);
+    Ok(())
 }

@@ -66,11 +66,6 @@ pub(super) fn of_replay(record: &Record) -> Option<&'static str> {
     first_true([(record.is_of_trace(), REPLAY), (record.is_of_system(), SYSTEM)])
 }
 
-/// The device or the processor.
-pub fn hardware(made: &Provenance) -> String {
-    made.device.clone().unwrap_or(made.cpu.clone()) + if made.emulated { " (emulated)" } else { "" }
-}
-
 /// What a figure asks for that the records do not have.
 pub(super) fn of_plot(
     plot: &Plot,

@@ -11,7 +11,9 @@ use super::page::PAGE;
 use super::paper::{self, Evidence};
 use super::record_set::View;
 use super::words::slug;
-use super::{Report, Section, budget, gpu, own_curves, pictures, sustained, transfers, tuning};
+use super::{
+    Report, Section, budget, gpu, own_curves, pictures, studies, sustained, transfers, tuning,
+};
 
 /// The figures that replace those of the records, and messages on any that cannot be drawn.
 pub(super) type Asked<'a> = (Option<&'a [Plot]>, &'a mut Vec<String>);
@@ -58,7 +60,7 @@ fn add_own(report: &mut Report, records: Records, (plots, missing): Asked) {
                 [&format!("picture-{}", slug(scene)), scene, ""],
             ));
         }
-        figures.extend(transfers::conserved(&records.motions(name)));
+        studies::add_to(report, &outline.title, own, &suffix);
         figures.iter_mut().for_each(|figure| figure.name += &suffix);
         report
             .sections
@@ -139,7 +141,7 @@ pub(super) fn add_to(report: &mut Report, views: &[Labelled]) {
     }
 
     let has_table = |own: &&Labelled| {
-        ["tuning", "sustained", "curves"].iter().any(|key| own.3.json.contains_key(*key))
+        ["tuning", "sustained", "curves", "studies"].iter().any(|key| own.3.json.contains_key(*key))
     };
     for (_, label, _, own) in views.iter().filter(has_table) {
         report.text += &format!("{label}:\n{}", own.text);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use eddylab_lab::record::{Core, Measurement, Provenance, Record, Records, ReportSpec};
 use indexmap::{IndexMap, IndexSet};
 
-use super::caveats;
+use super::words;
 use super::digest::Digest;
 use super::remarks::Remarks;
 use eddylab_formats::failure::{Failure, Result};
@@ -153,7 +153,7 @@ impl RecordSet {
     pub(super) fn describe(&self, machine: usize) -> String {
         let (Machine { provenance: made, core, .. }, label) =
             (&self.machines[machine], self.label(machine));
-        let hardware = caveats::hardware(made)
+        let hardware = words::hardware(made)
             + &core.as_ref().map(|own| format!(", {}", format::core(own))).unwrap_or_default();
         if hardware.contains(&label) { hardware } else { format!("{label} [{hardware}]") }
     }
@@ -162,7 +162,7 @@ impl RecordSet {
     pub(super) fn label(&self, machine: usize) -> String {
         let parts = |Machine { provenance: made, core, name, repeat, .. }: &Machine| {
             [
-                name.clone().map_or(caveats::hardware(made), |name| {
+                name.clone().map_or(words::hardware(made), |name| {
                     name + if made.emulated { " (emulated)" } else { "" }
                 }),
                 format!("host {}", made.machine),

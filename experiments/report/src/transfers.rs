@@ -1,15 +1,16 @@
-//! What the reports say of transfers: their cost, and what each scheme conserves.
+//! What the reports say of transfers in `reproduce`: their cost, and what each scheme conserves.
 
 use eddylab_lab::experiment::transfers as experiment;
-use eddylab_lab::record::{Moment, Motion, Pass, Records, Status};
+use eddylab_lab::record::{Motion, Pass, Records, Status};
 use maud::html;
 use serde_json::json;
 
 use super::group::{Group, group_by_key, groups, show};
+use super::motions::{ANGULAR_MOMENTUM, ENERGY, Kept, MOMENTUM, over_time};
 use super::plots;
 use super::words::{brief, listed, span};
 use super::{Report, Section};
-use crate::figures::{Axis, Figure, Lines, Mark, Scale, Series};
+use crate::figures::{Axis, Figure, Scale};
 use eddylab_formats::format;
 use eddylab_formats::table::Table;
 
@@ -107,67 +108,6 @@ pub(super) fn add_to(report: &mut Report, records: Records) {
     report.announce(conservation(&records.motions(experiment::MOTION)));
 }
 
-/// A quantity of a moment, given the first.
-type Kept = fn(&Moment, &Moment) -> f64;
-
-const MOMENTUM: Kept = |now, first| {
-    let length = |of: &dyn Fn(usize) -> f64| (0..3).map(of).fold(0.0, f64::hypot);
-    length(&|a| now.momentum[a] - first.momentum[a]) / length(&|a| first.momentum[a])
-};
-const ANGULAR_MOMENTUM: Kept = |now, first| now.angular_momentum[2] / first.angular_momentum[2];
-const ENERGY: Kept = |now, first| {
-    (now.kinetic_energy + now.elastic_energy) / (first.kinetic_energy + first.elastic_energy)
-};
-
-/// Angular momentum, energy and momentum over time, for the first scene and seed.
-pub(super) fn conserved(motions: &[&Motion]) -> Vec<Figure> {
-    let Some(first) = motions.first().map(|motion| &motion.case) else { return Vec::new() };
-    let is_alike = |motion: &&&Motion| {
-        (&motion.case.scene, &motion.case.grid, motion.case.seed)
-            == (&first.scene, &first.grid, first.seed)
-    };
-    let figure = |name: &str, title: &str, y: Axis, value: Kept| {
-        let series = |motion: &&Motion| {
-            let mut marks: Vec<Mark> = motion
-                .moments
-                .iter()
-                .map(|now| Mark::at(now.seconds, value(now, &motion.moments[0])))
-                .collect();
-            let lost = marks.last().filter(|_| motion.status != Status::Completed).map(|last| {
-                Mark { flaw: Some("unstable".to_owned()), ..Mark::at(last.x, f64::NAN) }
-            });
-            marks.extend(lost);
-            Series::curve(&motion.case.backend, marks, false)
-        };
-        let body = Lines {
-            x: Axis::new("time (s)", Scale::Linear),
-            y,
-            series: motions.iter().filter(is_alike).map(series).collect(),
-        };
-        Figure::new(format!("conservation-{name}"), title, "Against its value at the start.", body)
-    };
-    vec![
-        figure(
-            "angular-momentum",
-            "Angular momentum",
-            Axis::new("share of the angular momentum", Scale::Linear),
-            ANGULAR_MOMENTUM,
-        ),
-        figure(
-            "energy",
-            "Kinetic and elastic energy",
-            Axis::new("share of the energy", Scale::Linear),
-            ENERGY,
-        ),
-        figure(
-            "momentum",
-            "Momentum",
-            Axis::new("relative change in momentum", Scale::Log).cut_off(1e-16),
-            MOMENTUM,
-        ),
-    ]
-}
-
 fn conservation(motions: &[&Motion]) -> Section {
     let grid = motions.first().map(|motion| format::grid(&motion.case.grid)).unwrap_or_default();
     let text = html! { p {
@@ -196,7 +136,7 @@ fn conservation(motions: &[&Motion]) -> Section {
         ),
     ];
     // The sentence says all that there is to see of momentum.
-    let mut figures = conserved(motions).into_iter();
+    let mut figures = over_time(motions).into_iter();
     let figures = figures.next().into_iter().chain(figures.next().map(Figure::folded)).collect();
     let findings = if ends(ENERGY).next().is_some() { findings } else { Vec::new() };
     Section::of_findings("Particle transfers: what each scheme keeps", findings, figures)

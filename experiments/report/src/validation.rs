@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::page::PAGE;
 use super::publication::write_parts;
-use super::{Report, Section, caveats, page};
+use super::{Report, Section, page, words};
 use crate::figures::{Axis, Body, Figure, Lines, Mark, Panel, Panels, Scale, Series};
 use eddylab_formats::failure::Result;
 use eddylab_formats::output::Folder;
@@ -64,7 +64,7 @@ fn section(name: &str, finding: &Finding) -> Section {
     let named = |chart: &Chart| {
         figure(
             if finding.charts.len() > 1 {
-                format!("{name}-{}", crate::words::slug(&chart.title))
+                format!("{name}-{}", words::slug(&chart.title))
             } else {
                 name.to_owned()
             },
@@ -108,7 +108,7 @@ pub fn publish_findings<'a>(
 ) -> Result<Vec<&'a str>> {
     let (mut report, mut failed) = (Report::default(), Vec::new());
     let machine =
-        adapter.as_ref().map_or_else(|| caveats::hardware(&Provenance::unnamed()), Adapter::label);
+        adapter.as_ref().map_or_else(|| words::hardware(&Provenance::unnamed()), Adapter::label);
     let mut table = Table::new(&["case", "figure", "measured", "tolerance", ""]);
     for (name, finding) in findings {
         failed.extend(
@@ -157,7 +157,10 @@ pub fn publish_findings<'a>(
         format!("These cases fail: {}.", failed.join(", "))
     };
     let how = adapter.as_ref().map_or("in f64".to_owned(), |own| {
-        format!("on {}: gases in f32, and the pressure of liquids refined to f64", own.label())
+        format!(
+            "on {}: gases and solids in f32, and the pressure of liquids refined to f64",
+            own.label()
+        )
     });
     report.json.extend(adapter.map(|own| ("adapter".to_owned(), json!(own))));
     let body = html! { p { "By eddylab " (env!("CARGO_PKG_VERSION")) ", " (how) ". " (summary) } (page::sections(&report, &drawings)) };

@@ -1,5 +1,6 @@
 //! Numbers and lists, as they stand in a sentence or in a file's name.
 
+use eddylab_lab::record::Provenance;
 use eddylab_formats::format;
 use indexmap::IndexSet;
 
@@ -66,4 +67,9 @@ mod tests {
             ["one seed", "1 to 5 seeds"]
         );
     }
+}
+
+/// The device or the processor.
+pub fn hardware(made: &Provenance) -> String {
+    made.device.clone().unwrap_or(made.cpu.clone()) + if made.emulated { " (emulated)" } else { "" }
 }

@@ -3,4 +3,5 @@
 mod devices;
 mod fixture;
 mod frames;
+mod particles;
 mod systems;

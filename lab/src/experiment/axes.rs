@@ -171,7 +171,8 @@ pub static AXES: &[Axis] = &[
         values: Values::Transfers,
         flag: flag(
             &["transfers"],
-            "Particle transfers to time. With --methods or --guesses, those that liquids use",
+            "Particle transfers to time, or to study on the --scene of a solid. With --methods or \
+             --guesses, those that liquids use",
         ),
         set: |case, value| Ok(case.transfer = Some(value.name().to_owned())),
         label: Some(|case| or_empty(case.transfer.as_ref())),
@@ -234,8 +235,8 @@ pub static AXES: &[Axis] = &[
         ),
         set: |case, value| Ok(case.set_device(value.name())),
         label: Some(|case| or_empty(case.screen.is_none().then_some(case.device()))),
-        applies: |scope| scope.solves,
-        needs: SOLVERS,
+        applies: |scope| scope.kind != Kind::Draw,
+        needs: "pressure solvers or transfers",
         ..DEFAULT
     },
     Axis {

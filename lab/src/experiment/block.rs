@@ -153,7 +153,7 @@ impl Block {
     /// For each scene, its case with the defaults along every other axis, and what that runs on.
     pub(super) fn scenes(&self, library: &SceneLibrary) -> Result<Vec<(Case, Scope)>, Error> {
         let (kind, solves) = (self.kind(), self.has("method"));
-        let precision = Precision::usual(solves && self.has_gpu());
+        let precision = Precision::usual(self.has_gpu() && kind != Kind::Draw);
         let mut base = Case { lead_in: self.lead_in, precision, ..Case::default() };
         base.tolerance =
             base.tolerance.filter(|_| solves && !self.has("cap") && kind != Kind::Pressure);

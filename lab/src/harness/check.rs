@@ -18,11 +18,13 @@ impl Harness<'_> {
         let is_cloud = batch.kind == Kind::Pass && first.scene == particles::CLOUD;
         let source = (!is_cloud).then(|| first.source(self.library)).transpose()?;
         let has_particles = match (&source, batch.kind) {
-            (None, _) | (Some(SceneSource::Solid(_)), Kind::Pass | Kind::Motion | Kind::Live) => {
-                true
-            }
+            (None, _) => true,
+            (
+                Some(SceneSource::Solid(scene)),
+                Kind::Pass | Kind::Motion | Kind::Study | Kind::Live,
+            ) => scene.materials(self.platform.registry).map(|_| true)?,
             (Some(SceneSource::Flow(base, options)), kind)
-                if !matches!(kind, Kind::Pass | Kind::Motion) =>
+                if !matches!(kind, Kind::Pass | Kind::Motion | Kind::Study) =>
             {
                 Scene::check(self.platform.registry, base, first.shape()?, options)
                     .map(|()| false)?
@@ -52,11 +54,13 @@ impl Harness<'_> {
                 "f16",
                 "f32 or f64",
             ));
-        } else if first.device.is_some() && (has_particles || batch.kind == Kind::Draw) {
+        } else if first.device.is_some() && batch.kind == Kind::Draw {
+            return Err(Error::value("the device of a render pass", first.device(), "`cpu`"));
+        } else if first.device.is_some() && has_particles && first.precision != Precision::F32 {
             return Err(Error::value(
-                "the device of particles or of a render pass",
-                first.device(),
-                "`cpu`",
+                "the precision of particles on a GPU",
+                first.precision.name(),
+                "f32",
             ));
         } else if first.device.is_some() && first.is_matrix() {
             return Err(Error::value(

@@ -16,13 +16,16 @@ mod draw;
 mod guard;
 mod live;
 mod memory;
+mod motion;
 mod particles;
+mod passes;
 mod placement;
 mod replay;
 mod roughness;
 mod rounds;
 mod runs;
 mod still;
+mod study;
 mod system;
 mod timing;
 mod trace_loop;
@@ -47,7 +50,7 @@ use trace_loop::SolvedFrames;
 
 use crate::plan::{Batch, Kind};
 use crate::record::{
-    Case, Code, Live, Lost, Measurement, Precision, Provenance, Record, Run, SCHEMA, Status,
+    Case, Code, Live, Lost, Measurement, Motion, Precision, Provenance, Record, Run, SCHEMA, Status,
 };
 
 /// Measures batches, on one executor and with the user's scenes.
@@ -266,9 +269,9 @@ impl<'a> Harness<'a> {
                 return self.runs::<T>(platform, batch, count::Source::Trace(&*trace), keep).await;
             }
             Ok(SceneSource::Solid(scene)) => {
-                return self.particles::<T>(batch, Some(&scene), keep).await;
+                return self.particles::<T>(platform, batch, Some(&scene), keep).await;
             }
-            Err(_) => return self.particles::<T>(batch, None, keep).await,
+            Err(_) => return self.particles::<T>(platform, batch, None, keep).await,
         };
         match batch.kind {
             Kind::Curve => {
@@ -306,6 +309,12 @@ fn failed(kind: Kind, case: &Case, reason: String) -> Measurement {
     match kind {
         Kind::Run => Measurement::Run(Run::new(case, Status::Failed(reason))),
         Kind::Live => Measurement::Live(Live::new(case, Status::Failed(reason))),
+        Kind::Study => Measurement::Motion(Motion {
+            case: case.clone(),
+            status: Status::Failed(reason),
+            moments: Vec::new(),
+            study: None,
+        }),
         _ => Measurement::Lost(Lost { case: case.clone(), reason }),
     }
 }

@@ -65,11 +65,12 @@ pub enum Kind {
     Motion,
     Live,
     Draw,
+    Study,
 }
 
 impl Kind {
     /// Each with its name.
-    pub const ALL: [(&str, Self); 8] = [
+    pub const ALL: [(&str, Self); 9] = [
         ("run", Self::Run),
         ("curve", Self::Curve),
         ("pressure", Self::Pressure),
@@ -78,6 +79,7 @@ impl Kind {
         ("motion", Self::Motion),
         ("live", Self::Live),
         ("draw", Self::Draw),
+        ("study", Self::Study),
     ];
 
     /// As in experiment files and records.
@@ -173,7 +175,7 @@ impl Batch {
     pub fn is_cpu_timed(&self) -> bool {
         match self.kind {
             Kind::Run => !self.timing.implementations.is_empty(),
-            kind => matches!(kind, Kind::Curve | Kind::Pass | Kind::Live),
+            kind => matches!(kind, Kind::Curve | Kind::Pass | Kind::Live | Kind::Study),
         }
     }
 

@@ -24,7 +24,7 @@ pub use live::Live;
 pub use measurement::{Lost, Measurement, Pressure, Still};
 pub use origin::{Origin, OriginKind};
 pub use outline::{Plot, PlotStyle, ReportSpec};
-pub use particles::{Moment, Motion, Pass};
+pub use particles::{Moment, Motion, Pass, StableStep, Study};
 pub use plan_id::{PlanId, Shard};
 pub use provenance::Provenance;
 pub use run::{Frame, Run, Sample, Status};

@@ -1,15 +1,19 @@
 //! The physics against exact and published values, one case a file. All run on the same parts as
-//! the scenes: in f64, or for a gas on a GPU in f32.
+//! the scenes: in f64, or for a gas or a solid on a GPU in f32.
 
+mod bar;
 mod cavity;
+mod collapse;
 mod cylinder;
 mod dam_break;
 mod finding;
+mod incline;
 mod slotted_disc;
 mod standing_wave;
 mod still_tank;
 mod taylor_green;
 mod test_flow;
+mod test_solid;
 
 use eddylab_simulation::executor::Platform;
 use eddylab_solvers::{Cpu, Error};
@@ -17,7 +21,7 @@ pub use finding::{Bound, Chart, Check, Curve, Finding};
 
 type Case = fn(&Study) -> Result<Finding, Error>;
 
-const CASES: [(&str, Case); 7] = [
+const CASES: [(&str, Case); 10] = [
     ("cavity", cavity::run),
     ("cylinder", cylinder::run),
     ("taylor-green", taylor_green::run),
@@ -25,6 +29,9 @@ const CASES: [(&str, Case); 7] = [
     ("still-tank", still_tank::run),
     ("standing-wave", standing_wave::run),
     ("dam-break", dam_break::run),
+    ("collapse", collapse::run),
+    ("bar", bar::run),
+    ("incline", incline::run),
 ];
 
 /// How the cases are run.
@@ -49,7 +56,7 @@ impl<'a> Study<'a> {
     }
 
     /// The names of the cases.
-    pub fn cases() -> [&'static str; 7] {
+    pub fn cases() -> [&'static str; 10] {
         CASES.map(|case| case.0)
     }
 

@@ -60,7 +60,7 @@ pub fn open_on_host<T: Scalar>(
     if state.is_solid() && (is_half || solvers.adapter().is_some()) {
         return Err(Error::not_applicable(
             setup.backend,
-            "a solid runs only on the CPU, in f32 or f64",
+            "a solid runs in f32, or in f64 on the CPU",
         ));
     } else if is_half {
         state.store_in_half();

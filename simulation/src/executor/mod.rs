@@ -8,18 +8,21 @@ mod platform;
 mod stage;
 mod state;
 mod step;
+mod transfer;
 
 use std::any::Any;
 use std::pin::Pin;
 
 use eddylab_solvers::flow::Flow;
 use eddylab_solvers::mpm::Solid;
+use eddylab_solvers::mpm::gpu_form::GpuCloud;
 use eddylab_solvers::poisson::{Backend, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 pub use platform::{Adapter, CPU, GPU, Gpus, Platform, is_cpu};
 pub use stage::Stage;
 pub use state::State;
 pub use step::{Clock, DOWN, FrameInputs, InterruptCheck, Limits, StepInputs, StepStats};
+pub use transfer::{DeviceNode, DeviceTransfer, Return};
 
 /// A result that the device is still working on.
 pub type Pending<'a, R> = Pin<Box<dyn Future<Output = Result<R, Error>> + 'a>>;
@@ -52,6 +55,10 @@ pub trait Executor: Send + Sync {
     /// A backend that iterates on the device, for systems that the host holds. Its calls block.
     fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error>;
     fn backend_f64(&self, setup: Setup) -> Result<Backend<f64>, Error>;
+    /// Moves particles to a GPU, for transfers alone. The CPU has [`Transfer`](eddylab_solvers::mpm::Transfer).
+    fn transfer(&self, _cloud: GpuCloud) -> Result<Box<dyn DeviceTransfer>, Error> {
+        Err(Error::value("the device", CPU, "a GPU"))
+    }
 }
 
 /// One simulation on a device, with its backend.

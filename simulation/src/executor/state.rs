@@ -63,7 +63,7 @@ impl<T: Real> State<T> {
         }
     }
 
-    /// Refuses a state that has overflowed f16.
+    /// Refuses a state that has overflowed f16, or a liquid whose transfer has lost mass.
     pub fn check_range(&self) -> Result<(), Error> {
         match self {
             Self::Flow(flow) => flow.check_range(),

@@ -1,9 +1,12 @@
 //! The user's own shapes, and how they become solid cells and cut faces.
 //!
 //! A shape is sampled along the lines of a `lattice` of points: the corners of the cells, or their
-//! middles for a mask, which cuts no faces.
+//! middles for a mask, which cuts no faces. For a solid it becomes a field of `distances`. A `form`
+//! is the text that places it, or a simpler shape.
 
 mod array;
+mod distances;
+mod form;
 mod lattice;
 mod mesh;
 
@@ -13,6 +16,8 @@ pub use array::Samples;
 use eddylab_solvers::Error;
 use eddylab_solvers::flow::{Corners, CutCells};
 use eddylab_solvers::grid::Shape;
+pub(crate) use form::Extent;
+pub use form::{Form, Shapes};
 use lattice::Lattice;
 pub use mesh::Mesh;
 use serde::{Deserialize, Serialize};
@@ -51,11 +56,24 @@ impl Geometry {
         }
     }
 
+    /// Its size in a block.
+    fn fitted(&self, block: [f64; 3], dimensions: usize) -> [f64; 3] {
+        if let Self::Mesh(mesh) = self { mesh.fitted(block, dimensions) } else { block }
+    }
+
+    fn sample(&self, size: [f64; 3], is_filled: bool, lattice: &mut Lattice) {
+        match self {
+            Self::Mesh(mesh) => mesh.sample(size, is_filled, lattice),
+            Self::Mask(own) => own.sample(size, true, lattice),
+            Self::Distances(own) => own.sample(size, false, lattice),
+        }
+    }
+
     pub(crate) fn cut(&self, placement: &Placement, grid: Shape) -> Result<CutCells, Error> {
         let (scale, dimensions) = (grid.longest() as f64, grid.dimensions());
         let (centre, size) =
             (placement.centre.map(|own| own * scale), placement.size.map(|own| own * scale));
-        let size = if let Self::Mesh(mesh) = self { mesh.fitted(size, dimensions) } else { size };
+        let size = self.fitted(size, dimensions);
         let ends: [[f64; 2]; 3] = from_fn(|a| {
             let count = grid.size()[a] as f64;
             let beyond = (placement.swing[a] * scale).abs().ceil()
@@ -78,10 +96,7 @@ impl Geometry {
         });
         let points = from_fn(|a| counts[a] + usize::from(a < dimensions && !is_mask));
         let mut lattice = Lattice::new(origin, points, dimensions);
-        match self {
-            Self::Mesh(mesh) => mesh.sample(size, placement.is_filled, &mut lattice),
-            Self::Mask(own) | Self::Distances(own) => own.sample(size, is_mask, &mut lattice),
-        }
+        self.sample(size, placement.is_filled, &mut lattice);
         lattice.keep_thin_parts(!is_mask);
         if is_mask {
             return Ok(CutCells::whole(placement.centre, first, cells, lattice.inside));

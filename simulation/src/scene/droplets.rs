@@ -5,8 +5,10 @@ use std::array::from_fn;
 use eddylab_solvers::Error;
 use eddylab_solvers::flow::Droplet;
 use eddylab_solvers::grid::Shape;
+use eddylab_solvers::mpm::{Grid, Surface};
 use fastrand::Rng;
 
+use crate::geometry::Shapes;
 use crate::solids::{Body, lattice, unit_grid};
 use crate::syntax::Parsed;
 
@@ -34,20 +36,43 @@ pub(super) fn droplets(
     }
 }
 
+fn surfaces<const D: usize>(
+    bodies: &[Parsed<Body>],
+    grid: &Grid<D>,
+) -> Result<Vec<Surface<D>>, Error> {
+    let surface = |body: &Parsed<Body>| match body.material.is_some() || body.form.file().is_some()
+    {
+        true => Err(Error::value(
+            "a body in a flow",
+            body.text(),
+            "a ball or a block, with no material",
+        )),
+        false => body.form.surface(grid, &Shapes::new()),
+    };
+    bodies.iter().map(surface).collect()
+}
+
 fn fill<const D: usize>(
     bodies: &[Parsed<Body>],
     shape: Shape,
     mut jitter_rng: Option<Rng>,
 ) -> Result<Vec<Droplet>, Error> {
     let (grid, spacing) = (unit_grid::<D>(shape)?, 0.5 / shape.longest() as f64);
-    let surfaces = Vec::from_iter(bodies.iter().map(|body| body.surface(&grid)));
+    let surfaces = surfaces(bodies, &grid)?;
+    let bounds = bodies
+        .iter()
+        .map(|own| own.bounds(&grid, &Shapes::new()))
+        .collect::<Result<Vec<_>, _>>()?;
     let padded = |vector: [f64; D]| from_fn(|a| vector.get(a).copied().unwrap_or(0.0));
     let droplet = |point: [f64; D]| {
         let at = point.map(|n| (n + 0.5) * spacing);
-        let body = &bodies[surfaces.iter().position(|surface| surface.distance(at).0 <= 0.0)?];
+        let n = surfaces.iter().position(|surface| surface.distance(at).0 <= 0.0)?;
         let mut jitter =
             || jitter_rng.as_mut().map_or(0.0, |rng| JITTER * spacing * (2.0 * rng.f64() - 1.0));
-        Some(Droplet::new(padded(at.map(|x| x + jitter())), padded(body.motion(&grid, at).0)))
+        Some(Droplet::new(
+            padded(at.map(|x| x + jitter())),
+            padded(bodies[n].motion(bounds[n], at).0),
+        ))
     };
     Ok(lattice(grid.counts().map(|count| 2 * count)).filter_map(droplet).collect())
 }
@@ -58,7 +83,7 @@ pub(super) fn depths<const D: usize>(
     shape: Shape,
 ) -> Result<Vec<f64>, Error> {
     let grid = unit_grid::<D>(shape)?;
-    let surfaces = Vec::from_iter(bodies.iter().map(|body| body.surface(&grid)));
+    let surfaces = surfaces(bodies, &grid)?;
     let depth = |cell: [usize; 3]| {
         let at = from_fn(|a| (cell[a] as f64 + 0.5) / shape.longest() as f64);
         surfaces.iter().map(|own| -own.distance(at).0).reduce(f64::max)

@@ -6,8 +6,8 @@ use eddylab_solvers::{Error, Registry};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::obstacles::Shapes;
 use super::{Fire, MovingShape, MovingSide, Picture, Rocking, Stroke};
+use crate::geometry::Shapes;
 use crate::solids::Body;
 use crate::syntax::Parsed;
 
@@ -109,7 +109,8 @@ impl SceneOptions {
 
     /// Whether a GPU runs its whole frames, and not only their pressure solves.
     pub fn has_gpu_form(&self, registry: &Registry) -> bool {
-        let cuts_faces = |own: &Parsed<MovingShape>| own.file().is_some_and(|own| own.0 != "mask");
+        let cuts_faces =
+            |own: &Parsed<MovingShape>| own.form.file().is_some_and(|own| own.0 != "mask");
         self.settings(registry).is_ok_and(|own| own.has_gpu_form())
             && !self.obstacles.iter().any(cuts_faces)
     }

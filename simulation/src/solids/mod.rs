@@ -1,27 +1,26 @@
 //! Scenes for the material point method. The longest side of a scene's box is one
 //! metre, from the origin, and y is up.
 
-mod form;
+mod body;
+mod catalogue;
+mod collider;
 
 use std::array::from_fn;
 
+pub use body::Body;
+pub use catalogue::SCENES;
+pub use collider::ColliderShape;
 use eddylab_solvers::grid::Shape;
-use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
-use eddylab_solvers::{Error, Real};
+use eddylab_solvers::mpm::{Grid, Material, Particles, SolidSettings};
+use eddylab_solvers::{Error, Real, Registry};
 use fastrand::Rng;
-pub use form::{Body, ColliderShape, SolidMaterial};
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::Shapes;
 use crate::syntax::Parsed;
 
-/// The name of each scene, and what happens in it.
-pub const SCENES: [(&str, &str); 5] = [
-    ("snowball", "A snowball drops onto a boulder"),
-    ("collide", "Two snowballs collide in the air"),
-    ("wall", "A snowball is thrown at the top of a sticky wall"),
-    ("disc", "An elastic disc spins and drifts, with no gravity"),
-    ("bar", "An elastic bar vibrates along its length"),
-];
+/// The transfer of a solid, unless the user names one.
+pub const USUAL_TRANSFER: &str = "mls:spline=quadratic";
 
 /// The seconds between frames. At 30 frames a second, a scene plays at a quarter of real speed.
 pub const FRAME_TIME: f64 = 1.0 / 120.0;
@@ -35,12 +34,15 @@ pub struct SolidScene {
     pub particles: Vec<[f64; 7]>,
     /// The colliders, apart from the walls of the box.
     pub barriers: Vec<Parsed<ColliderShape>>,
-    /// The material of the particles.
-    pub substance: Parsed<SolidMaterial>,
+    /// The material of the particles, and of the bodies that name none.
+    pub substance: String,
     /// Downward, in m / s².
     pub gravity: f64,
     /// The cells along each axis of the grid that suits it.
     pub grid: Vec<usize>,
+    /// What the files of its bodies and colliders hold.
+    #[serde(default, skip_serializing_if = "Shapes::is_empty")]
+    pub shapes: Shapes,
 }
 
 /// The grid of a box whose longest side is 1.
@@ -87,121 +89,128 @@ pub fn cloud<T: Real, const D: usize>(
 }
 
 impl SolidScene {
-    /// One of the [`SCENES`].
-    pub fn new(name: &str) -> Result<Self, Error> {
-        let (bodies, barriers, substance, grid): (&[&str], &[&str], _, _) = match name {
-            "snowball" => (
-                &["ball:y=0.7,radius=0.19,vy=-3"],
-                &["ball:x=0.53,y=0.02,radius=0.15"],
-                "snow",
-                "56x42x56",
-            ),
-            "collide" => (
-                &[
-                    "ball:x=0.2,y=0.56,radius=0.18,vx=3.5,vy=1",
-                    "ball:x=0.8,y=0.68,z=0.53,radius=0.15,vx=-4.5,vy=1",
-                ],
-                &[],
-                "snow",
-                "56x42x56",
-            ),
-            "wall" => (
-                &["ball:x=0.79,y=0.52,radius=0.2,vx=-5.5,vy=0.5"],
-                &["block:x=0.48,y=0.25,width=0.06,height=0.5,depth=0.8,friction=inf"],
-                "snow",
-                "56x42x56",
-            ),
-            "disc" => (&["ball:x=0.45,radius=0.25,vx=0.08,spin=10"], &[], "elastic", "48x48"),
-            "bar" => (
-                &["block:width=0.75,height=0.25,depth=0.25,ring=0.5"],
-                &[],
-                "elastic:youngs=1e4,poisson=0",
-                "96x32",
-            ),
-            _ => return Err(Error::unknown("scene", name, SCENES.map(|scene| scene.0))),
-        };
-        Ok(Self {
-            bodies: bodies.iter().map(|text| text.parse()).collect::<Result<_, _>>()?,
-            barriers: barriers.iter().map(|text| text.parse()).collect::<Result<_, _>>()?,
-            gravity: if substance == "snow" { 9.81 } else { 0.0 },
-            substance: substance.parse()?,
-            grid: grid.parse::<Shape>()?.extents().to_vec(),
-            particles: Vec::new(),
-        })
+    /// The names of its materials, in the order of their indices.
+    fn material_names(&self) -> Vec<&str> {
+        let mut names = vec![&*self.substance];
+        for name in self.bodies.iter().filter_map(|body| body.material.as_deref()) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// Whether anything is made of the scene's own material.
+    pub fn uses_own_material(&self) -> bool {
+        !self.particles.is_empty()
+            || self.bodies.is_empty()
+            || self.bodies.iter().any(|own| own.material.is_none())
+    }
+
+    /// Its own material, and then those that its bodies name.
+    pub fn materials(&self, registry: &Registry) -> Result<Vec<Material>, Error> {
+        let (names, most) = (self.material_names(), SolidSettings::<3>::MAX_MATERIALS);
+        if names.len() > most {
+            return Err(Error::TooLarge {
+                what: "the set of materials".to_owned(),
+                limit: most.to_string(),
+            });
+        }
+        names.into_iter().map(|name| registry.material(name)).collect()
     }
 
     /// Its constants on a grid.
-    pub fn settings<const D: usize>(&self, grid: &Grid<D>) -> Result<SolidSettings<D>, Error> {
+    pub fn settings<const D: usize>(
+        &self,
+        registry: &Registry,
+        grid: &Grid<D>,
+    ) -> Result<SolidSettings<D>, Error> {
         let mut settings = SolidSettings::default();
-        (settings.material, settings.gravity[1]) = (self.substance.material, -self.gravity);
-        settings.colliders =
-            self.barriers.iter().map(|barrier| barrier.collider(grid)).collect::<Result<_, _>>()?;
+        (settings.materials, settings.gravity[1]) = (self.materials(registry)?, -self.gravity);
+        settings.colliders = self
+            .barriers
+            .iter()
+            .map(|own| own.collider(grid, &self.shapes))
+            .collect::<Result<_, _>>()?;
         Ok(settings)
     }
 
     /// An upper bound on its number of particles.
     pub fn most_particles<const D: usize>(&self, grid: &Grid<D>) -> usize {
-        let each = self.bodies.iter().map(|body| span(body, grid).1.iter().product::<usize>());
-        self.particles.len() + each.sum::<usize>()
+        let bounds = self.bodies.iter().flat_map(|body| body.bounds(grid, &self.shapes));
+        self.particles.len()
+            + bounds.map(|own| span(own, grid).1.iter().product::<usize>()).sum::<usize>()
     }
 
-    /// Adds its particles and fills its bodies. Snow gets seeded noise, so that it breaks into
-    /// lumps.
+    /// Adds its particles and fills its bodies. The particles of snow, sand and water get seeded
+    /// offsets, and snow gets uneven masses too, so that it breaks into lumps.
     pub fn fill<T: Real, const D: usize>(
         &self,
+        registry: &Registry,
         grid: &Grid<D>,
         seed: u64,
         particles: &mut Particles<T, D>,
     ) -> Result<(), Error> {
         let (mut rng, step) = (Rng::with_seed(seed), grid.spacing().map(|h| h / 2.0));
-        let (volume, unevenness) = (
-            step.iter().product::<f64>(),
-            f64::from(self.substance.material.yield_strains.is_some()),
-        );
+        let (names, materials) = (self.material_names(), self.materials(registry)?);
         let waves: [([f64; D], f64); 8] =
             from_fn(|_| (from_fn(|_| 120.0 * (rng.f64() - 0.5)), 7.0 * rng.f64()));
         for row in &self.particles {
             particles.push(grid, from_fn(|a| row[a]), from_fn(|a| row[4 + a]), row[3])?;
         }
         for (number, body) in (1..).zip(&self.bodies) {
-            if !body.bounds(grid).into_iter().all(|corner| grid.contains(corner)) {
+            let bounds = body.bounds(grid, &self.shapes)?;
+            if !bounds.into_iter().all(|corner| grid.contains(corner)) {
                 return Err(Error::value(
                     format!("body {number}"),
                     "partly outside the box",
                     "within it",
                 ));
             }
-            let ((first, counts), surface) = (span(body, grid), body.surface(grid));
+            let index =
+                names.iter().position(|&own| body.material.as_deref() == Some(own)).unwrap_or(0);
+            let (jitter, unevenness) = match materials[index].name() {
+                "snow" => (1.0, 0.6),
+                "sand" | "water" => (0.5, 0.0),
+                _ => (0.0, 0.0),
+            };
+            let ((first, counts), surface) =
+                (span(bounds, grid), body.form.surface(grid, &self.shapes)?);
             for point in lattice(counts) {
-                let at: [f64; D] = from_fn(|a| {
-                    (first[a] + point[a] + 0.5 + unevenness * (rng.f64() - 0.5)) * step[a]
-                });
+                let at: [f64; D] =
+                    from_fn(|a| (first[a] + point[a] + 0.5 + jitter * (rng.f64() - 0.5)) * step[a]);
                 if surface.distance(at).0 <= 0.0 {
-                    let lumps = waves
+                    let phases = waves
                         .iter()
-                        .map(|(wave, phase)| {
-                            ((0..D).map(|a| wave[a] * at[a]).sum::<f64>() + phase).sin()
-                        })
-                        .sum::<f64>();
+                        .map(|(wave, phase)| (0..D).map(|a| wave[a] * at[a]).sum::<f64>() + phase);
                     // A loose particle holds less snow, of the same density.
-                    let (volume, (velocity, gradient)) = (
-                        volume * (1.0 + unevenness * 0.6 * (lumps / 2.0).tanh()),
-                        body.motion(grid, at),
-                    );
-                    particles.push(grid, at, velocity, self.substance.density * volume)?;
+                    let share = 1.0 + unevenness * (phases.map(f64::sin).sum::<f64>() / 2.0).tanh();
+                    let (volume, (velocity, gradient)) =
+                        (step.iter().product::<f64>() * share, body.motion(bounds, at));
+                    particles.push(grid, at, velocity, materials[index].density() * volume)?;
                     let last = particles.len() - 1;
                     particles.volumes_mut()[last] = T::of(volume);
                     particles.affines_mut()[last] = gradient.map(|row| row.map(T::of));
+                    particles.materials_mut()[last] = index as u8;
                 }
             }
         }
-        Ok(())
+        match particles.is_empty() {
+            true => Err(Error::value(
+                "the number of particles",
+                0,
+                "more: the bodies are too small for the grid",
+            )),
+            false => Ok(()),
+        }
     }
 }
 
-/// The first half cell of a body along each axis, and how many it spans.
-fn span<const D: usize>(body: &Body, grid: &Grid<D>) -> ([f64; D], [usize; D]) {
-    let [low, high] = body.bounds(grid).map(|corner| grid.clamp(corner));
+/// The first half cell within some bounds along each axis, and how many they span.
+fn span<const D: usize>(bounds: [[f64; D]; 2], grid: &Grid<D>) -> ([f64; D], [usize; D]) {
+    let [low, high] = bounds.map(|corner| grid.clamp(corner));
     let first = from_fn(|a| (2.0 * low[a] / grid.spacing()[a]).floor());
-    (first, from_fn(|a| ((2.0 * high[a] / grid.spacing()[a]).ceil() - first[a]) as usize))
+    let last =
+        |a: usize| (2.0 * high[a] / grid.spacing()[a]).ceil().min(2.0 * grid.counts()[a] as f64);
+    (first, from_fn(|a| (last(a) - first[a]) as usize))
 }

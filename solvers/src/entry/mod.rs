@@ -19,6 +19,8 @@ pub struct Entry {
     pub accepts: &'static str,
     /// The name and the meaning of each option.
     pub options: &'static [(&'static str, &'static str)],
+    /// The options that the registry reads for every entry of its kind.
+    pub(crate) shared: &'static [(&'static str, &'static str)],
     pub(crate) takes_any_option: bool,
 }
 
@@ -33,8 +35,16 @@ impl Entry {
             citation: "",
             accepts: "grids and matrices",
             options: &[],
+            shared: &[],
             takes_any_option: false,
         }
+    }
+
+    /// Its own options, after those that every entry of its kind takes.
+    pub fn all_options(
+        &self,
+    ) -> impl Iterator<Item = &'static (&'static str, &'static str)> + use<> {
+        self.shared.iter().chain(self.options)
     }
 
     /// Sets the citation.

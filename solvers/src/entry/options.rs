@@ -18,12 +18,12 @@ impl Options {
         for option in text.split([',', ':']).filter(|option| !option.trim().is_empty()) {
             let (key, value) = option.split_once('=').unwrap_or((option, ""));
             let (key, value) = (key.trim().to_lowercase(), value.trim());
-            if !entry.takes_any_option && !entry.options.iter().any(|(known, _)| *known == key) {
+            if !entry.takes_any_option && !entry.all_options().any(|(known, _)| *known == key) {
                 let kind = format!("`{}` option", entry.name);
                 return Err(Error::unknown(
                     &kind,
                     &key,
-                    entry.options.iter().map(|option| option.0),
+                    entry.all_options().map(|option| option.0),
                 ));
             } else if value.is_empty() {
                 return Err(Error::value(
@@ -65,6 +65,19 @@ impl Options {
                 format!("a number above {low} and below {high}"),
             )),
         }
+    }
+
+    /// A number in `range`, or `default` if none was given.
+    pub fn number(
+        &self,
+        key: &str,
+        default: f64,
+        range: RangeInclusive<f64>,
+    ) -> Result<f64, Error> {
+        let Some(text) = self.text(key) else { return Ok(default) };
+        let expected = format!("a number from {} to {}", range.start(), range.end());
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| Error::value(self.describe(key), text, expected))
     }
 
     /// A whole number in `range`, if it was given.

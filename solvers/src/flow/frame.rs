@@ -90,7 +90,7 @@ impl<T: Real> Flow<T> {
             expansion: if settings.matter == Matter::Smoke { Vec::new() } else { zeros() },
             fields: Fields::new(shape.cells(), &settings),
             liquid: match settings.matter {
-                Matter::Liquid(transfer) => Some(Liquid::new(&domain, transfer)?),
+                Matter::Liquid(ref transfer) => Some(Liquid::new(&domain, transfer.clone())?),
                 _ => None,
             },
             two_fluids: match settings.matter {
@@ -151,7 +151,7 @@ impl<T: Real> Flow<T> {
         let value = |field: usize| self.fields.values[field][cell].wide() as f32;
         let water =
             |wetness: f64| [0.1, 0.4, 0.8].map(|blue| blue * wetness.clamp(0.0, 1.0) as f32);
-        match (&self.liquid, &self.two_fluids, self.settings.matter) {
+        match (&self.liquid, &self.two_fluids, &self.settings.matter) {
             (Some(liquid), ..) => water(4.0 * liquid.surface.fill[cell].wide() - 1.0),
             (_, Some(own), _) => water(0.5 - own.depth(cell)),
             (.., Matter::Fire(_)) => fire::colour(value(TEMPERATURE), value(SOOT)),

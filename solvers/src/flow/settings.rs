@@ -6,7 +6,7 @@ use crate::grid::{Domain, Side};
 use crate::mpm::TransferSettings;
 
 /// What flows.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Matter {
     /// An RGB density, and a temperature if there is any [`lift`](FlowSettings::lift).
@@ -130,7 +130,7 @@ impl FlowSettings {
             (self.vorticity > 0.0, "vorticity confinement"),
             (self.carry_pressure, "a carried pressure"),
         ];
-        match (self.matter, of_gas.into_iter().find(|own| own.0)) {
+        match (&self.matter, of_gas.into_iter().find(|own| own.0)) {
             (Matter::Liquid(_), Some((_, what))) => {
                 Err(Error::value(format!("a flow with {what}"), "a liquid", "smoke or fire"))
             }

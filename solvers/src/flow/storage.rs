@@ -24,9 +24,10 @@ impl<T: Real> Flow<T> {
         self.round(&Cpu::new());
     }
 
-    /// Refuses a flow that has overflowed f16.
+    /// Refuses a flow that has overflowed f16, or whose transfer has lost mass.
     #[doc(hidden)]
     pub fn check_range(&self) -> Result<(), Error> {
+        self.liquid.iter().try_for_each(|own| own.check())?;
         if self.pressure.half_scale().is_none() {
             return Ok(());
         }

@@ -43,7 +43,7 @@ impl Touch {
         for at in self.cells((domain, barriers)) {
             let cell = shape.index(at);
             if let (Matter::Fire(combustion), [.., temperature, fuel, _]) =
-                (settings.matter, &mut fields.values)
+                (&settings.matter, &mut fields.values)
             {
                 fuel[cell] = (fuel[cell] + T::of(mean)).max(T::zero());
                 temperature[cell] = temperature[cell].max(T::of(if mean > 0.0 {

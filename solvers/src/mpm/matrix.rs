@@ -34,3 +34,19 @@ pub(super) fn advance<T: Real, const D: usize>(
     }
     sum
 }
+
+#[inline(always)]
+pub(super) fn determinant<T: Real, const D: usize>(f: &Matrix<T, D>) -> T {
+    let (minor, z) = (|i: usize, j: usize| f[0][i] * f[1][j] - f[0][j] * f[1][i], D - 1);
+    if D == 2 {
+        minor(0, 1)
+    } else {
+        minor(0, 1) * f[z][z] + minor(1, z) * f[z][0] + minor(z, 0) * f[z][1]
+    }
+}
+
+/// With a zero along z, in 2D.
+#[inline(always)]
+pub(super) fn padded<const D: usize>(vector: [f64; D]) -> [f64; 3] {
+    from_fn(|a| vector.get(a).copied().unwrap_or(0.0))
+}

@@ -15,21 +15,25 @@
 //! ```
 
 mod collider;
+mod forms;
+#[doc(hidden)]
+pub mod gpu_form;
 mod grid;
-mod implicit;
-mod material;
+pub(crate) mod material;
 mod matrix;
 mod particles;
+pub(crate) mod scheme;
 mod solid;
 mod spline;
 pub(crate) mod staggered;
-pub(crate) mod transfer;
+mod transfer;
 
-pub use collider::{Collider, Surface};
+pub use collider::{Collider, DistanceField, PlacedCollider, RigidMotion, Surface};
 pub use grid::Grid;
-pub use material::Material;
+pub use material::{Lame, Material, MaterialModel, State, exp, ln, product};
 pub use particles::Particles;
 pub(crate) use particles::places;
+pub use scheme::{Gathered, Particle, Properties, Scheme, Update};
 pub use solid::{Solid, SolidSettings, Totals};
 pub use spline::Spline;
-pub use transfer::{Cloud, Scheme, Stencil, Transfer, TransferSettings};
+pub use transfer::{Cloud, Stencil, Transfer, TransferSettings};

@@ -20,6 +20,9 @@ pub struct Particles<T, const D: usize> {
     pub(super) deformations: Vec<Matrix<T, D>>,
     /// J_P.
     pub(super) compactions: Vec<T>,
+    /// One number for the material.
+    pub(super) histories: Vec<T>,
+    pub(super) materials: Vec<u8>,
     numbers: Vec<u32>,
 }
 
@@ -33,6 +36,8 @@ impl<T, const D: usize> Default for Particles<T, D> {
             affines: Vec::new(),
             deformations: Vec::new(),
             compactions: Vec::new(),
+            histories: Vec::new(),
+            materials: Vec::new(),
             numbers: Vec::new(),
         }
     }
@@ -82,6 +87,8 @@ impl<T: Real, const D: usize> Particles<T, D> {
         self.affines.push([[T::zero(); D]; D]);
         self.deformations.push(identity());
         self.compactions.push(T::one());
+        self.histories.push(T::zero());
+        self.materials.push(0);
         Ok(())
     }
 
@@ -150,6 +157,16 @@ impl<T: Real, const D: usize> Particles<T, D> {
         &self.compactions
     }
 
+    /// The index of each particle's material in [`SolidSettings`](super::SolidSettings), at first 0.
+    pub fn materials(&self) -> &[u8] {
+        &self.materials
+    }
+
+    /// The [`materials`](Self::materials), to set.
+    pub fn materials_mut(&mut self) -> &mut [u8] {
+        &mut self.materials
+    }
+
     /// Moves particle `order[n]` to place n, in place, and leaves `order` as 0, 1, 2, ….
     pub(super) fn permute(&mut self, order: &mut [u32]) {
         for first in 0..order.len() {
@@ -164,6 +181,8 @@ impl<T: Real, const D: usize> Particles<T, D> {
                 self.affines.swap(a, b);
                 self.deformations.swap(a, b);
                 self.compactions.swap(a, b);
+                self.histories.swap(a, b);
+                self.materials.swap(a, b);
                 self.numbers.swap(a, b);
                 (a, b) = (b, std::mem::replace(&mut order[b], b as u32) as usize);
             }

@@ -1,4 +1,4 @@
-//! B-splines, by their definition and as polynomials over a particle's nodes.
+//! The weights of nodes, by their definition and as polynomials over a particle's nodes.
 
 use crate::Real;
 
@@ -12,29 +12,57 @@ pub enum Spline {
     Quadratic,
     /// Over 4 nodes.
     Cubic,
+    /// Over 3 nodes: the linear spline, averaged over a particle that stays half a cell wide
+    /// (Bardenhagen and Kober 2004, "The generalized interpolation material point method").
+    Gimp,
+}
+
+/// Half the width of a particle under GIMP, in cells.
+const GIMP_REACH: f64 = 0.25;
+
+/// max(x, 0) averaged over a particle at x, and its slope.
+#[inline(always)]
+pub(super) fn gimp_ramp<T: Real>(x: T) -> [T; 2] {
+    let reach = T::of(GIMP_REACH);
+    let covered = num_traits::clamp(x + reach, T::zero(), reach + reach);
+    let slope = covered * T::of(0.5 / GIMP_REACH);
+    [T::of(0.5) * covered * slope + (x - reach).max(T::zero()), slope]
 }
 
 impl Spline {
     /// Each with its name.
-    pub const ALL: [(&str, Self); 3] =
-        [("cubic", Self::Cubic), ("quadratic", Self::Quadratic), ("linear", Self::Linear)];
+    pub const ALL: [(&str, Self); 4] = [
+        ("cubic", Self::Cubic),
+        ("quadratic", Self::Quadratic),
+        ("linear", Self::Linear),
+        ("gimp", Self::Gimp),
+    ];
 
     /// The nodes along an axis that can have weight.
-    pub(crate) fn support(self) -> usize {
+    pub fn support(self) -> usize {
         match self {
             Self::Linear => 2,
-            Self::Quadratic => 3,
+            Self::Quadratic | Self::Gimp => 3,
             Self::Cubic => 4,
         }
     }
 
     /// APIC's D / h², where it is the same for every particle.
-    pub(super) fn inertia(self) -> Option<f64> {
+    pub(super) fn constant_inertia(self) -> Option<f64> {
         match self {
-            Self::Linear => None,
+            Self::Linear | Self::Gimp => None,
             Self::Quadratic => Some(1.0 / 4.0),
             Self::Cubic => Some(1.0 / 3.0),
         }
+    }
+
+    /// APIC's D / h² for a particle x cells from a node.
+    pub(super) fn inertia(self, x: f64) -> f64 {
+        let term = |node: i32| {
+            let away = x - x.floor() - f64::from(node);
+            self.value(away) * away * away
+        };
+        self.constant_inertia().unwrap_or_else(|| (-1..=2).map(term).sum())
     }
 
     /// N(x).
@@ -43,6 +71,13 @@ impl Spline {
         let (x, c) = (x.abs(), T::of);
         match self {
             Self::Linear if x < c(1.0) => c(1.0) - x,
+            Self::Gimp if x < c(GIMP_REACH) => {
+                c(1.0) - (x * x + c(GIMP_REACH.powi(2))) / c(2.0 * GIMP_REACH)
+            }
+            Self::Gimp if x < c(1.0 - GIMP_REACH) => c(1.0) - x,
+            Self::Gimp if x < c(1.0 + GIMP_REACH) => {
+                (c(1.0 + GIMP_REACH) - x).powi(2) / c(4.0 * GIMP_REACH)
+            }
             Self::Quadratic if x < c(0.5) => c(0.75) - x * x,
             Self::Quadratic if x < c(1.5) => c(0.5) * (c(1.5) - x).powi(2),
             Self::Cubic if x < c(1.0) => c(0.5) * x.powi(3) - x * x + c(2.0 / 3.0),
@@ -59,6 +94,11 @@ impl Spline {
         match self {
             Self::Linear if beyond == 0 => c(-1.0),
             Self::Linear if beyond == 1 => c(1.0),
+            Self::Gimp if size < c(GIMP_REACH) => -x / c(GIMP_REACH),
+            Self::Gimp if size < c(1.0 - GIMP_REACH) => -sign,
+            Self::Gimp if size < c(1.0 + GIMP_REACH) => {
+                sign * (size - c(1.0 + GIMP_REACH)) / c(2.0 * GIMP_REACH)
+            }
             Self::Quadratic if size < c(0.5) => c(-2.0) * x,
             Self::Quadratic if size < c(1.5) => sign * (size - c(1.5)),
             Self::Cubic if size < c(1.0) => x * (c(1.5) * size - c(2.0)),

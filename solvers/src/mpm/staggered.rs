@@ -4,9 +4,10 @@
 use std::array::from_fn;
 use std::fmt;
 
+use super::scheme::batched::Gathering;
 use super::transfer::exchange::{BATCH, MASS, Sample};
 use super::transfer::{CHUNK, WORK, inverse_mass};
-use super::{Grid, Particles, Scheme, Stencil, Transfer, TransferSettings};
+use super::{Grid, Particles, Stencil, Transfer, TransferSettings};
 use crate::grid::{Shape, Velocity};
 use crate::{Cpu, Error, Real};
 
@@ -19,8 +20,12 @@ pub(crate) trait FlipParticles<T: Real>: Send + Sync {
     fn positions_mut(&mut self) -> &mut [T];
     /// Writes the mean velocity and the mass on each face.
     fn scatter(&mut self, cpu: &Cpu, velocity: &mut Velocity<T>, masses: &mut Velocity<T>);
-    /// Grid to particles. `old` is from the last [`scatter`](Self::scatter), and `new` its update.
-    fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>);
+    /// Grid to particles. `old` and `masses` are from the last [`scatter`](Self::scatter), and `new` is the update.
+    fn gather(&mut self, cpu: &Cpu, new_old_masses: [&Velocity<T>; 3], time_step: f64);
+    /// Moves the particles by what the scheme has added to the grid's velocity in the last gather.
+    fn drift(&mut self, cpu: &Cpu, time_step: f64);
+    /// Refuses a scheme whose last scatter lost mass or gave NaN.
+    fn check(&self) -> Result<(), Error>;
     fn boxed_clone(&self) -> Box<dyn FlipParticles<T>>;
 }
 
@@ -47,6 +52,10 @@ pub(crate) fn flip_particles<T: Real>(
     }
 }
 
+/// A particle has a volume ratio above 1 where the faces around it have less than this share of
+/// their full mass. One at a level surface has a half.
+const SPRAY: f64 = 0.4;
+
 struct Staggered<T: Real, const D: usize> {
     shape: Shape,
     settings: TransferSettings,
@@ -57,6 +66,10 @@ struct Staggered<T: Real, const D: usize> {
     components: Vec<Component<T, D>>,
     made_for: Cpu,
     is_located: bool,
+    is_scattered: bool,
+
+    /// The velocity that each particle moves with, less that of the grid.
+    drifts: Vec<[T; D]>,
 }
 
 struct Component<T: Real, const D: usize> {
@@ -72,8 +85,17 @@ impl<T: Real, const D: usize> Staggered<T, D> {
         let counts: [usize; D] = from_fn(|a| shape.size()[a] + 1);
         let (grid, made_for) = (Grid::new([0.0; D], counts.map(|n| n as f64), counts)?, Cpu::new());
         let (particles, components) = (Particles::default(), Vec::new());
-        let mut new =
-            Self { shape, settings, grid, particles, components, made_for, is_located: false };
+        let mut new = Self {
+            shape,
+            settings,
+            grid,
+            particles,
+            components,
+            made_for,
+            is_located: false,
+            is_scattered: false,
+            drifts: Vec::new(),
+        };
         new.prepare(&Cpu::new()).map(|()| new)
     }
 
@@ -82,7 +104,8 @@ impl<T: Real, const D: usize> Staggered<T, D> {
             let is_plain = !cpu.is_tuned() && self.settings.stencil == Stencil::Tuned;
             let stencil = if is_plain { Stencil::Support } else { self.settings.stencil };
             let component = |axis: usize| {
-                let settings = TransferSettings { stencil, ..self.settings };
+                let mut settings = self.settings.clone();
+                settings.stencil = stencil;
                 let shift = from_fn(|a| T::of(if a == axis { 0.0 } else { 0.5 }));
                 Ok(Component {
                     transfer: Transfer::new(self.grid, settings, cpu)?,
@@ -121,7 +144,7 @@ impl<T: Real, const D: usize> Staggered<T, D> {
                 (first..).zip(faces).for_each(|(n, own)| *own = face(n))
             });
         }
-        self.is_located = true;
+        (self.is_located, self.is_scattered) = (true, true);
     }
 }
 
@@ -154,49 +177,95 @@ impl<T: Real, const D: usize> FlipParticles<T> for Staggered<T, D> {
         }
     }
 
-    fn gather(&mut self, cpu: &Cpu, new: &Velocity<T>, old: &Velocity<T>) {
+    fn gather(&mut self, cpu: &Cpu, fields: [&Velocity<T>; 3], time_step: f64) {
         if !self.is_located || !self.made_for.is(cpu) {
             self.locate(cpu);
         }
-        let share = T::of(if let Scheme::Flip(share) = self.settings.scheme { share } else { 0.0 });
-        let work = WORK * self.particles.len();
-        let Particles { positions, velocities, affines, .. } = &mut self.particles;
-        for (axis, Component { transfer, shift, faces }) in self.components.iter_mut().enumerate() {
-            // One gather serves for both velocities.
-            let (new, old, zero) = (new.component(axis), old.component(axis), T::zero());
+        let (work, zero, basis) =
+            (WORK * self.particles.len(), T::zero(), self.settings.affine_basis());
+        for (axis, Component { transfer, faces, .. }) in self.components.iter_mut().enumerate() {
+            // One gather serves for all three.
+            let [new, old, masses] = fields.map(|own| own.component(axis));
             cpu.update_with(&mut transfer.field, faces, |_, (face, _)| {
-                [new[face as usize], old[face as usize], zero, zero]
+                [new[face as usize], old[face as usize], masses[face as usize], zero]
             });
             transfer.exchange.set_gather_field(&transfer.field);
-            let affine = self.settings.is_affine().then(|| transfer.affine());
-            let chunks = positions
-                .chunks(CHUNK)
-                .zip(velocities.chunks_mut(CHUNK))
-                .zip(affines.chunks_mut(CHUNK));
-            cpu.for_each(work, chunks, |((positions, velocities), affines)| {
-                let (mut samples, mut places) = (Sample::batch(), [[zero; D]; BATCH]);
-                for (batch, positions) in positions.chunks(BATCH).enumerate() {
-                    let places = &mut places[..positions.len()];
+        }
+        self.is_scattered = false;
+        self.drifts.resize(self.particles.len(), [zero; D]);
+        let Particles { positions, velocities, affines, masses, deformations, .. } =
+            &mut self.particles;
+        let chunks = velocities
+            .chunks_mut(CHUNK)
+            .zip(affines.chunks_mut(CHUNK))
+            .zip(self.drifts.chunks_mut(CHUNK));
+        cpu.for_each(work, chunks.enumerate(), |(chunk, ((velocities, affines), drifts))| {
+            let ([mut samples, mut parts], [mut places, mut old]) =
+                ([Sample::batch(); 2], [[[zero; D]; BATCH]; 2]);
+            let batches = velocities
+                .chunks_mut(BATCH)
+                .zip(affines.chunks_mut(BATCH))
+                .zip(drifts.chunks_mut(BATCH));
+            for (first, ((velocities, affines), drifts)) in
+                (chunk * CHUNK..).step_by(BATCH).zip(batches)
+            {
+                let (places, mut fills) = (&mut places[..drifts.len()], [zero; BATCH]);
+                for (axis, Component { transfer, shift, .. }) in self.components.iter().enumerate()
+                {
                     places
                         .iter_mut()
-                        .zip(positions)
+                        .zip(&positions[first..])
                         .for_each(|(own, x)| *own = from_fn(|a| x[a] + shift[a]));
-                    transfer.exchange.gather(places, affine.map(|own| own.0), &mut samples);
-                    for (p, Sample { value, matrix }) in
-                        (batch * BATCH..).zip(&samples[..places.len()])
-                    {
-                        velocities[p][axis] = value[0] + share * (velocities[p][axis] - value[1]);
-                        if let Some((_, scale)) = affine {
-                            affines[p][axis] = from_fn(|a| matrix[0][a] * scale[a]);
-                        }
+                    transfer.exchange.gather(places, basis, &mut parts);
+                    for (p, Sample { value, matrix }) in parts[..places.len()].iter().enumerate() {
+                        (samples[p].value[axis], samples[p].matrix[axis]) = (value[0], matrix[0]);
+                        (old[p][axis], fills[p]) = (value[1], fills[p] + value[2]);
                     }
                 }
-            });
-        }
+                let batch = Gathering {
+                    masses: &masses[first..][..places.len()],
+                    velocities,
+                    affines,
+                    deformations: &deformations[first..],
+                    compactions: &fills.map(|fill| (T::of(SPRAY * D as f64) / fill).max(T::one())),
+                    old_velocities: &old,
+                    samples: &samples,
+                    transports: drifts,
+                    time_step: T::of(time_step),
+                };
+                self.components[0].transfer.scheme.update(cpu, batch);
+                for (drift, sample) in drifts.iter_mut().zip(&samples) {
+                    *drift = from_fn(|a| drift[a] - sample.value[a]);
+                }
+            }
+        });
+    }
+
+    fn drift(&mut self, cpu: &Cpu, time_step: f64) {
+        let (positions, drifts) =
+            (self.particles.positions.as_flattened_mut(), self.drifts.as_flattened());
+        cpu.update_with(positions, drifts, |x, drift| x + T::of(time_step) * drift);
+        self.is_located = false;
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        // After a gather, the field holds velocities.
+        let scattered = self.components.first().filter(|_| self.is_scattered);
+        scattered.map_or(Ok(()), |own| own.transfer.check(&self.particles))
     }
 
     fn boxed_clone(&self) -> Box<dyn FlipParticles<T>> {
-        let (particles, made_for) = (self.particles.clone(), self.made_for.clone());
-        Box::new(Self { particles, made_for, components: Vec::new(), is_located: false, ..*self })
+        let (settings, particles, made_for) =
+            (self.settings.clone(), self.particles.clone(), self.made_for.clone());
+        Box::new(Self {
+            settings,
+            particles,
+            made_for,
+            components: Vec::new(),
+            is_located: false,
+            is_scattered: false,
+            drifts: Vec::new(),
+            ..*self
+        })
     }
 }

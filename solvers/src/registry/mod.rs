@@ -1,4 +1,4 @@
-//! The one table of methods, guesses, transfers and advection schemes, and their names.
+//! The one table of methods, guesses, transfers, materials and advection schemes, and their names.
 //!
 //! A backend is named `method[:option=value,…][+guess[:option=value,…]]`, as in
 //! `pcg:preconditioner=ic0+previous`. With no guess, it starts from zero.
@@ -15,7 +15,7 @@ pub use name::{method_of, split_backend, split_list, with_option};
 use crate::advection::{self, Advection};
 pub use crate::entry::{Entry, Options};
 use crate::grid::{Domain, Shape};
-use crate::mpm::{Scheme, TransferSettings, transfer};
+use crate::mpm::{self, Material, MaterialModel, Scheme, TransferSettings};
 use crate::poisson::gpu_form::{GpuGuess, GpuMethod};
 use crate::poisson::guess::{Advected, Extrapolated, LeastSquares, Previous, Projected, Zero};
 use crate::poisson::pcg::Pcg;
@@ -29,7 +29,7 @@ type Forms = [Box<dyn Any>; 3];
 #[doc(hidden)]
 pub type GpuSetUp = Arc<dyn Fn(&Operator, &Cpu) -> Result<GpuMethod, Error> + Send + Sync>;
 
-type Row = (Entry, Arc<dyn Fn(&Options) -> Result<Forms, Error> + Send + Sync>);
+type Row<V = Forms> = (Entry, Arc<dyn Fn(&Options) -> Result<V, Error> + Send + Sync>);
 
 /// Everything that can be chosen by name. A program makes one, and passes it wherever it is needed.
 #[derive(Clone)]
@@ -37,13 +37,16 @@ pub struct Registry {
     methods: Vec<Row>,
     preconditioners: Vec<Row>,
     guesses: Vec<Row>,
-    transfers: Vec<(Entry, Scheme)>,
+    transfers: Vec<Row<TransferSettings>>,
+    materials: Vec<Row<Material>>,
     advections: Vec<(Entry, Advection)>,
 }
 
 impl Registry {
     /// Everything that this crate offers.
     pub fn standard() -> Self {
+        use mpm::material::{elastic, metal, sand, snow, water};
+        use mpm::scheme::{aflip, apic, asflip, flip, mls, pic};
         use poisson::{
             amg, auto, cg, chebyshev, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor,
             spectral,
@@ -52,7 +55,8 @@ impl Registry {
             methods: Vec::new(),
             preconditioners: Vec::new(),
             guesses: Vec::new(),
-            transfers: transfer::SCHEMES.into(),
+            transfers: Vec::new(),
+            materials: Vec::new(),
             advections: advection::SCHEMES.into(),
         };
         all.add_method(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new);
@@ -75,6 +79,17 @@ impl Registry {
         all.add_guess(Extrapolated::ENTRY, |_| Ok(Extrapolated));
         all.add_guess(LeastSquares::ENTRY, LeastSquares::new);
         all.add_guess(Projected::ENTRY, Projected::new);
+        all.add_transfer(pic::Pic::ENTRY, |_| Ok(pic::Pic));
+        all.add_transfer(flip::Flip::ENTRY, flip::Flip::new);
+        all.add_transfer(apic::Apic::ENTRY, |_| Ok(apic::Apic));
+        all.add_transfer(mls::Mls::ENTRY, |_| Ok(mls::Mls));
+        all.add_transfer(aflip::Aflip::ENTRY, aflip::Aflip::new);
+        all.add_transfer(asflip::Asflip::ENTRY, asflip::Asflip::new);
+        all.add_material(snow::Snow::ENTRY, snow::Snow::new);
+        all.add_material(elastic::Elastic::ENTRY, elastic::Elastic::new);
+        all.add_material(sand::Sand::ENTRY, sand::Sand::new);
+        all.add_material(water::Water::ENTRY, water::Water::new);
+        all.add_material(metal::Metal::ENTRY, metal::Metal::new);
         all
     }
 
@@ -111,6 +126,31 @@ impl Registry {
         insert(&mut self.guesses, (entry, Arc::new(forms)));
     }
 
+    /// Adds a transfer, in place of any other of that name. It also takes `spline` and `stencil`.
+    pub fn add_transfer<S: Scheme>(
+        &mut self,
+        entry: Entry,
+        make: impl Fn(&Options) -> Result<S, Error> + Send + Sync + 'static,
+    ) {
+        let make = move |options: &Options| {
+            TransferSettings::of(entry.name, make(options)?).with_options(options)
+        };
+        let entry = Entry { shared: TransferSettings::OPTIONS, ..entry.accepting("particles") };
+        insert(&mut self.transfers, (entry, Arc::new(make)));
+    }
+
+    /// Adds a material, in place of any other of that name. It also takes `density`.
+    pub fn add_material<M: MaterialModel>(
+        &mut self,
+        entry: Entry,
+        make: impl Fn(&Options) -> Result<M, Error> + Send + Sync + 'static,
+    ) {
+        let make =
+            move |options: &Options| Material::of(entry.name, make(options)?).with_options(options);
+        let entry = Entry { shared: Material::OPTIONS, ..entry.accepting("solids") };
+        insert(&mut self.materials, (entry, Arc::new(make)));
+    }
+
     /// The methods, in the order in which they were added.
     pub fn methods(&self) -> impl Iterator<Item = &Entry> {
         self.methods.iter().map(|row| &row.0)
@@ -133,8 +173,17 @@ impl Registry {
 
     /// The transfer of a name such as `apic:spline=quadratic`.
     pub fn transfer(&self, name: &str) -> Result<TransferSettings, Error> {
-        let (&scheme, options) = find("transfer", &self.transfers, name)?;
-        TransferSettings::new(scheme, &options)
+        find("transfer", &self.transfers, name).and_then(|(make, options)| make(&options))
+    }
+
+    /// The materials of solids.
+    pub fn materials(&self) -> impl Iterator<Item = &Entry> {
+        self.materials.iter().map(|row| &row.0)
+    }
+
+    /// The material of a name such as `sand:friction_angle=35`.
+    pub fn material(&self, name: &str) -> Result<Material, Error> {
+        find("material", &self.materials, name).and_then(|(make, options)| make(&options))
     }
 
     /// The schemes of advection.
@@ -230,7 +279,7 @@ fn method_row<M: Method>(
     (entry, Arc::new(forms))
 }
 
-fn insert(rows: &mut Vec<Row>, row: Row) {
+fn insert<V>(rows: &mut Vec<Row<V>>, row: Row<V>) {
     rows.retain(|(entry, _)| entry.name != row.0.name);
     rows.push(row);
 }

@@ -39,9 +39,13 @@ fn column(at: [f64; 3]) -> bool {
 fn a_pool_stays_still_around_an_obstacle_on_every_spline() {
     let rock = [Obstacle::new(Body::Block { centre: [0.5, 0.0, 0.0], size: [0.25; 3] }, [0.0; 3])];
     for extents in [&[16, 16][..], &[16, 12, 4]] {
-        for transfer in
-            ["flip", "apic:spline=quadratic", "apic:spline=linear", "pic:stencil=window"]
-        {
+        for transfer in [
+            "flip",
+            "apic:spline=quadratic",
+            "apic:spline=linear",
+            "pic:stencil=window",
+            "asflip:spline=gimp",
+        ] {
             let mut flow = liquid(extents, transfer, &rock, |at| at[1] < 0.5);
             run(&mut flow, &Cpu::new(), 5, &[]);
             assert!(

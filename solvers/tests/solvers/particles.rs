@@ -10,7 +10,7 @@ use proptest::prelude::*;
 
 use crate::random_domains::seeded;
 
-const SPLINES: [&str; 3] = ["linear", "quadratic", "cubic"];
+const SPLINES: [&str; 4] = ["linear", "quadratic", "cubic", "gimp"];
 
 fn names(schemes: &[&str], stencils: &[&str]) -> Vec<String> {
     let each = |scheme| {
@@ -108,7 +108,7 @@ fn conserves<const D: usize>(seed: u64) {
         )
     };
     let expected = sum((0..particles.len()).map(own).collect());
-    for name in names(&["pic", "flip", "apic", "mls"], &["window", "support", "tuned"]) {
+    for name in names(&["pic", "flip", "apic", "asflip"], &["window", "support", "tuned"]) {
         let (mut transfer, mut cloud, mut nodes) =
             (transfer(grid, &name, &Cpu::new()), Cloud::new(particles.clone()), Vec::new());
         transfer.start(&mut cloud).unwrap();
@@ -153,7 +153,7 @@ fn keeps_angular_momentum<const D: usize>(seed: u64) {
     for name in names(&["apic", "mls"], &["support", "tuned"]) {
         let settings = Registry::standard().transfer(&name).unwrap();
         let total = |own: Particles<f64, D>| {
-            Solid::new(grid, own, settings, SolidSettings::default(), &Cpu::new())
+            Solid::new(grid, own, settings.clone(), SolidSettings::default(), &Cpu::new())
                 .unwrap()
                 .totals()
                 .angular_momentum
@@ -250,15 +250,16 @@ fn densities_match_independent_values() {
 #[test]
 fn snow_is_bit_identical_for_any_thread_count() {
     let (grid, particles) = random::<f32, 3>(3, 12_000);
-    for name in ["mls:spline=quadratic", "flip"] {
+    for (name, semi_implicit) in [("mls:spline=quadratic", false), ("flip", true)] {
+        let mut settings = SolidSettings::default();
+        settings.semi_implicit = semi_implicit;
         let after = |threads| {
             let (transfer, cpu) = (
                 Registry::standard().transfer(name).unwrap(),
                 Cpu::new().with_threads(threads).unwrap(),
             );
             let mut solid =
-                Solid::new(grid, particles.clone(), transfer, SolidSettings::default(), &cpu)
-                    .unwrap();
+                Solid::new(grid, particles.clone(), transfer, settings.clone(), &cpu).unwrap();
             solid.advance(3.5 * solid.stable_step().unwrap()).unwrap();
             solid.particles().clone()
         };

@@ -10,7 +10,7 @@ use crate::particles::motion;
 const DENSITY: f64 = 400.0;
 
 /// A block between two corners, in cells of a unit box, with two particles to a cell each way.
-fn block<T: Real, const D: usize>(
+pub fn block<T: Real, const D: usize>(
     cells: usize,
     [low, high]: [[usize; D]; 2],
     velocity: impl Fn([f64; D]) -> [f64; D],
@@ -33,7 +33,11 @@ fn block<T: Real, const D: usize>(
     (grid, particles)
 }
 
-fn solid<T: Real, const D: usize>(
+pub fn material(name: &str) -> Vec<Material> {
+    vec![Registry::standard().material(name).unwrap()]
+}
+
+pub fn solid<T: Real, const D: usize>(
     (grid, particles): (Grid<D>, Particles<T, D>),
     name: &str,
     change: impl Fn(&mut SolidSettings<D>),
@@ -45,8 +49,7 @@ fn solid<T: Real, const D: usize>(
 }
 
 fn weightless_rubber<const D: usize>(settings: &mut SolidSettings<D>) {
-    (settings.material, settings.gravity) = (Material::ELASTIC, [0.0; D]);
-    settings.material.poissons_ratio = 0.0;
+    (settings.materials, settings.gravity) = (material("elastic:poisson=0"), [0.0; D]);
 }
 
 /// A free bar of length L rings with a period of 2 L / √(E / ρ).
@@ -90,11 +93,17 @@ fn the_period_of_a_bar_matches_theory() {
 
 #[test]
 fn stress_conserves_momentum_and_under_affine_schemes_angular_momentum() {
-    for name in ["pic", "flip", "apic", "mls", "mls:spline=quadratic"] {
+    for (name, semi_implicit) in ["pic", "flip", "apic", "mls", "mls:spline=quadratic"]
+        .into_iter()
+        .flat_map(|name| [(name, false), (name, true)])
+    {
         let tumbling = block::<f64, 3>(12, [[4, 5, 4], [8, 7, 7]], |[x, y, z]| {
             [0.3 - 9.0 * (y - 0.5), 9.0 * (x - 0.5), 5.0 * (z - 0.5)]
         });
-        let mut body = solid(tumbling, name, weightless_rubber);
+        let mut body = solid(tumbling, name, |settings| {
+            weightless_rubber(settings);
+            settings.semi_implicit = semi_implicit;
+        });
         let before = body.totals();
         body.advance(0.03).unwrap();
         let after = body.totals();
@@ -111,31 +120,34 @@ fn stress_conserves_momentum_and_under_affine_schemes_angular_momentum() {
     }
 }
 
-fn tuned_snow_is_the_plain_one<T: Real, const D: usize>(tolerance: f64) {
-    for (scheme, material) in
-        [("mls", Material::SNOW), ("flip", Material::SNOW), ("apic", Material::ELASTIC)]
-    {
+fn tuned_is_plain<T: Real, const D: usize>(tolerance: f64) {
+    for (scheme, name) in [
+        ("mls:", "snow"),
+        ("flip:", "snow"),
+        ("apic:", "elastic"),
+        ("aflip:spline=gimp,", "sand"),
+        ("mls:", "water:bulk=1e5"),
+        ("pic:", "metal:youngs=1e5,yield_stress=2e3"),
+    ] {
         let after = |stencil: &str, cpu: &Cpu| {
             let (grid, particles) = block::<T, D>(10, [[0; D], [3; D]], |at| {
                 from_fn(|a| 4.0 * (23.0 * at[(a + 1) % D]).sin() - 9.0 * at[a])
             });
             let mut settings = SolidSettings::default();
-            (settings.material, settings.time_step) = (material, Some(2e-4));
+            (settings.materials, settings.time_step) = (material(name), Some(2e-4));
             let transfer =
-                Registry::standard().transfer(&format!("{scheme}:stencil={stencil}")).unwrap();
+                Registry::standard().transfer(&format!("{scheme}stencil={stencil}")).unwrap();
             let mut snow = Solid::new(grid, particles, transfer, settings, cpu).unwrap();
             snow.advance(8e-3).unwrap();
-            assert_eq!(
-                snow.particles().compactions().iter().any(|&j| j < T::of(0.99)),
-                material == Material::SNOW
-            );
+            let is_packed = snow.particles().compactions().iter().any(|&j| j < T::of(0.99));
+            assert!(is_packed == (name == "snow") || !matches!(name, "snow" | "elastic"));
             motion(snow.particles())
         };
         let expected = after("support", &Cpu::new());
         for cpu in Cpu::new().each_simd() {
             assert!(
                 after("tuned", &cpu).iter().zip(&expected).all(|(a, b)| (a - b).abs() < tolerance),
-                "{scheme} on {}",
+                "{scheme}{name} on {}",
                 cpu.simd()
             );
         }
@@ -143,11 +155,11 @@ fn tuned_snow_is_the_plain_one<T: Real, const D: usize>(tolerance: f64) {
 }
 
 #[test]
-fn tuned_snow_moves_as_plain_snow_does() {
-    tuned_snow_is_the_plain_one::<f64, 2>(1e-9);
-    tuned_snow_is_the_plain_one::<f64, 3>(1e-9);
-    tuned_snow_is_the_plain_one::<f32, 2>(1e-2);
-    tuned_snow_is_the_plain_one::<f32, 3>(1e-2);
+fn each_tuned_material_moves_as_the_plain_one_does() {
+    tuned_is_plain::<f64, 2>(1e-9);
+    tuned_is_plain::<f64, 3>(1e-9);
+    tuned_is_plain::<f32, 2>(1e-2);
+    tuned_is_plain::<f32, 3>(1e-2);
 }
 
 #[test]
@@ -194,7 +206,7 @@ fn a_block_slides_as_coulomb_says() {
             block::<f64, 2>(32, [[4, 8], [14, 10]], |_| [0.0; 2]),
             "mls:spline=quadratic",
             |settings| {
-                (settings.material, settings.gravity) = (Material::ELASTIC, [3.0, -10.0]);
+                (settings.materials, settings.gravity) = (material("elastic"), [3.0, -10.0]);
                 settings.colliders = vec![Collider::new(
                     Surface::Plane { point: [0.0, 0.25], normal: [0.0, 2.0] },
                     friction,
@@ -243,4 +255,28 @@ fn a_forced_step_that_is_unstable_is_an_error_that_names_the_stable_one() {
             settings.time_step = Some(1e-2)
         });
     assert!(snow.advance(0.1).unwrap_err().to_string().contains("at most 7.88e-4 s"));
+}
+
+/// A column shortens by ρ g L² / 2E under its weight, however long the steps are.
+#[test]
+fn a_semi_implicit_column_rests_where_an_explicit_one_does() {
+    for semi_implicit in [false, true] {
+        let mut column = solid(
+            block::<f64, 2>(32, [[14, 0], [18, 16]], |_| [0.0; 2]),
+            "pic:spline=quadratic",
+            |settings| {
+                (settings.materials, settings.semi_implicit) =
+                    (material("elastic:youngs=1e6,poisson=0"), semi_implicit);
+            },
+        );
+        let top = |own: &Solid<f64, 2>| {
+            own.particles().positions().iter().map(|at| at[1]).fold(0.0, f64::max)
+        };
+        let (first, substeps) = (top(&column), column.advance(1.5).unwrap());
+        let share = (first - top(&column)) / (DENSITY * 9.81 * 0.25 / 2e6);
+        assert!(
+            (share - 1.0).abs() < 0.05 && (substeps < 1000) == semi_implicit,
+            "{share} in {substeps}"
+        );
+    }
 }

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use eddylab_solvers::flow::{Body, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch};
 use eddylab_solvers::grid::{Cell, Shape, Side};
-use eddylab_solvers::mpm::{Collider, Grid, Material, Particles, Solid, SolidSettings, Surface};
+use eddylab_solvers::mpm::{Collider, Grid, Particles, Solid, SolidSettings, Surface};
 use eddylab_solvers::{Cpu, Error, Registry};
 use fastrand::Rng;
 
@@ -100,13 +100,14 @@ fn shake(flow: &mut Flow<f64>, frame: usize, rng: &mut Rng) {
 #[test]
 fn no_gas_crosses_a_wall_and_the_tuned_code_agrees_with_the_plain() {
     let rng = &mut Rng::with_seed(1);
-    for (scheme, matter) in
-        SCHEMES.into_iter().zip([Matter::Smoke, Matter::Fire(Default::default())].repeat(3))
+    for (scheme, matter) in SCHEMES
+        .into_iter()
+        .zip([Matter::Smoke, Matter::Fire(Default::default())].into_iter().cycle())
     {
         for (shape, Wall { obstacle, is_behind }) in walls(rng) {
             let mut settings = FlowSettings::default();
             (settings.matter, settings.advection) =
-                (matter, Registry::standard().advection(scheme).unwrap());
+                (matter.clone(), Registry::standard().advection(scheme).unwrap());
             let mut flow = Flow::new(shape, settings).unwrap();
             flow.set_obstacles(&[obstacle(0)]).unwrap();
             for (_, field) in flow.fields_mut() {
@@ -270,7 +271,7 @@ fn flow_into_a_region_with_no_outlet_is_refused() {
 
 /// Throws a block at some colliders, and returns it with the most that any particle got `beyond`.
 fn thrown<const D: usize>(
-    (transfer, material, semi_implicit): (&str, Material, bool),
+    (transfer, material, semi_implicit): (&str, &str, bool),
     surfaces: &[Surface<D>],
     (centre, velocity): ([f64; D], [f64; D]),
     beyond: impl Fn([f64; D]) -> f64,
@@ -282,9 +283,10 @@ fn thrown<const D: usize>(
         particles.push(&grid, at, velocity, 400.0 / 48_f64.powi(D as i32)).unwrap();
     }
     let mut settings = SolidSettings::default();
-    (settings.material, settings.gravity, settings.semi_implicit) =
-        (material, [0.0; D], semi_implicit);
-    settings.colliders = surfaces.iter().map(|&surface| Collider::new(surface, 0.2)).collect();
+    (settings.materials, settings.gravity, settings.semi_implicit) =
+        (crate::solids::material(material), [0.0; D], semi_implicit);
+    settings.colliders =
+        surfaces.iter().map(|surface| Collider::new(surface.clone(), 0.2)).collect();
     let transfer = Registry::standard().transfer(transfer).unwrap();
     let (mut solid, mut most) =
         (Solid::new(grid, particles, transfer, settings, &Cpu::new()).unwrap(), f64::MIN);
@@ -307,11 +309,7 @@ fn slabs_hold<const D: usize>(rng: &mut Rng) {
                 (rng.usize(..D), 0.45 + 0.1 * rng.f64(), rng.choice([1.0, -1.0]).unwrap());
             let along = |own: f64, other: f64| from_fn(|a| if a == axis { own } else { other });
             let slab = Surface::<D>::Box { centre: along(place, 0.5), size: along(thickness, 2.0) };
-            let kind = (
-                transfer,
-                rng.choice([Material::SNOW, Material::ELASTIC]).unwrap(),
-                D == 2 && speed < 10.0,
-            );
+            let kind = (transfer, rng.choice(["snow", "elastic"]).unwrap(), D == 2 && speed < 10.0);
             let throw = (along(place - 0.2 * sign, 0.5), along(sign * speed, 0.2 * speed));
             let (_, most) =
                 thrown(kind, &[slab], throw, |at| sign * (at[axis] - place) + thickness / 2.0);
@@ -329,7 +327,7 @@ fn no_particle_of_a_solid_enters_a_collider() {
     let beads = Vec::from_iter(
         (0..=150).map(|n| Surface::Sphere { centre: [n as f64 / 150.0; 2], radius: 0.006 }),
     );
-    let kind = ("mls:spline=quadratic", Material::SNOW, false);
+    let kind = ("mls:spline=quadratic", "snow", false);
     assert!(thrown(kind, &beads, ([0.35, 0.65], [20.0, -15.0]), |at| at[0] - at[1]).1 < 0.0);
 }
 
@@ -340,7 +338,7 @@ fn a_thin_collider_throws_rubber_back_as_a_thick_one_does() {
             centre: [0.5 + sign * (thickness / 2.0 - 0.002), 0.5],
             size: [thickness, 2.0],
         };
-        let kind = ("mls:spline=quadratic", Material::ELASTIC, false);
+        let kind = ("mls:spline=quadratic", "elastic", false);
         let (solid, _) =
             thrown(kind, &[slab], ([0.5 - 0.2 * sign, 0.5], [2.0 * sign, 0.0]), |_| 0.0);
         -sign * solid.totals().momentum[0]

@@ -1,8 +1,8 @@
 //! `eddylab check`.
 
 use clap::Args;
-use eddylab_solvers::Cpu;
-use eddylab_solvers::poisson::conformance;
+use eddylab_solvers::registry::{Entry, conformance};
+use eddylab_solvers::{Cpu, Error, Registry};
 use serde_json::json;
 
 use super::Context;
@@ -11,9 +11,27 @@ use eddylab_formats::failure::{Failure, Result};
 
 #[derive(Args)]
 pub struct Check {
-    /// Backends such as sor:omega=1.5+previous [default: every method, preconditioner and guess]
+    /// Backends such as sor:omega=1.5+previous, transfers or materials [default: all of them]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
+}
+
+type Checker = fn(&Registry, &str) -> std::result::Result<usize, Error>;
+
+/// The check for what a name is, once its options have been found valid.
+fn checker(registry: &Registry, name: &str) -> std::result::Result<Checker, Error> {
+    let own = name.split([':', '+']).next().unwrap_or_default().trim();
+    let is_named = |entry: &Entry| entry.name.eq_ignore_ascii_case(own);
+    if registry.methods().any(is_named) {
+        registry.backend::<f64>(name, &Cpu::new()).map(|_| conformance::check as Checker)
+    } else if registry.transfers().any(is_named) {
+        registry.transfer(name).map(|_| conformance::check_transfer as Checker)
+    } else if registry.materials().any(is_named) {
+        registry.material(name).map(|_| conformance::check_material as Checker)
+    } else {
+        let known = registry.methods().chain(registry.transfers()).chain(registry.materials());
+        Err(Error::unknown("method, transfer or material", own, known.map(|entry| entry.name)))
+    }
 }
 
 impl Check {
@@ -26,15 +44,19 @@ impl Check {
                     .map(|entry| format!("pcg:preconditioner={}", entry.name)),
             );
             self.names.extend(registry.guesses().map(|entry| format!("cg+{}", entry.name)));
+            self.names.extend(
+                registry.transfers().chain(registry.materials()).map(|entry| entry.name.to_owned()),
+            );
         }
-        self.names
+        let checkers = self
+            .names
             .iter()
-            .try_for_each(|name| registry.backend::<f64>(name, &Cpu::new()).map(drop))?;
+            .map(|name| checker(registry, name))
+            .collect::<std::result::Result<Vec<_>, _>>()?;
         let (mut rows, mut failures) = (Vec::new(), 0);
-        for name in &self.names {
-            let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                conformance::check(registry, name)
-            }));
+        for (name, check) in self.names.iter().zip(checkers) {
+            let checked =
+                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(registry, name)));
             let checked = checked.map_or(Err("it panicked".to_owned()), |own| {
                 own.map_err(|cause| cause.to_string())
             });

@@ -18,7 +18,8 @@ pub fn run(context: &Context) {
             "preconditioners": registry.preconditioners().map(describe).collect::<Value>(),
             "guesses": registry.guesses().map(describe).collect::<Value>(),
             "transfers": registry.transfers().map(describe).collect::<Value>(),
-            "advections": registry.advections().map(describe).collect::<Value>(),
+            "materials": registry.materials().map(describe).collect::<Value>(),
+        "advections": registry.advections().map(describe).collect::<Value>(),
             "adapters": adapters.unwrap_or_default(),
             "gpu_methods": on_gpu(registry).collect::<Value>(),
             "scenes": super::scenes().map(|(name, summary)| json!({ "name": name, "summary": summary })).collect::<Value>(),
@@ -30,6 +31,7 @@ pub fn run(context: &Context) {
     }
     console::print(table("GUESSES", registry.guesses()));
     console::print(table("TRANSFERS", registry.transfers()));
+    console::print(table("MATERIALS", registry.materials()));
     console::print(table("ADVECTION", registry.advections()));
     let mut scenes = Table::new(&["SCENES", ""]);
     super::scenes().for_each(|(name, summary)| scenes.add([name, summary].map(str::to_owned)));
@@ -40,7 +42,7 @@ pub fn run(context: &Context) {
         None => "This program was built without GPU support".to_owned(),
         Some([]) => "No adapter was found".to_owned(),
         Some(_) => format!(
-            "The first adapter below. It runs {}",
+            "The first adapter below. It runs {}, and the built-in transfers and materials",
             Vec::from_iter(on_gpu(registry)).join(", ")
         ),
     };
@@ -67,7 +69,7 @@ fn describe(entry: &Entry) -> Value {
         "summary": entry.summary,
         "citation": entry.citation,
         "accepts": entry.accepts,
-        "options": entry.options.iter().map(option).collect::<Value>(),
+        "options": entry.all_options().map(option).collect::<Value>(),
     })
 }
 
@@ -81,7 +83,7 @@ fn table<'a>(title: &str, entries: impl Iterator<Item = &'a Entry>) -> Table {
             format!(" ({})", entry.citation)
         };
         table.add([String::new(), format!("  for {}{source}", entry.accepts)]);
-        for (name, meaning) in entry.options {
+        for (name, meaning) in entry.all_options() {
             table.add([String::new(), format!("  {name}= {meaning}")]);
         }
     }

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use clap::Args;
 use eddylab_lab::experiment::{Block, Effort, Experiment, Value};
-use eddylab_lab::plan::Plan;
+use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::{Code, Plot, Shard};
 
-use eddylab_simulation::library::SceneLibrary;
+use eddylab_simulation::library::{SceneLibrary, SceneSource};
+use eddylab_simulation::scene::GridSize;
+use eddylab_solvers::grid::Shape;
 use serde_json::json;
 
 use super::Context;
@@ -41,7 +43,8 @@ pub struct Sweep {
     /// Frames to measure, after one that is solved exactly [default: 60]
     #[arg(long, value_name = "N", value_parser = count(1..=1_000_000))]
     frames: Option<usize>,
-    /// Random variations of each scene, which give the confidence intervals [default: 5]
+    /// Random variations of each scene, which give the confidence intervals [default: 5, or 1
+    /// for transfers on a solid]
     #[arg(long, value_name = "N", value_parser = count(1..=1000))]
     seeds: Option<usize>,
     /// Plot this, in place of the usual figures. residual and error are curves along each solve
@@ -118,6 +121,29 @@ fn add_usual_backends(block: &mut Block, library: &SceneLibrary) {
     }
 }
 
+/// Transfers on the scenes of solids are studied, on one seed. With one scene and no grid, they run on
+/// its own grid and on one that is half as fine, so that error against cost is a line.
+fn make_study(block: &mut Block, library: &SceneLibrary) -> Result<()> {
+    let own_grid = |scene: &Value| match library.source(scene.name()) {
+        Ok(SceneSource::Solid(own)) => Some(own.grid),
+        _ => None,
+    };
+    let grids: Vec<_> =
+        block.get("scene").iter().map(own_grid).collect::<Option<_>>().unwrap_or_default();
+    if !grids.is_empty() {
+        block.measure = Some(Kind::Study);
+        block.set("seed", [0]);
+    }
+    if let ([own], false) = (&grids[..], block.has("grid"))
+        && own.iter().all(|&side| side >= 16 && side % 2 == 0)
+    {
+        let shapes =
+            [Shape::new(&Vec::from_iter(own.iter().map(|side| side / 2)))?, Shape::new(own)?];
+        block.set("grid", shapes.map(|own| Value::Grid(GridSize::Exact(own))));
+    }
+    Ok(())
+}
+
 impl Sweep {
     fn experiment(&self, reader: &mut ExperimentReader) -> Result<Experiment> {
         let effort = self.effort.chosen();
@@ -127,7 +153,10 @@ impl Sweep {
             || !self.implementation.is_empty();
         if self.file.is_none()
             && self.times_transfers()
-            && (solves || self.frames.is_some() || self.untimed || self.problem.scene().is_given())
+            && (solves
+                || self.frames.is_some() && !self.axes.has("scene")
+                || self.untimed
+                || self.problem.scene().is_given())
         {
             let cause = "without --methods it times only the transfers, so it cannot be used with --caps, --tol or the other flags of a flow: add --methods to run liquids on them";
             return Err(Failure::flag("--transfers", cause));
@@ -149,6 +178,8 @@ impl Sweep {
             self.axes.apply(block, &mut reader.scenes)?;
             if self.file.is_none() && !self.times_transfers() {
                 add_usual_backends(block, &reader.scenes.library);
+            } else if self.file.is_none() {
+                make_study(block, &reader.scenes.library)?;
             }
             self.apply(block);
         }

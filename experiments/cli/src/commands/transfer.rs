@@ -7,8 +7,10 @@ use std::time::Instant;
 
 use clap::Args;
 use eddylab_lab::record::{Code, Precision, Provenance};
-use eddylab_solvers::Real;
-use eddylab_solvers::mpm::{self, Grid, Spline, Stencil};
+use eddylab_simulation::executor::{DeviceTransfer, Return, is_cpu};
+use eddylab_solvers::mpm::gpu_form::GpuCloud;
+use eddylab_solvers::mpm::{self, Grid, Particles, Spline, Stencil};
+use eddylab_solvers::{Error, Real};
 use serde_json::json;
 
 use super::Context;
@@ -37,7 +39,7 @@ pub struct Transfer {
     /// The node count along each axis: nodes are size / count apart
     #[arg(long, value_name = "I,J,K", required = true, value_delimiter = ',')]
     nodes: Vec<usize>,
-    /// The B-spline that gives the interpolation weights
+    /// The spline that gives the interpolation weights
     #[arg(long, default_value = "cubic", value_parser = choice(&Spline::ALL))]
     spline: Spline,
     /// The implementation: scalar over 5 nodes per axis (window) or over the spline's support, or
@@ -47,19 +49,28 @@ pub struct Transfer {
     /// What to do with particles outside the grid
     #[arg(long, default_value = "refuse", value_parser = flags::strays())]
     strays: OutOfBounds,
-    /// The floating-point precision
-    #[arg(long, default_value = "f64", value_parser = choice(&Precision::ALL[..2]))]
-    precision: Precision,
+    /// The floating-point precision [default: f64, or f32 on a GPU]
+    #[arg(long, value_parser = choice(&Precision::ALL[..2]))]
+    precision: Option<Precision>,
     /// The most threads to use [default: all]
     #[arg(long, value_name = "N", value_parser = count(1..=1024))]
     threads: Option<usize>,
+    #[command(flatten)]
+    device: flags::DeviceFlag,
     #[command(flatten)]
     destination: Destination,
 }
 
 impl Transfer {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        match (self.precision, [self.origin.len(), self.size.len(), self.nodes.len()]) {
+        let is_gpu = !is_cpu(&self.device.device);
+        if is_gpu && self.precision == Some(Precision::F64) {
+            return Err(Failure::flag("--precision", "a GPU transfers particles in f32"));
+        }
+        match (
+            self.precision.unwrap_or(Precision::usual(is_gpu)),
+            [self.origin.len(), self.size.len(), self.nodes.len()],
+        ) {
             (Precision::F32, [2, 2, 2]) => self.run_in::<f32, 2>(context),
             (Precision::F64, [2, 2, 2]) => self.run_in::<f64, 2>(context),
             (Precision::F32, [3, 3, 3]) => self.run_in::<f32, 3>(context),
@@ -98,6 +109,12 @@ impl Transfer {
         room(nodes).or_else(|_| room(blocks())).map_err(Failure::Input)?;
         let mut settings = context.registry.transfer("pic")?;
         (settings.spline, settings.stencil) = (self.spline, self.stencil);
+        let executor = self.device.untimed(context.platform())?.executor;
+        let adapter = executor.adapter();
+        let device = adapter
+            .as_ref()
+            .map(|_| executor.transfer(GpuCloud::new(&grid, &settings, &particles)?))
+            .transpose()?;
         let mut transfer = mpm::Transfer::new(
             grid,
             settings,
@@ -105,11 +122,14 @@ impl Transfer {
         )?;
         let folder = self.destination.open("transfer", OutputKind::Transfer)?;
         folder.check(OUTPUTS)?;
-        let start = Instant::now();
-        transfer.estimate_volumes(&mut particles);
-        let seconds = start.elapsed().as_secs_f64();
-
-        let (masses, momenta) = transfer.dense_nodes();
+        let (seconds, (masses, momenta)) = match device {
+            Some(mut device) => on_gpu(&mut *device, &grid, &mut particles)?,
+            None => {
+                let start = Instant::now();
+                transfer.estimate_volumes(&mut particles);
+                (start.elapsed().as_secs_f64(), transfer.dense_nodes())
+            }
+        };
         // A row that was dropped keeps its place, as NaN.
         let [mut densities, mut volumes] = [(); 2].map(|()| vec![T::nan(); kept.len()]);
         for (row, p) in (0..kept.len()).filter(|&row| kept[row]).zip(particles.places()) {
@@ -135,12 +155,18 @@ impl Transfer {
 
         let [given, rasterised] = [particles.masses(), &masses]
             .map(|masses| masses.iter().map(|mass| mass.wide()).sum::<f64>());
-        let (count, caveat) = (particles.len(), Provenance::unnamed().caveat());
+        let (count, caveat) = (
+            particles.len(),
+            adapter.as_ref().map_or_else(
+                || Provenance::unnamed().caveat().map(str::to_owned),
+                |own| own.caveat(),
+            ),
+        );
         if context.json {
             let (dropped, nodes) = (kept.len() - count, grid.nodes().to_vec());
             console::print_json(&json!({
                 "particles": count, "dropped": dropped, "nodes": nodes, "particle_mass": given, "grid_mass": rasterised,
-                "seconds": seconds, "caveat": caveat, "out": folder.path("").display().to_string(),
+                "seconds": seconds, "caveat": caveat, "adapter": adapter, "out": folder.path("").display().to_string(),
             }));
         } else {
             caveat.into_iter().for_each(console::warn);
@@ -154,4 +180,26 @@ impl Transfer {
         }
         Ok(())
     }
+}
+
+type Nodes<T, const D: usize> = (Vec<T>, Vec<[T; D]>);
+
+/// Finds the volumes, and returns the seconds that took with the mass and the momentum of every node.
+fn on_gpu<T: Real, const D: usize>(
+    device: &mut dyn DeviceTransfer,
+    grid: &Grid<D>,
+    particles: &mut Particles<T, D>,
+) -> std::result::Result<(f64, Nodes<T, D>), Error> {
+    let (seconds, count) = (device.pass(Return::Volumes, 1)?, grid.nodes().iter().product());
+    device.particles().map(|own| particles.read_gpu_form(&own.0, &own.1))?;
+    let (mut masses, mut momenta) = (vec![T::zero(); count], vec![[T::zero(); D]; count]);
+    // Rounding may leave a trace of mass just beyond the last ghost.
+    for (index, node) in
+        device.nodes()?.into_iter().filter(|own| (0..D).all(|a| own.0[a] < grid.nodes()[a]))
+    {
+        let place = index.iter().zip(grid.nodes()).fold(0, |place, (index, n)| place * n + index);
+        (masses[place], momenta[place]) =
+            (T::of(node[3].into()), from_fn(|a| T::of(node[a].into())));
+    }
+    Ok((seconds, (masses, momenta)))
 }

@@ -1,12 +1,13 @@
-//! Shaded pictures of particles, drawn in software. Snow turns blue where it is packed. Elastic
-//! solids get a chequerboard pattern that shows how they rotate and stretch.
+//! Shaded pictures of particles, drawn in software. Snow turns blue where it is packed. Sand has
+//! layers, and other solids a chequerboard, which show how they turn and stretch.
 
 use std::array::from_fn;
 
 use super::view::{Depths, Vector, View, dot};
 use eddylab_solvers::Real;
-use eddylab_solvers::mpm::{Grid, Particles, SolidSettings};
+use eddylab_solvers::mpm::{Collider, Grid, Particles, PlacedCollider, SolidSettings};
 use image::RgbImage;
+use rayon::prelude::*;
 
 use eddylab_formats::particles::frames::Row;
 
@@ -16,6 +17,9 @@ const STONE: Vector = [0.55, 0.40, 0.30];
 const POWDER: Vector = [1.0, 1.0, 1.0];
 const PACKED: Vector = [0.35, 0.62, 0.98];
 const CHEQUER: [Vector; 2] = [[0.93, 0.55, 0.12], [0.98, 0.90, 0.72]];
+const SAND: [Vector; 2] = [[0.90, 0.76, 0.48], [0.76, 0.60, 0.34]];
+const METAL: [Vector; 2] = [[0.78, 0.81, 0.85], [0.52, 0.56, 0.62]];
+const WATER: Vector = [0.20, 0.50, 0.88];
 /// The attenuation length of light in snow, in metres.
 const TRANSLUCENCY: f64 = 0.035;
 /// The supersampling factor.
@@ -66,22 +70,35 @@ impl Renderer {
             ),
         };
         let light = (D == 3).then(|| View::new([50.0, 58.0], middle, 300.0, [540; 2]));
-        let backdrop = (0..size[0] * size[1])
-            .map(|pixel| backdrop(&eye, light.as_ref(), settings, sides, pixel))
-            .collect();
         let mut looks = vec![(0.0, None); particles.len()];
-        for ((&number, position), volume) in
-            particles.numbers().iter().zip(particles.positions()).zip(particles.volumes())
-        {
-            let square = position.iter().map(|x| (x.wide() * 16.0) as usize).sum::<usize>() % 2;
-            let colour = settings.material.yield_strains.is_none().then_some(CHEQUER[square]);
+        for (p, &number) in particles.numbers().iter().enumerate() {
+            let (position, volume) =
+                (particles.positions()[p].map(T::wide), particles.volumes()[p]);
+            let square = position.iter().map(|x| (x * 16.0) as usize).sum::<usize>() % 2;
+            let colour = match settings.materials[usize::from(particles.materials()[p])].name() {
+                "snow" => None,
+                "sand" => Some(SAND[(position[1] * 24.0) as usize % 2]),
+                "water" => Some(WATER),
+                "metal" => Some(METAL[square]),
+                _ => Some(CHEQUER[square]),
+            };
             looks[number as usize] = (
                 if D == 2 { 1.05 } else { 0.85 }
                     * volume.wide().powf(1.0 / D as f64).min(grid.spacing()[0]),
                 colour,
             );
         }
-        Self { eye, light, backdrop, looks }
+        Self { eye, light, backdrop: Vec::new(), looks }
+    }
+
+    /// Draws the floor and the colliders at some time. Call it before the first frame.
+    pub fn place<const D: usize>(&mut self, grid: &Grid<D>, colliders: &[Collider<D>], time: f64) {
+        let placed = Vec::from_iter(colliders.iter().map(|own| own.at(time)));
+        let sides = from_fn(|a| grid.size().get(a).copied().unwrap_or(0.0));
+        let pixels = (0..self.eye.size[0] * self.eye.size[1]).into_par_iter();
+        self.backdrop = pixels
+            .map(|pixel| backdrop(&self.eye, self.light.as_ref(), &placed, sides, pixel))
+            .collect();
     }
 
     pub fn draw(&self, rows: &[Row]) -> RgbImage {
@@ -173,15 +190,14 @@ fn sunlight(light: &View, depths: &Depths, point: Vector) -> f64 {
 fn backdrop<const D: usize>(
     eye: &View,
     light: Option<&View>,
-    settings: &SolidSettings<D>,
+    placed: &[PlacedCollider<D>],
     sides: Vector,
     pixel: usize,
 ) -> Backdrop {
     let colliders = |point: Vector| {
-        settings
-            .colliders
+        placed
             .iter()
-            .map(|collider| collider.surface.distance(from_fn(|a| point[a])).0)
+            .map(|collider| collider.distance(from_fn(|a| point[a])).0)
             .fold(f64::MAX, f64::min)
     };
     let Some(light) = light else {

@@ -51,7 +51,9 @@ fn extra_bytes(plan: &Plan, case: &Case) -> Result<u64> {
 /// What a batch of pressure solves or of a solid needs.
 pub fn bytes_per_cell(plan: &Plan, batch: &Batch) -> Result<u64> {
     let solver = batch.cases().map(|case| memory::solver_bytes(&case.backend, &case.grid)).max();
-    Ok(BYTES_PER_CELL + extra_bytes(plan, batch.first())? + solver.unwrap_or(0))
+    // A study also runs on a grid that is twice as fine.
+    let copies = if batch.kind == Kind::Study { 1 + (1 << batch.first().grid.len()) } else { 1 };
+    Ok(BYTES_PER_CELL + copies * extra_bytes(plan, batch.first())? + solver.unwrap_or(0))
 }
 
 pub fn check(platform: Platform, plan: &Plan) -> Result<()> {

@@ -30,6 +30,7 @@ mod shapes;
 mod simulate;
 #[cfg(target_os = "linux")]
 mod slurm;
+mod solids;
 mod solve;
 mod tables;
 mod unused_flags;

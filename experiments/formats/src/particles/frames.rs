@@ -5,17 +5,18 @@ use std::io::{self, Write};
 use eddylab_solvers::Real;
 use eddylab_solvers::mpm::Particles;
 
-/// x, y, z, vx, vy, vz, mass and compaction.
-pub type Row = [f32; 8];
+/// x, y, z, vx, vy, vz, mass, compaction, and the index of the material.
+pub type Row = [f32; 9];
 
 /// The particles in their original order, so that each keeps its row from frame to frame. The
 /// grid's origin must be zero.
 pub fn rows<T: Real, const D: usize>(particles: &Particles<T, D>) -> Vec<Row> {
     let row = |p: usize| {
-        let (mut row, narrow) = ([0.0; 8], |value: T| value.wide() as f32);
+        let (mut row, narrow) = ([0.0; 9], |value: T| value.wide() as f32);
         row[..D].copy_from_slice(&particles.positions()[p].map(narrow));
         row[3..3 + D].copy_from_slice(&particles.velocities()[p].map(narrow));
-        row[6..].copy_from_slice(&[particles.masses()[p], particles.compactions()[p]].map(narrow));
+        row[8] = particles.materials()[p].into();
+        row[6..8].copy_from_slice(&[particles.masses()[p], particles.compactions()[p]].map(narrow));
         row
     };
     particles.places().into_iter().map(row).collect()
@@ -23,7 +24,7 @@ pub fn rows<T: Real, const D: usize>(particles: &Particles<T, D>) -> Vec<Row> {
 
 pub fn write_ply(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
     writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {}", rows.len())?;
-    for name in ["x", "y", "z", "vx", "vy", "vz", "mass", "compaction"] {
+    for name in ["x", "y", "z", "vx", "vy", "vz", "mass", "compaction", "material"] {
         writeln!(out, "property float {name}")?;
     }
     writeln!(out, "end_header")?;
@@ -38,7 +39,7 @@ pub fn write_vtk(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
             .flat_map(|value| value.to_be_bytes())
             .collect()
     };
-    let sections: [(String, Vec<u8>); 6] = [
+    let sections: [(String, Vec<u8>); 7] = [
         (format!("POINTS {count} float"), columns(0..3)),
         (
             format!("CELLS {count} {}", 2 * count),
@@ -47,12 +48,19 @@ pub fn write_vtk(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
         (format!("CELL_TYPES {count}"), 1_u32.to_be_bytes().repeat(count)),
         (format!("POINT_DATA {count}\nVECTORS velocity float"), columns(3..6)),
         ("SCALARS compaction float 1\nLOOKUP_TABLE default".to_owned(), columns(7..8)),
-        (format!("FIELD attributes 1\nmass 1 {count} float"), columns(6..7)),
+        (format!("FIELD attributes 2\nmass 1 {count} float"), columns(6..7)),
+        (format!("material 1 {count} float"), columns(8..9)),
     ];
-    write!(
-        out,
-        "# vtk DataFile Version 3.0\neddylab particles\nBINARY\nDATASET UNSTRUCTURED_GRID"
-    )?;
+    write_sections(out, "particles", sections)
+}
+
+/// A legacy VTK file of an unstructured grid, from each section's heading and bytes.
+pub(super) fn write_sections(
+    out: &mut dyn Write,
+    title: &str,
+    sections: impl IntoIterator<Item = (String, Vec<u8>)>,
+) -> io::Result<()> {
+    write!(out, "# vtk DataFile Version 3.0\neddylab {title}\nBINARY\nDATASET UNSTRUCTURED_GRID")?;
     for (heading, bytes) in sections {
         writeln!(out, "\n{heading}")?;
         out.write_all(&bytes)?;

@@ -1,5 +1,6 @@
 //! Particle files: CSV, PLY, VTK or `.npy` in, and VTK or PLY out.
 
+pub mod colliders;
 mod columns;
 pub mod frames;
 mod ply;

@@ -51,7 +51,7 @@ pub(super) fn read(
     });
     Ok(match base.transpose()? {
         Some(SceneSource::Flow(base, _)) => flow(registry, root, folder, base)?,
-        Some(SceneSource::Solid(base)) => SceneSource::Solid(solid(root, folder, base)?),
+        Some(SceneSource::Solid(base)) => SceneSource::Solid(solid(registry, root, folder, base)?),
         _ if SOLID.iter().all(|key| root.get(key).is_none()) => {
             flow(registry, root, folder, "empty".to_owned())?
         }
@@ -60,7 +60,7 @@ pub(super) fn read(
             bare.bodies.clear();
             // With no base scene, a `grid` of one number is 2D, and the default grid is 3D.
             bare.grid.truncate(if root.get("grid").is_some() { 2 } else { 3 });
-            SceneSource::Solid(solid(root, folder, bare)?)
+            SceneSource::Solid(solid(registry, root, folder, bare)?)
         }
     })
 }
@@ -140,30 +140,60 @@ fn flow(
     Ok(SceneSource::Flow(base, options))
 }
 
-fn solid(root: Node, folder: &Path, mut scene: SolidScene) -> document::Result<SolidScene> {
+fn solid(
+    registry: &Registry,
+    root: Node,
+    folder: &Path,
+    mut scene: SolidScene,
+) -> document::Result<SolidScene> {
     for (key, node) in root.known(
         &[SHARED, SOLID].concat(),
         &[("in a scene of a flow, and this one is a solid", FLOW)],
     )? {
         match key {
             "grid" => scene.grid = grid(node, scene.grid.len())?,
-            "bodies" => scene.bodies = node.each(Node::parsed)?,
-            "colliders" => scene.barriers = node.each(Node::parsed)?,
-            "material" => scene.substance = node.parsed()?,
+            "bodies" => {
+                scene.bodies.clear();
+                node.each(|own| {
+                    shapes::add_body(&mut scene, &own.parsed()?, folder)
+                        .map_err(|cause| own.error(cause))?;
+                    scene.materials(registry).map_err(|cause| own.error(cause))
+                })?;
+            }
+            "colliders" => {
+                scene.barriers.clear();
+                node.each(|own| {
+                    shapes::add_collider(&mut scene, &own.parsed()?, folder)
+                        .map_err(|cause| own.error(cause))
+                })?;
+            }
+            "material" => {
+                scene.substance = node.checked(|name| registry.material(name).map(drop))?
+            }
             "gravity" => scene.gravity = node.number(-1e4..=1e4)?,
             _ => {}
         }
     }
     if let Some(node) = root.get("particles") {
         let read = if scene.grid.len() == 2 { rows::<2> } else { rows::<3> };
-        scene.particles = file(node, folder, |path| read(path, &scene))?;
+        scene.particles = file(node, folder, |path| read(registry, path, &scene))?;
         scene.bodies.retain(|_| root.get("bodies").is_some());
     }
-    Ok(scene)
+    match root.get("material").filter(|_| !scene.uses_own_material()) {
+        Some(node) => Err(node.error("it has no effect, as each body names its own")),
+        None => Ok(scene),
+    }
 }
 
-fn rows<const D: usize>(path: &Path, scene: &SolidScene) -> Result<Vec<[f64; 7]>> {
-    let (grid, density) = (unit_grid(Shape::new(&scene.grid)?)?, Some(scene.substance.density));
+fn rows<const D: usize>(
+    registry: &Registry,
+    path: &Path,
+    scene: &SolidScene,
+) -> Result<Vec<[f64; 7]>> {
+    let (grid, density) = (
+        unit_grid(Shape::new(&scene.grid)?)?,
+        Some(registry.material(&scene.substance)?.density()),
+    );
     let read = particles::read::<f64, D>(path, &grid, OutOfBounds::Refuse, density)?.0;
     let row = |p: usize| {
         let mut row = [0.0; 7];

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::canvas::{Canvas, Colour, INK, Point, WHITE};
 
 /// Each name's colour, and its index in [`MARKERS`].
-const METHODS: [(&str, u32, usize); 26] = [
+const METHODS: [(&str, u32, usize); 28] = [
     ("gauss-seidel", 0x0072b2, 0),
     ("jacobi", 0xe69f00, 1),
     ("pcg", 0x009e73, 2),
@@ -28,6 +28,8 @@ const METHODS: [(&str, u32, usize); 26] = [
     ("flip", 0xcc6677, 1),
     ("apic", 0x6699cc, 2),
     ("mls", 0x661100, 3),
+    ("aflip", 0xe69f00, 4),
+    ("asflip", 0x332288, 5),
     ("slices", 0x0072b2, 0),
     ("ray-march", 0xd55e00, 1),
     ("median", 0x0072b2, 0),

@@ -56,8 +56,8 @@ pub(super) struct Liquid<T: Real> {
 impl<T: Real> Liquid<T> {
     pub fn new(domain: &Domain, transfer: TransferSettings) -> Result<Self, Error> {
         let [rasterised, masses] = [(); 2].map(|()| Velocity::zero(domain.shape()));
-        let (particles, surface) =
-            (flip_particles(domain.shape(), transfer)?, Surface::new(domain, transfer.spline));
+        let (surface, particles) =
+            (Surface::new(domain, transfer.spline), flip_particles(domain.shape(), transfer)?);
         Ok(Self { particles, rasterised, masses, surface, extrapolations: Default::default() })
     }
 
@@ -69,7 +69,7 @@ impl<T: Real> Liquid<T> {
         velocity: &mut Velocity<T>,
     ) -> Result<(), Error> {
         let (shape, scale, cpu) = (domain.shape(), domain.shape().longest() as f64, &Cpu::new());
-        self.particles.gather(cpu, velocity, &self.rasterised);
+        self.particles.gather(cpu, [velocity, &self.rasterised, &self.masses], 0.0);
         for Droplet { position, velocity } in droplets {
             let at = position.map(|x| x * scale);
             if !shape.extents().iter().zip(at).all(|(&count, x)| (0.0..=count as f64).contains(&x))
@@ -90,7 +90,12 @@ impl<T: Real> Liquid<T> {
             }
         }
         self.rasterise(cpu, velocity);
-        Ok(())
+        self.check()
+    }
+
+    /// Refuses a transfer that has lost mass or given NaN.
+    pub fn check(&self) -> Result<(), Error> {
+        self.particles.check()
     }
 
     /// The particles, in the order in which they were poured.
@@ -113,11 +118,17 @@ impl<T: Real> Liquid<T> {
         motion: &Motion<T>,
         velocity: &mut Velocity<T>,
     ) {
-        self.particles.gather(cpu, &motion.velocity, &self.rasterised);
+        self.particles.gather(
+            cpu,
+            [&motion.velocity, &self.rasterised, &self.masses],
+            motion.time_step,
+        );
         let steps = (reach(&motion.velocity, motion.time_step) / STRIDE) as usize + 1;
         let positions = self.particles.positions_mut();
         let (shape, starts) = (domain.shape(), barriers.map(|_| positions.to_vec()));
         move_points(cpu, domain, motion, steps, positions);
+        self.particles.drift(cpu, motion.time_step);
+        let positions = self.particles.positions_mut();
         cpu.for_rows(positions, shape.dimensions(), |particle, end| {
             keep_in_box(shape, end);
             if let Some((barriers, starts)) = barriers.zip(starts.as_ref()) {

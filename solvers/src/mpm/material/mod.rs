@@ -1,73 +1,213 @@
-//! What the particles are made of. `plain` states the model, and `tuned` vectorises it across
-//! particles.
+//! What the particles are made of: the [`MaterialModel`] trait, and one file for each built-in
+//! material. `plain` and `tuned` find the principal stretches that a model works on.
 
+pub(crate) mod elastic;
+mod functions;
+mod hencky;
+mod lame;
+pub(crate) mod metal;
 pub(super) mod plain;
+pub(crate) mod sand;
+pub(crate) mod snow;
 pub(super) mod tuned;
+pub(crate) mod water;
 
-use crate::Error;
+use std::array::from_fn;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
-/// Fixed corotated elasticity with snow's plasticity (Stomakhin et al. 2013).
+use fearless_simd::dispatch;
+pub use functions::{exp, ln, product};
+pub use lame::Lame;
+
+use super::forms::{Forms, forms};
+use super::gpu_form::GpuMaterial;
+use crate::entry::Options;
+use crate::{Cpu, Error, Real};
+
+/// The maths of an isotropic material, for one particle. Add one with
+/// [`Registry::add_material`](crate::Registry::add_material).
 ///
-/// The energy is μ ‖F_E − R_E‖² + (λ / 2) (J_E − 1)². The singular values of F_E are clamped to
-/// [1 − θ_c, 1 + θ_s] and the excess moves to F_P. μ and λ are scaled by exp(ξ (1 − J_P)).
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Material {
-    /// Young's modulus E, in pascals.
-    pub youngs_modulus: f64,
-    /// Poisson's ratio ν.
-    pub poissons_ratio: f64,
-    /// The critical compression and stretch `[θ_c, θ_s]`, or `None` for no plasticity.
-    pub yield_strains: Option<[f64; 2]>,
-    /// The hardening coefficient ξ.
-    pub hardening: f64,
+/// `stretches` are the singular values of the elastic deformation gradient F_E, in any order. The
+/// smallest is negative if the particle is inverted. 2D is plane strain. Code that uses [`exp`]
+/// and [`ln`] from this module, and is inlined, runs on vectors of particles.
+pub trait MaterialModel: Send + Sync + 'static {
+    /// In kg / m³, unless the option `density` is given.
+    fn density(&self) -> f64;
+
+    /// The return mapping: the stretches that stay elastic. The change in their product then moves
+    /// to [`State::compaction`]. By default there is no plasticity.
+    #[inline(always)]
+    fn flow<T: Real, const D: usize>(&self, stretches: [T; D], _state: &mut State<T>) -> [T; D] {
+        stretches
+    }
+
+    /// The principal Kirchhoff stresses σ_a ∂Ψ/∂σ_a, in pascals.
+    fn stress<T: Real, const D: usize>(&self, stretches: [T; D], state: State<T>) -> [T; D];
+
+    /// The elastic energy Ψ for each unit of undeformed volume, in pascals.
+    fn energy<const D: usize>(&self, stretches: [f64; D], state: State<f64>) -> f64;
+
+    /// The P-wave modulus, λ + 2μ for most, in pascals. It sets the time step.
+    fn modulus<T: Real>(&self, state: State<T>) -> T;
+
+    /// Its constants for the GPU's kernels, if they can run it.
+    #[doc(hidden)]
+    fn on_gpu(&self) -> Option<GpuMaterial> {
+        None
+    }
 }
 
-/// The upper limit of the hardening exponent, so that one crushed particle cannot shrink the time
-/// step to nothing. It allows 400 times the stiffness.
-const MOST_HARDENING: f64 = 6.0;
-/// The exponent is at least minus this. Torn snow's stiffness is negligible long before that.
-const MOST_SOFTENING: f64 = 16.0;
+/// What a particle remembers of its plastic flow.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct State<T> {
+    /// J_P, the determinant of the plastic deformation: below 1 where packed. It starts at 1.
+    pub compaction: T,
+    /// One number for the material's own use. It starts at 0.
+    pub history: T,
+}
+
+/// A material with its options. [`Registry::material`](crate::Registry::material) makes one from a
+/// name such as `sand:friction_angle=30`.
+#[derive(Clone)]
+pub struct Material {
+    name: &'static str,
+    density: f64,
+    forms: Forms,
+    pub(super) on_gpu: Option<GpuMaterial>,
+}
+
+impl fmt::Debug for Material {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name)
+    }
+}
+
+impl Default for Material {
+    /// `snow`, with no options.
+    fn default() -> Self {
+        Self::of(snow::Snow::ENTRY.name, snow::Snow::USUAL)
+    }
+}
 
 impl Material {
-    /// The usual snow.
-    pub const SNOW: Self = Self {
-        youngs_modulus: 1.4e5,
-        poissons_ratio: 0.2,
-        yield_strains: Some([2.5e-2, 7.5e-3]),
-        hardening: 10.0,
-    };
-    /// As stiff as [`SNOW`](Self::SNOW), but purely elastic.
-    pub const ELASTIC: Self = Self { yield_strains: None, hardening: 0.0, ..Self::SNOW };
+    /// The options that every material takes.
+    pub(crate) const OPTIONS: &[(&str, &str)] = &[("density", "in kg/m³")];
 
-    pub(super) fn check(&self) -> Result<(), Error> {
-        let [compression, stretch] = self.yield_strains.unwrap_or_default();
-        let ranges = [
-            ("Young's modulus", self.youngs_modulus, 0.0..=1e12),
-            ("Poisson's ratio", self.poissons_ratio, 0.0..=0.499),
-            ("the critical compression", compression, 0.0..=0.9),
-            ("the critical stretch", stretch, 0.0..=10.0),
-            ("the hardening", self.hardening, 0.0..=100.0),
-        ];
-        match ranges.into_iter().find(|(_, value, range)| !range.contains(value)) {
-            Some((name, value, range)) => {
-                Err(Error::value(name, value, format!("from {} to {}", range.start(), range.end())))
-            }
-            None => Ok(()),
+    pub(crate) fn of(name: &'static str, model: impl MaterialModel) -> Self {
+        let (density, on_gpu, shared) = (model.density(), model.on_gpu(), Arc::new(model));
+        Self { name, density, forms: forms!(shared, BatchedModel), on_gpu }
+    }
+
+    pub(crate) fn with_options(self, options: &Options) -> Result<Self, Error> {
+        let range = 1e-3..=1e6;
+        match options.number("density", self.density, range.clone())? {
+            density if range.contains(&density) => Ok(Self { density, ..self }),
+            density => Err(Error::value(
+                format!("the density of `{}`", self.name),
+                density,
+                "from 0.001 to 1e6",
+            )),
         }
     }
 
-    /// The Lamé parameters `[μ, λ]`, hardened for a plastic volume ratio J_P of `compaction`.
-    pub(super) fn moduli(&self, compaction: f64) -> [f64; 2] {
-        let (e, nu) = (self.youngs_modulus, self.poissons_ratio);
-        let hardened =
-            (self.hardening * (1.0 - compaction)).clamp(-MOST_SOFTENING, MOST_HARDENING).exp();
-        [e / (2.0 * (1.0 + nu)), e * nu / ((1.0 + nu) * (1.0 - 2.0 * nu))]
-            .map(|modulus| hardened * modulus)
+    /// Its name in the registry.
+    pub fn name(&self) -> &'static str {
+        self.name
     }
 
-    /// The range of the singular values of F_E.
-    fn stretches(&self) -> Option<[f64; 2]> {
-        self.yield_strains.map(|[compression, stretch]| [1.0 - compression, 1.0 + stretch])
+    /// In kg / m³.
+    pub fn density(&self) -> f64 {
+        self.density
+    }
+
+    pub(crate) fn model<T: Real, const D: usize>(&self) -> Model<T, D> {
+        self.forms.get()
+    }
+}
+
+/// Particles that a model takes at once: a multiple of every vector's length.
+pub(super) const GROUP: usize = 64;
+
+/// The principal values of a group of particles, with the particles along the last axis.
+pub(crate) struct Principal<T, const D: usize> {
+    pub stretches: [[T; GROUP]; D],
+    pub stresses: [[T; GROUP]; D],
+    pub moduli: [T; GROUP],
+    pub compactions: [T; GROUP],
+    pub histories: [T; GROUP],
+}
+
+impl<T: Real, const D: usize> Principal<T, D> {
+    pub fn new() -> Self {
+        let [zeros, ones] = [[T::zero(); GROUP], [T::one(); GROUP]];
+        Self {
+            stretches: [ones; D],
+            stresses: [zeros; D],
+            moduli: zeros,
+            compactions: ones,
+            histories: zeros,
+        }
+    }
+}
+
+/// One particle after its plastic flow.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Response<T, const D: usize> {
+    pub stretches: [T; D],
+    pub state: State<T>,
+    pub stresses: [T; D],
+    pub modulus: T,
+}
+
+pub(crate) type Model<T, const D: usize> = Arc<dyn BatchedModel<T, D>>;
+
+/// The calls that inline a model's maths.
+pub(crate) trait BatchedModel<T: Real, const D: usize>: Send + Sync {
+    fn respond(&self, stretches: [T; D], state: State<T>) -> Response<T, D>;
+
+    /// [`respond`](Self::respond) for some of a group, in place.
+    fn respond_all(&self, cpu: &Cpu, group: &mut Principal<T, D>, members: Range<usize>);
+
+    fn energy(&self, stretches: [f64; D], state: State<f64>) -> f64;
+}
+
+impl<M: MaterialModel, T: Real, const D: usize> BatchedModel<T, D> for M {
+    #[inline(always)]
+    fn respond(&self, trial: [T; D], mut state: State<T>) -> Response<T, D> {
+        let stretches = self.flow(trial, &mut state);
+        state.compaction *= product(trial) / product(stretches);
+        Response {
+            stretches,
+            state,
+            stresses: self.stress(stretches, state),
+            modulus: self.modulus(state),
+        }
+    }
+
+    fn respond_all(&self, cpu: &Cpu, group: &mut Principal<T, D>, members: Range<usize>) {
+        dispatch!(cpu.level, _ => respond_all(self, group, members));
+    }
+
+    fn energy(&self, stretches: [f64; D], state: State<f64>) -> f64 {
+        MaterialModel::energy(self, stretches, state)
+    }
+}
+
+#[inline(always)]
+fn respond_all<T: Real, const D: usize>(
+    model: &impl MaterialModel,
+    group: &mut Principal<T, D>,
+    members: Range<usize>,
+) {
+    for n in members.start..members.end.min(GROUP) {
+        let state = State { compaction: group.compactions[n], history: group.histories[n] };
+        let new: Response<T, D> = model.respond(from_fn(|a| group.stretches[a][n]), state);
+        for a in 0..D {
+            (group.stretches[a][n], group.stresses[a][n]) = (new.stretches[a], new.stresses[a]);
+        }
+        (group.compactions[n], group.histories[n]) = (new.state.compaction, new.state.history);
+        group.moduli[n] = new.modulus;
     }
 }

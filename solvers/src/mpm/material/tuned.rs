@@ -1,59 +1,129 @@
-//! The material on a vector of particles at once.
+//! Principal stretches and axes, on a vector of particles at once.
 //!
-//! Both the stress and the clamped F_E need only U and Σ of F_E = U Σ Vᵀ. Those come from Jacobi
+//! Both the stress and the new F_E need only U and Σ of F_E = U Σ Vᵀ. Those come from Jacobi
 //! rotations of F_E F_Eᵀ, which take no branches.
 
 #![allow(clippy::needless_range_loop, reason = "closures would not inherit the instruction set")]
 
-use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
+use std::marker::PhantomData;
 
-use super::{MOST_HARDENING, MOST_SOFTENING, Material};
-use crate::Real;
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat, dispatch};
+
+use super::{GROUP, Principal};
 use crate::mpm::matrix::{Matrix, identity};
+use crate::{Cpu, Real};
 
-/// F_E and J_P of several particles, one particle in each SIMD lane.
-struct Lanes<V: Simd, T: Real, const D: usize> {
-    simd: V,
-    f: Matrix<T::Native<V>, D>,
-    compaction: T::Native<V>,
-}
+/// Arithmetic with one particle in each SIMD lane.
+struct Lanes<V: Simd, T: Real, const D: usize>(V, PhantomData<T>);
 
 /// U and Σ.
 type Decomposition<N, const D: usize> = (Matrix<N, D>, [N; D]);
 
-/// Applies plastic flow to some particles, and writes their Kirchhoff stresses.
-#[inline(always)]
-pub(in crate::mpm) fn update_stress<V: Simd, T: Real, const D: usize>(
-    simd: V,
-    material: &Material,
-    deformations: &mut [Matrix<T, D>],
-    compactions: &mut [T],
-    stresses: &mut [Matrix<T, D>],
-) {
-    let (width, moduli) = (T::Native::<V>::LEN, material.moduli(1.0));
-    let whole = deformations.len() / width * width;
-    // The remainder is padded to a whole vector, so that one loop of a fixed width serves all.
-    let (mut rest, mut rest_compactions, mut rest_stresses) =
-        ([identity(); 16], [T::one(); 16], [identity(); 16]);
-    let left = deformations.len() - whole;
-    rest[..left].copy_from_slice(&deformations[whole..]);
-    rest_compactions[..left].copy_from_slice(&compactions[whole..]);
-    for first in (0..deformations.len()).step_by(width) {
-        let (deformations, compactions, stresses) = match first < whole {
-            true => (&mut deformations[first..], &mut compactions[first..], &mut stresses[first..]),
-            false => (&mut rest[..], &mut rest_compactions[..], &mut rest_stresses[..]),
-        };
-        let compaction = T::Native::<V>::from_slice(simd, &compactions[..width]);
-        let mut lanes =
-            Lanes::<V, T, D> { simd, f: across(simd, &deformations[..width]), compaction };
-        let stress = lanes.update_stress(material, moduli);
-        lanes.compaction.store_slice(&mut compactions[..width]);
-        along::<V, T, D>(&lanes.f, &mut deformations[..width]);
-        along::<V, T, D>(&stress, &mut stresses[..width]);
+/// F_E, U and Σ of a group of particles, before their plastic flow.
+pub(in crate::mpm) struct Axes<T, const D: usize> {
+    deformations: Matrix<[T; GROUP], D>,
+    axes: Matrix<[T; GROUP], D>,
+    stretches: [[T; GROUP]; D],
+}
+
+impl<T: Real, const D: usize> Axes<T, D> {
+    pub fn new() -> Self {
+        let zeros = [[T::zero(); GROUP]; D];
+        Self { deformations: [zeros; D], axes: [zeros; D], stretches: zeros }
     }
-    deformations[whole..].copy_from_slice(&rest[..left]);
-    compactions[whole..].copy_from_slice(&rest_compactions[..left]);
-    stresses[whole..].copy_from_slice(&rest_stresses[..left]);
+
+    /// Finds the stretches of up to a group of particles.
+    pub fn decompose(
+        &mut self,
+        cpu: &Cpu,
+        deformations: &[Matrix<T, D>],
+        group: &mut Principal<T, D>,
+    ) {
+        let Ok(whole) = deformations.try_into() else {
+            return self.decompose(cpu, &filled(deformations, identity()), group);
+        };
+        dispatch!(cpu.level, simd => self.decompose_with(simd, whole));
+        group.stretches = self.stretches;
+    }
+
+    /// Writes each F_E with the group's new stretches, and V τ with its columns times `scale`.
+    pub fn compose(
+        &self,
+        cpu: &Cpu,
+        group: &Principal<T, D>,
+        (volumes, scale): (&[T], [T; D]),
+        deformations: &mut [Matrix<T, D>],
+        stresses: &mut [Matrix<T, D>],
+    ) {
+        if let (Ok(volumes), Ok(deformations), Ok(stresses)) =
+            (volumes.try_into(), deformations.try_into(), stresses.try_into())
+        {
+            return dispatch!(cpu.level, simd => self.compose_with(simd, group, (volumes, scale), [deformations, stresses]));
+        }
+        let [mut new, mut loads] = [[identity(); GROUP]; 2];
+        self.compose(cpu, group, (&filled(volumes, T::zero()), scale), &mut new, &mut loads);
+        deformations.copy_from_slice(&new[..volumes.len()]);
+        stresses.copy_from_slice(&loads[..volumes.len()]);
+    }
+
+    #[inline(always)]
+    fn decompose_with<V: Simd>(&mut self, simd: V, deformations: &[Matrix<T, D>; GROUP]) {
+        let width = T::Native::<V>::LEN;
+        for first in (0..GROUP / width).map(|n| n * width) {
+            let f = across(simd, &deformations[first..][..width]);
+            let (axes, stretches) = Lanes::<V, T, D>(simd, PhantomData).decompose(&f);
+            for a in 0..D {
+                stretches[a].store_slice(&mut self.stretches[a][first..][..width]);
+                for b in 0..D {
+                    f[a][b].store_slice(&mut self.deformations[a][b][first..][..width]);
+                    axes[a][b].store_slice(&mut self.axes[a][b][first..][..width]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn compose_with<V: Simd>(
+        &self,
+        simd: V,
+        group: &Principal<T, D>,
+        (volumes, scale): (&[T; GROUP], [T; D]),
+        [deformations, stresses]: [&mut [Matrix<T, D>; GROUP]; 2],
+    ) {
+        let (width, lanes) = (T::Native::<V>::LEN, Lanes::<V, T, D>(simd, PhantomData));
+        for first in (0..GROUP / width).map(|n| n * width) {
+            let zeros = [lanes.all(0.0); D];
+            let ([mut trial, mut axes], [mut changes, mut principal]) =
+                ([[zeros; D]; 2], [zeros; 2]);
+            for a in 0..D {
+                let before = lanes.load(&self.stretches[a], first);
+                // Adding the change, rather than rebuilding F_E, leaves an elastic particle as it is.
+                changes[a] = (lanes.load(&group.stretches[a], first) - before) / before;
+                principal[a] = lanes.load(&group.stresses[a], first) * lanes.load(volumes, first);
+                for b in 0..D {
+                    trial[a][b] = lanes.load(&self.deformations[a][b], first);
+                    axes[a][b] = lanes.load(&self.axes[a][b], first);
+                }
+            }
+            let (change, mut stress, mut f) =
+                (lanes.compose(&axes, changes), lanes.compose(&axes, principal), trial);
+            for a in 0..D {
+                for b in 0..D {
+                    stress[a][b] *= T::Native::<V>::splat(simd, scale[b]);
+                    for k in 0..D {
+                        f[a][b] = change[a][k].mul_add(trial[k][b], f[a][b]);
+                    }
+                }
+            }
+            along::<V, T, D>(&f, &mut deformations[first..][..width]);
+            along::<V, T, D>(&stress, &mut stresses[first..][..width]);
+        }
+    }
+}
+
+/// The last particles, padded to a whole group so that one loop of a fixed length serves all.
+fn filled<V: Copy>(values: &[V], rest: V) -> [V; GROUP] {
+    std::array::from_fn(|n| values.get(n).copied().unwrap_or(rest))
 }
 
 /// Transposes an array of matrices to a matrix of vectors, with one particle in each lane.
@@ -115,48 +185,12 @@ fn along<V: Simd, T: Real, const D: usize>(
 impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
     #[inline(always)]
     fn all(&self, value: f64) -> T::Native<V> {
-        T::Native::<V>::splat(self.simd, T::of(value))
+        T::Native::<V>::splat(self.0, T::of(value))
     }
 
     #[inline(always)]
-    fn update_stress(
-        &mut self,
-        material: &Material,
-        [mu, lambda]: [f64; 2],
-    ) -> Matrix<T::Native<V>, D> {
-        let ((axes, mut stretches), one) = (self.decompose(), self.all(1.0));
-        let mut hardened = one;
-        if let Some([low, high]) = material.stretches() {
-            // Adding the change, rather than rebuilding F_E, leaves an elastic particle as it is.
-            let mut changes = stretches;
-            for a in 0..D {
-                let clamped = stretches[a].max(self.all(low)).min(self.all(high));
-                changes[a] = (clamped - stretches[a]) / stretches[a];
-                self.compaction *= stretches[a] / clamped;
-                stretches[a] = clamped;
-            }
-            let (change, trial) = (self.compose(&axes, changes), self.f);
-            for n in 0..D * D {
-                for k in 0..D {
-                    self.f[n / D][n % D] =
-                        change[n / D][k].mul_add(trial[k][n % D], self.f[n / D][n % D]);
-                }
-            }
-            let exponent = self.all(material.hardening) * (one - self.compaction);
-            hardened =
-                self.exp(exponent.max(self.all(-MOST_SOFTENING)).min(self.all(MOST_HARDENING)));
-        }
-        let j = if D == 3 {
-            stretches[0] * stretches[1] * stretches[D - 1]
-        } else {
-            stretches[0] * stretches[1]
-        };
-        let (pressure, mut principal) = (self.all(lambda) * (j - one) * j, stretches);
-        for a in 0..D {
-            principal[a] = hardened
-                * (self.all(2.0 * mu) * (stretches[a] - one)).mul_add(stretches[a], pressure);
-        }
-        self.compose(&axes, principal)
+    fn load(&self, values: &[T; GROUP], first: usize) -> T::Native<V> {
+        T::Native::<V>::from_slice(self.0, &values[first..][..T::Native::<V>::LEN])
     }
 
     /// U diag(values) Uᵀ.
@@ -179,8 +213,8 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
     }
 
     #[inline(always)]
-    fn decompose(&self) -> Decomposition<T::Native<V>, D> {
-        let (zero, one, f) = (self.all(0.0), self.all(1.0), &self.f);
+    fn decompose(&self, f: &Matrix<T::Native<V>, D>) -> Decomposition<T::Native<V>, D> {
+        let (zero, one) = (self.all(0.0), self.all(1.0));
         let (mut b, mut axes) = (self.compose(f, [one; D]), [[zero; D]; D]);
         for a in 0..D {
             axes[a][a] = one;
@@ -235,18 +269,5 @@ impl<V: Simd, T: Real, const D: usize> Lanes<V, T, D> {
             (axes[k][p], axes[k][q]) =
                 (cos * axes[k][p] - sin * axes[k][q], sin * axes[k][p] + cos * axes[k][q]);
         }
-    }
-
-    /// exp(x) for |x| ≤ 16, as the 32nd power of a Taylor series.
-    #[inline(always)]
-    fn exp(&self, x: T::Native<V>) -> T::Native<V> {
-        let (small, mut sum) = (x * self.all(1.0 / 32.0), self.all(1.0));
-        for n in (1..=2 + 3 * size_of::<T>() / 2).rev() {
-            sum = (small * self.all(1.0 / n as f64)).mul_add(sum, self.all(1.0));
-        }
-        for _ in 0..5 {
-            sum = sum * sum;
-        }
-        sum
     }
 }

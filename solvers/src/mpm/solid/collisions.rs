@@ -10,30 +10,47 @@ use crate::mpm::collider::apply_friction;
 use crate::mpm::matrix::dot;
 use crate::mpm::transfer::exchange::MASS;
 use crate::mpm::transfer::{CHUNK, WORK, inverse_mass};
-use crate::mpm::{Collider, Grid, Particles, Transfer};
+use crate::mpm::{Collider, Grid, Particles, PlacedCollider, Transfer};
 
 /// How far a particle stays from a collider, in cells. It is well above the rounding of f32.
 const SKIN: f64 = 2e-3;
 
+/// A node within a collider or a wall.
+pub(super) struct Contact<const D: usize> {
+    pub node: usize,
+    /// The normal, and the surface's own velocity.
+    surface: ([f64; D], [f64; D]),
+    friction: f64,
+}
+
+impl<const D: usize> Contact<D> {
+    #[inline]
+    pub fn apply(&self, velocity: &mut [f64; D]) {
+        apply_friction(velocity, self.surface, self.friction);
+    }
+}
+
 impl<T: Real, const D: usize> Solid<T, D> {
     /// Adds the stress and gravity to the grid's velocity, and collides it. For a semi-implicit
-    /// step, returns the nodes in contact.
-    pub(super) fn update_nodes(&mut self, time_step: f64) -> Vec<(usize, Option<[f64; D]>)> {
+    /// step, it returns the contacts instead.
+    pub(super) fn update_nodes(&mut self, time_step: f64) -> Vec<Contact<D>> {
         let Self {
             transfer: Transfer { grid, cpu, exchange, field, .. },
             settings,
             impulses,
             particles,
+            time,
             ..
         } = self;
         let (spacing, contacts) = (grid.spacing(), Mutex::new(Vec::new()));
-        let thin =
-            |collider: &Collider<D>| ThinWall::new(&collider.surface, grid, particles.positions());
-        let thin_walls = Vec::from_iter(settings.colliders.iter().map(thin));
+        let place =
+            |own| (Collider::at(own, *time), ThinWall::new(own, grid, particles.positions()));
+        let colliders = Vec::from_iter(settings.colliders.iter().map(place));
         cpu.for_each(
             WORK * particles.len(),
             field.chunks_mut(CHUNK).enumerate(),
             |(chunk, nodes)| {
+                let mut found = Vec::new();
                 for (number, node) in
                     (chunk * CHUNK..).zip(nodes).filter(|(_, node)| node[MASS] > T::zero())
                 {
@@ -43,24 +60,21 @@ impl<T: Real, const D: usize> Solid<T, D> {
                     let mut velocity = from_fn(|a| {
                         (node[a] + impulse[a]).wide() + time_step * settings.gravity[a]
                     });
-                    let (index, mut touched) = (exchange.node(number), None);
-                    let mut collide = |normal: [f64; D], friction: f64| {
-                        if apply_friction(&mut velocity, normal, friction) {
-                            touched =
-                                Some((touched.is_none() && velocity != [0.0; D]).then_some(normal));
-                        }
+                    let index = exchange.node(number);
+                    let mut collide = |surface: ([f64; D], [f64; D]), friction: f64| match settings
+                        .semi_implicit
+                    {
+                        true => found.push(Contact { node: number, surface, friction }),
+                        false => apply_friction(&mut velocity, surface, friction),
                     };
-                    for (collider, thin) in settings.colliders.iter().zip(&thin_walls) {
+                    for (placed, thin) in &colliders {
+                        let friction = placed.collider.friction;
+                        let at = from_fn(|a| grid.origin()[a] + index[a] as f64 * spacing[a]);
                         if let Some(normals) = thin.as_ref().and_then(|wall| wall.normals(index)) {
-                            normals.for_each(|normal| collide(normal, collider.friction));
-                            continue;
-                        }
-                        let (distance, normal) = collider
-                            .surface
-                            .distance(from_fn(|a| grid.origin()[a] + index[a] as f64 * spacing[a]));
-                        // A node on the surface is inside, however its position rounds.
-                        if distance <= 1e-6 * spacing[0] {
-                            collide(normal, collider.friction);
+                            normals.for_each(|normal| collide((normal, [0.0; D]), friction));
+                        } else if let Some(normal) = placed.contact(at, spacing[0], thin.is_none())
+                        {
+                            collide((normal, placed.velocity(at)), friction);
                         }
                     }
                     for (axis, count) in grid
@@ -71,17 +85,14 @@ impl<T: Real, const D: usize> Solid<T, D> {
                     {
                         let inward = if 2 * index[axis] < count as isize { 1.0 } else { -1.0 };
                         collide(
-                            from_fn(|a| if a == axis { inward } else { 0.0 }),
+                            (from_fn(|a| if a == axis { inward } else { 0.0 }), [0.0; D]),
                             settings.wall_friction,
                         );
                     }
                     (0..D).for_each(|a| node[a] = T::of(velocity[a]));
-                    if let Some((normal, Ok(mut contacts))) = touched
-                        .filter(|_| settings.semi_implicit)
-                        .map(|normal| (normal, contacts.lock()))
-                    {
-                        contacts.push((number, normal));
-                    }
+                }
+                if let Ok(mut all) = contacts.lock() {
+                    all.append(&mut found);
                 }
             },
         );
@@ -90,8 +101,9 @@ impl<T: Real, const D: usize> Solid<T, D> {
 
     /// The grid's velocity is too smooth to stop a particle at a surface, so each particle's path
     /// from its position in `starts` is checked.
-    pub(super) fn collide_particles(&mut self) {
-        let (colliders, grid) = (&self.settings.colliders, &self.transfer.grid);
+    pub(super) fn collide_particles(&mut self, time_step: f64) {
+        let colliders = Vec::from_iter(self.settings.colliders.iter().map(|own| own.at(self.time)));
+        let (grid, fastest) = (&self.transfer.grid, self.step_rule().colliders);
         let work = WORK * self.starts.len();
         let Particles { positions, velocities, .. } = &mut self.particles;
         let chunks = self
@@ -102,18 +114,27 @@ impl<T: Real, const D: usize> Solid<T, D> {
         self.transfer.cpu.for_each(work, chunks, |((starts, ends), velocities)| {
             let mut limits = Vec::new();
             for ((start, end), velocity) in starts.iter().zip(ends).zip(velocities) {
-                collide_particle(colliders, grid, (start, end), velocity, &mut limits);
+                collide_particle(
+                    &colliders,
+                    grid,
+                    [time_step, fastest],
+                    (start, end),
+                    velocity,
+                    &mut limits,
+                );
             }
         });
     }
 }
 
-/// Every collider is convex, so it lies behind its tangent plane nearest to the start. A step that
-/// stays in front of each such plane crosses no collider, however thin. `limits` is scratch.
+/// A convex collider lies behind its tangent plane nearest to the start. A step that stays in front
+/// of each such plane, as that moves, crosses none of them, however thin. For a sampled shape this
+/// holds up to its curvature within a step. `fastest` bounds their speeds, and `limits` is scratch.
 #[inline]
 fn collide_particle<T: Real, const D: usize>(
-    colliders: &[Collider<D>],
+    colliders: &[PlacedCollider<D>],
     grid: &Grid<D>,
+    [time_step, fastest]: [f64; 2],
     (start, end): (&[T; D], &mut [T; D]),
     velocity: &mut [T; D],
     limits: &mut Vec<([f64; D], f64)>,
@@ -122,21 +143,24 @@ fn collide_particle<T: Real, const D: usize>(
     let mut step: [f64; D] = from_fn(|a| end[a].wide() - from[a]);
     let (reach, mut is_stopped) = (step.iter().map(|length| length.abs()).sum::<f64>(), false);
     limits.clear();
-    for collider in colliders {
-        let (distance, normal) = collider.surface.distance(from_fn(|a| grid.origin()[a] + from[a]));
-        if distance > reach + 2.0 * skin {
+    let at = from_fn(|a| grid.origin()[a] + from[a]);
+    for placed in colliders {
+        let (distance, normal) = placed.distance(at);
+        if distance > reach + time_step * fastest + 2.0 * skin {
             continue;
         }
         // A particle that starts inside a collider is only kept from going deeper.
-        let room = if distance > 0.0 { distance - skin } else { 0.0 };
+        let own = placed.velocity(at);
+        let room =
+            if distance > 0.0 { distance - skin } else { 0.0 } - time_step * dot(&own, &normal);
         limits.push((normal, room.max(0.0)));
         let excess = -dot(&step, &normal) - room;
         if excess > 0.0 {
             step = from_fn(|a| step[a] + excess * normal[a]);
         }
-        let mut wide = velocity.map(T::wide);
-        if (excess > 0.0 || distance < 0.0) && apply_friction(&mut wide, normal, collider.friction)
-        {
+        if excess > 0.0 || distance < 0.0 {
+            let mut wide = velocity.map(T::wide);
+            apply_friction(&mut wide, (normal, own), placed.collider.friction);
             *velocity = wide.map(T::of);
         }
         is_stopped |= excess > 0.0;

@@ -1,4 +1,4 @@
-//! Box colliders that are too thin for the grid.
+//! Still box colliders that are too thin for the grid.
 //!
 //! A particle reaches nodes beyond such a box, or none inside it, so the normal of the nearest
 //! surface would let it through. Instead, each line of nodes across the box takes its normal from
@@ -7,7 +7,8 @@
 use std::array::from_fn;
 
 use crate::Real;
-use crate::mpm::{Grid, Surface};
+use crate::mpm::matrix::padded;
+use crate::mpm::{Collider, Grid, Surface};
 
 /// A box is thin below this many cells.
 const THIN: f64 = 3.0;
@@ -18,26 +19,35 @@ const BELOW: u8 = 1;
 const ABOVE: u8 = 2;
 
 /// One thin box collider. Lengths are in cells, from the grid's origin.
-pub(super) struct ThinWall<const D: usize> {
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct WallLines {
     /// The axis along which the box is thin.
-    axis: usize,
-    middle: f64,
-    half_thickness: f64,
+    pub axis: usize,
+    pub centre: [f64; 3],
+    pub half: [f64; 3],
     /// The first line of nodes through it along each axis, and how many there are.
-    first: [isize; D],
-    counts: [usize; D],
+    pub first: [isize; 3],
+    pub counts: [usize; 3],
+}
+
+pub(super) struct ThinWall<const D: usize> {
+    lines: WallLines,
     /// For each line, the sides that have particles near it.
     sides: Vec<u8>,
 }
 
-impl<const D: usize> ThinWall<D> {
-    /// `None` unless the surface is a thin box.
-    pub fn new<T: Real>(
-        surface: &Surface<D>,
+impl WallLines {
+    /// `None` unless the collider is a thin box that neither moves nor is turned.
+    pub(in crate::mpm) fn new<const D: usize>(
+        collider: &Collider<D>,
         grid: &Grid<D>,
-        positions: &[[T; D]],
     ) -> Option<Self> {
-        let (Surface::Box { centre, size }, h) = (surface, grid.spacing()) else { return None };
+        let (Surface::Box { centre, size }, true) = (&collider.surface, collider.is_aligned())
+        else {
+            return None;
+        };
+        let h = grid.spacing();
         let centre: [f64; D] = from_fn(|a| (centre[a] - grid.origin()[a]) / h[a]);
         let half: [f64; D] = from_fn(|a| size[a] / h[a] / 2.0);
         let axis = (0..D)
@@ -51,20 +61,26 @@ impl<const D: usize> ThinWall<D> {
                 (end, count) => (sign * (sign * end.clamp(-2.0, count + 2.0)).floor()) as isize,
             })
         });
-        let counts =
-            from_fn(|a| if a == axis { 1 } else { (ends[1][a] - ends[0][a] + 1).max(0) as usize });
-        let sides = vec![0; counts.iter().product()];
-        let mut wall = Self {
-            axis,
-            middle: centre[axis],
-            half_thickness: half[axis],
-            first: ends[0],
-            counts,
-            sides,
-        };
+        let counts = from_fn(|a| {
+            if a == axis || a == D { 1 } else { (ends[1][a] - ends[0][a] + 1).max(0) as usize }
+        });
+        let first = from_fn(|a| ends[0].get(a).copied().unwrap_or(0));
+        Some(Self { axis, centre: padded(centre), half: padded(half), first, counts })
+    }
+}
+
+impl<const D: usize> ThinWall<D> {
+    pub fn new<T: Real>(
+        collider: &Collider<D>,
+        grid: &Grid<D>,
+        positions: &[[T; D]],
+    ) -> Option<Self> {
+        let (lines @ WallLines { axis, centre, half, .. }, h) =
+            (WallLines::new(collider, grid)?, grid.spacing());
+        let mut wall = Self { lines, sides: vec![0; lines.counts.iter().product()] };
         for position in positions {
-            let offset = position[axis].wide() / h[axis] - wall.middle;
-            if offset.abs() > wall.half_thickness + 2.0 * SUPPORT {
+            let offset = position[axis].wide() / h[axis] - centre[axis];
+            if offset.abs() > half[axis] + 2.0 * SUPPORT {
                 continue;
             }
             let at: [f64; D] = from_fn(|a| position[a].wide() / h[a]);
@@ -79,25 +95,26 @@ impl<const D: usize> ThinWall<D> {
     fn mark(&mut self, at: [f64; D], side: u8) {
         for number in 0..3_isize.pow(D as u32) {
             let step = |a: usize| number / 3_isize.pow(a as u32) % 3 - 1;
-            let line = (step(self.axis) == 0)
+            let line = (step(self.lines.axis) == 0)
                 .then(|| self.line(from_fn(|a| (at[a] + 0.5) as isize + step(a))));
             line.flatten().into_iter().for_each(|line| self.sides[line] |= side);
         }
     }
 
     fn line(&self, node: [isize; D]) -> Option<usize> {
-        (0..D).filter(|&a| a != self.axis).try_fold(0, |line, a| {
-            let along =
-                usize::try_from(node[a] - self.first[a]).ok().filter(|&n| n < self.counts[a])?;
-            Some(line * self.counts[a] + along)
+        (0..D).filter(|&a| a != self.lines.axis).try_fold(0, |line, a| {
+            let along = usize::try_from(node[a] - self.lines.first[a])
+                .ok()
+                .filter(|&n| n < self.lines.counts[a])?;
+            Some(line * self.lines.counts[a] + along)
         })
     }
 
     /// The normals that a node collides with, or `None` where the nearest surface decides.
     pub fn normals(&self, node: [isize; D]) -> Option<impl Iterator<Item = [f64; D]>> {
         let sides = self.line(node).map(|line| self.sides[line]).filter(|&sides| sides != 0)?;
-        let (axis, offset, half) =
-            (self.axis, node[self.axis] as f64 - self.middle, self.half_thickness);
+        let WallLines { axis, centre, half, .. } = self.lines;
+        let (offset, half) = (node[axis] as f64 - centre[axis], half[axis]);
         // With particles on one side, the nodes on the other count as inside. With particles on
         // both, the nodes in the middle block motion from both sides.
         let [front, back] = match sides {

@@ -49,7 +49,7 @@ impl<T: Real, const D: usize> Kernel for Transfer<T, D> {
 
     fn start(&mut self, cloud: &mut Cloud<T, D>) -> Result<(), Error> {
         self.to_grid(&mut cloud.particles);
-        Ok(())
+        self.check(&cloud.particles)
     }
 
     fn step(&mut self, cloud: &mut Cloud<T, D>, count: usize) -> Progress {

@@ -13,17 +13,28 @@ pub(in crate::mpm) const MASS: usize = 3;
 pub(in crate::mpm) enum Basis {
     /// w_ip (x_i − x_p).
     Moment,
+    /// w_ip D⁻¹ (x_i − x_p), for the D of APIC.
+    Affine,
+
     /// ∇w_ip.
     Gradient,
 }
 
-/// What a scatter adds to a node: m (w [v, 1] + M u).
+/// What a particle adds to a node: w × `node` + `matrix` × u.
 #[derive(Clone, Copy)]
-pub(in crate::mpm) struct Load<'a, T, const D: usize> {
-    /// Whether to include the term w [v, 1], for momentum and mass.
-    pub momentum: bool,
-    /// M for each particle.
-    pub matrices: Option<(&'a [Matrix<T, D>], Basis)>,
+pub(in crate::mpm) struct Load<T, const D: usize> {
+    pub node: Node<T>,
+    pub matrix: Matrix<T, D>,
+}
+
+/// Writes the loads of the particles with some indices, of which there are at most [`BATCH`].
+pub(in crate::mpm) type Loads<'a, T, const D: usize> =
+    &'a (dyn Fn(&[u32], &mut [Load<T, D>]) + Sync);
+
+impl<T: Real, const D: usize> Load<T, D> {
+    pub fn zero() -> Self {
+        Self { node: [T::zero(); 4], matrix: [[T::zero(); D]; D] }
+    }
 }
 
 /// What a gather gives a particle: Σ w node, and Σ node uᵀ if it was asked for.
@@ -53,8 +64,17 @@ pub(in crate::mpm) trait Exchange<T: Real, const D: usize>: Send + Sync {
     /// The index of a field's node along each axis, from −1. It may lie beyond the last ghost.
     fn node(&self, number: usize) -> [isize; D];
 
-    /// Adds the load to `field`.
-    fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]);
+    /// The numbers of the nodes at some offsets from one, where the field has them. No offset is more than 1.
+    fn neighbours(&self, number: usize, offsets: &[[isize; D]], out: &mut [Option<usize>]);
+
+    /// Adds the loads of located particles to `field`. With no basis, their matrices are left out.
+    fn scatter(
+        &mut self,
+        positions: &[[T; D]],
+        loads: Loads<T, D>,
+        basis: Option<Basis>,
+        field: &mut [Node<T>],
+    );
 
     /// Makes `field` the one that gathers read.
     fn set_gather_field(&mut self, field: &[Node<T>]);

@@ -1,5 +1,5 @@
-//! Transfers between particles and the grid (P2G and G2P). The schemes are written once, here, over
-//! the scatter and the gather of an `exchange`, which is `plain` or `tuned`.
+//! Transfers between particles and the grid (P2G and G2P). Any scheme runs on the scatter and
+//! the gather of an `exchange`, which is `plain` or `tuned`. `update` is the way back to the particles.
 
 mod blocks;
 mod cloud;
@@ -8,17 +8,18 @@ mod plain;
 mod settings;
 mod tile;
 mod tuned;
+mod update;
 
 use std::array::from_fn;
+use std::sync::Arc;
 
 pub(super) use blocks::{CHUNK, WORK};
 pub use cloud::Cloud;
-use exchange::{BATCH, Basis, Exchange, Load, MASS, Node, Sample};
-use fearless_simd::dispatch;
-pub(crate) use settings::SCHEMES;
-pub use settings::{Scheme, Stencil, TransferSettings};
+use exchange::{BATCH, Basis, Exchange, MASS, Node, Sample};
+pub use settings::{Stencil, TransferSettings};
 
-use super::matrix::{Matrix, advance};
+use super::matrix::Matrix;
+use super::scheme::batched::BatchedScheme;
 use super::{Grid, Particles};
 use crate::{Cpu, Error, Real};
 
@@ -33,6 +34,9 @@ pub struct Transfer<T: Real, const D: usize> {
     pub(super) exchange: Box<dyn Exchange<T, D>>,
     /// Momentum and mass after a scatter; velocity and mass once it is normalised.
     pub(super) field: Vec<Node<T>>,
+    pub(super) scheme: Arc<dyn BatchedScheme<T, D>>,
+    /// The velocity of the grid at each particle before the forces, if the scheme reads it.
+    old_velocities: Vec<[T; D]>,
 }
 
 impl<T: Real, const D: usize> Transfer<T, D> {
@@ -54,7 +58,16 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         } else {
             cpu.clone().with_threads(1)?
         };
-        Ok(Self { grid, settings, cpu, exchange, field: Vec::new() })
+        let scheme = settings.scheme.get();
+        Ok(Self {
+            grid,
+            settings,
+            cpu,
+            exchange,
+            field: Vec::new(),
+            scheme,
+            old_velocities: Vec::new(),
+        })
     }
 
     /// Rasterises mass and momentum. The particles may be reordered.
@@ -62,7 +75,7 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     pub fn to_grid(&mut self, particles: &mut Particles<T, D>) {
         self.cpu.clone().enter(WORK * particles.len(), || {
             self.locate(particles);
-            self.scatter_momentum(particles);
+            self.scatter_momentum(particles, None);
         });
     }
 
@@ -126,109 +139,40 @@ impl<T: Real, const D: usize> Transfer<T, D> {
         self.field.resize(self.exchange.nodes(), [T::zero(); 4]);
     }
 
-    pub(super) fn scatter_momentum(&mut self, particles: &Particles<T, D>) {
-        let matrices = self.settings.is_affine().then_some((&particles.affines[..], Basis::Moment));
-        self.exchange.scatter(particles, Load { momentum: true, matrices }, &mut self.field);
-    }
-
-    /// The basis of ∇v and of the stress, and the factor that each axis then needs.
-    pub(super) fn gradient(&self) -> (Basis, [T; D]) {
-        if self.settings.is_least_squares() {
-            self.affine()
-        } else {
-            (Basis::Gradient, [T::one(); D])
-        }
-    }
-
-    /// The basis and factors of APIC's C = B D⁻¹. The linear spline's D is singular on faces.
-    pub(super) fn affine(&self) -> (Basis, [T; D]) {
-        match self.settings.spline.inertia() {
-            Some(inertia) => {
-                (Basis::Moment, self.grid.spacing().map(|h| T::of(1.0 / (inertia * h * h))))
-            }
-            None => (Basis::Gradient, [T::one(); D]),
-        }
-    }
-
-    /// Turns momentum into velocity. Under FLIP, each particle's velocity then becomes the FLIP
-    /// share of (its velocity − the grid's), for [`Self::update_particles`] to add to.
-    pub(super) fn normalise(&mut self, particles: &mut Particles<T, D>) {
-        let cpu = &self.cpu;
-        cpu.for_each(WORK * particles.len(), self.field.chunks_mut(CHUNK), |nodes| {
-            dispatch!(cpu.level, _ => for node in nodes {
-                let gain = inverse_mass(node);
-                *node = from_fn(|a| if a == MASS { node[a] } else { node[a] * gain });
-            });
-        });
-        let Scheme::Flip(share) = self.settings.scheme else { return };
-        self.exchange.set_gather_field(&self.field);
-        let chunks = particles.positions.chunks(CHUNK).zip(particles.velocities.chunks_mut(CHUNK));
-        cpu.for_each(WORK * particles.positions.len(), chunks, |(positions, velocities)| {
-            let mut samples = Sample::batch();
-            for (positions, velocities) in positions.chunks(BATCH).zip(velocities.chunks_mut(BATCH))
-            {
-                self.exchange.gather(positions, None, &mut samples);
-                for (velocity, old) in velocities.iter_mut().zip(&samples) {
-                    *velocity = from_fn(|a| T::of(share) * (velocity[a] - old.value[a]));
-                }
-            }
-        });
-    }
-
-    /// Gives the particles the field's velocity. With a time step, it also deforms and moves them.
-    pub(super) fn update_particles(
+    /// `stresses`, if given, are added to each particle's m C.
+    pub(super) fn scatter_momentum(
         &mut self,
-        particles: &mut Particles<T, D>,
-        time_step: Option<T>,
+        particles: &Particles<T, D>,
+        stresses: Option<&[Matrix<T, D>]>,
     ) {
-        self.exchange.set_gather_field(&self.field);
-        let work = WORK * particles.len();
-        let Particles { positions, velocities, affines, deformations, .. } = particles;
-        let chunks = (positions.chunks_mut(CHUNK).zip(velocities.chunks_mut(CHUNK)))
-            .zip(affines.chunks_mut(CHUNK).zip(deformations.chunks_mut(CHUNK)));
-        self.cpu.for_each(work, chunks, |((positions, velocities), (affines, deformations))| {
-            let mut samples = Sample::batch();
-            let batches = (positions.chunks_mut(BATCH).zip(velocities.chunks_mut(BATCH)))
-                .zip(affines.chunks_mut(BATCH).zip(deformations.chunks_mut(BATCH)));
-            batches.for_each(|batch| self.update_batch(batch, time_step, &mut samples));
-        });
+        let basis = self.settings.properties().is_affine.then_some(Basis::Moment);
+        let loads =
+            |members: &[u32], out: &mut [_]| self.scheme.loads(particles, stresses, members, out);
+        self.exchange.scatter(&particles.positions, &loads, basis, &mut self.field);
     }
 
-    fn update_batch(
-        &self,
-        ((positions, velocities), (affines, deformations)): Batch<T, D>,
-        time_step: Option<T>,
-        samples: &mut [Sample<T, D>],
-    ) {
-        let (affine, gradient) =
-            (self.settings.is_affine().then(|| self.affine()), time_step.map(|_| self.gradient()));
-        let scaled = |sample: &Sample<T, D>, scale: [T; D]| -> Matrix<T, D> {
-            from_fn(|a| from_fn(|b| sample.matrix[a][b] * scale[b]))
+    /// Refuses a scheme whose last pass to the grid lost or gained mass, or gave NaN.
+    pub fn check(&self, particles: &Particles<T, D>) -> Result<(), Error> {
+        let given: f64 = particles.masses.iter().map(|mass| mass.wide()).sum();
+        let found: f64 = self.field.iter().map(|node| node[MASS].wide()).sum();
+        // Rounding grows with the number of particles that share a node.
+        let tolerance = T::epsilon().wide() * (1000 + particles.len() / 16) as f64;
+        let is_finite = |values: &[T]| values.iter().all(|value| value.is_finite());
+        let fault = if !is_finite(self.field.as_flattened())
+            || !is_finite(particles.velocities.as_flattened())
+        {
+            "gave a mass or a velocity that is NaN or infinite".to_owned()
+        } else if (found - given).abs() > tolerance * given {
+            format!(
+                "does not conserve mass: the grid got {:.6} of the particles' mass",
+                found / given
+            )
+        } else {
+            return Ok(());
         };
-        self.exchange.gather(positions, affine.or(gradient).map(|first| first.0), samples);
-        let (is_flip, size) =
-            (matches!(self.settings.scheme, Scheme::Flip(_)), self.grid.size().map(T::of));
-        dispatch!(self.cpu.level, _ => {
-            for (velocity, sample) in velocities.iter_mut().zip(&*samples) {
-                *velocity = from_fn(|a| if is_flip { velocity[a] + sample.value[a] } else { sample.value[a] });
-            }
-            if let Some((_, scale)) = affine {
-                affines.iter_mut().zip(&*samples).for_each(|(affine, sample)| *affine = scaled(sample, scale));
-            }
-            let (Some(time_step), Some((basis, scale))) = (time_step, gradient) else { return };
-            if affine.is_some_and(|affine| affine.0 != basis) {
-                self.exchange.gather(positions, Some(basis), samples);
-            }
-            for ((position, deformation), sample) in positions.iter_mut().zip(deformations).zip(&*samples) {
-                *deformation = advance(time_step, &scaled(sample, scale), deformation);
-                *position = from_fn(|a| num_traits::clamp(position[a] + time_step * sample.value[a], T::zero(), size[a]));
-            }
-        });
+        Err(Error::Failed { reason: format!("the transfer `{}` {fault}", self.settings.name) })
     }
 }
-
-type Batch<'a, T, const D: usize> =
-    ((&'a mut [[T; D]], &'a mut [[T; D]]), (&'a mut [Matrix<T, D>], &'a mut [Matrix<T, D>]));
 
 /// 1 / mass, or zero for a node whose mass is zero or about to underflow.
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::exchange::{Basis, Exchange, Load, MASS, Node, Sample};
+use super::exchange::{BATCH, Basis, Exchange, Load, Loads, Node, Sample};
 use crate::Real;
 use crate::mpm::matrix::dot;
 use crate::mpm::{Grid, Particles, Spline};
@@ -40,11 +40,16 @@ impl<T: Real, const D: usize> Dense<T, D> {
             let (below, width) = match self.spline {
                 _ if a == D => return 0..=0,
                 _ if self.is_window => (2, 5),
-                Spline::Quadratic => (isize::from(x[a] - T::of(cell[a] as f64) < T::of(0.5)), 3),
+                Spline::Quadratic | Spline::Gimp => {
+                    (isize::from(x[a] - T::of(cell[a] as f64) < T::of(0.5)), 3)
+                }
                 spline => (isize::from(spline == Spline::Cubic), spline.support() as isize),
             };
             (cell[a] - below).max(-1)..=cell[a] - below + width - 1
         };
+        let inertia = x.map(|x| {
+            T::of(if basis == Some(Basis::Affine) { self.spline.inertia(x.wide()) } else { 1.0 })
+        });
         for k in span(2) {
             for j in span(1) {
                 for i in span(0) {
@@ -57,6 +62,9 @@ impl<T: Real, const D: usize> Dense<T, D> {
                     let weight = factors[0] * others(0);
                     let u = from_fn(|a| match basis {
                         Some(Basis::Moment) => -weight * away[a] * self.spacing[a],
+                        Some(Basis::Affine) => {
+                            -weight * away[a] * self.inverse_spacing[a] / inertia[a]
+                        }
                         Some(Basis::Gradient) => {
                             self.spline.slope(away[a], node[a] - cell[a])
                                 * self.inverse_spacing[a]
@@ -91,23 +99,35 @@ impl<T: Real, const D: usize> Exchange<T, D> for Dense<T, D> {
         })
     }
 
-    fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]) {
-        for (p, position) in particles.positions.iter().enumerate() {
-            let (mass, velocity) = (particles.masses[p], particles.velocities[p]);
-            self.for_nodes(
-                position,
-                load.matrices.map(|matrices| matrices.1),
-                |node, weight, u| {
+    fn neighbours(&self, number: usize, offsets: &[[isize; D]], out: &mut [Option<usize>]) {
+        let (index, counts) = (self.node(number), self.grid.nodes());
+        for (offset, out) in offsets.iter().zip(out) {
+            *out = (0..D).rev().try_fold(0, |number, a| {
+                let along = usize::try_from(index[a] + 1 + offset[a]).ok()?;
+                (along < counts[a]).then_some(number * counts[a] + along)
+            });
+        }
+    }
+
+    fn scatter(
+        &mut self,
+        positions: &[[T; D]],
+        loads: Loads<T, D>,
+        basis: Option<Basis>,
+        field: &mut [Node<T>],
+    ) {
+        let mut batch = [Load::zero(); BATCH];
+        for (first, positions) in (0..).step_by(BATCH).zip(positions.chunks(BATCH)) {
+            loads(&from_fn::<_, BATCH, _>(|n| first + n as u32)[..positions.len()], &mut batch);
+            for (position, load) in positions.iter().zip(&batch) {
+                self.for_nodes(position, basis, |node, weight, u| {
                     let node = &mut field[node];
-                    if load.momentum {
-                        node[MASS] += mass * weight;
-                        (0..D).for_each(|a| node[a] += mass * weight * velocity[a]);
+                    *node = from_fn(|a| node[a] + weight * load.node[a]);
+                    if basis.is_some() {
+                        (0..D).for_each(|a| node[a] += dot(&load.matrix[a], &u));
                     }
-                    if let Some((matrices, _)) = load.matrices {
-                        (0..D).for_each(|a| node[a] += mass * dot(&matrices[p][a], &u));
-                    }
-                },
-            );
+                });
+            }
         }
     }
 

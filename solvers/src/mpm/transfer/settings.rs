@@ -1,24 +1,16 @@
-//! The settings of a transfer (scheme, spline and stencil), and their names in the registry.
+//! The settings of a transfer: its scheme, its spline and its stencil.
 
+use std::fmt;
+use std::sync::Arc;
+
+use super::exchange::Basis;
 use crate::Error;
-use crate::entry::{Entry, Options};
-use crate::mpm::Spline;
-
-/// What particles carry to the grid and take back.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum Scheme {
-    /// Particle in cell (Harlow 1964): a particle takes the grid's new velocity.
-    Pic,
-    /// FLIP (Brackbill and Ruppel 1986) with this share, and PIC with the rest: a particle adds
-    /// the change in the grid's velocity.
-    Flip(f64),
-    /// Affine particle in cell (Jiang et al. 2015): a particle carries a velocity gradient too.
-    Apic,
-    /// Moving least squares (Hu et al. 2018): APIC, whose gradient also serves for the stress.
-    /// With the linear spline it is APIC.
-    Mls,
-}
+use crate::entry::Options;
+use crate::mpm::forms::{Forms, forms};
+use crate::mpm::gpu_form::GpuScheme;
+use crate::mpm::scheme::batched::BatchedScheme;
+use crate::mpm::scheme::pic::Pic;
+use crate::mpm::{Properties, Scheme, Spline};
 
 /// The implementation: which nodes a particle visits, and how.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,66 +32,72 @@ impl Stencil {
 
 /// A transfer's three independent settings. [`Registry::transfer`](crate::Registry::transfer) makes
 /// one from a name such as `apic:spline=quadratic,stencil=support`.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
+#[derive(Clone)]
 #[allow(missing_docs, reason = "each field is described on its type")]
 pub struct TransferSettings {
-    pub scheme: Scheme,
     pub spline: Spline,
     pub stencil: Stencil,
+    pub(in crate::mpm) name: &'static str,
+    pub(in crate::mpm) scheme: Forms,
+    pub(in crate::mpm) on_gpu: Option<GpuScheme>,
+    properties: Properties,
 }
-
-const SPLINE: (&str, &str) = ("spline", "`cubic` (default), `quadratic` or `linear`");
-const STENCIL: (&str, &str) =
-    ("stencil", "`tuned` (default), or plain code over the `support` or a 5-wide `window`");
-const BLEND: (&str, &str) = ("blend", "the share of FLIP, from 0 to 1; default 0.95");
-
-const fn entry(name: &'static str, summary: &'static str, citation: &'static str) -> Entry {
-    Entry::new(name, summary)
-        .citing(citation)
-        .accepting("particles")
-        .with_options(&[SPLINE, STENCIL])
-}
-
-pub(crate) const SCHEMES: [(Entry, Scheme); 4] = [
-    (entry("pic", "Particles take the grid's velocity", "Harlow 1964"), Scheme::Pic),
-    (
-        entry("flip", "Particles add the grid's change in velocity", "Brackbill and Ruppel 1986")
-            .with_options(&[SPLINE, STENCIL, BLEND]),
-        Scheme::Flip(0.95),
-    ),
-    (entry("apic", "Particles carry a velocity gradient too", "Jiang et al. 2015"), Scheme::Apic),
-    (entry("mls", "APIC whose gradient also serves for the stress", "Hu et al. 2018"), Scheme::Mls),
-];
 
 impl Default for TransferSettings {
     /// `pic`, with no options.
     fn default() -> Self {
-        Self { scheme: Scheme::Pic, spline: Spline::Cubic, stencil: Stencil::Tuned }
+        Self::of(Pic::ENTRY.name, Pic)
+    }
+}
+
+impl PartialEq for TransferSettings {
+    /// Only copies of one value have the same scheme.
+    fn eq(&self, other: &Self) -> bool {
+        (self.spline, self.stencil) == (other.spline, other.stencil)
+            && Arc::ptr_eq(&self.scheme.0, &other.scheme.0)
+    }
+}
+
+impl fmt::Debug for TransferSettings {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} ({:?}, {:?})", self.name, self.spline, self.stencil)
     }
 }
 
 impl TransferSettings {
-    pub(crate) fn new(scheme: Scheme, options: &Options) -> Result<Self, Error> {
-        let blend = |text: &str| {
-            let share = text.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-            share.map(Scheme::Flip).ok_or_else(|| {
-                Error::value("option `blend` of `flip`", text, "a number from 0 to 1")
-            })
-        };
-        Ok(Self {
-            scheme: options.text("blend").map_or(Ok(scheme), blend)?,
-            spline: options.choice("spline", &Spline::ALL)?,
-            stencil: options.choice("stencil", &Stencil::ALL)?,
-        })
+    /// The options that every scheme takes.
+    pub(crate) const OPTIONS: &[(&str, &str)] = &[
+        ("spline", "`cubic` (default), `quadratic`, `linear` or `gimp`"),
+        ("stencil", "`tuned` (default), or plain code over the `support` or a 5-wide `window`"),
+    ];
+
+    pub(crate) fn of(name: &'static str, scheme: impl Scheme) -> Self {
+        let (properties, on_gpu, shared) = (scheme.properties(), scheme.on_gpu(), Arc::new(scheme));
+        let scheme = forms!(shared, BatchedScheme);
+        Self { spline: Spline::Cubic, stencil: Stencil::Tuned, name, scheme, on_gpu, properties }
     }
 
-    pub(in crate::mpm) fn is_affine(&self) -> bool {
-        matches!(self.scheme, Scheme::Apic | Scheme::Mls)
+    pub(crate) fn with_options(self, options: &Options) -> Result<Self, Error> {
+        let spline = options.choice("spline", &Spline::ALL)?;
+        Ok(Self { spline, stencil: options.choice("stencil", &Stencil::ALL)?, ..self })
     }
 
-    /// Whether the affine matrix stands in for the gradient of the velocity.
-    pub(in crate::mpm) fn is_least_squares(&self) -> bool {
-        self.scheme == Scheme::Mls && self.spline.inertia().is_some()
+    /// What the scheme needs and claims, on this spline.
+    pub fn properties(&self) -> Properties {
+        let is_least_squares =
+            self.properties.is_least_squares && self.spline.constant_inertia().is_some();
+        Properties { is_least_squares, ..self.properties }
+    }
+
+    /// The basis of APIC's C = B D⁻¹, if particles carry it. The linear spline's D is singular on
+    /// faces, but its B D⁻¹ is the gradient.
+    pub(in crate::mpm) fn affine_basis(&self) -> Option<Basis> {
+        let basis = if self.spline == Spline::Linear { Basis::Gradient } else { Basis::Affine };
+        self.properties.is_affine.then_some(basis)
+    }
+
+    /// The basis of ∇v and of the stress.
+    pub(in crate::mpm) fn gradient_basis(&self) -> Basis {
+        if self.properties().is_least_squares { Basis::Affine } else { Basis::Gradient }
     }
 }

@@ -9,10 +9,10 @@ use std::array::from_fn;
 
 use fearless_simd::{Simd, SimdBase, SimdFloat};
 
-use super::exchange::{Basis, MASS, Node, Sample};
+use super::exchange::{Basis, Node, Sample};
 use crate::Real;
 use crate::mpm::matrix::Matrix;
-use crate::mpm::spline::polynomials;
+use crate::mpm::spline::{gimp_ramp, polynomials};
 use crate::mpm::{Grid, Spline};
 
 /// log₂ of the cells along each axis of a block.
@@ -33,6 +33,9 @@ pub(super) struct CellLocator<T, const D: usize> {
     /// Added to a position in cells, it gives the first node, counted from the ghost, and t.
     shift: T,
     last: [T; D],
+    /// h / D, where the D of APIC is constant.
+    affine: [T; D],
+    is_gimp: bool,
 }
 
 impl<T: Real, const D: usize> CellLocator<T, D> {
@@ -42,6 +45,10 @@ impl<T: Real, const D: usize> CellLocator<T, D> {
             spacing: grid.spacing().map(T::of),
             inverse_spacing: grid.spacing().map(|h| T::of(1.0 / h)),
             shift: T::of(shift),
+            affine: grid
+                .spacing()
+                .map(|h| T::of(1.0 / (h * spline.constant_inertia().unwrap_or(1.0)))),
+            is_gimp: spline == Spline::Gimp,
             last: grid.counts().map(|count| T::of(count as f64 - 1.0 + shift.ceil())),
         }
     }
@@ -107,7 +114,12 @@ impl<V: Simd, T: Real> Row<V, T> {
     /// node, they lie side by side instead, so that one operation serves all four.
     #[inline(always)]
     fn constants(simd: V, [a, b, c, d]: [f64; 4]) -> Self {
-        let values = [T::of(a), T::of(b), T::of(c), T::of(d)];
+        Self::of_nodes(simd, [T::of(a), T::of(b), T::of(c), T::of(d)])
+    }
+
+    /// Laid out as [`constants`](Self::constants) are.
+    #[inline(always)]
+    fn of_nodes(simd: V, values: [T; 4]) -> Self {
         if Self::LANES <= 4 { Self::repeat(simd, values) } else { Self::spread(simd, values) }
     }
 
@@ -177,6 +189,14 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
         let mut factors = Factors { offset: 0, w: [one; 3], u: [one; 3] };
         for a in (0..D).rev() {
             factors.offset = factors.offset * tile_side(D) + first[a] % (1 << block_bits(D));
+            let (mut length, x) = (
+                if basis == Some(Basis::Affine) {
+                    self.locator.affine[a]
+                } else {
+                    self.locator.spacing[a]
+                },
+                t[a] - T::of(0.5),
+            );
             let (t, mut w, mut slope) = (
                 Row::splat(simd, t[a]),
                 Row::constants(simd, c[S - 1]),
@@ -185,6 +205,14 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
             for power in (0..S - 1).rev() {
                 slope = if power < S - 2 { slope.times_plus(t, w) } else { slope };
                 w = w.times_plus(t, Row::constants(simd, c[power]));
+            }
+            if S == 3 && self.locator.is_gimp {
+                let ([below, falling], [above, rising]) = (gimp_ramp(-x), gimp_ramp(x));
+                w = Row::of_nodes(simd, [below, T::one() - below - above, above, T::zero()]);
+                slope = Row::of_nodes(simd, [-falling, falling - rising, rising, T::zero()]);
+                if basis == Some(Basis::Affine) {
+                    length /= below + above - x * x;
+                }
             }
             factors.w[a] = w.by_node(simd);
             factors.u[a] = match basis {
@@ -197,7 +225,7 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
                         Row::splat(simd, -T::one()),
                         Row::constants(simd, [first, first + 1.0, first + 2.0, first + 3.0]),
                     );
-                    w.times(away.times(Row::splat(simd, self.locator.spacing[a])))
+                    w.times(away.times(Row::splat(simd, length)))
                 }
             }
             .by_node(simd);
@@ -300,18 +328,4 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
             out.matrix = from_fn(|a| from_fn(|b| columns[b][a]));
         }
     }
-}
-
-/// m [v, 1].
-#[inline(always)]
-pub(super) fn momentum<T: Real, const D: usize>(mass: T, velocity: &[T; D]) -> Node<T> {
-    from_fn(|a| {
-        if a < D {
-            mass * velocity[a]
-        } else if a == MASS {
-            mass
-        } else {
-            T::zero()
-        }
-    })
 }

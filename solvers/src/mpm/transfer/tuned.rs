@@ -7,8 +7,8 @@ use std::array::from_fn;
 use fearless_simd::{Simd, dispatch};
 
 use super::blocks::{Blocks, WORK};
-use super::exchange::{Basis, Exchange, Load, Node, Sample};
-use super::tile::{CellLocator, Kernels, block_bits, momentum, tile_side};
+use super::exchange::{BATCH, Basis, Exchange, Load, Loads, Node, Sample};
+use super::tile::{CellLocator, Kernels, block_bits, tile_side};
 use crate::mpm::{Grid, Particles, Spline};
 use crate::{Cpu, Real};
 
@@ -67,25 +67,21 @@ impl<T: Real, const D: usize> Tiled<T, D> {
 fn scatter_block<V: Simd, T: Real, const D: usize, const S: usize>(
     kernels: Kernels<V, T, D, S>,
     tile: &mut [T],
-    (particles, members): (&Particles<T, D>, &[u32]),
-    load: Load<T, D>,
+    (positions, members): (&[[T; D]], &[u32]),
+    (loads, basis): (&[Load<T, D>], Option<Basis>),
 ) {
-    let own = |p: usize| {
-        if load.momentum {
-            momentum(particles.masses[p], &particles.velocities[p])
-        } else {
-            [T::zero(); 4]
+    let all = members.iter().map(|&p| &positions[p as usize]).zip(loads);
+    match basis {
+        None => {
+            for (position, load) in all {
+                kernels.scatter(tile, position, load.node, None);
+            }
         }
-    };
-    let Some((matrices, basis)) = load.matrices else {
-        for &p in members {
-            kernels.scatter(tile, &particles.positions[p as usize], own(p as usize), None);
+        Some(basis) => {
+            for (position, load) in all {
+                kernels.scatter(tile, position, load.node, Some((load.matrix, basis)));
+            }
         }
-        return;
-    };
-    for p in members.iter().map(|&p| p as usize) {
-        let matrix = from_fn(|a| from_fn(|b| particles.masses[p] * matrices[p][a][b]));
-        kernels.scatter(tile, &particles.positions[p], own(p), Some((matrix, basis)));
     }
 }
 
@@ -130,16 +126,48 @@ impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
         })
     }
 
-    fn scatter(&mut self, particles: &Particles<T, D>, load: Load<T, D>, field: &mut [Node<T>]) {
+    fn neighbours(&self, number: usize, offsets: &[[isize; D]], out: &mut [Option<usize>]) {
+        let (bits, key) = (block_bits(D), self.blocks.reached.keys[number / Self::BLOCK] as isize);
+        for (offset, out) in offsets.iter().zip(out) {
+            let (mut other, mut within) = (key, 0);
+            for (a, step) in offset.iter().enumerate() {
+                let along = ((number >> (a * bits)) % Self::SIDE) as isize + step;
+                other += (along >> bits) * self.blocks.strides[a] as isize;
+                within |= (along as usize % Self::SIDE) << (a * bits);
+            }
+            // A step off one side of the grid wraps to nodes beyond the ghosts of the other, which have no mass.
+            let block = if other == key {
+                Some(number / Self::BLOCK)
+            } else {
+                self.blocks.reached.number(other as usize)
+            };
+            *out = block.map(|block| block * Self::BLOCK + within);
+        }
+    }
+
+    fn scatter(
+        &mut self,
+        positions: &[[T; D]],
+        loads: Loads<T, D>,
+        basis: Option<Basis>,
+        field: &mut [Node<T>],
+    ) {
         let Self { cpu, spline, locator, blocks, tiles, work } = self;
-        cpu.for_each(*work, tiles.chunks_mut(Self::TILE).enumerate(), |(number, tile)| {
-            let (tile, members) = (tile.as_flattened_mut(), (particles, blocks.particles(number)));
-            tile.fill(T::zero());
-            dispatch!(cpu.level, simd => match spline {
-                Spline::Linear => scatter_block(Kernels::<_, T, D, 2> { simd, locator }, tile, members, load),
-                Spline::Quadratic => scatter_block(Kernels::<_, T, D, 3> { simd, locator }, tile, members, load),
-                Spline::Cubic => scatter_block(Kernels::<_, T, D, 4> { simd, locator }, tile, members, load),
-            });
+        cpu.for_each(*work, tiles.chunks_mut(GROUP * Self::TILE).enumerate(), |(group, tiles)| {
+            let mut batch = [Load::zero(); BATCH];
+            for (number, tile) in (GROUP * group..).zip(tiles.chunks_mut(Self::TILE)) {
+                let tile = tile.as_flattened_mut();
+                tile.fill(T::zero());
+                for members in blocks.particles(number).chunks(BATCH) {
+                    loads(members, &mut batch);
+                    let (members, load) = ((positions, members), (&batch[..], basis));
+                    dispatch!(cpu.level, simd => match spline.support() {
+                        2 => scatter_block(Kernels::<_, T, D, 2> { simd, locator }, tile, members, load),
+                        3 => scatter_block(Kernels::<_, T, D, 3> { simd, locator }, tile, members, load),
+                        _ => scatter_block(Kernels::<_, T, D, 4> { simd, locator }, tile, members, load),
+                    });
+                }
+            }
         });
         cpu.for_each(*work, field.chunks_mut(GROUP * Self::BLOCK).zip(blocks.reached.keys.chunks(GROUP)), |(nodes, keys)| {
             dispatch!(cpu.level, _ => for (nodes, &key) in nodes.chunks_mut(Self::BLOCK).zip(keys) {
@@ -169,10 +197,10 @@ impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
     }
 
     fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]) {
-        dispatch!(self.cpu.level, simd => match self.spline {
-            Spline::Linear => self.gather_with::<_, 2>(simd, positions, basis, out),
-            Spline::Quadratic => self.gather_with::<_, 3>(simd, positions, basis, out),
-            Spline::Cubic => self.gather_with::<_, 4>(simd, positions, basis, out),
+        dispatch!(self.cpu.level, simd => match self.spline.support() {
+            2 => self.gather_with::<_, 2>(simd, positions, basis, out),
+            3 => self.gather_with::<_, 3>(simd, positions, basis, out),
+            _ => self.gather_with::<_, 4>(simd, positions, basis, out),
         });
     }
 }

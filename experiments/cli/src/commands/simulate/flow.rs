@@ -174,7 +174,7 @@ impl Simulate {
         let shape = flow.domain().shape();
         let mass = 1e3 * (0.5 / shape.longest() as f64).powi(shape.dimensions() as i32);
         let row = |Droplet { position: [x, y, z], velocity: [u, v, w], .. }| {
-            [x, y, z, u, v, w, mass, 1.0].map(|own| own as f32)
+            [x, y, z, u, v, w, mass, 1.0, 0.0].map(|own| own as f32)
         };
         writer.add_particles(
             number,

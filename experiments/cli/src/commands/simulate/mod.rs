@@ -5,7 +5,7 @@ mod solid;
 
 use clap::{ArgMatches, Args};
 use eddylab_lab::record::{Code, Precision};
-use eddylab_simulation::executor::is_cpu;
+
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::Cpu;
@@ -66,8 +66,8 @@ pub struct Simulate {
     /// Downward gravity on a liquid or a solid, in m/s²
     #[arg(long, value_name = "G", allow_negative_numbers = true, value_parser = flags::within(-1e4..=1e4))]
     gravity: Option<f64>,
-    /// Data files to write with each picture: fields as VTK, particles as VTK or PLY [default: none
-    /// for a flow, vtk,ply for a solid]
+    /// Data files to write with each picture: fields as VTK, particles and colliders as VTK or PLY
+    /// [default: none for a flow, vtk,ply for a solid]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["vtk", "ply", "none"])]
     formats: Vec<String>,
     #[command(flatten)]
@@ -97,9 +97,6 @@ impl Simulate {
             SceneSource::Solid(scene) => {
                 flags::refuse::<flow::FlowFlags>(matches, &why)
                     .and(flags::refuse::<SceneFlags>(matches, &why))?;
-                if !is_cpu(&self.device.device) {
-                    return Err(Failure::flag("--device", "a solid runs only on the CPU"));
-                }
                 self.run_solid(context, scene)
             }
             _ => Err(Failure::Input(format!(

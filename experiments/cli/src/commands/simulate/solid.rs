@@ -1,13 +1,13 @@
-//! Simulates snow and elastic solids.
+//! Simulates solids.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use eddylab_lab::record::Precision;
 use eddylab_simulation::block_on;
 use eddylab_simulation::executor::{Scalar, Session, StepInputs};
 use eddylab_simulation::solids::{
-    Body, ColliderShape, FRAME_TIME, SolidMaterial, SolidScene, unit_grid,
+    Body, ColliderShape, FRAME_TIME, SolidScene, USUAL_TRANSFER, unit_grid,
 };
 use eddylab_simulation::syntax::Parsed;
 use eddylab_solvers::Error;
@@ -21,14 +21,15 @@ use crate::commands::flags;
 use crate::render::Renderer;
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::memory;
+use eddylab_formats::particles::colliders::ColliderMesh;
 use eddylab_formats::particles::{self, BYTES_EACH, OutOfBounds, frames};
+use eddylab_formats::{memory, shapes};
 
 #[derive(Args)]
 #[command(next_help_heading = "Solids")]
 pub struct SolidFlags {
-    /// Replace the scene's bodies with a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2. May be
-    /// repeated
+    /// Replace the scene's bodies with a shape such as ball:x=0.3,y=0.6,radius=0.1,vx=2 or
+    /// mesh:file=bunny.obj. A material of its own follows a plus, as in ball+sand. May be repeated
     #[arg(long, value_name = "SHAPE")]
     body: Vec<Parsed<Body>>,
     /// Replace the scene's bodies with a file of particles, in a box whose longest side is 1 metre
@@ -37,14 +38,14 @@ pub struct SolidFlags {
     /// What to do with particles outside the box
     #[arg(long, default_value = "refuse", requires = "particles", value_parser = flags::strays())]
     strays: OutOfBounds,
-    /// Replace the scene's colliders with a ball, block or plane, such as
-    /// plane:y=0.2,nx=0.3,friction=0.2. May be repeated
+    /// Replace the scene's colliders with a plane or any obstacle, such as
+    /// plane:y=0.2,nx=0.3,friction=0.2 or mesh:file=gear.obj,spin=3. May be repeated
     #[arg(long, value_name = "SHAPE")]
     collider: Vec<Parsed<ColliderShape>>,
-    /// snow or elastic, with options as in snow:youngs=1e5,hardening=5
+    /// A material in `eddylab list`, with options as in sand:friction_angle=35
     #[arg(long, value_name = "NAME")]
-    material: Option<Parsed<SolidMaterial>>,
-    /// Integrate the elastic forces implicitly, which allows longer substeps
+    material: Option<String>,
+    /// Take longer substeps, with a solve on the grid in each. It is faster for stiff materials
     #[arg(long)]
     semi_implicit: bool,
 }
@@ -53,11 +54,25 @@ impl Simulate {
     pub(super) fn run_solid(&self, context: &Context, mut scene: SolidScene) -> Result<()> {
         let flags = &self.solid;
         if !flags.body.is_empty() || flags.particles.is_some() {
-            scene.bodies.clone_from(&flags.body);
+            scene.bodies.clear();
+            flags
+                .body
+                .iter()
+                .try_for_each(|own| shapes::add_body(&mut scene, own, Path::new("")))?;
             scene.particles.clear();
         }
         if !flags.collider.is_empty() {
-            scene.barriers.clone_from(&flags.collider);
+            scene.barriers.clear();
+            flags
+                .collider
+                .iter()
+                .try_for_each(|own| shapes::add_collider(&mut scene, own, Path::new("")))?;
+        }
+        if flags.material.is_some() && flags.particles.is_none() && !scene.uses_own_material() {
+            return Err(Failure::flag(
+                "--material",
+                "it has no effect, as each body names its own",
+            ));
         }
         scene.substance = flags.material.clone().unwrap_or(scene.substance);
         scene.gravity = self.gravity.unwrap_or(scene.gravity);
@@ -74,7 +89,7 @@ impl Simulate {
     }
 
     fn solid_transfer(&self) -> &str {
-        self.transfer.as_deref().unwrap_or("mls:spline=quadratic")
+        self.transfer.as_deref().unwrap_or(USUAL_TRANSFER)
     }
 
     fn start<T: Scalar, const D: usize>(
@@ -84,25 +99,23 @@ impl Simulate {
     ) -> Result<(Grid<D>, SolidSettings<D>, Box<dyn Session<T>>)> {
         let (grid, flags) = (unit_grid::<D>(Shape::new(&scene.grid)?)?, &self.solid);
         context.registry.transfer(self.solid_transfer())?;
-        let mut settings = scene.settings(&grid)?;
+        let mut settings = scene.settings(&context.registry, &grid)?;
         (settings.semi_implicit, settings.time_step) = (flags.semi_implicit, self.dt);
         memory::require(scene.most_particles(&grid) as u64, BYTES_EACH, "particles")
             .map_err(Failure::Input)?;
         let mut particles = match &flags.particles {
             Some(path) => {
-                particles::read(path, &grid, flags.strays, Some(scene.substance.density))?.0
+                particles::read(path, &grid, flags.strays, Some(settings.materials[0].density()))?.0
             }
             None => Particles::default(),
         };
-        scene.fill(&grid, self.seed, &mut particles)?;
-        if particles.is_empty() {
-            return Err(Failure::Input(
-                "there are no particles: the bodies are too small for the grid".to_owned(),
-            ));
-        }
+        scene.fill(&context.registry, &grid, self.seed, &mut particles)?;
         let start = (grid, particles, settings.clone());
-        let mut session =
-            context.platform().open_solid(start, self.solid_transfer(), &self.cpu()?)?;
+        let mut session = self.device.untimed(context.platform())?.open_solid(
+            start,
+            self.solid_transfer(),
+            &self.cpu()?,
+        )?;
         let solid = block_on(session.solid::<D>())?;
         solid.longest_step(FRAME_TIME).map_err(|cause| Failure::Input(cause.to_string()))?;
         Ok((grid, settings, session))
@@ -121,10 +134,17 @@ impl Simulate {
         )?;
         let (grid, settings, mut session) = self.start::<T, D>(context, scene)?;
         let first = block_on(session.solid::<D>())?.particles();
-        let (renderer, particles) = (Renderer::new(&grid, &settings, first, size), first.len());
+        let (mut renderer, particles) = (Renderer::new(&grid, &settings, first, size), first.len());
+        let (colliders, mut mesh) = (&settings.colliders, ColliderMesh::default());
         let usual = ["vtk", "ply"].map(str::to_owned);
         let formats = if self.formats.is_empty() { &usual } else { &self.formats[..] };
-        let kinds = Vec::from_iter(formats.iter().map(|end| ("particles", &**end)));
+        let stems = &["particles", "colliders"][..1 + usize::from(!colliders.is_empty())];
+        let kinds = Vec::from_iter(
+            stems
+                .iter()
+                .flat_map(|&stem| formats.iter().map(move |end| (stem, &**end)))
+                .filter(|own| own.1 != "none"),
+        );
         let (mut writer, progress, mut substeps) =
             (self.writer(count, &kinds, std::iter::empty())?, Progress::new(Some(count)), 0);
         progress.say("frames");
@@ -134,13 +154,23 @@ impl Simulate {
                 let inputs = StepInputs::lasting(FRAME_TIME);
                 substeps += block_on(session.step(&inputs)).map_err(failed)?.iterations;
             }
-            let solid = block_on(session.solid::<D>())?;
-            solid.stable_step().map_err(failed)?;
             progress.tick();
             let Some(number) = writer.number(frame) else { return Ok(()) };
-            let rows = frames::rows(solid.particles());
+            let solid = block_on(session.solid::<D>())?;
+            let (rows, time) = (frames::rows(solid.particles()), solid.time());
+            if frame == 0 || colliders.iter().any(|own| !own.motion.is_still()) {
+                renderer.place(&grid, colliders, time);
+                if kinds.iter().any(|own| own.0 == "colliders") {
+                    mesh = ColliderMesh::new(&grid, colliders, time);
+                }
+            }
             writer.add(&number, &renderer.draw(&rows))?;
-            writer.add_particles(&number, &rows, formats)
+            writer.add_particles(&number, &rows, formats)?;
+            kinds.iter().filter(|own| own.0 == "colliders").try_for_each(|&(stem, end)| {
+                let write =
+                    if end == "vtk" { ColliderMesh::write_vtk } else { ColliderMesh::write_ply };
+                writer.folder.fill(&format!("{stem}-{number}.{end}"), &mut |out| write(&mesh, out))
+            })
         });
         drop(progress);
         let folder = writer.close()?;

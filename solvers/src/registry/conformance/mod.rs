@@ -1,6 +1,12 @@
-//! Checks that any backend must pass, whoever wrote it.
+//! Checks that any backend, transfer or material must pass, whoever wrote it.
+
+mod materials;
+mod transfers;
 
 use std::ops::Range;
+
+pub use materials::check_material;
+pub use transfers::check_transfer;
 
 use crate::grid::{Cell, Domain, Shape, Side};
 use crate::poisson::{Operator, Poisson, Stop, StopRule, converge};
