@@ -19,7 +19,8 @@ pub fn exp<T: Real>(x: T) -> T {
     let (whole, power) = (x * T::of(LOG2_E)).nearest_power();
     let rest = x - whole * T::of(PARTS[0]) - whole * T::of(PARTS[1]);
     let mut sum = T::one();
-    for n in (1..=1 + 3 * size_of::<T>() / 2).rev() {
+    // An inclusive range would keep the caller's loop from vectorising.
+    for n in (1..2 + 3 * size_of::<T>() / 2).rev() {
         sum = T::one() + rest * T::of(1.0 / n as f64) * sum;
     }
     sum * power

@@ -12,7 +12,6 @@ pub(crate) mod snow;
 pub(super) mod tuned;
 pub(crate) mod water;
 
-use std::array::from_fn;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -201,9 +200,13 @@ fn respond_all<T: Real, const D: usize>(
     group: &mut Principal<T, D>,
     members: Range<usize>,
 ) {
-    for n in members.start..members.end.min(GROUP) {
+    for n in members.start.min(GROUP)..members.end.min(GROUP) {
         let state = State { compaction: group.compactions[n], history: group.histories[n] };
-        let new: Response<T, D> = model.respond(from_fn(|a| group.stretches[a][n]), state);
+        let mut trial = [T::one(); D];
+        for (trial, stretches) in trial.iter_mut().zip(&group.stretches) {
+            *trial = stretches[n];
+        }
+        let new: Response<T, D> = model.respond(trial, state);
         for a in 0..D {
             (group.stretches[a][n], group.stresses[a][n]) = (new.stretches[a], new.stresses[a]);
         }

@@ -17,7 +17,7 @@ impl Water {
         .with_options(&[("bulk", "the bulk modulus, in Pa; default 4e5, for sound at 20 m/s")]);
 
     pub fn new(options: &Options) -> Result<Self, Error> {
-        Ok(Self {  bulk: options.number("bulk", 4e5, 0.0..=1e12)? })
+        Ok(Self { bulk: options.number("bulk", 4e5, 0.0..=1e12)? })
     }
 }
 

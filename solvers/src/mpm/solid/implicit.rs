@@ -95,8 +95,9 @@ impl<T: Real> System<T> {
             self.nodes.extend(is_stiff.then_some((number, excess)));
             self.before.extend(is_stiff.then_some(*node));
         }
-        let [beta, surface] = if transfer.settings.properties().is_least_squares { LEAST_SQUARES } else { GRADIENT };
-let (spacing, surface) = (transfer.grid.spacing(), T::of(surface));
+        let [beta, surface] =
+            if transfer.settings.properties().is_least_squares { LEAST_SQUARES } else { GRADIENT };
+        let (spacing, surface) = (transfer.grid.spacing(), T::of(surface));
         let constants = DIRECTIONS.map(|own| {
             let parts = own.iter().filter(|&&step| step != 0).count() as f64;
             let squared = (0..D).map(|a| (own[a] as f64 * spacing[a]).powi(2)).sum::<f64>();
@@ -123,8 +124,9 @@ let (spacing, surface) = (transfer.grid.spacing(), T::of(surface));
                         let other = other.map(|own| rows[own]).filter(|&own| own != u32::MAX);
                         // A light node's springs stay in proportion to its mass, which bounds the eigenvalues.
                         let theirs = other.map_or(T::zero(), |own| nodes[own as usize].1);
-                        springs.weights[n / 2][n % 2] =
-                            constants[n / 2] * lightness * own.max(theirs).min(surface * own.min(theirs));
+                        springs.weights[n / 2][n % 2] = constants[n / 2]
+                            * lightness
+                            * own.max(theirs).min(surface * own.min(theirs));
                         springs.ends[n / 2][n % 2] = other.unwrap_or(row as u32);
                     }
                     // Gershgorin's bound on the node's own block, which is at least half of any eigenvalue.

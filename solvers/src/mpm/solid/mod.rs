@@ -179,7 +179,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
         }
         transfer.normalise(particles);
         if self.settings.semi_implicit {
-            let stable = self.step_rule().distance ;
+            let stable = self.step_rule().distance;
             self.system.assemble(&self.transfer, &self.impulses, time_step, stable);
         }
         let contacts = self.update_nodes(time_step);

@@ -94,8 +94,7 @@ impl<T: Real, const D: usize> Solid<T, D> {
             let squared = dispatch!(cpu.level, _ => velocities.iter().map(|v| (dot(v, v).wide() as f32).abs().to_bits()).fold(0, u32::max));
             fastest.fetch_max(squared, Ordering::Relaxed);
         });
-        let reach =
-            if self.settings.semi_implicit { IMPLICIT_REACH } else { 1.0 };
+        let reach = if self.settings.semi_implicit { IMPLICIT_REACH } else { 1.0 };
         [self.wave_speed / reach, f64::from(f32::from_bits(fastest.into_inner())).sqrt()]
     }
 

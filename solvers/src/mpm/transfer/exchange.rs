@@ -79,6 +79,6 @@ pub(in crate::mpm) trait Exchange<T: Real, const D: usize>: Send + Sync {
     /// Makes `field` the one that gathers read.
     fn set_gather_field(&mut self, field: &[Node<T>]);
 
-    /// Interpolates the exposed field at positions of particles that have been located.
+    /// Interpolates the exposed field at the positions of up to [`BATCH`] located particles.
     fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]);
 }

@@ -9,7 +9,7 @@ use std::array::from_fn;
 
 use fearless_simd::{Simd, SimdBase, SimdFloat};
 
-use super::exchange::{Basis, Node, Sample};
+use super::exchange::{BATCH, Basis, Node, Sample};
 use crate::Real;
 use crate::mpm::matrix::Matrix;
 use crate::mpm::spline::{gimp_ramp, polynomials};
@@ -65,6 +65,37 @@ impl<T: Real, const D: usize> CellLocator<T, D> {
             (first[a], t[a]) = (index as usize, x - (T::from_index(index) - self.shift));
         }
         (first, t)
+    }
+}
+
+/// Where a batch of particles lies. It is found apart from the kernels, so that it vectorises.
+pub(super) struct Located<T, const D: usize> {
+    /// The first node of each, in its tile.
+    offsets: [u32; BATCH],
+    parameters: [[T; D]; BATCH],
+}
+
+impl<T: Real, const D: usize> Located<T, D> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { offsets: [0; BATCH], parameters: [[T::zero(); D]; BATCH] }
+    }
+
+    /// Returns the first node of that particle.
+    #[inline(always)]
+    pub fn set(&mut self, n: usize, locator: &CellLocator<T, D>, position: &[T; D]) -> [usize; D] {
+        let (first, t) = locator.locate(position);
+        let mut offset = 0;
+        for a in (0..D).rev() {
+            offset = offset * tile_side(D) as u32 + first[a] as u32 % (1 << block_bits(D));
+        }
+        (self.offsets[n], self.parameters[n]) = (offset, t);
+        first
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &[T; D])> {
+        self.offsets.iter().map(|&own| own as usize).zip(&self.parameters)
     }
 }
 
@@ -174,8 +205,6 @@ pub(super) struct Kernels<'a, V: Simd, T: Real, const D: usize, const S: usize> 
 
 /// A particle's weights w and basis factors u along each axis. Those along x are spread over a row.
 struct Factors<V: Simd, T: Real> {
-    /// The first node in the tile.
-    offset: usize,
     w: [Row<V, T>; 3],
     u: [Row<V, T>; 3],
 }
@@ -184,11 +213,10 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
     const PLANES: usize = if D == 3 { S } else { 1 };
 
     #[inline(always)]
-    fn factors(self, (first, t): ([usize; D], [T; D]), basis: Option<Basis>) -> Factors<V, T> {
+    fn factors(self, t: &[T; D], basis: Option<Basis>) -> Factors<V, T> {
         let (simd, c, one) = (self.simd, polynomials::<S>(), Row::splat(self.simd, T::one()));
-        let mut factors = Factors { offset: 0, w: [one; 3], u: [one; 3] };
-        for a in (0..D).rev() {
-            factors.offset = factors.offset * tile_side(D) + first[a] % (1 << block_bits(D));
+        let mut factors = Factors { w: [one; 3], u: [one; 3] };
+        for a in 0..D {
             let (mut length, x) = (
                 if basis == Some(Basis::Affine) {
                     self.locator.affine[a]
@@ -244,13 +272,12 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
     pub fn scatter(
         self,
         tile: &mut [T],
-        position: &[T; D],
+        (offset, t): (usize, &[T; D]),
         own: Node<T>,
         matrix: Option<(Matrix<T, D>, Basis)>,
     ) {
         let simd = self.simd;
-        let Factors { offset, w, u } =
-            self.factors(self.locator.locate(position), matrix.map(|matrix| matrix.1));
+        let Factors { w, u } = self.factors(t, matrix.map(|matrix| matrix.1));
         let (tile, [wy, wz, uy, uz]) = (
             &mut tile[Self::reach(offset)],
             [w[1].numbers(), w[2].numbers(), u[1].numbers(), u[2].numbers()],
@@ -287,17 +314,17 @@ impl<V: Simd, T: Real, const D: usize, const S: usize> Kernels<'_, V, T, D, S> {
         }
     }
 
-    /// Samples the tile of a position that has been located.
+    /// Samples the nodes around a position.
     #[inline(always)]
     pub fn gather(
         self,
         tile: &[T],
-        located: ([usize; D], [T; D]),
+        (offset, t): (usize, &[T; D]),
         basis: Option<Basis>,
         out: &mut Sample<T, D>,
     ) {
         let (simd, zero) = (self.simd, Row::splat(self.simd, T::zero()));
-        let Factors { offset, w, u } = self.factors(located, basis);
+        let Factors { w, u } = self.factors(t, basis);
         let (tile, [wy, wz, uy, uz]) = (
             &tile[Self::reach(offset)],
             [w[1].numbers(), w[2].numbers(), u[1].numbers(), u[2].numbers()],

@@ -8,7 +8,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::blocks::{Blocks, WORK};
 use super::exchange::{BATCH, Basis, Exchange, Load, Loads, Node, Sample};
-use super::tile::{CellLocator, Kernels, block_bits, tile_side};
+use super::tile::{CellLocator, Kernels, Located, block_bits, tile_side};
 use crate::mpm::{Grid, Particles, Spline};
 use crate::{Cpu, Real};
 
@@ -67,10 +67,10 @@ impl<T: Real, const D: usize> Tiled<T, D> {
 fn scatter_block<V: Simd, T: Real, const D: usize, const S: usize>(
     kernels: Kernels<V, T, D, S>,
     tile: &mut [T],
-    (positions, members): (&[[T; D]], &[u32]),
+    located: &Located<T, D>,
     (loads, basis): (&[Load<T, D>], Option<Basis>),
 ) {
-    let all = members.iter().map(|&p| &positions[p as usize]).zip(loads);
+    let all = located.iter().zip(loads);
     match basis {
         None => {
             for (position, load) in all {
@@ -90,17 +90,19 @@ impl<T: Real, const D: usize> Tiled<T, D> {
     fn gather_with<V: Simd, const S: usize>(
         &self,
         simd: V,
-        positions: &[[T; D]],
+        (located, keys): (&Located<T, D>, &[u32]),
         basis: Option<Basis>,
         out: &mut [Sample<T, D>],
     ) {
+        // A copy, which the samples cannot overlap, stays in registers.
+        let locator = &{ self.locator };
         let (kernels, mut key, mut tile) =
-            (Kernels::<V, T, D, S> { simd, locator: &self.locator }, usize::MAX, &[][..]);
-        for (position, out) in positions.iter().zip(out) {
-            let located = self.locator.locate(position);
-            if key != self.blocks.key(located.0) {
-                key = self.blocks.key(located.0);
-                let number = self.blocks.occupied.number(key).expect("the particle was located");
+            (Kernels::<V, T, D, S> { simd, locator }, u32::MAX, &[][..]);
+        for ((located, &own), out) in located.iter().zip(keys).zip(out) {
+            if key != own {
+                key = own;
+                let number =
+                    self.blocks.occupied.number(key as usize).expect("the particle was located");
                 tile = self.tiles[number * Self::TILE..][..Self::TILE].as_flattened();
             }
             kernels.gather(tile, located, basis, out);
@@ -154,17 +156,26 @@ impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
     ) {
         let Self { cpu, spline, locator, blocks, tiles, work } = self;
         cpu.for_each(*work, tiles.chunks_mut(GROUP * Self::TILE).enumerate(), |(group, tiles)| {
-            let mut batch = [Load::zero(); BATCH];
+            let (mut batch, mut places) = ([Load::zero(); BATCH], [[T::zero(); D]; BATCH]);
             for (number, tile) in (GROUP * group..).zip(tiles.chunks_mut(Self::TILE)) {
                 let tile = tile.as_flattened_mut();
                 tile.fill(T::zero());
                 for members in blocks.particles(number).chunks(BATCH) {
                     loads(members, &mut batch);
-                    let (members, load) = ((positions, members), (&batch[..], basis));
-                    dispatch!(cpu.level, simd => match spline.support() {
-                        2 => scatter_block(Kernels::<_, T, D, 2> { simd, locator }, tile, members, load),
-                        3 => scatter_block(Kernels::<_, T, D, 3> { simd, locator }, tile, members, load),
-                        _ => scatter_block(Kernels::<_, T, D, 4> { simd, locator }, tile, members, load),
+                    for (place, &p) in places.iter_mut().zip(members) {
+                        *place = positions[p as usize];
+                    }
+                    let load = (&batch[..members.len()], basis);
+                    dispatch!(cpu.level, simd => {
+                        let (mut located, locator) = (Located::new(), &{ *locator });
+                        for (n, place) in places.iter().enumerate().take(members.len()) {
+                            located.set(n, locator, place);
+                        }
+                        match spline.support() {
+                            2 => scatter_block(Kernels::<_, T, D, 2> { simd, locator }, tile, &located, load),
+                            3 => scatter_block(Kernels::<_, T, D, 3> { simd, locator }, tile, &located, load),
+                            _ => scatter_block(Kernels::<_, T, D, 4> { simd, locator }, tile, &located, load),
+                        }
                     });
                 }
             }
@@ -197,10 +208,17 @@ impl<T: Real, const D: usize> Exchange<T, D> for Tiled<T, D> {
     }
 
     fn gather(&self, positions: &[[T; D]], basis: Option<Basis>, out: &mut [Sample<T, D>]) {
-        dispatch!(self.cpu.level, simd => match self.spline.support() {
-            2 => self.gather_with::<_, 2>(simd, positions, basis, out),
-            3 => self.gather_with::<_, 3>(simd, positions, basis, out),
-            _ => self.gather_with::<_, 4>(simd, positions, basis, out),
+        dispatch!(self.cpu.level, simd => {
+            let (mut located, mut keys, count) = (Located::new(), [0; BATCH], positions.len().min(BATCH));
+            for (n, position) in positions[..count].iter().enumerate() {
+                keys[n] = self.blocks.key(located.set(n, &self.locator, position)) as u32;
+            }
+            let batch = (&located, &keys[..positions.len()]);
+            match self.spline.support() {
+                2 => self.gather_with::<_, 2>(simd, batch, basis, out),
+                3 => self.gather_with::<_, 3>(simd, batch, basis, out),
+                _ => self.gather_with::<_, 4>(simd, batch, basis, out),
+            }
         });
     }
 }
