@@ -29,7 +29,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "cargo xtask peers", bin_name = "cargo xtask peers")]
 struct Arguments {
-    /// The parts to run [default: all, in about 45 minutes]
+    /// The parts to run [default: all, in about an hour]
     parts: Vec<Part>,
     /// Time a software adapter if there is no GPU, on small grids, only to see that all of it runs
     #[arg(long)]
@@ -88,7 +88,6 @@ enum Part {
     AddedTransfer,
     /// The semi-implicit step against the explicit one
     SemiImplicit,
-
     /// A step of smoke against Taichi and PhiFlow
     Smoke,
     /// Each advection scheme: tuned against plain, and two threads against one
@@ -105,7 +104,6 @@ enum Part {
     GpuFrames,
     /// A step of snow on a GPU, against CUDA
     GpuSnow,
-
     /// A solve from Python against the same from Rust
     Python,
     /// How often a method is found to differ from itself

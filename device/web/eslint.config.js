@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["page/**"], languageOptions: { globals: globals.browser } },
-  { files: ["tests/**"], languageOptions: { globals: { ...globals.browser, ...globals.node, eddylab: "readonly" } } },
+  { files: ["**/page/**", "**/solver.js"], languageOptions: { globals: globals.browser } },
+  { files: ["**/tests/**"], languageOptions: { globals: { ...globals.browser, ...globals.node, eddylab: "readonly" } } },
 ];

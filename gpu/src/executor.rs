@@ -1,88 +1,65 @@
-//! The machine's adapters, as executors.
+//! An adapter, as an executor. `adapters` finds those of a machine, and `browser` that of a page.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::any::Any;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use eddylab_simulation::block_on;
-use eddylab_simulation::cpu::open_on_host;
-use eddylab_simulation::executor::{Adapter, DeviceTransfer, Executor, Gpus, Opened, Setup, State};
-use eddylab_solvers::mpm::gpu_form::GpuCloud;
-use eddylab_solvers::poisson::Backend;
-use eddylab_solvers::{Error, Real};
-use wgpu::DeviceType;
+use eddylab_simulation::executor::{Adapter, Opened, Session, Setup, State};
+use eddylab_simulation::play::View;
+use eddylab_solvers::Error;
 
-use crate::device::{Capabilities, Context, Counts, Storage};
-use crate::particles::{Cloud, SolidSession};
-use crate::pressure::Hosted;
+use crate::device::{Capabilities, Context, Counts, IS_BROWSER, Storage, failure};
 use crate::session::GpuSession;
-
-/// Every adapter that can run compute shaders. Drivers are loaded only when one is asked for.
-pub struct Adapters;
-
-static ALL: LazyLock<Vec<Gpu>> = LazyLock::new(|| Gpu::all(Capabilities::Best));
-
-impl Gpus for Adapters {
-    fn adapters(&self) -> Vec<Adapter> {
-        ALL.iter().map(Gpu::offered).collect()
-    }
-
-    fn open(&self, index: usize) -> Result<&dyn Executor, Error> {
-        ALL[index].context().map(|_| &ALL[index] as &dyn Executor)
-    }
-}
 
 /// One adapter. Clones share its device.
 #[derive(Clone)]
 pub struct Gpu {
-    adapter: wgpu::Adapter,
+    pub(crate) adapter: wgpu::Adapter,
+    /// As it is described before it is opened.
+    pub(crate) offered: Adapter,
     capabilities: Capabilities,
     context: Arc<Mutex<Option<Arc<Context>>>>,
 }
 
 impl Gpu {
-    /// Discrete cards come first, and software last.
-    pub fn all(capabilities: Capabilities) -> Vec<Self> {
-        let mut wanted = wgpu::InstanceDescriptor::new_without_display_handle();
-        // The same in every build. The environment may still ask for the driver's validation.
-        wanted.flags = wgpu::InstanceFlags::empty();
-        let instance = wgpu::Instance::new(wanted.with_env());
-        let mut adapters = block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
-        let kinds = [
-            DeviceType::DiscreteGpu,
-            DeviceType::IntegratedGpu,
-            DeviceType::VirtualGpu,
-            DeviceType::Other,
-            DeviceType::Cpu,
-        ];
-        adapters
-            .sort_by_key(|own| kinds.iter().position(|&kind| kind == own.get_info().device_type));
-        adapters
-            .into_iter()
-            .map(|adapter| Self { adapter, capabilities, context: Arc::default() })
-            .collect()
-    }
-
-    /// The open device. One that has failed is opened anew, so only its own sessions fail.
-    fn context(&self) -> Result<Arc<Context>, Error> {
-        let mut slot = self.context.lock().unwrap_or_else(PoisonError::into_inner);
-        match slot.take().filter(|own| own.check().is_ok()) {
-            Some(context) => Ok(slot.insert(context).clone()),
-            None => {
-                Ok(slot.insert(block_on(Context::open(&self.adapter, self.capabilities))?).clone())
-            }
-        }
-    }
-
-    /// As the driver describes it, before it is opened.
-    fn offered(&self) -> Adapter {
-        let (info, features) = (self.adapter.get_info(), self.adapter.features());
-        Adapter {
+    pub(crate) fn new(adapter: wgpu::Adapter, capabilities: Capabilities) -> Self {
+        let (info, features) = (adapter.get_info(), adapter.features());
+        let offered = Adapter {
             driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
             api: info.backend.to_str().to_owned(),
-            software: info.device_type == DeviceType::Cpu,
+            software: info.device_type == wgpu::DeviceType::Cpu,
             timestamps: features.contains(wgpu::Features::TIMESTAMP_QUERY),
             native_f16: features.contains(wgpu::Features::SHADER_F16),
             name: info.name,
+        };
+        Self { adapter, offered, capabilities, context: Arc::default() }
+    }
+
+    pub(crate) async fn open_device(&self) -> Result<Arc<Context>, Error> {
+        let context = Context::open(&self.adapter, &self.offered.name, self.capabilities).await?;
+        *self.context.lock().unwrap_or_else(PoisonError::into_inner) = Some(context.clone());
+        Ok(context)
+    }
+
+    /// The open device. Outside a browser, one that has failed is opened anew, so only its own
+    /// sessions fail.
+    pub(crate) fn context(&self) -> Result<Arc<Context>, Error> {
+        static OPENING: Mutex<()> = Mutex::new(());
+        let _one_at_a_time = OPENING.lock();
+        let last = self.context.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        match last {
+            Some(own) if IS_BROWSER || own.check().is_ok() => own.check().map(|()| own),
+            _ => eddylab_simulation::block_on(self.open_device()),
         }
+    }
+
+    /// As its open device has proved to be.
+    pub(crate) fn description(&self) -> Adapter {
+        let opened = |own: Arc<Context>| Adapter {
+            timestamps: own.has_timestamps(),
+            native_f16: own.half_storage() == Storage::Half,
+            ..self.offered.clone()
+        };
+        self.context().map_or_else(|_| self.offered.clone(), opened)
     }
 
     /// What has been asked of its device.
@@ -95,61 +72,33 @@ impl Gpu {
         self.context().map(|own| own.destroy())
     }
 
-    fn storage(&self, setup: Setup) -> Result<Storage, Error> {
+    pub(crate) fn storage(&self, setup: Setup) -> Result<Storage, Error> {
         Ok(if setup.is_half { self.context()?.half_storage() } else { Storage::Single })
     }
 
-    fn backend<T: Real>(&self, setup: Setup) -> Result<Backend<T>, Error> {
-        let set_up = setup.registry.gpu_backend(setup.backend)?.0;
-        let method = Hosted::new(self.context()?, self.storage(setup)?, set_up);
-        Ok(setup.registry.backend(setup.backend, setup.cpu)?.with_method(method))
-    }
-}
-
-impl Executor for Gpu {
-    fn adapter(&self) -> Option<Adapter> {
-        let opened = |own: Arc<Context>| Adapter {
-            timestamps: own.has_timestamps(),
-            native_f16: own.half_storage() == Storage::Half,
-            ..self.offered()
-        };
-        Some(self.context().map_or_else(|_| self.offered(), opened))
-    }
-
-    /// A solid, a gas with no cut cells, or a system on a grid, stays on the device. For the rest, only
-    /// the iterations run there.
-    fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32> {
-        if start.is_solid() && !setup.is_half {
-            return Ok(Box::new(SolidSession::new(self.context()?, start)?));
-        }
-        let stays = match &start {
+    /// Whether a state is a gas with no cut cells, or a system on a grid.
+    pub(crate) fn holds(state: &State<f32>) -> bool {
+        match state {
             State::Flow(flow) => flow.has_gpu_form(),
             State::System { problem, .. } => {
                 problem.operator().domain().is_some() && problem.operator().is_standard()
             }
             _ => false,
-        };
-        match stays {
-            true => {
-                Ok(Box::new(GpuSession::new(&self.context()?, self.storage(setup)?, start, setup)?))
-            }
-            false => open_on_host(Arc::new(self.clone()), start, setup),
         }
     }
 
-    fn open_f64(&self, start: State<f64>, setup: Setup) -> Opened<f64> {
-        open_on_host(Arc::new(self.clone()), start, setup)
+    /// For a state that it [`holds`](Self::holds).
+    pub(crate) fn open_on_device(&self, start: State<f32>, setup: Setup) -> Opened<f32> {
+        Ok(Box::new(GpuSession::new(&self.context()?, self.storage(setup)?, start, setup)?))
     }
 
-    fn transfer(&self, cloud: GpuCloud) -> Result<Box<dyn DeviceTransfer>, Error> {
-        Ok(Box::new(Cloud::new(&self.context()?, cloud, None)?))
+    /// Paints a session's gas on the device, and reads the RGBA8 pixels back, in rows from the top.
+    pub async fn pixels(session: &mut dyn Session<f32>, view: View) -> Result<Vec<u8>, Error> {
+        on_device(session)?.read_picture(view).await
     }
+}
 
-    fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error> {
-        self.backend(setup)
-    }
-
-    fn backend_f64(&self, setup: Setup) -> Result<Backend<f64>, Error> {
-        self.backend(setup)
-    }
+pub(crate) fn on_device(session: &mut dyn Session<f32>) -> Result<&mut GpuSession, Error> {
+    let own: &mut dyn Any = session;
+    own.downcast_mut().ok_or_else(|| failure("this scene does not stay on the GPU"))
 }

@@ -8,6 +8,7 @@ use crate::shell::{self, Result};
 use crate::toolchain::{ANDROID, LINUX, Toolchain, setting};
 
 pub const COMPILER: &str = "aarch64-linux-gnu-gcc";
+/// For the static probe. That for Android also holds the GPU executor.
 const MAX_BYTES: u64 = 8_000_000;
 /// The `mobile` profile of a user's crate. Its panics unwind, so that they end only their own case.
 const PROFILE: [&str; 4] = ["inherits='release'", "lto=true", "codegen-units=1", "strip=true"];
@@ -77,7 +78,7 @@ pub fn run(own: Option<&Path>) -> Result {
         let copied = fs::create_dir_all(&folder).and_then(|()| fs::copy(built, &probe));
         let bytes = copied.map_err(|cause| format!("cannot write {}: {cause}", probe.display()))?;
         println!("{}: {:.2} MB", probe.display(), bytes as f64 / 1e6);
-        match own.is_none() && bytes >= MAX_BYTES {
+        match own.is_none() && target == LINUX && bytes >= MAX_BYTES {
             true => Err(format!("the probe must stay under {MAX_BYTES} bytes")),
             false => Ok(()),
         }

@@ -21,6 +21,8 @@ cargo xtask valgrind              Only the tuned kernels under valgrind
 cargo xtask installs              Only the installs: by cargo and by pip, from git and from packages
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate
 cargo xtask web [--serve [PORT]]  Builds the web page, and previews it. --bench times it instead
+    --android                     With --serve: also opens it on a plugged-in phone, through adb
+    --lan                         With --serve: also lets other devices on the network reach it
 cargo xtask peers [PART…]         The benchmarks, measured beside the peers. --help lists the parts
 cargo xtask estimate [KERNEL…]    What the kernels would cost on ARM cores, by llvm-mca
 cargo xtask results [PART…]       The reference run and the manual's pictures, in results/";
@@ -35,11 +37,12 @@ fn main() -> ExitCode {
         ["cross"] => cross::run(None),
         ["cross", folder] if !folder.starts_with('-') => cross::run(Some(Path::new(folder))),
         ["web"] => web::build(),
-        ["web", "--serve"] => web::build().and_then(|()| serve::run("8000")),
-        ["web", "--serve", port] => web::build().and_then(|()| serve::run(port)),
+        ["web", "--serve", ref rest @ ..] => {
+            serve::Options::parse(rest).and_then(|own| web::build().and_then(|()| own.run()))
+        }
         ["web", "--bench"] => web::bench(),
         // The page's tests serve what has been built.
-        ["serve", port] => serve::run(port),
+        ["serve", ref rest @ ..] => serve::Options::parse(rest).and_then(serve::Options::run),
         ["peers", ref rest @ ..] => peers::run(rest),
         ["estimate", ref rest @ ..] => estimate::run(rest),
         ["results", ref rest @ ..] => results::run(rest),

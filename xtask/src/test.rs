@@ -7,12 +7,13 @@ use crate::toolchain::{ANDROID, DESKTOPS, LINUX, Toolchain};
 use crate::{cross, peers, web};
 
 /// The program or the library that shows each set of Debian packages to be installed.
-const TOOLS: [(&str, &str); 3] = [
+const TOOLS: [(&str, &str); 4] = [
+    ("glslangValidator", "glslang-tools"),
     ("qemu-aarch64", "qemu-user"),
     ("ssh-keygen", "openssh-client"),
     ("/usr/sbin/sshd", "openssh-server"),
 ];
-const WORKFLOW: &str = ".github/workflows/test.yml";
+const WORKFLOWS: &str = ".github/workflows/test.yml .github/workflows/pages.yml";
 const MESA: &str = "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers";
 /// What a Rust library needs of the system, in C.
 const SYSTEM_LIBRARIES: &str = "-lm -lpthread -ldl";
@@ -48,15 +49,15 @@ fn lint_workflows() -> Result {
     let prefix = shell::root().join("target/actionlint");
     let own = prefix.join("bin/actionlint");
     if shell::exists("actionlint") {
-        return shell::run(&mut command("actionlint", WORKFLOW));
+        return shell::run(&mut command("actionlint", WORKFLOWS));
     } else if !own.exists() {
         let Some(installed) = shell::from_conda(&prefix, "actionlint") else {
-            eprintln!("warning: {WORKFLOW} is not linted: install actionlint or micromamba");
+            eprintln!("warning: the workflows are not linted: install actionlint or micromamba");
             return Ok(());
         };
         installed?;
     }
-    shell::run(&mut command(own, WORKFLOW))
+    shell::run(&mut command(own, WORKFLOWS))
 }
 
 /// The lines of C in the manual, as a program that fails if they do.

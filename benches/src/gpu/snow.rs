@@ -10,12 +10,10 @@ use crate::particles::{each, snow};
 use crate::race::{Contender, Lap, digits, heading, race, ratio, row};
 use crate::snow::Peer;
 
+type Started = (Box<dyn Session<f32>>, Particles<f32, 3>, f64);
+
 /// A session on a block of snow, with its particles and its time step.
-fn start(
-    card: &Card,
-    side: usize,
-    cells: usize,
-) -> Result<(Box<dyn Session<f32>>, Particles<f32, 3>, f64)> {
+fn start(card: &Card, side: usize, cells: usize) -> Result<Started> {
     let time_step = 0.006 / cells as f64;
     let solid = snow::<3>(side, cells, 1, Some(time_step))?;
     let particles = solid.particles().clone();

@@ -54,6 +54,53 @@ static int threads(void) {
     return count;
 }
 
+// A finger that moves as far in half the time drags the smoke twice as fast.
+static void check_time_step(void) {
+    static float velocity[2 * WIDTH * HEIGHT];
+    float speeds[2];
+    for (int n = 0; n < 2; n++) {
+        EddylabSmoke *smoke = eddylab_create(WIDTH, HEIGHT, NULL, 4, 1);
+        CHECK(eddylab_set_time_step(smoke, n ? 1.0f / 60 : 1.0f / 30) == 0);
+        CHECK(eddylab_touch(smoke, 0.25f, 0.25f, 0.02f, 0.015f, 0.1f, 0, 0, 0) == 0);
+        CHECK(eddylab_step(smoke) == 0);
+        CHECK(eddylab_read_velocity(smoke, velocity, 2 * WIDTH * HEIGHT) == 0);
+        float *under = &velocity[2 * (HEIGHT / 4 * WIDTH + WIDTH / 4)];
+        // The projection takes about half of the finger's 28.8 cells a second along each axis.
+        speeds[n] = under[0];
+        CHECK(under[0] > 8 * (n + 1) && under[0] < 20 * (n + 1) && fabsf(under[1] / under[0] - 1) < 0.1f);
+        CHECK(eddylab_set_time_step(smoke, 0) == 2 && eddylab_set_time_step(smoke, NAN) == 2);
+        CHECK(eddylab_read_velocity(smoke, velocity, WIDTH * HEIGHT) == 2);
+        eddylab_destroy(smoke);
+    }
+    CHECK(fabsf(speeds[1] / speeds[0] - 2) < 1e-3f);
+}
+
+// Under a row of air, a source along the floor gives a pressure that falls by 1 in each row.
+static void check_pressure(void) {
+    enum { CELLS = WIDTH * HEIGHT };
+    static uint8_t cells[CELLS];
+    static float rhs[CELLS], pressure[CELLS];
+    for (int x = 0; x < WIDTH; x++) {
+        rhs[x] = 1;
+        cells[CELLS - WIDTH + x] = 2;
+    }
+    EddylabPressure *solver = eddylab_pressure_create(WIDTH, HEIGHT, 1, NULL, 1);
+    float residual = 1;
+    CHECK(eddylab_pressure_set_cells(solver, cells, CELLS) == 0);
+    CHECK(eddylab_pressure_solve(solver, rhs, pressure, CELLS, 50, 1e-4f, &residual) == 0 && residual <= 1e-4f);
+    for (int n = 0; n < CELLS; n++) {
+        CHECK(fabsf(pressure[n] - (HEIGHT - 1 - n / WIDTH)) < 0.05f);
+    }
+    // It starts from the caller's guess.
+    CHECK(eddylab_pressure_solve(solver, rhs, pressure, CELLS, 1, 0, &residual) == 0 && residual < 2e-4f);
+    rhs[7] = NAN;
+    CHECK(eddylab_pressure_solve(solver, rhs, pressure, CELLS, 1, 0, NULL) == 2 && strstr(eddylab_last_error(), "rhs[7]"));
+    cells[3] = 9;
+    CHECK(eddylab_pressure_set_cells(solver, cells, CELLS) == 2);
+    CHECK(eddylab_pressure_create(WIDTH, HEIGHT, 1, "mgpcg+advected", 1) == NULL);
+    eddylab_pressure_destroy(solver);
+}
+
 int main(int count, char **arguments) {
     int threads_before = threads();
     EddylabSmoke *smoke = eddylab_create(WIDTH, HEIGHT, NULL, 4, 1);
@@ -102,6 +149,9 @@ int main(int count, char **arguments) {
     }
     CHECK(status == 1 && strstr(eddylab_last_error(), "blew up"));
     eddylab_destroy(unstable);
+
+    check_time_step();
+    check_pressure();
 
     // Mistakes are refused, and explained.
     CHECK(eddylab_create(WIDTH, HEIGHT, "jacobbi", 4, 1) == NULL);

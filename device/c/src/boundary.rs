@@ -1,10 +1,14 @@
 //! What every function does at the boundary: check the caller's buffers, and stop panics.
 
 use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use eddylab_solvers::Error;
+use std::sync::LazyLock;
+
+use eddylab_solvers::{Error, Registry};
+
+pub static STANDARD: LazyLock<Registry> = LazyLock::new(Registry::standard);
 
 const MAX_PIXELS: u64 = 250_000_000;
 
@@ -30,6 +34,23 @@ pub fn status(result: Result<(), Error>) -> i32 {
         Err(Error::Failed { .. }) => 1,
         Err(_) => 2,
     }
+}
+
+/// # Safety
+/// `start` is null or a C string.
+pub unsafe fn text(start: *const c_char) -> Option<String> {
+    // SAFETY: the caller's.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into_owned())
+}
+
+/// Refuses an array that is null, or not of the length that is needed.
+pub fn check_floats(start: *const f32, count: usize, needed: usize) -> Result<(), Error> {
+    if start.is_null() || !start.is_aligned() {
+        return Err(Error::value("the array", "null or unaligned", "floats of the caller's"));
+    }
+    (count == needed)
+        .then_some(())
+        .ok_or_else(|| Error::value("the count of floats", count, needed.to_string()))
 }
 
 /// The bytes from the start of a picture's first row to the end of its last.

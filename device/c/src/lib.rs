@@ -12,14 +12,14 @@ compile_error!(
 );
 
 mod boundary;
+mod pressure;
 
-use std::ffi::{CStr, c_char};
-use std::sync::LazyLock;
+use std::ffi::c_char;
 
-use boundary::{guard, rows, status};
-use eddylab_simulation::Engine;
-use eddylab_simulation::executor::{Limits, Platform};
+use boundary::{STANDARD, guard, rows, status, text};
+use eddylab_simulation::executor::{Clock, Limits, Platform};
 use eddylab_simulation::scene::{Picture, Stroke, solid_cells};
+use eddylab_simulation::{Engine, block_on};
 use eddylab_solvers::flow::Layers;
 use eddylab_solvers::grid::Shape;
 use eddylab_solvers::{Cpu, Error, Registry};
@@ -55,9 +55,8 @@ pub unsafe extern "C" fn eddylab_create(
     iterations: u32,
     threads: u32,
 ) -> Option<Box<EddylabSmoke>> {
-    static STANDARD: LazyLock<Registry> = LazyLock::new(Registry::standard);
     // SAFETY: the caller passes null or a C string.
-    let solver = (!solver.is_null()).then(|| unsafe { CStr::from_ptr(solver) }.to_string_lossy());
+    let solver = unsafe { text(solver) };
     create(
         &STANDARD,
         [width, height],
@@ -84,7 +83,12 @@ pub fn create(
             Cpu::new().with_threads(threads as usize)?,
         );
         let solver = (solver, Limits::iterations(iterations as usize));
-        let engine = Engine::new(Platform::cpu(registry), shape, solver, &cpu)?;
+        let engine = Engine::new(
+            Platform::cpu(registry),
+            ("empty", shape, &Default::default()),
+            solver,
+            &cpu,
+        )?;
         Ok(Box::new(EddylabSmoke { engine, layers: Layers::new(shape) }))
     };
     guard(make).ok()
@@ -114,7 +118,7 @@ pub unsafe extern "C" fn eddylab_set_image(
         let rows = unsafe { rows(rgba, [width, height], 4, stride) }?;
         let rgb =
             rows.flat_map(|row| row.chunks(4)).flat_map(|pixel| &pixel[..3]).copied().collect();
-        smoke.engine.set_picture(Some(Picture::new([width as usize, height as usize], rgb)?))
+        block_on(smoke.engine.set_picture(Picture::new([width as usize, height as usize], rgb)?))
     })
 }
 
@@ -139,7 +143,7 @@ pub unsafe extern "C" fn eddylab_set_mask(
             false => unsafe { rows(mask, [width, height], 1, stride) }?.collect(),
         };
         let size = [rows[0].len(), rows.len()];
-        engine.set_solids(&solid_cells(engine.shape(), size, &|[i, j]| rows[j][i] != 0))
+        block_on(engine.set_solids(&solid_cells(engine.shape(), size, &|[i, j]| rows[j][i] != 0)))
     })
 }
 
@@ -172,10 +176,17 @@ pub extern "C" fn eddylab_tilt(smoke: Option<&mut EddylabSmoke>, right: f32, dow
     with(smoke, |smoke| smoke.engine.set_gravity([right.into(), (-down).into(), 0.0]))
 }
 
-/// Advances by 1/30 s, and lifts the fingers. If the flow blows up, set an image to start again.
+/// Sets the seconds of each step from now on, in place of 1/30. It may change in every frame: call it
+/// before that frame's touches.
+#[unsafe(no_mangle)]
+pub extern "C" fn eddylab_set_time_step(smoke: Option<&mut EddylabSmoke>, seconds: f32) -> i32 {
+    with(smoke, |smoke| block_on(smoke.engine.set_time_step(seconds.into())))
+}
+
+/// Advances by a step, and lifts the fingers. If the flow blows up, set an image to start again.
 #[unsafe(no_mangle)]
 pub extern "C" fn eddylab_step(smoke: Option<&mut EddylabSmoke>) -> i32 {
-    with(smoke, |smoke| smoke.engine.step().map(drop))
+    with(smoke, |smoke| block_on(smoke.engine.step(Clock::Wall)).map(drop))
 }
 
 /// Writes one opaque RGBA8 pixel a cell, in rows from the top that are `stride` bytes apart.
@@ -195,10 +206,37 @@ pub unsafe extern "C" fn eddylab_read_rgba8(
         if length < needed {
             return Err(Error::value("the buffer's length", length, format!("at least {needed}")));
         }
-        layers.show(engine.flow()?);
+        layers.show(block_on(engine.flow())?);
         for (number, row) in layers.rgba().chunks(4 * nx).enumerate() {
             // SAFETY: the last row ends at `needed`, and the caller's buffer is not the layers'.
             unsafe { rgba.add(number * stride).copy_from_nonoverlapping(row.as_ptr(), row.len()) };
+        }
+        Ok(())
+    })
+}
+
+/// Writes the velocity in the middle of each cell, as two floats: rightwards and downwards, in cells a
+/// second. The rows run from the top, with no padding, so `count` is 2 × width × height.
+///
+/// # Safety
+/// `velocity` is null or has room for `count` floats.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn eddylab_read_velocity(
+    smoke: Option<&mut EddylabSmoke>,
+    velocity: *mut f32,
+    count: usize,
+) -> i32 {
+    with(smoke, |EddylabSmoke { engine, .. }| {
+        let (shape, [nx, ny, _]) = (engine.shape(), engine.shape().size());
+        boundary::check_floats(velocity, count, 2 * shape.cells())?;
+        let faces = block_on(engine.flow())?.velocity();
+        for (n, at) in (0..ny).rev().flat_map(|j| (0..nx).map(move |i| [i, j, 0])).enumerate() {
+            let middle = |axis: usize| {
+                let (own, lower) = (faces.component(axis), shape.faces(axis).index(at));
+                0.5 * (own[lower] + own[lower + [1, nx][axis]])
+            };
+            // SAFETY: there are two floats for each cell.
+            unsafe { velocity.cast::<[f32; 2]>().add(n).write([middle(0), -middle(1)]) };
         }
         Ok(())
     })

@@ -53,6 +53,7 @@ fn c_type(rust: &Type) -> String {
         "usize" => "size_t",
         "f32" => "float",
         "EddylabSmoke" => "EddylabSmoke",
+        "EddylabPressure" => "EddylabPressure",
         other => panic!("{other} has no name in C"),
     };
     format!("{simple} ")
@@ -91,9 +92,11 @@ fn declaration(item: &Item) -> Option<String> {
 #[test]
 fn the_header_is_the_one_that_the_source_gives() {
     let source = syn::parse_file(include_str!("../src/lib.rs")).unwrap();
-    let declarations: Vec<String> = source.items.iter().filter_map(declaration).collect();
+    let pressure = syn::parse_file(include_str!("../src/pressure.rs")).unwrap();
+    let declarations =
+        Vec::from_iter(source.items.iter().chain(&pressure.items).filter_map(declaration));
     let header = format!(
-        "// Generated from src/lib.rs by `UPDATE_HEADER=1 cargo test -p eddylab-c`.\n\n{}\n\
+        "// Generated from src/ by `UPDATE_HEADER=1 cargo test -p eddylab-c`.\n\n{}\n\
          #ifndef EDDYLAB_H\n#define EDDYLAB_H\n\n#include <stddef.h>\n#include <stdint.h>\n\n\
          #ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n{}\n#ifdef __cplusplus\n}}\n#endif\n\n#endif\n",
         comment(&source.attrs).replace("///", "//"),

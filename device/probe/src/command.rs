@@ -148,7 +148,19 @@ fn measure(
     (harness.placement, harness.observer, harness.jobs) =
         (isolation, &Log, harness.provenance.threads);
     harness.provenance = Provenance::here();
-    plan.batches.iter().try_for_each(|batch| harness.check(batch))?;
+    for batch in &plan.batches {
+        harness.check(batch)?;
+        if batch.first().device.is_some() && platform.gpus.is_none() {
+            let expected =
+                "`cpu`: only the probe that is built with an Android NDK can reach a GPU";
+            return Err(Error::value(
+                "the device",
+                format!("`{}`", batch.first().device()),
+                expected,
+            ));
+        }
+        batch.first().platform(platform)?;
+    }
     isolation.calibrate();
     // The cores are measured first, before any driver has started its threads.
     let (draws, others): (Vec<_>, Vec<_>) =

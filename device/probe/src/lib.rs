@@ -23,7 +23,10 @@ pub use log::{ADVANCED, MEASURING};
 /// Runs the probe with the arguments that the process was started with. The exit status is 0 when
 /// it is done, 1 when it failed, and 2 for wrong usage or input.
 pub fn run(registry: Registry) -> ExitCode {
-    run_with(Platform::cpu(&registry), std::env::args_os().skip(1))
+    let platform = Platform::cpu(&registry);
+    #[cfg(target_os = "android")]
+    let platform = Platform { gpus: Some(&eddylab_gpu::Adapters), ..platform };
+    run_with(platform, std::env::args_os().skip(1))
 }
 
 /// Like [`run`], with any executor and arguments.

@@ -4,9 +4,8 @@
 
 use std::time::Instant;
 
-use eddylab_simulation::Engine;
-use eddylab_simulation::executor::{Limits, Platform};
-use eddylab_simulation::scene::Picture;
+use eddylab_simulation::executor::{Clock, Limits, Platform};
+use eddylab_simulation::{Engine, WallStroke, block_on};
 use eddylab_solvers::{Cpu, Registry};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -21,13 +20,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .ok_or("there are no 128-bit vectors")?;
     let (limits, frames): (_, u32) = (Limits::new(None, Some(cap.parse()?)), frames.parse()?);
     let registry = Registry::standard();
-    let mut engine = Engine::new(Platform::cpu(&registry), grid.parse()?, (backend, limits), &cpu)?;
+    let scene = ("dissolve", grid.parse()?, &Default::default());
+    let mut engine = Engine::new(Platform::cpu(&registry), scene, (backend, limits), &cpu)?;
     if walls == "walls" {
-        engine.draw_wall([[0.3, 0.5], [0.7, 0.6]], true)?;
+        block_on(engine.draw_walls(&[WallStroke {
+            from: [0.3, 0.5],
+            to: [0.7, 0.6],
+            erases: false,
+        }]))?;
     }
-    engine.set_picture(Some(Picture::sunset()))?;
     let start = Instant::now();
-    (0..frames).try_for_each(|_| engine.step().map(drop))?;
+    (0..frames).try_for_each(|_| block_on(engine.step(Clock::Wall)).map(drop))?;
     println!("{} {}", cpu.simd(), 1e3 * start.elapsed().as_secs_f64() / f64::from(frames));
     Ok(())
 }

@@ -1,7 +1,13 @@
-// Runs the benchmark in a worker, a batch at a time, and keeps only what ran in full view.
+// The Measure tab: starts a benchmark, shows its progress, and keeps its result.
 
-import { download, element, say } from "./dom.js";
-import { showResults } from "./results.js";
+import { element, make, text } from "./dom.js";
+import { Remote } from "./remote.js";
+import { showResult, when } from "./results.js";
+import { keep, kept } from "./store.js";
+
+/** Stop does nothing for this many milliseconds, so that a double tap cannot reach it. */
+const GUARD = 800;
+const NAMES = { budget: "Budget", claims: "Paper" };
 
 /** A random word that tells this device's records from another's of the same make. */
 function token() {
@@ -25,86 +31,58 @@ async function device() {
   return `${browser?.replace("Version", "Safari").replace("/", " ") ?? "A browser"} on ${system}`;
 }
 
-/**
- * @param {Worker} worker
- * @param {import("./worker.js").Request} request
- * @returns {Promise<any>}
- */
-function ask(worker, request) {
-  return new Promise((resolve, reject) => {
-    worker.onmessage = ({ data }) => (data.error ? reject(new Error(data.error)) : resolve(data.answer));
-    worker.onerror = () => reject(new Error("this browser cannot run the benchmark in a worker"));
-    worker.postMessage(request);
-  });
+/** Adds a button that opens a finished result, in place of that of an earlier one. @param {import("./results.js").Result} result */
+function offer(result) {
+  const button = Object.assign(make("button", `${NAMES[result.kind]} result of ${when(result)}`), { id: `last-${result.kind}`, onclick: () => showResult(result) });
+  document.getElementById(button.id)?.remove();
+  element("kept", HTMLElement).append(button);
 }
 
 /**
- * Does some work again until the tab has been visible for all of it. Hidden tabs are slowed.
- * @param {() => Promise<void>} work
- * @returns {Promise<number>} The attempts that were discarded.
+ * @param {"budget" | "claims"} kind
+ * @param {Remote} remote
+ * @returns {Promise<string>} How it ended.
  */
-async function inFullView(work) {
-  for (let discarded = 0; ; discarded++) {
-    while (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
-    let wasHidden = false;
-    const note = () => (wasHidden = true);
-    document.addEventListener("visibilitychange", note);
-    await work();
-    document.removeEventListener("visibilitychange", note);
-    if (!wasHidden) return discarded;
-  }
+async function measure(kind, remote) {
+  const machine = { device: await device(), token: token(), isTrial: new URLSearchParams(location.search).has("trial") };
+  const [budget, side] = ["budget", "side"].map((id) => Number(element(id, HTMLSelectElement).value));
+  const answer = await remote.ask({ kind, machine, goal: { scene: "obstacles", side, budget: budget / 1e3 } });
+  if (!answer) return "Stopped, so this run has no result.";
+  const result = { version: 1, kind, finished: Date.now(), device: machine.device, discarded: remote.discarded, ...answer };
+  const ending = await keep(result).then(() => "Done.", () => "Done. This browser cannot keep the result, so save it before you reload.");
+  offer(result);
+  showResult(result);
+  return ending;
 }
 
-/** @param {Worker} worker */
-async function measure(worker) {
-  const [progress, state, save] = [element("progress", HTMLProgressElement), element("state", HTMLElement), element("save", HTMLButtonElement)];
-  const [isTrial, name] = [new URLSearchParams(location.search).has("trial"), await device()];
-  /** @type {string[]} */
-  const batches = await ask(worker, { begin: { device: name, token: token(), isTrial } });
-  let discarded = 0;
-  for (const [batch, experiment] of batches.entries()) {
-    Object.assign(progress, { max: batches.length, value: batch });
-    state.textContent = `Measuring: ${experiment}, ${batch + 1} of ${batches.length}`;
-    discarded += await inFullView(() => ask(worker, { batch }));
-  }
-  const { records, summary } = await ask(worker, {});
-  const again = discarded > 0 ? ` ${discarded} of the batches ran while the tab was hidden, and were measured again.` : "";
-  state.textContent = `${isTrial ? "A trial on" : "Measured on"} ${name}.${again}`;
-  showResults(JSON.parse(summary));
-  save.onclick = () => download("records.jsonl", records);
-  save.hidden = false;
-}
-
-/** @param {(isMeasuring: boolean) => void} notify The scene must stand still meanwhile. */
+/** @param {(isMeasuring: boolean) => void} notify */
 export function wireMeasure(notify) {
-  const [button, state] = [element("start", HTMLButtonElement), element("state", HTMLElement)];
-  /** @type {(() => void) | undefined} */
-  let stop;
-  button.addEventListener("click", async () => {
-    if (stop) {
-      state.textContent = "Stopped.";
-      return stop();
-    }
-    const [worker, label] = [new Worker(new URL("worker.js", import.meta.url), { type: "module" }), button.textContent];
-    const awake = navigator.wakeLock?.request().catch(() => undefined);
-    const show = (/** @type {boolean} */ isMeasuring) => {
-      [button.textContent, element("progress", HTMLElement).hidden] = [isMeasuring ? "Stop" : label, !isMeasuring];
-      notify(isMeasuring);
-    };
-    stop = () => {
-      stop = undefined;
-      worker.terminate();
+  const [progress, state, stop] = [element("progress", HTMLProgressElement), element("state", HTMLElement), element("stop", HTMLButtonElement)];
+  const starts = { budget: element("tune", HTMLButtonElement), claims: element("start", HTMLButtonElement) };
+  const show = (/** @type {boolean} */ isMeasuring) => {
+    Object.values(starts).forEach((button) => (button.disabled = isMeasuring));
+    [element("running", HTMLElement).hidden, element("kept", HTMLElement).hidden] = [!isMeasuring, isMeasuring];
+    notify(isMeasuring);
+  };
+  element("budget", HTMLElement).append(...[0.5, 1, 2, 4, 8, 16].map((time) => new Option(`${time} ms`, String(time), false, time === 2)));
+  element("side", HTMLElement).append(...[32, 64, 128, 256, 512].map((side) => new Option(`${side}²`, String(side), false, side === 128)));
+  for (const kind of /** @type {const} */ (["budget", "claims"])) {
+    starts[kind].addEventListener("click", async () => {
+      const remote = new Remote(({ share, doing }) => ([progress.value, state.textContent] = [share, `${doing}…`]));
+      const awake = navigator.wakeLock?.request().catch(() => undefined);
+      [progress.value, state.textContent, stop.disabled, stop.onclick] = [0, "Starting…", true, () => remote.stop()];
+      setTimeout(() => (stop.disabled = false), GUARD);
+      show(true);
+      state.textContent = await measure(kind, remote).catch((cause) => `It failed: ${text(cause)}`);
+      remote.stop();
       awake?.then((lock) => lock?.release());
       show(false);
-    };
-    // An earlier result must not pass for that of a run that was stopped.
-    element("results", HTMLElement).replaceChildren();
-    element("save", HTMLElement).hidden = true;
-    show(true);
-    await measure(worker).catch((cause) => {
-      state.textContent = "The benchmark failed.";
-      say(cause);
     });
-    stop();
-  });
+  }
+  const restore = (/** @type {import("./results.js").Result} */ result) => {
+    offer(result);
+    if (location.hash === `#${result.kind}`) showResult(result);
+  };
+  // A private window may have no storage, and then has no results either.
+  kept().then((results) => results.forEach(restore), () => {});
 }

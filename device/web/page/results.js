@@ -1,50 +1,50 @@
-// The benchmark's verdicts and frame budget, as tables.
+// A finished benchmark, on the whole screen.
 
-import { digits, element, make } from "./dom.js";
-
-/**
- * @typedef {object} Summary
- * @property {{ statement: string, verdict: string, figures: Figure[] }[]} verdicts
- * @property {{ solver: string, side: number, seconds: (number | null)[], holds: number | null, notes: string[] }[]} frames
- * @property {[string, (number[] | null)[]][]} largest
- * @property {string} rule
- * @property {boolean} isTrial
- * @typedef {{ measure: string, baseline: string, measured: number | null, unit: string, software_rendered: boolean }} Figure
- */
+import { describeBudget } from "./budget.js";
+import { download, element, make } from "./dom.js";
+import { describeClaims } from "./verdicts.js";
 
 /**
- * @param {string[]} head
- * @param {(string | Node)[][]} rows
+ * @typedef {{ backend: string, cap: number, median: number, p99: number, divergence: number | null }} Score
+ * @typedef {object} Search Of one device and precision.
+ * @property {string} precision
+ * @property {Score | null} winner
+ * @property {Score | null} recipe
+ * @property {{ name: string, software: boolean, timestamps: boolean, native_f16: boolean } | null} adapter
+ * @property {number} clock_step
+ * @property {number | null} slowdown The worst, if it was throttled.
+ * @typedef {object} Result
+ * @property {1} version
+ * @property {"budget" | "claims"} kind
+ * @property {number} finished
+ * @property {string} device
+ * @property {number} discarded
+ * @property {string} records
+ * @property {any} summary
  */
-function table(head, rows) {
-  const body = rows.map((row) => make("tr", ...row.map((cell) => make("td", cell))));
-  return make("table", make("thead", make("tr", ...head.map((name) => make("th", name)))), make("tbody", ...body));
-}
 
-/** @param {Summary} summary */
-export function showResults({ verdicts, frames, largest, rule, isTrial }) {
-  const figure = (/** @type {Figure} */ own) =>
-    make("p", `${digits(own.measured)} ${own.unit}: ${own.measure} (${own.baseline}${own.software_rendered ? ", software-rendered" : ""})`);
+export const TITLES = { budget: "What fits my budget?", claims: "Does the paper hold here?" };
+
+/** @param {Result} result */
+export const when = ({ finished }) => new Date(finished).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** The address says which result is open, so that a reload shows it again. @param {string} hash */
+const mark = (hash) => history.replaceState(null, "", Object.assign(new URL(location.href), { hash }));
+
+/** @param {Result} result */
+export function showResult(result) {
+  const [{ kind, device, discarded, records, summary }, dialog] = [result, element("result", HTMLDialogElement)];
+  const again = discarded > 0 ? ` ${discarded} of its parts ran while the tab was hidden, and were measured again.` : "";
+  element("title", HTMLElement).textContent = TITLES[kind];
   element("results", HTMLElement).replaceChildren(
-    ...(isTrial ? [make("p", make("b", "A trial, on small grids and a few frames: its figures mean nothing."))] : []),
-    make("h2", "The largest grid that fits"),
-    table(["Solver × iterations", "30 Hz", "60 Hz"], largest.map(([solver, grids]) => [solver, ...grids.map((grid) => (grid ? `${grid[0]}²` : "none"))])),
-    make("p", rule),
-    make(
-      "details",
-      make("summary", "Every grid"),
-      table(
-        ["Solver", "Grid", "Median / 99% (ms)", "Holds", "Note"],
-        frames.map((own) => [
-          own.solver,
-          `${own.side}²`,
-          own.seconds.map((time) => digits(time === null ? null : 1e3 * time)).join(" / "),
-          own.holds ? `${own.holds} Hz` : "no",
-          own.notes.join("; "),
-        ]),
-      ),
-    ),
-    make("h2", "Does the paper hold here?"),
-    table(["It says", "Verdict"], verdicts.map((own) => [make("div", own.statement, ...own.figures.map(figure)), make("b", own.verdict)])),
+    ...(summary.isTrial ? [make("p", make("b", "A trial, of a few frames: its figures mean nothing."))] : []),
+    ...(kind === "budget" ? describeBudget(summary) : describeClaims(summary)),
+    make("p", `Measured in ${device}, ${when(result)}.${again}`),
   );
+  element("save", HTMLElement).onclick = () => download("records.jsonl", records);
+  element("close", HTMLElement).onclick = () => dialog.close();
+  dialog.onclose = () => mark("");
+  mark(kind);
+  dialog.showModal();
+  dialog.scrollTop = 0;
 }

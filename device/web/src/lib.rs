@@ -1,50 +1,21 @@
-//! The Rust side of the web page: the interactive `playground`, and the `benchmark`. The JavaScript
-//! in `page/` only passes events in and text out.
+//! The Rust side of the web page. The JavaScript in `page/` passes events in and text out.
 //!
-//! Positions are fractions of a panel, from its top left corner, as browsers give them.
+//! It is built as three modules, of which only the first is loaded at the start.
+//!
+//! | Feature | Holds |
+//! |---|---|
+//! | None | The `playground` on the CPU |
+//! | `lab` | The paper's benchmark, and the `search` for a solver on the CPU |
+//! | `gpu` | The `playground` and the `search` on a GPU, and the export of shaders |
 #![cfg(target_family = "wasm")]
 
-mod benchmark;
+#[cfg_attr(feature = "gpu", path = "gpu.rs")]
+#[cfg_attr(not(feature = "gpu"), path = "cpu/mod.rs")]
+mod device;
+mod errors;
+#[cfg(not(feature = "lab"))]
 mod panel;
+#[cfg(not(feature = "lab"))]
 mod playground;
-mod script;
-mod snow;
-
-use std::sync::LazyLock;
-
-use eddylab_simulation::executor::Platform;
-use eddylab_solvers::Registry;
-use eddylab_solvers::registry::Entry;
-use serde_json::{Value, json};
-use wasm_bindgen::prelude::*;
-
-/// The page's one registry, and its executor.
-fn platform() -> Platform<'static> {
-    static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
-    Platform::cpu(&REGISTRY)
-}
-
-/// The registry's methods, guesses, transfers and advection schemes, as JSON.
-#[wasm_bindgen]
-pub fn catalogue() -> String {
-    let (registry, describe) = (
-        platform().registry,
-        |entry: &Entry| json!({ "name": entry.name, "summary": entry.summary }),
-    );
-    json!({
-        "methods": registry.methods().map(describe).collect::<Value>(),
-        "guesses": registry.guesses().map(describe).collect::<Value>(),
-        "advections": registry.advections().map(describe).collect::<Value>(),
-        "transfers": registry.transfers().map(describe).collect::<Value>(),
-    })
-    .to_string()
-}
-
-/// An error as JavaScript catches it.
-fn thrown(cause: impl std::fmt::Display) -> JsError {
-    JsError::new(&cause.to_string())
-}
-
-fn context(webgl: web_sys::WebGlRenderingContext) -> std::rc::Rc<eddylab_render::glow::Context> {
-    eddylab_render::glow::Context::from_webgl1_context(webgl).into()
-}
+#[cfg(any(feature = "lab", feature = "gpu"))]
+mod search;

@@ -22,15 +22,16 @@ await page.waitForFunction(() => globalThis.eddylab);
 const session = await page.context().newCDPSession(page);
 
 const inBrowser = (...all) =>
-  page.evaluate(([side, backend, cap, walls, frames]) => {
-    const { playground } = Object.assign(eddylab, { isMeasuring: true });
-    playground.clear_walls();
-    playground.show_flow("smoke", "", side, [backend], Uint32Array.of(cap));
-    if (walls === "walls") playground.wall(0.3, 0.5, 0.7, 0.4, true);
-    playground.restart();
+  page.evaluate(async ([side, backend, cap, walls, frames]) => {
+    eddylab.isHeld = true;
+    const { Playground } = await import("./eddylab.js");
+    const playground = new Playground(JSON.stringify({ scene: "dissolve", side, solver: { name: backend, iterations: cap } }));
+    if (walls === "walls") await playground.act(JSON.stringify({ walls: [{ from: [0.3, 0.5], to: [0.7, 0.6], erases: false }] }));
     const start = performance.now();
-    for (let frame = 0; frame < frames; frame++) playground.step();
-    return [(performance.now() - start) / frames, JSON.parse(playground.statistics())[0].residual];
+    for (let frame = 0; frame < frames; frame++) await playground.step(true);
+    const result = [(performance.now() - start) / frames, JSON.parse(await playground.statistics())[0].residual];
+    playground.free();
+    return result;
   }, [...all, FRAMES]);
 
 console.log(`Chromium ${browser.version()}. Medians of ${ROUNDS} rounds of ${FRAMES} frames.\n`);

@@ -10,8 +10,10 @@ import { chromium } from "playwright-core";
 export const TARGET = join(import.meta.dirname, "../../../target");
 export const PHONE = { viewport: { width: 360, height: 740 }, deviceScaleFactor: 2, hasTouch: true, isMobile: true };
 
-export async function serve() {
-  const server = spawn(process.env.EDDYLAB_XTASK ?? join(TARGET, "debug/xtask"), ["serve", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+export const WEBGPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--enable-features=Vulkan", "--use-vulkan=swiftshader"];
+
+export async function serve(flags = [], env = process.env) {
+  const server = spawn(process.env.EDDYLAB_XTASK ?? join(TARGET, "debug/xtask"), ["serve", "0", ...flags], { env, stdio: ["ignore", "pipe", "inherit"] });
   const [line] = await once(server.stdout, "data");
   return { address: String(line).match(/http:\S+/)[0], close: () => server.kill() };
 }

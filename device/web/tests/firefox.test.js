@@ -15,9 +15,10 @@ test("it plays and measures, and no time reads zero", async (t) => {
   t.after(() => browser.close());
   const [page, faults] = [await browser.newPage(), []];
   page.on("pageerror", (error) => faults.push(error));
-  await page.goto(`${server.address}?trial&grid=64`);
+  await page.goto(`${server.address}?trial&grid=64&device=gpu`);
   await page.waitForFunction(() => globalThis.eddylab);
-  await page.evaluate(() => Array.from({ length: 130 }, () => eddylab.advance()).length);
+  assert.match(await page.$eval("#message", (own) => own.textContent), /WebGPU.*on the CPU instead/);
+  await page.evaluate(() => Promise.all(Array.from({ length: 130 }, () => eddylab.advance())));
   await page.click("#solver-tab");
   await page.screenshot({ path: join(TARGET, "screenshots/firefox-solver.png") });
   const text = (id) => page.$eval(id, (own) => own.textContent);
@@ -28,8 +29,16 @@ test("it plays and measures, and no time reads zero", async (t) => {
   await page.click("#start");
   await page.waitForSelector("#save", { visible: true, timeout: 240_000 });
   await page.screenshot({ path: join(TARGET, "screenshots/firefox-measured.png") });
-  assert.match(await text("#state"), /Firefox \d+/);
+  assert.match(await text("#results"), /Firefox \d+/);
   const times = await page.$$eval("#results details td:nth-child(3)", (cells) => cells.map((cell) => parseFloat(cell.textContent)));
   assert(times.length > 0 && times.every((time) => time > 0), String(times));
+
+  await page.click("#close");
+  await page.select("#side", "64");
+  await page.select("#budget", "16");
+  await page.click("#tune");
+  await page.waitForSelector(".answer", { visible: true, timeout: 240_000 });
+  await page.screenshot({ path: join(TARGET, "screenshots/firefox-budget.png") });
+  assert.match(await text("#results"), /use .* on the CPU.*GPU was left out.*WebGPU/s);
   assert.deepEqual(faults, []);
 });

@@ -39,7 +39,7 @@ fn status(registry: Registry) -> u8 {
     // `phone --via local` starts this program as its probe.
     let arguments = invocation::Invocation::current().arguments;
     if arguments.first().is_some_and(|first| first == "probe") {
-        let code = eddylab_probe::run_with(Platform::cpu(&registry), arguments.into_iter().skip(1));
+        let code = eddylab_probe::run_with(platform(&registry), arguments.into_iter().skip(1));
         return (0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(1);
     }
     commands::run(registry).and(console::check_printed()).map_or_else(

@@ -89,13 +89,18 @@ impl Lines {
 
 /// Reads a whole small text file, such as TOML.
 pub fn read_all(path: &Path) -> Result<String, String> {
+    read_up_to(path, LARGEST_WHOLE)
+}
+
+/// Reads a whole text file of at most some bytes.
+pub fn read_up_to(path: &Path, largest: usize) -> Result<String, String> {
     let mut bytes = Vec::new();
     decoded(Input::open(path)?)
-        .take(LARGEST_WHOLE as u64 + 1)
+        .take(largest as u64 + 1)
         .read_to_end(&mut bytes)
         .map_err(unreadable)?;
-    if bytes.len() > LARGEST_WHOLE {
-        return Err(format!("it is too large: the limit is {} MB", LARGEST_WHOLE >> 20));
+    if bytes.len() > largest {
+        return Err(format!("it is too large: the limit is {} MB", largest >> 20));
     }
     let text = String::from_utf8_lossy(&bytes);
     let is_spoilt =

@@ -42,10 +42,10 @@ mod words;
 
 pub use cases::list_cases;
 pub use caveats::figure_warning;
-pub use words::hardware;
 pub use comparison::compare;
 pub use digest::digests;
 pub use gate::Gate;
+pub use words::hardware;
 
 pub use page::PAGE;
 pub use publication::{Publication, check, compose};

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use eddylab_lab::record::{Core, Measurement, Provenance, Record, Records, ReportSpec};
+use eddylab_lab::tune::{CONFIRMATION, Goal, Score};
 use indexmap::{IndexMap, IndexSet};
 
-use super::words;
 use super::digest::Digest;
 use super::remarks::Remarks;
+use super::words;
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::merging::{self, Merged};
 use eddylab_formats::{attachments, format, records};
@@ -110,9 +111,12 @@ impl RecordSet {
         sweep.outline = record.outline.unwrap_or_default();
     }
 
-    /// Whether `tune` confirmed any configuration that meets its goal, on any kind of core.
-    pub fn has_winner(&self) -> bool {
-        self.views().iter().any(|view| super::tuning::has_winner(Records(&view.records)))
+    /// The configuration that `tune` confirmed, on the fastest kind of core that has one.
+    pub fn winner(&self) -> Option<Score> {
+        self.views().iter().rev().find_map(|view| {
+            let records = Records(&view.records);
+            Goal::of_run(records)?.winner(Score::all(records, CONFIRMATION).iter()).cloned()
+        })
     }
 
     /// Whether a user's experiment measured convergence curves.

@@ -88,15 +88,6 @@ fn figure(trials: &[Score], frontier: &[&Score], goal: Goal) -> Figure {
     Figure::new("frontier", "Accuracy against time", caption, Lines { x, y, series })
 }
 
-fn goal(records: Records) -> Option<Goal> {
-    records.0.iter().find_map(|record| Goal::of(record.outline.as_ref()?))
-}
-
-pub(super) fn has_winner(records: Records) -> bool {
-    goal(records)
-        .is_some_and(|goal| goal.winner(Score::all(records, CONFIRMATION).iter()).is_some())
-}
-
 impl Seeded for Live {
     fn case(&self) -> &Case {
         &self.case
@@ -133,7 +124,7 @@ fn about_recipe(recipe: &Score, winner: Option<&Score>) -> String {
 }
 
 pub(super) fn add_to(report: &mut Report, records: Records) {
-    let Some(goal) = goal(records) else { return };
+    let Some(goal) = Goal::of_run(records) else { return };
     let replay = crate::caveats::of_replay(records.0[0]);
     let (mut trials, confirmed) = (Score::all(records, SEARCH), Score::all(records, CONFIRMATION));
     let (tried, case) = (trials.len(), records.0[0].measurement.case());

@@ -1,7 +1,7 @@
 //! Numbers and lists, as they stand in a sentence or in a file's name.
 
-use eddylab_lab::record::Provenance;
 use eddylab_formats::format;
+use eddylab_lab::record::Provenance;
 use indexmap::IndexSet;
 
 /// Two significant digits, or a whole number.
@@ -50,6 +50,11 @@ pub(super) fn slug(label: &str) -> String {
     words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(80).collect()
 }
 
+/// The device or the processor.
+pub fn hardware(made: &Provenance) -> String {
+    made.device.clone().unwrap_or(made.cpu.clone()) + if made.emulated { " (emulated)" } else { "" }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -67,9 +72,4 @@ mod tests {
             ["one seed", "1 to 5 seeds"]
         );
     }
-}
-
-/// The device or the processor.
-pub fn hardware(made: &Provenance) -> String {
-    made.device.clone().unwrap_or(made.cpu.clone()) + if made.emulated { " (emulated)" } else { "" }
 }

@@ -10,7 +10,7 @@ use super::Context;
 use super::shader::{PARAMS, Pipeline};
 
 /// The room for the params of one dispatch, which is WebGPU's alignment for their offsets.
-pub(super) const PARAM_BYTES: usize = 256;
+pub const PARAM_BYTES: usize = 256;
 /// A kernel has at most 8 storage buffers, the grid and its params.
 const MOST_BINDINGS: usize = 10;
 
@@ -85,11 +85,19 @@ impl Buffers {
         self.named.iter().filter(|own| *own.0 != PARAMS).map(|(_, own)| own.1.size()).sum()
     }
 
-    /// Binds each variable of a kernel to the buffer of its name, or to the one that `renamed` gives.
+    /// The number and the name of each, without the params.
+    pub fn all(&self) -> Vec<(u64, &'static str)> {
+        self.named.iter().filter(|own| *own.0 != PARAMS).map(|(&name, own)| (own.0, name)).collect()
+    }
+
+    /// The buffer of a variable's name, or the one that `renamed` gives, with its number.
+    pub fn of_variable(&self, name: &str, renamed: &[(&str, &str)]) -> &(u64, wgpu::Buffer) {
+        self.entry(renamed.iter().find(|own| own.0 == name).map_or(name, |own| own.1))
+    }
+
+    /// Binds each variable of a kernel to its buffer.
     pub fn bind(&mut self, pipeline: &Arc<Pipeline>, renamed: &[(&str, &str)]) -> wgpu::BindGroup {
-        let buffer = |name: &str| {
-            self.entry(renamed.iter().find(|own| own.0 == name).map_or(name, |own| own.1))
-        };
+        let buffer = |name: &str| self.of_variable(name, renamed);
         let mut key = (Arc::as_ptr(pipeline) as usize, [0; MOST_BINDINGS]);
         key.1
             .iter_mut()

@@ -7,10 +7,12 @@ use eddylab_solvers::Error;
 use web_time::Instant;
 use wgpu::BufferUsages;
 
-use super::Context;
+use super::{Context, IS_BROWSER};
 
 /// The most intervals in a frame.
 const INTERVALS: usize = 16;
+/// The seconds to which a browser may round its timestamps.
+const BROWSER_STEP: f64 = 1e-4;
 /// Two timestamps for each.
 pub(super) const STAMP_BYTES: u64 = 16 * INTERVALS as u64;
 
@@ -68,8 +70,24 @@ impl Clock {
         Some(self.intervals.len() - 1)
     }
 
+    /// Whether each interval is submitted alone, and waited for.
     pub fn is_wall(&self) -> bool {
-        self.queries.is_none()
+        self.queries.is_none() && !IS_BROWSER
+    }
+
+    /// Whether the stages so far are timed only by [`Stream::lap`](super::Stream::lap).
+    pub fn needs_laps(&self) -> bool {
+        self.queries.is_none() && IS_BROWSER && self.next.is_some()
+    }
+
+    /// Replaces the intervals that have no time yet by one.
+    pub fn add_lap(&mut self, stage: Stage, seconds: f64) {
+        self.intervals.retain(|own| own.seconds > 0.0);
+        self.intervals.push(Interval {
+            stage,
+            has_begun: true,
+            seconds: seconds.max(BROWSER_STEP / 2.0),
+        });
     }
 
     /// The timestamps that the next pass of an interval writes.
@@ -101,7 +119,10 @@ impl Clock {
         for (interval, [start, end]) in
             self.intervals.iter_mut().zip(stamps).filter(|_| self.queries.is_some())
         {
-            interval.seconds = tick * end.wrapping_sub(*start) as i64 as f64;
+            interval.seconds = match end.wrapping_sub(*start) as i64 {
+                0 if IS_BROWSER => BROWSER_STEP / 2.0,
+                ticks => tick * ticks as f64,
+            };
         }
     }
 
@@ -116,7 +137,8 @@ impl Clock {
 
 /// Whether a time can be that of work which took `wall` seconds in all.
 pub(super) fn is_possible(seconds: f64, wall: f64) -> bool {
-    seconds > 0.0 && seconds <= 1.05 * wall
+    // A page's own clock may be rounded to a millisecond.
+    seconds > 0.0 && seconds <= 1.05 * wall + if IS_BROWSER { 1e-3 } else { 0.0 }
 }
 
 /// Replaces each impossible time, as after a counter's reset, by the most that it can have been.

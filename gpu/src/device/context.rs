@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use eddylab_solvers::Error;
 use wgpu::{BufferUsages, Features};
 
-use super::failure;
 use super::shader::{Pipeline, Shader, Storage};
+use super::{IS_BROWSER, failure};
 
 /// What is asked of an adapter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,8 +35,8 @@ pub struct Counts {
 type Variant = (&'static str, Storage, Vec<(&'static str, u32)>);
 
 pub struct Context {
-    pub(super) device: wgpu::Device,
-    pub(super) queue: wgpu::Queue,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
     name: String,
     /// The first error. The device is not used again after one.
     failure: Arc<OnceLock<String>>,
@@ -53,6 +53,7 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Context {
     pub async fn open(
         adapter: &wgpu::Adapter,
+        name: &str,
         capabilities: Capabilities,
     ) -> Result<Arc<Self>, Error> {
         let (mut wanted, offered) = (wgpu::DeviceDescriptor::default(), adapter.limits());
@@ -63,7 +64,7 @@ impl Context {
             wanted.required_limits.max_storage_buffer_binding_size =
                 offered.max_storage_buffer_binding_size;
         }
-        let name = adapter.get_info().name;
+        let name = name.to_owned();
         let (device, queue) = (adapter.request_device(&wanted).await)
             .map_err(|cause| failure(format!("cannot open {name}: {cause}")))?;
         let first = Arc::new(OnceLock::new());
@@ -86,7 +87,7 @@ impl Context {
             has_timestamps,
         });
         let is_trusted = own.device.features().contains(Features::TIMESTAMP_QUERY)
-            && super::stream::timestamps_agree(&own).await?;
+            && super::calibration::timestamps_agree(&own).await?;
         _ = own.has_timestamps.set(is_trusted);
         Ok(own)
     }
@@ -137,12 +138,14 @@ impl Context {
         usage: BufferUsages,
     ) -> Result<wgpu::Buffer, Error> {
         self.check()?;
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        // A browser cannot wait for the answer, so there a lack of memory ends the device.
+        let scope =
+            (!IS_BROWSER).then(|| self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory));
         let wanted =
             wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
         let buffer = self.device.create_buffer(&wanted);
         self.counts().allocations += 1;
-        match eddylab_simulation::block_on(scope.pop()) {
+        match scope.and_then(|scope| eddylab_simulation::block_on(scope.pop())) {
             None => Ok(buffer),
             Some(_) => Err(Error::TooLarge {
                 what: "the grid".to_owned(),

@@ -2,13 +2,17 @@
 //! on named `buffers`, with their times (`clock`). Nothing here knows of fluids.
 
 mod buffers;
+mod calibration;
 mod clock;
 mod context;
+mod recording;
 mod shader;
 mod stream;
 
+pub use buffers::PARAM_BYTES;
 pub use context::{Capabilities, Context, Counts};
-pub use shader::{Shader, Storage};
+pub use recording::{Contents, Kernel, Recorded};
+pub use shader::{PARAMS, Shader, Storage, parse};
 pub use stream::{LANES, Launch, Stream};
 
 use eddylab_solvers::Error;
@@ -16,3 +20,6 @@ use eddylab_solvers::Error;
 pub fn failure(reason: impl ToString) -> Error {
     Error::Failed { reason: reason.to_string() }
 }
+
+/// No call may then wait for the device.
+pub const IS_BROWSER: bool = cfg!(target_family = "wasm");

@@ -1,11 +1,13 @@
 //! WGSL sources, and the pipelines that are compiled from them.
 
-use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
-use wgpu::naga::{self, AddressSpace, StorageAccess};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{AddressSpace, Module, StorageAccess};
 use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType};
 
+use super::IS_BROWSER;
+
 /// The name of the uniform that holds a dispatch's own values.
-pub(super) const PARAMS: &str = "params";
+pub const PARAMS: &str = "params";
 
 /// How the type `Stored` of a kernel holds a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,9 +25,9 @@ impl Storage {
 
     fn prelude(self) -> &'static str {
         match self {
-            Self::Single => "alias Stored = f32; const IS_HALF = false;",
-            Self::Half => "enable f16; alias Stored = f16; const IS_HALF = true;",
-            Self::Rounded => "alias Stored = f32; const IS_HALF = true;",
+            Self::Single => "alias Stored = f32;\nconst IS_HALF = false;",
+            Self::Half => "enable f16;\nalias Stored = f16;\nconst IS_HALF = true;",
+            Self::Rounded => "alias Stored = f32;\nconst IS_HALF = true;",
         }
     }
 }
@@ -42,7 +44,25 @@ pub(super) struct Pipeline {
     pub params: Option<usize>,
 }
 
+/// # Panics
+/// If the source is not valid.
+pub fn parse(source: &str) -> (Module, ModuleInfo) {
+    // A page shows no panic's message, and the code that words one is large.
+    let module = naga::front::wgsl::parse_str(source).unwrap_or_else(|cause| {
+        panic!("{}", if IS_BROWSER { String::new() } else { cause.emit_to_string(source) })
+    });
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+    let info = info.unwrap_or_else(|cause| {
+        panic!("{}", if IS_BROWSER { String::new() } else { cause.emit_to_string(source) })
+    });
+    (module, info)
+}
+
 impl Shader {
+    pub fn source(&self, storage: Storage) -> String {
+        [&[storage.prelude()], self.0].concat().join("\n")
+    }
+
     pub(super) fn has_constant(&self, name: &str) -> bool {
         self.0.iter().any(|source| source.contains(&format!("override {name}")))
     }
@@ -56,11 +76,8 @@ impl Shader {
         storage: Storage,
         constants: &[(&str, u32)],
     ) -> Pipeline {
-        let source = [&[storage.prelude()], self.0].concat().join("\n");
-        let module = naga::front::wgsl::parse_str(&source)
-            .unwrap_or_else(|cause| panic!("{}", cause.emit_to_string(&source)));
-        let info = (Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module))
-            .unwrap_or_else(|cause| panic!("{}", cause.emit_to_string(&source)));
+        let source = self.source(storage);
+        let (module, info) = parse(&source);
         let index = module.entry_points.iter().position(|own| own.name == entry);
         let uses =
             info.get_entry_point(index.unwrap_or_else(|| panic!("there is no kernel `{entry}`")));

@@ -12,7 +12,7 @@ use wgpu::{BufferUsages, PollType};
 use super::buffers::{Buffers, PARAM_BYTES};
 use super::clock::{self, Clock, STAMP_BYTES};
 use super::shader::{PARAMS, Pipeline};
-use super::{Context, Shader, Storage, failure};
+use super::{Contents, Context, Kernel, Recorded, Shader, Storage, failure};
 
 /// The threads of every workgroup.
 pub const LANES: usize = 256;
@@ -33,7 +33,7 @@ struct Dispatch {
 pub struct Stream {
     context: Arc<Context>,
     buffers: Buffers,
-    clock: Clock,
+    pub(super) clock: Clock,
     /// Where readbacks arrive: the timestamps, and then the data.
     staging: Option<wgpu::Buffer>,
     /// What `Stored` is, unless a launch says otherwise.
@@ -45,6 +45,7 @@ pub struct Stream {
     params: Vec<u8>,
     threads: usize,
     last_submission: Option<wgpu::SubmissionIndex>,
+    recording: Option<Vec<Recorded>>,
 }
 
 /// A dispatch in the making.
@@ -97,12 +98,18 @@ impl<'a> Launch<'a> {
         stream.params.resize(PARAM_BYTES * (stream.pending.len() + 1), 0);
         let (bindings, interval) =
             (stream.buffers.bind(&pipeline, renamed), stream.clock.interval());
-        stream.pending.push(Dispatch {
-            pipeline,
-            bindings,
-            groups: groups.min(MOST_GROUPS) as u32,
-            interval,
-        });
+        let groups = groups.min(MOST_GROUPS) as u32;
+        if let Some(recording) = &mut stream.recording {
+            let number =
+                |name: &String| (name.clone(), stream.buffers.of_variable(name, renamed).0);
+            recording.push(Recorded {
+                kernel: Kernel { shader, entry, storage, constants: stream.constants.clone() },
+                groups,
+                params: params.to_vec(),
+                buffers: pipeline.bindings.iter().map(|own| number(&own.1)).collect(),
+            });
+        }
+        stream.pending.push(Dispatch { pipeline, bindings, groups, interval });
         stream.threads += items;
     }
 }
@@ -123,6 +130,7 @@ impl Stream {
             params: Vec::new(),
             threads: 0,
             last_submission: None,
+            recording: None,
         })
     }
 
@@ -198,6 +206,26 @@ impl Stream {
     pub fn submit(&mut self) {
         if !self.pending.is_empty() {
             self.submit_with(|_, _| {});
+        }
+    }
+
+    /// Submits the dispatches so far, and after them some commands on a buffer.
+    pub fn submit_then(
+        &mut self,
+        name: &str,
+        last: impl FnOnce(&wgpu::Buffer, &mut wgpu::CommandEncoder),
+    ) {
+        self.submit_with(|own, encoder| last(own.buffers.get(name), encoder));
+    }
+
+    /// In a browser with no timestamps, waits for the dispatches so far and times them as one stage.
+    pub async fn lap(&mut self, stage: Stage) {
+        if self.clock.needs_laps() {
+            let (start, (sender, done)) = (Instant::now(), futures_channel::oneshot::channel());
+            self.submit();
+            self.context.queue.on_submitted_work_done(|| _ = sender.send(()));
+            _ = done.await;
+            self.clock.add_lap(stage, start.elapsed().as_secs_f64());
         }
     }
 
@@ -298,13 +326,35 @@ impl Stream {
         Ok(values)
     }
 
+    pub async fn read_all(&mut self) -> Result<Vec<Contents>, Error> {
+        let mut all = Vec::new();
+        for (number, name) in self.buffers.all() {
+            let bytes = self.read(name, self.buffers.get(name).size() as usize).await?;
+            all.push(Contents { number, name, bytes });
+        }
+        Ok(all)
+    }
+
+    pub fn start_recording(&mut self) {
+        self.recording = Some(Vec::new());
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    /// Ends the recording.
+    pub fn take_recording(&mut self) -> Vec<Recorded> {
+        self.recording.take().unwrap_or_default()
+    }
+
     /// A copy of a buffer, on the device.
     pub fn save(&mut self, name: &str) -> Result<wgpu::Buffer, Error> {
         let size = self.buffers.get(name).size();
         let copy =
             self.context.buffer(name, size, BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;
-        self.submit_with(|own, encoder| {
-            encoder.copy_buffer_to_buffer(own.buffers.get(name), 0, &copy, 0, size)
+        self.submit_then(name, |own, encoder| {
+            encoder.copy_buffer_to_buffer(own, 0, &copy, 0, size)
         });
         Ok(copy)
     }
@@ -312,33 +362,9 @@ impl Stream {
     /// Restores what any stream of this context has [saved](Self::save).
     pub fn restore(&mut self, name: &'static str, copy: &wgpu::Buffer) -> Result<(), Error> {
         self.reserve(name, copy.size() as usize)?;
-        self.submit_with(|own, encoder| {
-            encoder.copy_buffer_to_buffer(copy, 0, own.buffers.get(name), 0, copy.size())
+        self.submit_then(name, |own, encoder| {
+            encoder.copy_buffer_to_buffer(copy, 0, own, 0, copy.size())
         });
         Ok(())
     }
-}
-
-/// Whether timestamps give about the wall time, for work that is long enough to tell. Some drivers
-/// offer them, and then return zeros or ticks of another length.
-pub(super) async fn timestamps_agree(context: &Arc<Context>) -> Result<bool, Error> {
-    static SPIN: Shader = Shader(&[include_str!("spin.wgsl")]);
-    const THREADS: usize = 1 << 16;
-    const LONG_ENOUGH: f64 = 5e-3;
-    let (mut stream, mut rounds, mut misses) = (Stream::new(context, Storage::Single)?, 16_u32, 0);
-    stream.reserve("spun", 4 * THREADS)?;
-    // The first run includes the driver's own start, and another program may disturb any.
-    while misses < 5 && rounds < 1 << 26 {
-        stream.time_as(Some(Stage::Iterations));
-        stream.launch(&SPIN, "spin").with(&rounds).run(THREADS);
-        stream.read::<u32>("spun", 1).await?;
-        match stream.clock.take() {
-            (_, wall) if wall < LONG_ENOUGH => rounds *= 2,
-            (times, wall) if clock::is_possible(times[0].1, wall) && times[0].1 > 0.6 * wall => {
-                return Ok(true);
-            }
-            _ => misses += 1,
-        }
-    }
-    Ok(false)
 }

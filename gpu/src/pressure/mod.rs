@@ -5,6 +5,7 @@
 
 mod chebyshev;
 mod guess;
+#[cfg(not(target_family = "wasm"))]
 mod hosted;
 mod jacobi;
 mod krylov;
@@ -16,6 +17,7 @@ mod solver;
 mod tiles;
 
 pub use guess::{Guess, SavedHistory};
+#[cfg(not(target_family = "wasm"))]
 pub use hosted::Hosted;
 pub use method::{Status, measure_rhs};
 pub use regions::Regions;

@@ -83,7 +83,9 @@ impl Solver {
             batch = batch.min(left).min(self.most_at_once());
             self.method.iterate(stream, batch);
             (left, batch) = (left - batch, 2 * batch);
-            if left == 0 || self.checks_itself() && Status::read(stream).await?.is_done() {
+            // What is recorded must not depend on b.
+            let may_stop = self.checks_itself() && !stream.is_recording();
+            if left == 0 || may_stop && Status::read(stream).await?.is_done() {
                 self.method.finish(stream);
                 return Ok(());
             }

@@ -99,10 +99,13 @@ impl GpuSession {
             gas.write_divergence(stream, flow);
             regions.remove_means(stream);
         }
+        self.stream.lap(Stage::Advection).await;
         let ended = self.solve(inputs).await?;
+        self.stream.lap(Stage::Iterations).await;
         if let (State::Flow(flow), Some(gas)) = (&self.state, &self.gas) {
             begin(&mut self.stream, inputs, Stage::Gradient);
             gas.project(&mut self.stream, flow);
+            self.stream.lap(Stage::Gradient).await;
         }
         Ok(ended)
     }
@@ -165,7 +168,9 @@ impl GpuSession {
         ended: Option<(usize, Stop)>,
     ) -> Result<(usize, Stop), Error> {
         if let Some(ended) = ended.clone().filter(|_| inputs.clock == Clock::Off) {
-            self.stream.submit();
+            if !self.is_shown {
+                self.stream.submit();
+            }
             return self.check().map(|()| ended);
         }
         let status = Status::read(&mut self.stream).await?;

@@ -1,8 +1,10 @@
 //! A gas or a pressure system that stays on the device. `copies` keeps the host and the device in
-//! step, and `frame` is the sequence of a frame.
+//! step, and `frame` is the sequence of a frame. `picture` draws it, and `record` serves an export.
 
 mod copies;
 mod frame;
+mod picture;
+mod record;
 
 use std::sync::Arc;
 
@@ -39,7 +41,8 @@ pub struct GpuSession {
     /// With the operator that it was set up for.
     solver: Option<(Operator, Solver)>,
     guess: Guess,
-
+    /// It has been drawn, so its untimed frames are submitted with their drawing.
+    is_shown: bool,
     /// An error in a call that cannot return one. Every later call that can reports it.
     failure: Option<Error>,
 }
@@ -62,7 +65,7 @@ impl GpuSession {
             set_up,
             solver: None,
             guess: Guess::new(guess),
-
+            is_shown: false,
             failure: None,
         };
         own.adopt_state();

@@ -156,8 +156,11 @@ fn every_scene_follows_the_cpu_in_closed_loop() {
             block_on(own.session.flow()).unwrap().clone()
         });
         // At the bubble's contrast, f32 cannot reach the tolerance on either device.
-let [residual, floor] = [&found, &expected].map(|own| own.pressure().relative_residual());
-assert!(residual <= if floor <= 1e-4 { 1e-4 } else { 2.0 * floor }, "{name}: {residual} {floor}");
+        let [residual, floor] = [&found, &expected].map(|own| own.pressure().relative_residual());
+        assert!(
+            residual <= if floor <= 1e-4 { 1e-4 } else { 2.0 * floor },
+            "{name}: {residual} {floor}"
+        );
         assert!(difference(&found, &expected) < 2e-2, "{name}: {}", difference(&found, &expected));
     }
 }

@@ -4,4 +4,5 @@ mod devices;
 mod fixture;
 mod frames;
 mod particles;
+mod pictures;
 mod systems;

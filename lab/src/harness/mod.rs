@@ -109,14 +109,33 @@ impl<'a> Harness<'a> {
         batch: &'b Batch,
         keep: RecordSink<'b>,
     ) -> Work<'b, Result<(), Error>> {
-        Box::pin(async move {
-            self.check(batch)?;
-            let keep = &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
-            match batch.first().precision {
-                Precision::F32 | Precision::F16 => self.measure_in::<f32>(batch, keep).await,
-                Precision::F64 => self.measure_in::<f64>(batch, keep).await,
-            }
-        })
+        match batch.first().precision {
+            Precision::F32 | Precision::F16 => self.measure_f32(batch, keep),
+            Precision::F64 => Box::pin(self.measure_in::<f64>(batch, keep)),
+        }
+    }
+
+    /// The same for a batch in f32 or f16, so that the linker can leave f64 out.
+    pub fn measure_f32<'b>(
+        &'b self,
+        batch: &'b Batch,
+        keep: RecordSink<'b>,
+    ) -> Work<'b, Result<(), Error>> {
+        Box::pin(self.measure_in::<f32>(batch, keep))
+    }
+
+    /// The same for real-time loops of a flow, so that the linker can leave all other kinds out.
+    pub async fn measure_flow_loops(
+        &self,
+        batch: &Batch,
+        keep: RecordSink<'_>,
+    ) -> Result<(), Error> {
+        let (first, platform) = (batch.first(), batch.first().platform(self.platform)?);
+        let SceneSource::Flow(base, options) = first.source(self.library)? else {
+            return Err(Error::value("the scene", &first.scene, "a flow"));
+        };
+        let scene = &Scene::new(platform.registry, &base, first.shape()?, first.seed, &options)?;
+        self.measure_loops(batch, keep, |case| live::flow::<f32>(platform, scene, case)).await
     }
 
     /// The records of some batches, in the order of their cases.
@@ -246,6 +265,9 @@ impl<'a> Harness<'a> {
         batch: &Batch,
         keep: RecordSink<'_>,
     ) -> Result<(), Error> {
+        self.check(batch)?;
+        let keep: RecordSink =
+            &mut |record| guard::interruption(self.observer).and_then(|()| keep(record));
         let first = batch.first();
         let platform = first.platform(self.platform)?;
         let scene = &match first.source(self.library) {

@@ -48,6 +48,8 @@ pub struct Tuning {
     pub methods: Vec<(String, Vec<String>)>,
     /// The guesses.
     pub guesses: Vec<String>,
+    /// The seconds between two readings of a coarse clock, or zero.
+    pub clock_step: f64,
 }
 
 /// Measures some cases of an experiment as real-time loops, and returns them in the same order.
@@ -81,7 +83,7 @@ fn variants((method, options): &(String, Vec<String>)) -> impl Iterator<Item = S
 impl Tuning {
     /// A search of no methods yet.
     pub fn new(goal: Goal, base: Case) -> Self {
-        Self { goal, base, methods: Vec::new(), guesses: Vec::new() }
+        Self { goal, base, methods: Vec::new(), guesses: Vec::new(), clock_step: 0.0 }
     }
 
     fn case(&self, (backend, cap): (String, usize), frames: usize) -> Case {
@@ -97,7 +99,7 @@ impl Tuning {
         let lives =
             measure(SEARCH, candidates.into_iter().map(|own| self.case(own, frames)).collect())
                 .await?;
-        Ok(lives.iter().map(|live| Score::of(&[live])).collect())
+        Ok(lives.iter().map(|live| Score::of(&[live]).no_faster_than(self.clock_step)).collect())
     }
 
     /// Runs the search. Its findings are in the records that `measure` makes.
@@ -170,6 +172,30 @@ mod tests {
         let winner = tuning.goal.winner(confirmed.iter()).unwrap();
         // 0.2 × 0.7ⁿ ≤ 10⁻⁴ from n = 22.
         assert_eq!((&*winner.backend, winner.cap), ("quick+good", 22));
+    }
+
+    #[test]
+    fn a_clock_that_reads_zero_never_leads_to_a_huge_cap() {
+        let mut tuning = Tuning::new(Goal::Budget(4e-3), Case::default());
+        (tuning.methods, tuning.guesses) =
+            (vec![("cg".into(), Vec::new())], vec!["previous".into()]);
+        tuning.clock_step = 1e-3;
+        let mut most = 0;
+        let mut measure = async |_: &str, cases: Vec<Case>| {
+            let live = |case: &Case| {
+                let (mut live, cap) = (Live::new(case, Status::Completed), case.cap.unwrap());
+                // An iteration takes 10 µs.
+                let rounded = cap as u64 / 100 * 1_000_000;
+                live.nanoseconds.insert(Stage::Iterations, vec![rounded; case.frames]);
+                live.iterations = vec![cap; case.frames];
+                live.divergence = vec![1.0 / cap as f32; case.frames];
+                most = most.max(if case.backend == "cg+previous" { cap } else { 0 });
+                live
+            };
+            Ok(cases.iter().map(live).collect())
+        };
+        futures_lite::future::block_on(tuning.search(&mut measure)).unwrap();
+        assert!((250..800).contains(&most), "{most}");
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The time and the remaining divergence of one configuration, and the cap that fills a budget.
 
+use serde::{Deserialize, Serialize};
+
 use crate::record::{Live, Precision, Records, ReportSpec, Stage, Status};
 use crate::statistics::{mean, median, quantile};
 
@@ -23,6 +25,11 @@ impl Goal {
         outline.budget.map(Self::Budget).or(outline.divergence.map(Self::Divergence))
     }
 
+    /// That of a search, from its records.
+    pub fn of_run(records: Records) -> Option<Self> {
+        records.0.iter().find_map(|record| Self::of(record.outline.as_ref()?))
+    }
+
     pub fn is_met_by(self, score: &Score) -> bool {
         match self {
             Self::Budget(seconds) => score.divergence.is_finite() && score.p99 <= seconds,
@@ -41,7 +48,7 @@ impl Goal {
 }
 
 /// How one configuration did, over one or more runs.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     /// The method with its guess.
     pub backend: String,
@@ -90,6 +97,12 @@ impl Score {
                 .flat_map(|live| &live.iterations)
                 .fold(1, |most, &own| own.max(most)),
         }
+    }
+
+    /// Iterations that a coarse clock did not see may have taken one of its steps.
+    pub(super) fn no_faster_than(self, step: f64) -> Self {
+        let median = if step > 0.0 { self.median.max(self.overhead + step) } else { self.median };
+        Self { median, p99: self.p99.max(median), ..self }
     }
 
     /// Each configuration of an experiment, in the order in which they first come.

@@ -34,9 +34,19 @@ impl Tuning {
         let is_viable = |score: &&Score| {
             score.divergence.is_finite() && (score.median <= budget || score.backend == papers)
         };
-        let costs = self
+        let mut costs = self
             .trials(measure, frames.min(8), costs.iter().filter(is_viable).map(refit).collect())
             .await?;
+        // A coarse clock needs a longer solve.
+        for cost in &mut costs {
+            while cost.median < 2.0 * self.clock_step
+                && cost.may_improve()
+                && refit(cost).1 > cost.cap
+            {
+                *cost =
+                    self.trials(measure, frames.min(6), vec![refit(cost)]).await?.swap_remove(0);
+            }
+        }
 
         let mut leaders = Vec::new();
         for declared @ (method, _) in &self.methods {

@@ -47,14 +47,20 @@ pub struct Setup<'a> {
 
 /// A device that runs frames. There is one method for each precision, so that it can be a trait
 /// object.
-pub trait Executor: Send + Sync {
+pub trait Executor: Any + Send + Sync {
     /// `None` for the machine's own processor.
     fn adapter(&self) -> Option<Adapter>;
     fn open_f32(&self, start: State<f32>, setup: Setup) -> Opened<f32>;
-    fn open_f64(&self, start: State<f64>, setup: Setup) -> Opened<f64>;
+    fn open_f64(&self, _start: State<f64>, _setup: Setup) -> Opened<f64> {
+        Err(Error::value("the precision on this device", "f64", "f32 or f16"))
+    }
     /// A backend that iterates on the device, for systems that the host holds. Its calls block.
-    fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error>;
-    fn backend_f64(&self, setup: Setup) -> Result<Backend<f64>, Error>;
+    fn backend_f32(&self, setup: Setup) -> Result<Backend<f32>, Error> {
+        Err(Error::not_applicable(setup.backend, "this device runs only whole frames"))
+    }
+    fn backend_f64(&self, _setup: Setup) -> Result<Backend<f64>, Error> {
+        Err(Error::value("the precision on this device", "f64", "f32 or f16"))
+    }
     /// Moves particles to a GPU, for transfers alone. The CPU has [`Transfer`](eddylab_solvers::mpm::Transfer).
     fn transfer(&self, _cloud: GpuCloud) -> Result<Box<dyn DeviceTransfer>, Error> {
         Err(Error::value("the device", CPU, "a GPU"))
@@ -66,7 +72,7 @@ pub trait Executor: Send + Sync {
 /// The state and the guess's history are set separately, because a replay gives every backend the
 /// state of the reference run, and its own history. A solid has no guess, and ignores the calls for
 /// one.
-pub trait Session<T: Real>: Send {
+pub trait Session<T: Real>: Any + Send {
     /// Runs one frame.
     fn step<'a>(&'a mut self, inputs: &'a StepInputs) -> Pending<'a, StepStats>;
 

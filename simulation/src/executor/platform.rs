@@ -22,7 +22,7 @@ pub fn is_cpu(device: &str) -> bool {
 pub struct Adapter {
     pub name: String,
     pub driver: String,
-    /// `vulkan`, `metal` or `dx12`.
+    /// `vulkan`, `metal`, `dx12` or `webgpu`.
     pub api: String,
     /// The CPU does its work, so its timings say nothing of a GPU.
     pub software: bool,

@@ -70,7 +70,7 @@ pub struct TraceFrame {
 
 impl TraceFrame {
     /// Whether its operator has the same coefficients as another.
-    fn has_operator(&self, other: &Operator) -> bool {
+    pub fn has_operator(&self, other: &Operator) -> bool {
         let own = &self.operator;
         own.is(other)
             || own.domain() == other.domain()

@@ -118,6 +118,15 @@ impl<T: Real> Flow<T> {
         &self.settings
     }
 
+    /// Changes Δt, from the next frame on.
+    pub fn set_time_step(&mut self, seconds: f64) -> Result<(), Error> {
+        let settings = FlowSettings { time_step: seconds, ..self.settings.clone() };
+        settings.check()?;
+        self.pressure.motion_mut().iter_mut().for_each(|own| own.time_step = seconds);
+        self.settings = settings;
+        Ok(())
+    }
+
     /// The grid, with the obstacles as solid cells. A liquid's air is only in its pressure system.
     pub fn domain(&self) -> &Domain {
         &self.domain

@@ -22,8 +22,8 @@ use crate::poisson::pcg::Pcg;
 use crate::poisson::{self, Backend, Guess, GuessMethod, Method, Operator, PreconditionerMethod};
 use crate::{Cpu, Error, Real};
 
-/// One value built for f32, one for f64, and one for a GPU.
-type Forms = [Box<dyn Any>; 3];
+/// A value built for f32, for f64 and for a GPU, as far as the program has them.
+type Forms = [Option<Box<dyn Any>>; 3];
 
 /// Sets a method up for a GPU's kernels.
 #[doc(hidden)]
@@ -45,8 +45,22 @@ pub struct Registry {
 impl Registry {
     /// Everything that this crate offers.
     pub fn standard() -> Self {
-        use mpm::material::{elastic, metal, sand, snow, water};
-        use mpm::scheme::{aflip, apic, asflip, flip, mls, pic};
+        Self::of_grids::<true, true>().with_particles()
+    }
+
+    /// The same without the CPU's methods in f64, so that the linker can leave them out.
+    #[doc(hidden)]
+    pub fn in_f32() -> Self {
+        Self::of_grids::<true, false>().with_particles()
+    }
+
+    /// Only what a gas on a GPU needs.
+    #[doc(hidden)]
+    pub fn for_gpu() -> Self {
+        Self::of_grids::<false, false>()
+    }
+
+    fn of_grids<const F32: bool, const F64: bool>() -> Self {
         use poisson::{
             amg, auto, cg, chebyshev, gauss_seidel, jacobi, mgpcg, multigrid, red_black, sor,
             spectral,
@@ -59,26 +73,46 @@ impl Registry {
             materials: Vec::new(),
             advections: advection::SCHEMES.into(),
         };
-        all.add_method(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new);
-        all.add_method(chebyshev::Chebyshev::ENTRY, chebyshev::Chebyshev::new);
-        all.add_method(gauss_seidel::GaussSeidel::ENTRY, |_| Ok(gauss_seidel::GaussSeidel));
-        all.add_method(red_black::RedBlack::ENTRY, |_| Ok(red_black::RedBlack));
-        all.add_method(sor::Sor::ENTRY, sor::Sor::new);
-        all.add_method(cg::Cg::ENTRY, |_| Ok(cg::Cg));
-        all.add_method(Pcg::ENTRY, Pcg::new);
-        all.add_method(multigrid::Multigrid::ENTRY, multigrid::Multigrid::new);
-        all.add_method(mgpcg::Mgpcg::ENTRY, mgpcg::Mgpcg::new);
-        all.add_method(amg::Amg::ENTRY, amg::Amg::new);
-        all.add_method(spectral::Spectral::ENTRY, |_| Ok(spectral::Spectral));
+        all.methods.push(method_row::<_, F32, F64>(jacobi::Jacobi::ENTRY, jacobi::Jacobi::new));
+        all.methods.push(method_row::<_, F32, F64>(
+            chebyshev::Chebyshev::ENTRY,
+            chebyshev::Chebyshev::new,
+        ));
+        all.methods.push(method_row::<_, F32, F64>(gauss_seidel::GaussSeidel::ENTRY, |_| {
+            Ok(gauss_seidel::GaussSeidel)
+        }));
+        all.methods.push(method_row::<_, F32, F64>(red_black::RedBlack::ENTRY, |_| {
+            Ok(red_black::RedBlack)
+        }));
+        all.methods.push(method_row::<_, F32, F64>(sor::Sor::ENTRY, sor::Sor::new));
+        all.methods.push(method_row::<_, F32, F64>(cg::Cg::ENTRY, |_| Ok(cg::Cg)));
+        all.methods.push(method_row::<_, F32, F64>(Pcg::ENTRY, Pcg::new));
+        all.methods.push(method_row::<_, F32, F64>(
+            multigrid::Multigrid::ENTRY,
+            multigrid::Multigrid::new,
+        ));
+        all.methods.push(method_row::<_, F32, F64>(mgpcg::Mgpcg::ENTRY, mgpcg::Mgpcg::new));
+        all.methods.push(method_row::<_, F32, F64>(amg::Amg::ENTRY, amg::Amg::new));
+        all.methods
+            .push(method_row::<_, F32, F64>(spectral::Spectral::ENTRY, |_| Ok(spectral::Spectral)));
         #[cfg(feature = "cholesky")]
-        all.add_method(poisson::cholesky::Cholesky::ENTRY, |_| Ok(poisson::cholesky::Cholesky));
-        all.add_method(auto::Auto::ENTRY, |_| Ok(auto::Auto));
+        all.methods.push(method_row::<_, F32, F64>(poisson::cholesky::Cholesky::ENTRY, |_| {
+            Ok(poisson::cholesky::Cholesky)
+        }));
+        all.methods.push(method_row::<_, F32, F64>(auto::Auto::ENTRY, |_| Ok(auto::Auto)));
         all.add_guess(Zero::ENTRY, |_| Ok(Zero));
         all.add_guess(Previous::ENTRY, Previous::new);
         all.add_guess(Advected::ENTRY, |_| Ok(Advected));
         all.add_guess(Extrapolated::ENTRY, |_| Ok(Extrapolated));
         all.add_guess(LeastSquares::ENTRY, LeastSquares::new);
         all.add_guess(Projected::ENTRY, Projected::new);
+        all
+    }
+
+    fn with_particles(self) -> Self {
+        use mpm::material::{elastic, metal, sand, snow, water};
+        use mpm::scheme::{aflip, apic, asflip, flip, mls, pic};
+        let mut all = self;
         all.add_transfer(pic::Pic::ENTRY, |_| Ok(pic::Pic));
         all.add_transfer(flip::Flip::ENTRY, flip::Flip::new);
         all.add_transfer(apic::Apic::ENTRY, |_| Ok(apic::Apic));
@@ -99,14 +133,14 @@ impl Registry {
         entry: Entry,
         make: impl Fn(&Options) -> Result<M, Error> + Send + Sync + 'static,
     ) {
-        insert(&mut self.methods, method_row(entry, make));
+        insert(&mut self.methods, method_row::<_, true, true>(entry, make));
     }
 
     /// Adds a preconditioner, which `pcg:preconditioner=NAME` chooses.
     pub fn add_preconditioner<P: PreconditionerMethod>(&mut self, entry: Entry, preconditioner: P) {
         let shared = Arc::new(preconditioner);
         let make = move |_: &Options| Ok(poisson::Preconditioned(shared.clone()));
-        insert(&mut self.preconditioners, method_row(entry, make));
+        insert(&mut self.preconditioners, method_row::<_, true, true>(entry, make));
     }
 
     /// Adds a guess, in place of any other of that name.
@@ -118,9 +152,9 @@ impl Registry {
         let forms = move |options: &Options| -> Result<Forms, Error> {
             let guess = make(options)?;
             Ok([
-                Box::new(guess.begin::<f32>()),
-                Box::new(guess.begin::<f64>()),
-                Box::new(guess.on_gpu()),
+                Some(Box::new(guess.begin::<f32>())),
+                Some(Box::new(guess.begin::<f64>())),
+                Some(Box::new(guess.on_gpu())),
             ])
         };
         insert(&mut self.guesses, (entry, Arc::new(forms)));
@@ -248,7 +282,7 @@ impl Registry {
     }
 }
 
-fn method_row<M: Method>(
+fn method_row<M: Method, const F32: bool, const F64: bool>(
     entry: Entry,
     make: impl Fn(&Options) -> Result<M, Error> + Send + Sync + 'static,
 ) -> Row {
@@ -271,9 +305,9 @@ fn method_row<M: Method>(
     let forms = move |options: &Options| {
         let method = Arc::new(make(options)?);
         Ok([
-            set_up::<f32>(method.clone()),
-            set_up::<f64>(method.clone()),
-            on_gpu(entry.name, method),
+            if F32 { Some(set_up::<f32>(method.clone())) } else { None },
+            if F64 { Some(set_up::<f64>(method.clone())) } else { None },
+            Some(on_gpu(entry.name, method)),
         ])
     };
     (entry, Arc::new(forms))
@@ -295,6 +329,8 @@ fn find<'a, V>(kind: &str, rows: &'a [(Entry, V)], text: &str) -> Result<(&'a V,
 
 fn build<B: 'static>(kind: &str, rows: &[Row], text: &str) -> Result<B, Error> {
     let (make, options) = find(kind, rows, text)?;
-    let built = make(&options)?.into_iter().find_map(|built| built.downcast().ok());
-    Ok(*built.expect("a row has every form"))
+    let built = make(&options)?.into_iter().flatten().find_map(|built| built.downcast().ok());
+    built
+        .map(|own| *own)
+        .ok_or_else(|| Error::not_applicable(text, "this program lacks it in that precision"))
 }

@@ -147,7 +147,7 @@ fn water_levels_out_and_keeps_its_volume() {
     tank.advance(4.0).unwrap();
     let depth = 2.0 * mean_height(&tank, |_| true);
     // Particles may sink about half a cell into a wall.
-assert!((0.0..0.75).contains(&(32.0 * (0.125 - depth))), "{depth}");
+    assert!((0.0..0.75).contains(&(32.0 * (0.125 - depth))), "{depth}");
 }
 
 /// In an even shear of size γ, the energy that stays elastic is k² / 2μ, for k = σ_y / √3.

@@ -7,6 +7,7 @@ use eddylab_lab::paper::{self, CLAIMS, HEADLINE, experiment};
 use eddylab_lab::plan::{Kind, Plan};
 use eddylab_lab::record::Technique;
 use eddylab_lab::record::{Graphics, Provenance, Record, Records};
+use eddylab_lab::tune::Score;
 use eddylab_render::Screen;
 use eddylab_simulation::block_on;
 use eddylab_simulation::library::SceneLibrary;
@@ -15,7 +16,8 @@ use eddylab_solvers::{Error, Registry};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-use crate::{platform, thrown};
+use super::platform;
+use crate::errors::{parsed, thrown};
 
 /// Work is repeated for this many ticks of the clock, but for no longer than [`LONGEST`] seconds.
 const TICKS: f64 = 50.0;
@@ -80,36 +82,20 @@ fn plan(registry: &Registry, effort: Effort, tick: f64) -> Result<Plan, Error> {
 
 #[wasm_bindgen]
 impl Benchmark {
-    /// A benchmark for `device`, which a random `token` identifies. `tick` is the resolution of its
-    /// clock, in seconds.
+    /// A benchmark of the device with that [`provenance`].
     #[wasm_bindgen(constructor)]
-    pub fn new(
-        device: String,
-        token: &str,
-        threads: usize,
-        tick: f64,
-        is_trial: bool,
-    ) -> Result<Self, JsError> {
-        let mut provenance = Provenance::unnamed();
-        (provenance.device, provenance.machine, provenance.threads) = (
-            Some(device),
-            eddylab_simulation::fingerprint(token.as_bytes())[8..].to_owned(),
-            threads,
-        );
-        provenance.clock_step = Some((tick * 1e9) as u64);
-        let plan = plan(
-            platform().registry,
-            if is_trial { Effort::Trial } else { Effort::Standard },
-            tick,
-        )
-        .map_err(thrown)?;
+    pub fn new(provenance: &str, is_trial: bool) -> Result<Self, JsError> {
+        let provenance: Provenance = parsed(provenance)?;
+        let effort = if is_trial { Effort::Trial } else { Effort::Standard };
+        let plan =
+            plan(platform()?.registry, effort, 1e-9 * provenance.clock_step.unwrap_or(0) as f64)?;
         let screen = Err("this browser has no WebGL in a worker".to_owned());
         Ok(Self { plan, provenance, screen, records: Vec::new() })
     }
 
     /// Times the render pass on this context, whose real name is `renderer`.
     pub fn attach(&mut self, webgl: web_sys::WebGlRenderingContext, renderer: String) {
-        self.screen = Ok(Box::new(Screen::new(crate::context(webgl), Some(renderer))));
+        self.screen = Ok(Box::new(Screen::new(super::context(webgl), Some(renderer))));
     }
 
     /// Says that the context is gone, so that nothing more is timed on it.
@@ -127,11 +113,17 @@ impl Benchmark {
     /// Measures a batch, in place of any earlier attempt at it.
     pub fn measure(&mut self, number: usize) -> Result<(), JsError> {
         let (batch, mut harness) =
-            (&self.plan.batches[number..=number], Harness::new(platform(), &self.plan.library));
+            (&self.plan.batches[number], Harness::new(platform()?, &self.plan.library));
         harness.provenance = self.provenance.clone();
         harness.draw_timer = self.screen.as_ref().map(|screen| &**screen).map_err(String::clone);
-        self.records.retain(|record| batch[0].places().all(|place| place != record.place));
-        self.records.extend(block_on(harness.records(batch)).map_err(thrown)?);
+        self.records.retain(|record| batch.places().all(|place| place != record.place));
+        let before = self.records.len();
+        let mut keep = |record| {
+            self.records.push(record);
+            Ok(())
+        };
+        block_on(harness.measure_f32(batch, &mut keep)).map_err(thrown)?;
+        self.records[before..].sort_by_key(|record| record.place);
         Ok(())
     }
 
@@ -164,4 +156,21 @@ impl Benchmark {
         })
         .to_string()
     }
+}
+
+/// What records say of `device`, which a random `token` identifies, as JSON. `tick` is the
+/// resolution of its clock, in seconds.
+#[wasm_bindgen]
+pub fn provenance(device: String, token: &str, threads: usize, tick: f64) -> String {
+    let mut own = Provenance::unnamed();
+    own.machine = eddylab_simulation::fingerprint(token.as_bytes())[8..].to_owned();
+    (own.device, own.threads, own.clock_step) = (Some(device), threads, Some((tick * 1e9) as u64));
+    json!(own).to_string()
+}
+
+/// The place of the best in a JSON list of the winners of searches.
+#[wasm_bindgen]
+pub fn best(winners: &str) -> Result<Option<usize>, JsError> {
+    let all: Vec<Score> = parsed(winners)?;
+    Ok(Score::best(all.iter()).and_then(|best| all.iter().position(|own| own == best)))
 }

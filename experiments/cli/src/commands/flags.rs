@@ -145,10 +145,13 @@ pub fn refuse<Group: Args>(matches: &ArgMatches, why: &str) -> Result<()> {
     )
 }
 
+pub fn is_typed(matches: &ArgMatches, field: &str) -> bool {
+    matches.value_source(field) == Some(ValueSource::CommandLine)
+}
+
 /// Refuses any flag that the user typed among those with these field names.
 pub fn refuse_named(matches: &ArgMatches, fields: &[&str], why: &str) -> Result<()> {
-    match fields.iter().find(|field| matches.value_source(field) == Some(ValueSource::CommandLine))
-    {
+    match fields.iter().find(|field| is_typed(matches, field)) {
         Some(field) => Err(Failure::flag(&format!("--{}", field.replace('_', "-")), why)),
         None => Ok(()),
     }

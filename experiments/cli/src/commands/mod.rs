@@ -5,6 +5,8 @@ mod check;
 mod compare;
 mod completions;
 mod experiment;
+#[cfg(feature = "gpu")]
+mod export;
 mod flags;
 mod list;
 mod parser;
@@ -59,6 +61,9 @@ enum Command {
     Experiment(experiment::Experiment),
     /// Find the most accurate solver within a time budget, or the fastest that is accurate enough
     Tune(Box<tune::Tune>),
+    /// Write a pressure solver as shaders, for your own app
+    #[cfg(feature = "gpu")]
+    Export(Box<export::Export>),
     /// Measure an Android phone or a board, one kind of core at a time
     Phone(Box<phone::Phone>),
     /// Merge stored runs, and draw their report again
@@ -119,7 +124,9 @@ pub fn run(mut registry: Registry) -> Result<()> {
         Command::Simulate(command) => command.run(&context, own),
         Command::Sweep(command) => command.run(&context, &here),
         Command::Experiment(command) => command.run(&context),
-        Command::Tune(command) => command.run(&context, &here),
+        Command::Tune(command) => command.run(&context, &here, own),
+        #[cfg(feature = "gpu")]
+        Command::Export(command) => command.run(&context),
         Command::Phone(command) => command.run(&context, own),
         Command::Report(command) => command.run(&context),
         Command::Compare(command) => command.run(&context),

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Args, Subcommand};
 use eddylab_lab::experiment::{BUDGET, BUDGET_RENDERING, SUSTAINED, Value};
+use eddylab_lab::paper::{GPU_METHOD, METHOD};
 use eddylab_lab::plan::{Batch, Plan};
 use eddylab_lab::record::Live;
+use eddylab_simulation::executor::{CPU, is_cpu};
 use eddylab_simulation::library::SceneSource;
 use eddylab_simulation::scene::GridSize;
 use eddylab_solvers::grid::Shape;
@@ -37,7 +39,7 @@ pub struct Phone {
     #[command(flatten)]
     problem: ProblemFlags,
     #[command(flatten)]
-    device: DeviceFlags,
+    link: DeviceFlags,
 }
 
 #[derive(Subcommand)]
@@ -93,6 +95,9 @@ struct Profile {
     /// The solver's iterations per frame
     #[arg(long, value_name = "N", default_value = "4", requires = "solver", value_parser = count(1..=1_000_000))]
     max_iters: usize,
+    /// Where the frame budget runs: cpu, or gpu through Vulkan. With a GPU it is the only section
+    #[arg(long, value_name = "NAME", default_value = CPU)]
+    device: String,
     /// In place of the usual sections, run the scene for this long on each kind of core, such as
     /// 5min, and count the missed frame deadlines
     #[arg(long, value_name = "TIME", conflicts_with = "only", value_parser = flags::duration)]
@@ -118,7 +123,7 @@ fn wait(text: &str) -> Result<f64, String> {
 
 impl Phone {
     fn connect(&self) -> Result<Probe> {
-        let DeviceFlags { via, serial, probe, cores, unpinned, cool_down } = &self.device;
+        let DeviceFlags { via, serial, probe, cores, unpinned, cool_down } = &self.link;
         let cool_down = cool_down.unwrap_or(if *via == Via::Qemu { 0.0 } else { 60.0 });
         Probe::connect(Connection {
             via: via.clone(),
@@ -172,6 +177,12 @@ impl Phone {
                 block.set("method", [solver.as_str()]);
                 block.set("cap", [profile.max_iters]);
             }
+            if !is_cpu(&profile.device) {
+                block.set("device", [profile.device.as_str()]);
+                if profile.solver.is_none() && block.get("method") == [Value::from(METHOD)] {
+                    block.set("method", [GPU_METHOD]);
+                }
+            }
             if let Some(frames) =
                 profile.sustained.map(|time| (time.as_secs_f64() * profile.rate).ceil())
             {
@@ -195,11 +206,12 @@ impl Phone {
         let (mut reader, profile) = (context.reader(runner), &self.profile);
         let is_wanted = |name: &str| {
             profile.only.iter().any(|only| only == name)
-                || profile.only.is_empty() && (name == "budget" || profile.sustained.is_none())
+                || profile.only.is_empty()
+                    && (name == "budget" || profile.sustained.is_none() && is_cpu(&profile.device))
         };
         let scene = self.problem.add(&mut reader.scenes, profile.scene.as_deref(), "smoke")?;
         let unused = match reader.scenes.library.source(&scene)? {
-            _ if !is_wanted("budget") => &["scene", "rhs", "grids", "solver"][..],
+            _ if !is_wanted("budget") => &["scene", "rhs", "grids", "solver", "device"][..],
             SceneSource::Trace(_) => &["grids"],
             SceneSource::Solid(_) => &["max_iters"],
             _ => &[],
@@ -234,7 +246,10 @@ impl Phone {
             return match command {
                 Command::Sweep(sweep) => sweep.run(context, &Runner::Probe(&self.connect()?)),
                 Command::Rerun(rerun) => rerun.run(context, &Runner::Probe(&self.connect()?)),
-                Command::Tune(tune) => tune.run(context, &Runner::Probe(&self.connect()?)),
+                Command::Tune(tune) => {
+                    let own = matches.subcommand_matches("tune").unwrap_or(matches);
+                    tune.run(context, &Runner::Probe(&self.connect()?), own)
+                }
             };
         } else if let Some(path) = &self.profile.save_plan {
             let plan = self.plan(

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{ArgMatches, Args};
 use eddylab_lab::plan::{Batch, Kind, Plan, Timing};
 use eddylab_lab::record::{Case, Live, Measurement, Precision, Protocol, ReportSpec};
 use eddylab_lab::tune::{Goal, SCALED_GUESSES, Tuning};
@@ -21,6 +21,8 @@ use crate::run::{Job, Journal, RunFolder, Runner};
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
 use eddylab_formats::format;
+
+pub(super) const USUAL_SCENE: &str = "obstacles";
 
 /// Searches the method, the guess, the cap and the relaxation factor on each device and in each
 /// precision. A scene runs in closed loop, and a trace is replayed.
@@ -124,7 +126,7 @@ impl Tune {
     fn tuning(&self, context: &Context, runner: &Runner) -> Result<(Vec<Tuning>, Plan)> {
         let (mut reader, mut base, known) =
             (context.reader(runner), Case::default(), runner.description());
-        base.scene = self.problem.add(&mut reader.scenes, self.scene.as_deref(), "obstacles")?;
+        base.scene = self.problem.add(&mut reader.scenes, self.scene.as_deref(), USUAL_SCENE)?;
         (base.threads, base.frames, base.lead_in, base.time_step) =
             (self.threads, self.frames, 2, self.dt);
         // The guesses that can differ, where not all can.
@@ -205,7 +207,13 @@ impl Tune {
         Ok((tunings, Plan::new(reader.scenes.library, batches, 0)))
     }
 
-    pub(super) fn run(self, context: &Context, runner: &Runner) -> Result<()> {
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables, reason = "only an export needs them"))]
+    pub(super) fn run(
+        self,
+        context: &Context,
+        runner: &Runner,
+        matches: &ArgMatches,
+    ) -> Result<()> {
         let ((tunings, mut sample), known) = (self.tuning(context, runner)?, runner.description());
         runner.check(&sample).and_then(|()| runner.check_devices(&sample))?;
         let job = runner.job("tune", &format!("{tunings:?}{}", sample.to_json()), None);
@@ -251,8 +259,16 @@ impl Tune {
         drop(progress);
         sample.batches = batches_run;
         journal.store(&sample, &self.folder)?;
-        match (journal.publish(context.json)?.has_winner(), tunings[0].goal) {
-            (true, _) => Ok(()),
+        match (journal.publish(context.json)?.winner(), tunings[0].goal) {
+            (Some(winner), _) => {
+                #[cfg(feature = "gpu")]
+                {
+                    let source = sample.library.source(&tunings[0].base.scene)?;
+                    let advice = super::export::advice(context, matches, &source, &winner);
+                    if context.json { console::note(advice) } else { console::print(advice) }
+                }
+                Ok(())
+            }
             (_, Goal::Budget(budget)) => Err(Failure::Work(format!(
                 "nothing fits the budget of {}",
                 format::seconds(budget)

@@ -25,7 +25,7 @@ pub use user_methods::UserMethods;
 
 use crate::phone::Probe;
 use eddylab_formats::console::Progress;
-use eddylab_formats::failure::{Failure, Result};
+use eddylab_formats::failure::Result;
 use eddylab_formats::invocation::Invocation;
 
 /// Where a plan is measured.
@@ -60,8 +60,8 @@ impl Runner<'_> {
             Self::Here(platform, ..) => {
                 Ok(cases.try_for_each(|case| case.platform(*platform).map(drop))?)
             }
-            Self::Probe(_) if cases.all(|case| case.device.is_none()) => Ok(()),
-            Self::Probe(_) => Err(Failure::flag("--device", "a probe runs only on the CPU")),
+            // It checks its own, before any work.
+            Self::Probe(_) => Ok(()),
         }
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::fixture::{Fixture, rough, stored};
 
 /// The first word of the software adapter's name.
-fn software(fixture: &Fixture) -> String {
+pub fn software(fixture: &Fixture) -> String {
     let adapters = fixture.succeed("list --json").json()["adapters"].clone();
     let own = adapters.as_array().unwrap().iter().find(|own| own["software"] == true);
     own.expect("a software adapter")["name"].as_str().unwrap().split(' ').next().unwrap().to_owned()
@@ -23,6 +23,7 @@ fn with_no_adapter_nothing_falls_back_on_the_cpu() {
         "sweep --out o",
         "tune --budget 1ms --out o",
         "validate --out o",
+        "export --solver mgpcg --max-iters 2 --out o",
         "reproduce --out o",
     ] {
         fixture.fail(&format!("{line} --device gpu"), 2, &["no adapter was found"]);
@@ -35,10 +36,8 @@ fn with_no_adapter_nothing_falls_back_on_the_cpu() {
 #[test]
 fn what_has_no_gpu_or_f16_form_is_refused() {
     let fixture = Fixture::new();
-    fixture.fail("simulate disc --device gpu", 2, &["--device", "only on the CPU"]);
     fixture.fail("simulate disc --precision f16", 2, &["--precision", "f32 or f64"]);
     fixture.fail("sweep --transfers apic --precision f16", 2, &["f16", "f32 or f64"]);
-    fixture.fail("sweep --transfers apic --device gpu", 2, &["`device`", "without effect"]);
     fixture.fail("sweep --device gpu --implementation plain", 2, &["plain"]);
     fixture.fail(
         "tune --budget 1ms --device gpu --methods gauss-seidel",
@@ -217,4 +216,23 @@ fn a_search_covers_devices_and_precisions_and_reproduce_asks_the_papers_question
         .json();
     assert!(report["gpu"]["findings"][0]["iterations_ratio"].as_f64().unwrap() > 0.0);
     assert!(report["caveat"].as_str().unwrap().contains("software adapter"));
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs an adapter; `cargo xtask test` installs a software one and runs this"]
+fn a_probe_measures_a_gpu() {
+    let fixture = Fixture::new();
+    let (name, phone) = (software(&fixture), "phone --via local --unpinned --trial --grids 16");
+    fixture.succeed(&format!("{phone} --device {name} --out run"));
+    let records = fixture.records("run");
+    let loops = Vec::from_iter(records.iter().filter(|own| own["experiment"] == "budget"));
+    assert!(
+        loops
+            .iter()
+            .all(|own| own["adapter"]["software"] == true && own["live"]["status"] == "completed")
+    );
+    assert_eq!(loops[0]["live"]["case"]["backend"], "red-black+advected");
+    let ran = fixture.run(&format!("{phone} --device voodoo --out none"));
+    assert!(ran.status != 0 && ran.stderr.contains("voodoo"), "{}", ran.stderr);
 }

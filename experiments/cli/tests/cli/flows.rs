@@ -112,7 +112,7 @@ fn the_quick_validation_holds() {
     let fixture = Fixture::new();
     let found = fixture.succeed("validate --quick --out o --json").json();
     let cases = found["cases"].as_array().unwrap();
-    assert!(cases.len() == 7 && cases.iter().all(|case| case["holds"] == true));
+    assert!(cases.len() == 10 && cases.iter().all(|case| case["holds"] == true));
     assert!(
         fixture.text("o/report.html").contains("Ghia")
             && fixture.path("o/figures/standing-wave.pdf").exists()

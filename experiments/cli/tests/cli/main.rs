@@ -3,6 +3,7 @@
 mod curves;
 mod devices;
 mod experiments;
+mod export;
 mod fixture;
 mod flows;
 mod gates;
@@ -18,6 +19,7 @@ mod particles;
 #[cfg(target_os = "linux")]
 mod phones;
 mod pictures;
+mod played;
 #[cfg(unix)]
 mod privacy;
 mod problems;

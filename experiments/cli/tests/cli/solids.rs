@@ -71,8 +71,8 @@ fn a_sheet_with_no_thickness_holds_water() {
 #[test]
 fn bad_materials_and_shapes_are_refused_before_any_output() {
     let fixture = Fixture::new();
-    fixture.write("own.toml", "bodies = [\"ball+sand:friction_angle=95\"]");
-    fixture.fail("simulate own.toml", 2, &["own.toml", "line 1", "`friction_angle` of `sand`"]);
+    fixture.write("own.toml", "version = 1\nbodies = [\"ball+sand:friction_angle=95\"]");
+    fixture.fail("simulate own.toml", 2, &["own.toml", "line 2", "`friction_angle` of `sand`"]);
     fixture.fail("simulate wall --material snad", 2, &["did you mean `sand`"]);
     fixture.fail(
         "simulate wall --body ball+sand --material water",
@@ -90,7 +90,7 @@ fn bad_materials_and_shapes_are_refused_before_any_output() {
 fn transfers_on_a_scene_are_studied_and_the_run_can_be_repeated_without_its_files() {
     let fixture = Fixture::new();
     fixture.write("shape.obj", MESH);
-    fixture.write("own.toml", "base = \"disc\"\ngrid = 32\nbodies = [\"mesh:file=shape.obj,width=0.5,spin=10+elastic:youngs=5e4\"]");
+    fixture.write("own.toml", "version = 1\nbase = \"disc\"\ngrid = 32\nbodies = [\"mesh:file=shape.obj,width=0.5,spin=10+elastic:youngs=5e4\"]");
     let printed = fixture.succeed("sweep --transfers pic,mls:spline=quadratic --scene own.toml --frames 12 --out run --json").json();
     let [_, _, pic, mls] = &printed["studies"].as_array().unwrap()[..] else { panic!("{printed}") };
     let number = |row: &Value, key: &str| row[key].as_f64().unwrap();
@@ -159,8 +159,7 @@ fn a_faulty_transfer_fails_its_own_case_with_the_cause() {
 #[ignore = "needs an adapter"]
 fn a_gpu_transfers_simulates_and_sweeps_particles() {
     let fixture = Fixture::new();
-    let adapters = fixture.succeed("list --json").json()["adapters"].clone();
-    let device = format!("--device '{}'", adapters[0]["name"].as_str().unwrap());
+    let device = format!("--device {}", crate::devices::software(&fixture));
     fixture.write("shape.obj", MESH);
     let scene = "simulate collide --grid 24x24 --body ball:y=0.7,vy=-3+sand --collider mesh:file=shape.obj,y=0.3,width=0.5,spin=2 --frames 9 --every 8 --scale 2";
     let transfer = "transfer --particles cpu/particles-0001.ply --origin 0,0,0 --size 1,1,1 --nodes 9,7,2 --spline quadratic";
@@ -182,8 +181,8 @@ fn a_gpu_transfers_simulates_and_sweeps_particles() {
         );
     }
     for flags in ["--grids 16", "--scene disc --grids 12 --frames 2"] {
-        let printed = fixture.succeed(&format!("sweep --transfers mls:spline=quadratic {flags} --seeds 1 {device} --json --out run --force"));
-        assert_eq!(fixture.records("run")[0]["adapter"]["name"], adapters[0]["name"]);
+        let printed = fixture.succeed(&format!("sweep --transfers pic,mls:spline=quadratic {flags} --seeds 1 {device} --json --out run --force"));
+        assert_eq!(fixture.records("run")[0]["adapter"]["software"], true);
         assert!(
             !printed.stdout.contains("failed")
                 && !fixture.text("run/records.jsonl").contains("\"lost\""),

@@ -28,14 +28,17 @@ fn contest<'a>(rows: &Rows, rivals: &'a [Row<'a>]) -> Option<Contest<'a>> {
             [own.get(Measure::Divergence), time(own)]
         }),
         _ if is_timed => Contest::new(Cost::Time, setting, &groups, |own| [time(own), count(own)]),
-        _ if first.first().kind == Kind::Draw => return None,
+        _ if matches!(first.first().kind, Kind::Draw | Kind::Pass) => return None,
         _ => Contest::new(Cost::Iterations, setting, &groups, |own| [count(own), f64::NAN]),
     })
 }
 
 /// For rows among which nothing can win.
 fn without_contest(rows: &[&Row]) -> String {
-    if rows.iter().all(|row| row.first().kind == Kind::Draw && row.first().is_software) {
+    if rows
+        .iter()
+        .all(|row| matches!(row.first().kind, Kind::Draw | Kind::Pass) && row.first().is_software)
+    {
         return "No winner is named, as the times are a software renderer's.".to_owned();
     }
     let times = || rows.iter().map(|row| row.group.estimate(time).0).filter(|own| own.is_finite());

@@ -38,7 +38,7 @@ pub fn check_transfer(registry: &Registry, name: &str) -> Result<usize, Error> {
 fn check_one<T: Real, const D: usize>(settings: &TransferSettings) -> Result<(), Error> {
     let (grid, cpu) = (Grid::new([0.0; D], [1.0; D], from_fn(|a| 12 + a))?, Cpu::new());
     let (mut particles, mut values) =
-        (Particles::<T, D>::default(), noise(usize::MAX >> 40, 1, -0.5..0.5));
+        (Particles::<T, D>::default(), noise(usize::MAX, 1, -0.5..0.5));
     let mut next = || values.next().unwrap_or_default();
     for _ in 0..PARTICLES {
         let at: [f64; D] = from_fn(|_| 0.3 * next());

@@ -1,6 +1,7 @@
 //! `eddylab simulate`: the flags and the output that flows and solids share.
 
 mod flow;
+mod played;
 mod solid;
 
 use clap::{ArgMatches, Args};
@@ -29,7 +30,7 @@ const BYTES_PER_PIXEL: u64 = 16;
 
 #[derive(Args)]
 pub struct Simulate {
-    /// A built-in scene, or a scene file
+    /// A built-in scene, a scene file, or a recording that the web page saved (.json)
     #[arg(default_value = "smoke")]
     scene: String,
     /// Cells along x and y, and z for 3D. One number is a square, or a cube for a 3D scene
@@ -84,6 +85,9 @@ pub struct Simulate {
 
 impl Simulate {
     pub(super) fn run(self, context: &Context, matches: &ArgMatches) -> Result<()> {
+        if self.scene.to_lowercase().ends_with(".json") {
+            return self.replay(context, matches);
+        }
         let (mut scenes, why) = (
             SceneFiles::new(&context.registry),
             format!("it does not apply to the scene `{}`", self.scene),
