@@ -16,7 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask test [--full]         Lints and tests. --full adds valgrind, the peers, Slurm, Firefox, an outside crate and the installs
+cargo xtask test [--full]         Lints and tests. --full adds Windows, macOS, valgrind, the peers, Slurm, Firefox, an outside crate and the installs
 cargo xtask valgrind              Only the tuned kernels under valgrind
 cargo xtask installs              Only the installs: by cargo and by pip, from git and from packages
 cargo xtask cross [CRATE]         Builds the probe for phones and boards, or that of your own crate

@@ -31,6 +31,14 @@ pub fn run(command: &mut Command) -> Result {
     }
 }
 
+/// Runs two tasks at once, each to its end.
+pub fn together(first: impl FnOnce() -> Result + Send, second: impl FnOnce() -> Result) -> Result {
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(second)
+    })
+}
+
 pub fn succeeds(command: &mut Command) -> bool {
     command
         .stdout(Stdio::null())

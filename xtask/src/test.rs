@@ -36,13 +36,18 @@ fn lint(python: &Path) -> Result {
     // Without an NDK, Android can be checked but not linked.
     let android = "clippy --locked --package eddylab-probe --package eddylab-c -- --deny warnings";
     shell::run(&mut Toolchain::with(ANDROID)?.cargo(android, ANDROID, ""))?;
+    lint_workflows()
+}
+
+/// Checks that the command and the C interface compile for Windows and macOS.
+fn check_desktops() -> Result {
     for target in DESKTOPS {
         let check = "check --locked --package eddylab --package eddylab-c --all-targets";
         let mut cargo = Toolchain::with(target)?.cargo(check, target, "--deny warnings");
         let stand_in = shell::root().join("xtask/no-compiler.sh");
         shell::run(cargo.envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), &stand_in))))?;
     }
-    lint_workflows()
+    Ok(())
 }
 
 fn lint_workflows() -> Result {
@@ -92,30 +97,37 @@ pub fn memory_safety() -> Result {
     )))
 }
 
-/// Builds the examples in C against the library, and runs them here and under qemu.
-fn c_example() -> Result {
-    const EXAMPLE: &str = "device/c/examples/smoke.c";
-    let compile = |compiler: &str, source: &str, library: &str, program: &str| {
-        let sources = format!("-I device/c/include {source} {library}/libeddylab_c.a");
-        shell::run(&mut command(
-            compiler,
-            &format!("-std=c11 -Wall -Wextra -Werror {sources} {SYSTEM_LIBRARIES} -o {program}"),
-        ))
-    };
-    compile("cc", EXAMPLE, "target/debug", "target/debug/smoke-in-c")?;
-    shell::run(&mut command(shell::root().join("target/debug/smoke-in-c"), ""))?;
+const C_EXAMPLE: &str = "device/c/examples/smoke.c";
+
+fn compile_c(compiler: &str, source: &str, library: &str, program: &str) -> Result {
+    let sources = format!("-I device/c/include {source} {library}/libeddylab_c.a");
+    shell::run(&mut command(
+        compiler,
+        &format!("-std=c11 -Wall -Wextra -Werror {sources} {SYSTEM_LIBRARIES} -o {program}"),
+    ))
+}
+
+/// Builds the examples in C against the library, and runs them.
+fn c_examples() -> Result {
     std::fs::write(shell::root().join("target/debug/manual.c"), manual_in_c()?)
         .map_err(|cause| cause.to_string())?;
-    compile("cc", "target/debug/manual.c", "target/debug", "target/debug/manual-in-c")?;
-    shell::run(&mut command(shell::root().join("target/debug/manual-in-c"), ""))?;
+    for source in [C_EXAMPLE, "target/debug/manual.c"] {
+        compile_c("cc", source, "target/debug", "target/debug/example-in-c")?;
+        shell::run(&mut command(shell::root().join("target/debug/example-in-c"), ""))?;
+    }
+    Ok(())
+}
+
+fn c_example_on_arm() -> Result {
     shell::run(&mut cross::linux_cargo("build --locked --package eddylab-c")?)?;
-    compile(
+    let (library, program) = (format!("target/cross/{LINUX}/debug"), "target/cross/smoke-in-c");
+    compile_c(
         cross::COMPILER,
-        EXAMPLE,
-        &format!("target/cross/{LINUX}/debug"),
-        "target/cross/smoke-in-c -static -Wl,--gc-sections",
+        C_EXAMPLE,
+        &library,
+        &format!("{program} -static -Wl,--gc-sections"),
     )?;
-    shell::run(&mut command("qemu-aarch64", "target/cross/smoke-in-c"))
+    shell::run(&mut command("qemu-aarch64", program))
 }
 
 /// Copies the example crate out of the repository, builds its probe there, and runs that through
@@ -163,7 +175,11 @@ pub fn run(full: bool) -> Result {
     if !succeeds(&mut command("dpkg", &format!("--status {MESA}"))) {
         shell::install(MESA).unwrap_or_else(|cause| eprintln!("warning: {cause}"));
     }
-    cross::run(None)?;
+    // Much of each build takes only one core.
+    shell::together(
+        || cross::run(None).and_then(|()| web::lint_and_build()),
+        || shell::run(&mut cargo("test --locked --workspace --no-run")),
+    )?;
     let skipped = if full {
         shell::require("/usr/sbin/slurmd", "slurm-wlm").map(|()| "")?
     } else {
@@ -176,8 +192,9 @@ pub fn run(full: bool) -> Result {
     // With the tests, it reuses what they have built.
     shell::run(&mut cargo("build --locked --workspace --lib --tests"))?;
     crate::python::test(&python)?;
-    c_example().and_then(|()| web::test())?;
+    c_examples().and_then(|()| web::test())?;
     if full {
+        check_desktops().and_then(|()| c_example_on_arm())?;
         let mut under_qemu = cross::linux_cargo(
             "test --locked --package eddylab-solvers --no-default-features --test solvers",
         )?;

@@ -78,13 +78,11 @@ pub fn build() -> Result {
         fs::read_dir(shell::root().join("device/web/page")).map_err(|cause| cause.to_string())?;
     // Linking takes one core, and cargo can build two profiles at once.
     Toolchain::with(WASM)?;
-    std::thread::scope(|scope| {
-        let gpu = scope.spawn(|| GPU.build(Vec::new()));
-        let cpu = PLAY
-            .build(page.flatten().map(|entry| entry.path()).collect())
-            .and_then(|()| LAB.build(Vec::new()));
-        cpu.and(gpu.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    let files = page.flatten().map(|entry| entry.path()).collect();
+    shell::together(
+        || GPU.build(Vec::new()),
+        || PLAY.build(files).and_then(|()| LAB.build(Vec::new())),
+    )
 }
 
 /// Runs Node or one of its tools in the page's folder.
@@ -107,8 +105,7 @@ fn install_tools() -> Result {
     node("npm", "ci --no-audit --no-fund --loglevel error")
 }
 
-/// Lints the page, and tests it in Chromium beside the `eddylab` that the tests have built.
-pub fn test() -> Result {
+pub fn lint_and_build() -> Result {
     for Module { features, .. } in [PLAY, LAB, GPU] {
         shell::run(&mut wasm_cargo(&format!(
             "clippy --locked --package eddylab-web {features} -- --deny warnings"
@@ -120,12 +117,16 @@ pub fn test() -> Result {
         eslint,
         "--max-warnings 0 --config device/web/eslint.config.js device/web gpu/src/export",
     ))?;
-    node("npx", "tsc")?;
+    node("npx", "tsc")
+}
+
+/// Tests the page in Chromium, beside the `eddylab` that the tests have built.
+pub fn test() -> Result {
     let files = "tests/play.test.js tests/measure.test.js tests/gpu.test.js";
     node("node", &format!("--test --test-reporter=spec --test-concurrency=2 {files}"))
 }
 
-/// The smoke test in Firefox, of the page that [`test`] has built.
+/// The smoke test in Firefox, of the page that has been built.
 pub fn test_in_firefox() -> Result {
     if std::env::var_os("FIREFOX").is_none() && !shell::exists("firefox") {
         shell::require("firefox-esr", "firefox-esr")?;

@@ -9,15 +9,17 @@ import { explainSolver, explainVerdict } from "./words.js";
  * @property {{ solver: string, side: number, seconds: (number | null)[], holds: number | null, notes: string[] }[]} frames
  * @property {[string, (number[] | null)[]][]} largest
  * @property {string} rule
+ * @property {boolean} isTrial
  * @typedef {{ measure: string, baseline: string, measured: number | null, unit: string, software_rendered: boolean }} Figure
  */
 
 /** @param {Summary} summary */
-export function describeClaims({ verdicts, frames, largest, rule }) {
+export function describeClaims({ verdicts, frames, largest, rule, isTrial }) {
   const figure = (/** @type {Figure} */ own) =>
     make("p", `${digits(own.measured)} ${own.unit}: ${own.measure} (${own.baseline}${own.software_rendered ? ", software-rendered" : ""})`);
+  const judged = (/** @type {string} */ verdict) => [make("b", `${verdict[0].toUpperCase()}${verdict.slice(1)}.`), make("p", explainVerdict(verdict))];
   const claim = (/** @type {Summary["verdicts"][0]} */ { statement, verdict, figures }) =>
-    make("details", make("summary", `${statement}. `, make("b", `${verdict[0].toUpperCase()}${verdict.slice(1)}.`), make("p", explainVerdict(verdict))), ...figures.map(figure));
+    make("details", make("summary", `${statement}. `, ...(isTrial ? [] : judged(verdict))), ...figures.map(figure));
   const solver = (/** @type {string} */ name) => make("div", name, make("p", explainSolver(name.split(" ")[0])));
   return [
     make("p", "The paper's method is Gauss-Seidel, starting from the last pressure, carried along by the flow. Tap a claim for its figures."),
