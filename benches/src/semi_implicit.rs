@@ -20,10 +20,10 @@ pub fn against_explicit() -> Result {
         "That of half the step",
     ];
     heading(&format!("{FRAMES} frames of `snowball`"), &columns);
-    for youngs in ["1.4e3", "1.4e4", "1.4e5", "1.4e6", "1.4e7"] {
+    for youngs in ["1.4", "14", "140", "1.4e3", "1.4e5", "1.4e6"] {
         compare::<2>("160x120", youngs)?;
     }
-    ["1.4e4", "1.4e5", "1.4e6"].into_iter().try_for_each(|youngs| compare::<3>("40x30x40", youngs))
+    ["1.4e5", "1.4e6"].into_iter().try_for_each(|youngs| compare::<3>("40x30x40", youngs))
 }
 
 fn compare<const D: usize>(size: &str, youngs: &str) -> Result {

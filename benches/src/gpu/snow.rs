@@ -21,7 +21,7 @@ fn start(card: &Card, side: usize, cells: usize) -> Result<Started> {
 }
 
 pub fn snow_steps(card: &Card) -> Result {
-    const STEPS: usize = 16;
+    const STEPS: usize = 8;
     let divisor = if card.adapter.software { 4 } else { 1 };
     heading(
         "An MLS snow step with its sorting, for each particle",

@@ -29,6 +29,19 @@ pub(super) fn gimp_ramp<T: Real>(x: T) -> [T; 2] {
     [T::of(0.5) * covered * slope + (x - reach).max(T::zero()), slope]
 }
 
+/// GIMP's N and its slope, at a distance from the node.
+#[inline]
+fn gimp<T: Real>(x: T) -> [T; 2] {
+    let (one, half, reach) = (T::one(), T::of(0.5), T::of(GIMP_REACH));
+    let outer = one + reach - x;
+    match x {
+        _ if x < reach => [one - half * (x * x + reach * reach) / reach, -x / reach],
+        _ if x < one - reach => [one - x, -one],
+        _ if outer > T::zero() => [(half * outer).powi(2) / reach, -half * outer / reach],
+        _ => [T::zero(); 2],
+    }
+}
+
 impl Spline {
     /// Each with its name.
     pub const ALL: [(&str, Self); 4] = [
@@ -66,18 +79,12 @@ impl Spline {
     }
 
     /// N(x).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value<T: Real>(self, x: T) -> T {
         let (x, c) = (x.abs(), T::of);
         match self {
             Self::Linear if x < c(1.0) => c(1.0) - x,
-            Self::Gimp if x < c(GIMP_REACH) => {
-                c(1.0) - (x * x + c(GIMP_REACH.powi(2))) / c(2.0 * GIMP_REACH)
-            }
-            Self::Gimp if x < c(1.0 - GIMP_REACH) => c(1.0) - x,
-            Self::Gimp if x < c(1.0 + GIMP_REACH) => {
-                (c(1.0 + GIMP_REACH) - x).powi(2) / c(4.0 * GIMP_REACH)
-            }
+            Self::Gimp => gimp(x)[0],
             Self::Quadratic if x < c(0.5) => c(0.75) - x * x,
             Self::Quadratic if x < c(1.5) => c(0.5) * (c(1.5) - x).powi(2),
             Self::Cubic if x < c(1.0) => c(0.5) * x.powi(3) - x * x + c(2.0 / 3.0),
@@ -94,11 +101,7 @@ impl Spline {
         match self {
             Self::Linear if beyond == 0 => c(-1.0),
             Self::Linear if beyond == 1 => c(1.0),
-            Self::Gimp if size < c(GIMP_REACH) => -x / c(GIMP_REACH),
-            Self::Gimp if size < c(1.0 - GIMP_REACH) => -sign,
-            Self::Gimp if size < c(1.0 + GIMP_REACH) => {
-                sign * (size - c(1.0 + GIMP_REACH)) / c(2.0 * GIMP_REACH)
-            }
+            Self::Gimp => sign * gimp(size)[1],
             Self::Quadratic if size < c(0.5) => c(-2.0) * x,
             Self::Quadratic if size < c(1.5) => sign * (size - c(1.5)),
             Self::Cubic if size < c(1.0) => x * (c(1.5) * size - c(2.0)),

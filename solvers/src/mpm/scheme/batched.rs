@@ -61,7 +61,9 @@ impl<S: Scheme, T: Real, const D: usize> BatchedScheme<T, D> for S {
             let stress = stresses.map_or(zero, |own| own[p]);
             out.node = from_fn(|a| if a < D { mass * velocity[a] } else { T::zero() });
             out.node[MASS] = mass;
-            out.matrix = from_fn(|a| from_fn(|b| mass * affine[a][b] + stress[a][b]));
+            if self.properties().is_affine || stresses.is_some() {
+                out.matrix = from_fn(|a| from_fn(|b| mass * affine[a][b] + stress[a][b]));
+            }
         }
     }
 

@@ -31,6 +31,22 @@ impl<T: Real, const D: usize> Dense<T, D> {
         &self,
         position: &[T; D],
         basis: Option<Basis>,
+        visit: impl FnMut(usize, T, [T; D]),
+    ) {
+        match self.spline {
+            Spline::Cubic => self.for_nodes_of::<0>(position, basis, visit),
+            Spline::Quadratic => self.for_nodes_of::<1>(position, basis, visit),
+            Spline::Linear => self.for_nodes_of::<2>(position, basis, visit),
+            Spline::Gimp => self.for_nodes_of::<3>(position, basis, visit),
+        }
+    }
+
+    /// The same for one of [`Spline::ALL`]. Choosing it at each node would slow this baseline down.
+    #[inline]
+    fn for_nodes_of<const SPLINE: usize>(
+        &self,
+        position: &[T; D],
+        basis: Option<Basis>,
         mut visit: impl FnMut(usize, T, [T; D]),
     ) {
         let counts = self.grid.counts().map(|count| count as isize);
@@ -47,26 +63,26 @@ impl<T: Real, const D: usize> Dense<T, D> {
             };
             (cell[a] - below).max(-1)..=cell[a] - below + width - 1
         };
-        let inertia = x.map(|x| {
-            T::of(if basis == Some(Basis::Affine) { self.spline.inertia(x.wide()) } else { 1.0 })
+        let lengths: [T; D] = from_fn(|a| match basis {
+            Some(Basis::Affine) => {
+                self.inverse_spacing[a] / T::of(self.spline.inertia(x[a].wide()))
+            }
+            _ => self.spacing[a],
         });
         for k in span(2) {
             for j in span(1) {
                 for i in span(0) {
                     let node = [i, j, k];
                     let away: [T; D] = from_fn(|a| x[a] - T::of(node[a] as f64));
-                    let factors = away.map(|away| self.spline.value(away));
+                    let factors = away.map(|away| const { Spline::ALL[SPLINE].1 }.value(away));
                     let others = |a: usize| {
                         (0..D).filter(|&b| b != a).fold(T::one(), |product, b| product * factors[b])
                     };
                     let weight = factors[0] * others(0);
                     let u = from_fn(|a| match basis {
-                        Some(Basis::Moment) => -weight * away[a] * self.spacing[a],
-                        Some(Basis::Affine) => {
-                            -weight * away[a] * self.inverse_spacing[a] / inertia[a]
-                        }
+                        Some(Basis::Moment | Basis::Affine) => -weight * away[a] * lengths[a],
                         Some(Basis::Gradient) => {
-                            self.spline.slope(away[a], node[a] - cell[a])
+                            const { Spline::ALL[SPLINE].1 }.slope(away[a], node[a] - cell[a])
                                 * self.inverse_spacing[a]
                                 * others(a)
                         }
@@ -122,7 +138,7 @@ impl<T: Real, const D: usize> Exchange<T, D> for Dense<T, D> {
             for (position, load) in positions.iter().zip(&batch) {
                 self.for_nodes(position, basis, |node, weight, u| {
                     let node = &mut field[node];
-                    *node = from_fn(|a| node[a] + weight * load.node[a]);
+                    node.iter_mut().zip(load.node).for_each(|(sum, own)| *sum += weight * own);
                     if basis.is_some() {
                         (0..D).for_each(|a| node[a] += dot(&load.matrix[a], &u));
                     }
