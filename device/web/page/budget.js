@@ -28,7 +28,7 @@ function answer({ side, budget }, best) {
   const first = make("p", `Within ${within}, use `, make("b", named(winner)), ` on the ${place(best)}. It takes ${milliseconds(winner.p99)}, and leaves a divergence of ${digits(winner.divergence)} a second.`);
   return [
     Object.assign(first, { className: "answer" }),
-    make("p", `That is ${explainSolver(winner.backend)}, for ${winner.cap} ${winner.cap === 1 ? "iteration" : "iterations"} a frame.`),
+    make("p", `That is ${explainSolver(winner.backend)}, for at most ${winner.cap} ${winner.cap === 1 ? "iteration" : "iterations"} a frame.`),
     make("p", `The recipe that games ship, 20 Jacobi sweeps from 0.8× the last pressure, takes ${milliseconds(recipe?.p99 ?? NaN)} there and ${left}.`),
   ];
 }

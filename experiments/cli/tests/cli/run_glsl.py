@@ -1,4 +1,4 @@
-"""Runs an exported GLSL solver on Mesa from its manifest, and prints its error over the tolerance."""
+"""Runs exported GLSL on Mesa from its manifest, and prints its error over the tolerance."""
 
 import ctypes as c
 import json
