@@ -34,14 +34,19 @@ pub(super) struct Translation {
 
 /// Writes out a line that casts 0 to an array, which glslang cannot compile.
 fn with_zeros_listed(line: &str) -> String {
-    let cast = line.strip_prefix("    return (").and_then(|rest| rest.strip_suffix("])0;"));
-    let Some((element, extents)) = cast.and_then(|own| own.split_once('[')) else {
+    let cast = line.strip_suffix("])0;").and_then(|rest| rest.rsplit_once('('));
+    let Some((start, (element, extents))) =
+        cast.and_then(|own| Some((own.0, own.1.split_once('[')?)))
+    else {
         return format!("{line}\n");
     };
     let zeros = extents.rsplit("][").fold(format!("({element})0"), |inner, count| {
         format!("{{{}}}", vec![inner; count.parse().unwrap_or(1)].join(", "))
     });
-    format!("    {element} zeros[{extents}] = {zeros};\n    return zeros;\n")
+    match start.strip_suffix("return ") {
+        Some(indent) => format!("{indent}{element} zeros[{extents}] = {zeros};\n{start}zeros;\n"),
+        None => format!("{start}{zeros};\n"),
+    }
 }
 
 impl Language {

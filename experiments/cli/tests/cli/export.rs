@@ -115,8 +115,7 @@ fn tune_ends_with_a_command_that_exports_its_winner() {
     assert!(command.contains("--scene obstacles") && command.contains("ball:x=0.2"), "{command}");
     fixture.succeed(&format!("{command} --out o"));
     let written = manifest(&fixture, "o");
-    assert_eq!(
-        (&written["solver"], &written["grid"][0]),
-        (&"multigrid+previous".into(), &16.into())
-    );
+    let (solver, cap) = (written["solver"].as_str().unwrap(), &written["iterations"]);
+    assert!(tuned.stdout.contains(&format!("use `--solver {solver} --max-iters {cap} ")));
+    assert_eq!(written["grid"][0], 16);
 }

@@ -81,7 +81,8 @@ fn bad_materials_and_shapes_are_refused_before_any_output() {
     );
     fixture.fail("simulate wall --collider mesh:file=lost.obj", 2, &["lost.obj"]);
     fixture.fail("simulate wall --body plane", 2, &["unknown shape"]);
-    fixture.fail("simulate dam-break --liquid ball+sand", 2, &["no material"]);
+    fixture.write("wet.toml", "version = 1\nliquid = [\"ball+sand\"]");
+    fixture.fail("simulate wet.toml", 2, &["no material"]);
     fixture.fail("check sandd", 2, &["did you mean `sand`"]);
     assert!(!fixture.path("runs").exists());
 }
