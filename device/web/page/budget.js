@@ -13,6 +13,8 @@ import { explainSolver } from "./words.js";
 const LANGUAGES = { wgsl: "WGSL, for WebGPU", glsl: "GLSL ES 3.1", hlsl: "HLSL", msl: "Metal (untested)" };
 
 const milliseconds = (/** @type {number} */ seconds) => `${digits(1e3 * seconds)} ms`;
+/** A time that no tick of the clock fell into is not zero. In milliseconds. */
+const taken = (/** @type {Score | null} */ score, /** @type {Search} */ { clock_step: step }) => (score?.p99 === 0 ? `<${digits(1e3 * step)}` : digits(score && 1e3 * score.p99));
 const named = (/** @type {Score} */ { backend, cap }) => `${backend} × ${cap}`;
 const place = (/** @type {Search} */ { adapter, precision }) => `${adapter ? (adapter.software ? "GPU in software" : "GPU") : "CPU"}, ${precision}`;
 
@@ -25,11 +27,11 @@ function answer({ side, budget }, best) {
   if (!best?.winner) return [Object.assign(make("p", `Nothing fits ${within}. Raise the budget, or choose a coarser grid.`), { className: "answer" })];
   const { winner, recipe } = best;
   const left = recipe?.divergence && winner.divergence ? `leaves ${digits(recipe.divergence / winner.divergence)}× that error` : "did not run to the end";
-  const first = make("p", `Within ${within}, use `, make("b", named(winner)), ` on the ${place(best)}. It takes ${milliseconds(winner.p99)}, and leaves a divergence of ${digits(winner.divergence)} a second.`);
+  const first = make("p", `Within ${within}, use `, make("b", named(winner)), ` on the ${place(best)}. It takes ${taken(winner, best)} ms, and leaves a divergence of ${digits(winner.divergence)} a second.`);
   return [
     Object.assign(first, { className: "answer" }),
     make("p", `That is ${explainSolver(winner.backend)}, for at most ${winner.cap} ${winner.cap === 1 ? "iteration" : "iterations"} a frame.`),
-    make("p", `The recipe that games ship, 20 Jacobi sweeps from 0.8× the last pressure, takes ${milliseconds(recipe?.p99 ?? NaN)} there and ${left}.`),
+    make("p", `The recipe that games ship, 20 Jacobi sweeps from 0.8× the last pressure, takes ${taken(recipe, best)} ms there and ${left}.`),
   ];
 }
 
@@ -83,10 +85,9 @@ function conditions(searches) {
 
 /** @param {{ goal: Goal, searches: Search[], best: number, bestOnGpu: number, noGpu?: string }} summary */
 export function describeBudget({ goal, searches, best, bestOnGpu, noGpu }) {
-  const row = (/** @type {Node | string} */ name, /** @type {Score | null} */ score) => [name, digits(score && 1e3 * score.p99), digits(score?.divergence)];
   const rows = searches.flatMap((own) => [
-    row(make("div", make("b", place(own)), `\n${own.winner ? named(own.winner) : "nothing fits"}`), own.winner),
-    row("the games' recipe", own.recipe),
+    [make("div", make("b", place(own)), `\n${own.winner ? named(own.winner) : "nothing fits"}`), taken(own.winner, own), digits(own.winner?.divergence)],
+    ["the games' recipe", taken(own.recipe, own), digits(own.recipe?.divergence)],
   ]);
   const onGpu = searches[bestOnGpu];
   return [

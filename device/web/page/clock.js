@@ -1,12 +1,12 @@
 // The browser's clock, which may be rounded to a millisecond.
 
-/** The seconds from one reading of the clock to the next that differs. */
+/** The seconds from one reading of the clock to the next that differs. A median ignores interruptions. */
 export function tick() {
-  const start = performance.now();
-  let last = start;
-  for (let changes = 0; changes < 10; ) {
+  const steps = [];
+  for (let last = performance.now(); steps.length < 11; ) {
     const now = performance.now();
-    if (now > last) [last, changes] = [now, changes + 1];
+    if (now > last) steps.push(now - last);
+    last = now;
   }
-  return (last - start) / 1e4;
+  return steps.sort((a, b) => a - b)[5] / 1e3;
 }

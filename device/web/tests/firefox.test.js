@@ -16,7 +16,9 @@ test("it plays and measures, and no time reads zero", async (t) => {
   const [page, faults] = [await browser.newPage(), []];
   page.on("pageerror", (error) => faults.push(error));
   await page.goto(`${server.address}?trial&grid=64&device=gpu`);
-  await page.waitForFunction(() => globalThis.eddylab);
+  // `waitForFunction` needs `eval`, which the page forbids.
+  await page.waitForSelector("#badges span");
+  await page.evaluate(() => new Promise((resolve) => setInterval(() => globalThis.eddylab && resolve(), 20)));
   assert.match(await page.$eval("#message", (own) => own.textContent), /WebGPU.*on the CPU instead/);
   await page.evaluate(() => Promise.all(Array.from({ length: 130 }, () => eddylab.advance())));
   await page.click("#solver-tab");
@@ -40,5 +42,6 @@ test("it plays and measures, and no time reads zero", async (t) => {
   await page.waitForSelector(".answer", { visible: true, timeout: 240_000 });
   await page.screenshot({ path: join(TARGET, "screenshots/firefox-budget.png") });
   assert.match(await text("#results"), /use .* on the CPU.*GPU was left out.*WebGPU/s);
+  assert(!(await page.$$eval("#results td", (cells) => cells.map((cell) => cell.textContent))).includes("0.0"));
   assert.deepEqual(faults, []);
 });
