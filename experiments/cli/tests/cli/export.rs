@@ -39,7 +39,6 @@ fn what_cannot_be_exported_is_refused_before_any_file() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs Mesa and NumPy; `cargo xtask test` installs them and runs this"]
 fn glsl_gives_the_measured_iterates_from_its_manifest_alone() {
