@@ -18,7 +18,7 @@ const MOST_TOUCHES: usize = 256;
 /// After a fast swipe the flow may look unstable, but only for this many steps.
 const MOST_UNSTABLE_STEPS: usize = 8;
 /// It does if its cells swell or shrink by this many volumes in a step, as a root mean square. A single
-/// Jacobi sweep a frame stays below 1.
+/// Jacobi sweep a frame keeps smoke below 1.
 const MOST_EXPANSION: f64 = 3.0;
 
 /// Half the thickness of a drawn wall, as a share of the box.
