@@ -10,11 +10,17 @@ import { benchmark, command, folder, open, says, server, shoot, upload } from ".
 
 test("the benchmark discards what ran hidden, and its records merge with a desktop's", async (t) => {
   const page = await open(t, "?trial");
-  const hide = (hidden) =>
-    page.evaluate((value) => Object.defineProperty(document, "hidden", { value, configurable: true }).dispatchEvent(new Event("visibilitychange")), hidden);
+  await page.evaluate(() => {
+    globalThis.hide = (value) => Object.defineProperty(document, "hidden", { value, configurable: true }).dispatchEvent(new Event("visibilitychange"));
+    // A part can be over before a poll from outside sees it.
+    const state = document.getElementById("state");
+    const watcher = new MutationObserver(() => state.textContent.includes("largest grid") && (watcher.disconnect(), globalThis.hide(true)));
+    watcher.observe(state, { childList: true });
+  });
+  const hide = (value) => page.evaluate((own) => globalThis.hide(own), value);
   const records = await benchmark(page, "#start", async () => {
     await page.locator("#state", { hasText: "largest grid" }).waitFor();
-    await hide(true).then(() => page.waitForTimeout(500)).then(() => hide(false));
+    await page.waitForTimeout(200).then(() => hide(false));
   });
   assert.match(await page.textContent("#results"), /[12] of its parts ran while the tab was hidden/);
   assert.match(await page.textContent("#results"), /A trial.*about 4× as fast.*fill 135x240 pixels.*software-rendered/s);
@@ -31,7 +37,10 @@ test("the benchmark discards what ran hidden, and its records merge with a deskt
   await page.reload();
   await page.locator("#save").waitFor();
   assert.equal(await page.textContent("#results"), shown);
-  await page.click("#close").then(() => page.click("#measure-tab")).then(() => page.dblclick("#start"));
+  await page.click("#close").then(() => page.click("#measure-tab"));
+  // A hidden run waits, so it cannot finish before it is stopped.
+  await page.evaluate(() => void Object.defineProperty(document, "hidden", { value: true }));
+  await page.dblclick("#start");
   assert((await page.isVisible("#stop")) && (await page.isVisible("#busy")));
   await page.click("#stop");
   await page.locator("#state", { hasText: "no result" }).waitFor();

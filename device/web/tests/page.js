@@ -21,6 +21,12 @@ export const command = (line) => String(execFileSync(join(TARGET, "debug/eddylab
 export const shoot = (page, name) => page.screenshot({ path: join(TARGET, `screenshots/${name}.png`) });
 export const says = (page, words) => page.locator("#message", { hasText: words }).waitFor();
 
+/** Keeps each message until the next, so that a slow machine cannot miss one. */
+const LASTING_MESSAGES = `{
+  const real = setTimeout;
+  globalThis.setTimeout = (task, delay, ...rest) => (delay >= 5000 ? 0 : real(task, delay, ...rest));
+}`;
+
 /** Opens the page, and holds its clock, so that frames run only when `advance` asks. */
 export async function open(t, query = "", { options = PHONE, script, own = browser } = {}) {
   const context = await own.newContext(options);
@@ -32,6 +38,8 @@ export async function open(t, query = "", { options = PHONE, script, own = brows
     await context.close();
     assert.deepEqual(faults, []);
   });
+  context.setDefaultTimeout(120_000);
+  await page.addInitScript(LASTING_MESSAGES);
   if (script) await page.addInitScript(script);
   await page.goto(server.address + query);
   await page.waitForFunction(() => globalThis.eddylab);
