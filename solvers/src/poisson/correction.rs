@@ -43,20 +43,31 @@ impl<T: Real, U: Real> Correction<T, U> {
         operator.satisfy_fixed(b, x);
         let cpu = &problem.cpu;
         let x = problem.solution();
-        cpu.copy(if cpu.sum(x, x, |x, _| x.wide().abs()) == 0.0 { &[] } else { x }, &mut self.base);
+        let is_cold = cpu.sum(x, x, |x, _| x.wide().abs()) == 0.0;
+        cpu.copy(if is_cold { &[] } else { x }, &mut self.base);
         self.system.use_threads(cpu);
-        let mut residual = vec![0.0; x.len()];
-        problem.write_residual(&mut residual);
-        let operator = problem.operator();
-        residual.iter_mut().zip(operator.row_factors()).for_each(|(r, factor)| *r *= factor);
-        let unit = power_of_two(residual.iter().fold(0.0, |most, r| r.abs().max(most)));
+        let reduction = if is_cold {
+            self.set_rhs(problem.operator(), problem.rhs());
+            reduction(problem, None)
+        } else {
+            let residual = problem.residual();
+            self.set_rhs(problem.operator(), &residual);
+            reduction(problem, Some(&residual))
+        };
+        cpu.clear(self.system.solution_mut());
+        self.system.set_target(reduction);
+    }
+
+    /// Makes a residual the right-hand side, in standard form and at unit size.
+    fn set_rhs<R: Real>(&mut self, operator: &Operator, residual: &[R]) {
+        let factors = operator.row_factors();
+        let scaled = |(i, r): (usize, &R)| r.wide() * factors.get(i).unwrap_or(&1.0);
+        let values = || residual.iter().enumerate().map(scaled);
+        let unit = power_of_two(values().fold(0.0, |most, r| r.abs().max(most)));
         self.unit = unit * operator.gain();
         self.system.update_projected_rhs(|b| {
-            cpu.update_with(b, &residual, |_, r| U::of(r / unit));
+            b.iter_mut().zip(values()).for_each(|(b, r)| *b = U::of(r / unit));
         });
-        drop(residual);
-        cpu.clear(self.system.solution_mut());
-        self.system.set_target(reduction(problem));
     }
 
     /// Writes the corrected x.
@@ -86,15 +97,19 @@ pub(super) fn refinable(progress: Progress) -> Progress {
     }
 }
 
-/// The factor by which a method is asked to reduce its residual, or 0 for as far as it can.
-fn reduction<T: Real>(problem: &Poisson<T>) -> f64 {
+/// The factor by which a method is asked to reduce its residual, or 0 for as far as it can. There is
+/// no `residual` where x is zero.
+fn reduction<T: Real>(problem: &Poisson<T>, residual: Option<&[f64]>) -> f64 {
     let target = problem.target();
     if target == 0.0 {
         return 0.0;
-    } else if problem.operator().row_scaling().is_none() {
-        return (target / problem.relative_residual()).min(1.0);
+    }
+    let residuals = residual.map_or([1.0; 2], |r| problem.residuals_of(r).both());
+    if problem.operator().row_scaling().is_none() {
+        return (target / residuals[0]).min(1.0);
     }
     // The method's own residual says little about the scaled one, so ask for a margin.
-    let pairs = problem.residuals().both().into_iter().zip(problem.rounding_floors().both());
+    let floors = residual.map_or([0.0; 2], |_| problem.rounding_floors().both());
+    let pairs = residuals.into_iter().zip(floors);
     pairs.map(|(residual, floor)| 0.3 * target.max(floor) / residual).fold(0.1, f64::min)
 }

@@ -219,9 +219,11 @@ impl Operator {
     pub(super) fn diagonal(&self) -> Vec<f64> {
         match self.form() {
             Form::Matrix(matrix) => matrix::diagonal(matrix),
-            Form::Grid(_) => {
-                let mut diagonal = vec![0.0; self.unknowns()];
-                self.for_conductances(&mut |i, _, conductance| diagonal[i] += conductance);
+            Form::Grid(domain) => {
+                let (mut diagonal, mut scratch) = (vec![0.0; self.unknowns()], vec![0.0; self.line()]);
+                for (row, out) in diagonal.chunks_mut(self.line()).enumerate() {
+                    domain.sum_conductances(row, |beyond| beyond != Cell::Solid, out, &mut scratch);
+                }
                 diagonal
             }
         }

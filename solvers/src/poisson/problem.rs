@@ -260,24 +260,27 @@ impl<T: Real> Poisson<T> {
     }
 
     pub(super) fn residuals(&self) -> Residuals {
-        let Some(scaling) = self.operator.row_scaling() else {
+        if self.operator.row_scaling().is_none() {
             let relative = self.relative_residual();
             return Residuals { relative, scaled: relative };
-        };
-        let mut r = vec![0.0; self.rhs.len()];
-        self.write_residual(&mut r);
-        Residuals {
-            relative: ratio(self.cpu.norm(&r), self.rhs_norm),
-            scaled: ratio(
-                scaling.norm(&self.operator, &r),
-                scaling.norm(&self.operator, &self.rhs),
-            ),
         }
+        self.residuals_of(&self.residual())
     }
 
-    /// r ← b − A x.
-    pub(super) fn write_residual(&self, r: &mut [f64]) {
-        self.operator.write_residual(&self.cpu, [&self.rhs, &self.solution], r);
+    /// The sizes of a [`residual`](Self::residual).
+    pub(super) fn residuals_of(&self, r: &[f64]) -> Residuals {
+        let (operator, relative) = (&self.operator, ratio(self.cpu.norm(r), self.rhs_norm));
+        let scaled = operator.row_scaling().map_or(relative, |scaling| {
+            ratio(scaling.norm(operator, r), scaling.norm(operator, &self.rhs))
+        });
+        Residuals { relative, scaled }
+    }
+
+    /// b − A x.
+    pub(super) fn residual(&self) -> Vec<f64> {
+        let mut r = vec![0.0; self.rhs.len()];
+        self.operator.write_residual(&self.cpu, [&self.rhs, &self.solution], &mut r);
+        r
     }
 
     /// An estimate of the residuals that the exact x would have, once rounded to its precision.

@@ -20,7 +20,7 @@ pub(super) const STRONG_AT_HIGH_CONTRAST: f32 = 0.12;
 
 /// Semi-coarsening: an axis is halved only if its coupling is at least this share of the strongest,
 /// because the smoother leaves the error rough along a weak axis.
-const COUPLED: f64 = 0.3;
+pub(super) const COUPLED: f64 = 0.3;
 
 /// How the nodes of one level merge into those of the next. The largest group in a block becomes
 /// the main node of its coarse cell, and each other group an extra node.

@@ -95,6 +95,12 @@ impl Graph {
         Self { shape, links, edges, extra_cells, air_conductances, diagonal }
     }
 
+    /// Frees its nodes and links.
+    pub fn clear(&mut self) {
+        (self.links, self.edges, self.air_conductances) = Default::default();
+        self.diagonal = Buffer::zeros(0);
+    }
+
     pub fn has_links(&self) -> bool {
         !self.edges.is_empty()
             || self.links.iter().any(|links| links.iter().any(|&weight| weight > 0.0))

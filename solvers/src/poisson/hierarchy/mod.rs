@@ -20,7 +20,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub(super) use aggregation::Coarsening;
-use aggregation::{STRONG, STRONG_AT_HIGH_CONTRAST};
+use aggregation::{COUPLED, STRONG, STRONG_AT_HIGH_CONTRAST};
 pub(super) use coarsest::Coarsest;
 use graph::Graph;
 use plain::PlainLevels;
@@ -86,20 +86,26 @@ impl Settings {
         if !cpu.is_tuned() {
             let (levels, costs) = PlainLevels::new(domain, cpu);
             let cycles = self.over(levels, &costs, domain);
-            Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step)
-        } else if !self.single.unwrap_or(!has_high_contrast(domain)) {
-            self.tuned::<T, T>(domain, cpu, step).0
-        } else {
-            match self.tuned::<T, f32>(domain, cpu, step) {
-                (_, condition)
-                    if condition > MOST_CONDITION
-                        && self.single.is_none()
-                        && T::NAME != f32::NAME =>
-                {
-                    self.tuned::<T, T>(domain, cpu, step).0
+            return Iteration::solver(PlainSpace::new(AnyRows::new(operator)), cycles, step);
+        }
+        let mut stages = Vec::new();
+        let costs = cpu.enter(domain.shape().cells(), || {
+            build_levels(domain, cpu, |mut stage| {
+                // The finest stencil comes from the domain, which knows if its couplings are
+                // uniform. Dropping its graph keeps the peak of memory low.
+                if stages.is_empty() {
+                    stage.graph.clear();
                 }
-                (solver, _) => solver,
-            }
+                stages.push(stage);
+            })
+        });
+        let is_single = self.single.unwrap_or_else(|| {
+            T::NAME == f32::NAME
+                || !has_high_contrast(domain) && condition(domain, &mut stages) <= MOST_CONDITION
+        });
+        match is_single {
+            true => self.tuned::<T, f32>(domain, stages, &costs, cpu, step),
+            false => self.tuned::<T, T>(domain, stages, &costs, cpu, step),
         }
     }
 
@@ -118,60 +124,48 @@ impl Settings {
         Some(GpuMethod::Krylov { step, preconditioner: Some(cycles.levels) })
     }
 
-    /// Also returns an estimate of the operator's condition number.
-    fn tuned<T: Real, P: Real>(self, domain: &Domain, cpu: &Cpu, step: Step) -> (Solver<T>, f64) {
-        let (mut levels, mut condition) = (TunedLevels::<P>::default(), 0.0);
-        let (costs, stencil) = cpu.enter(domain.shape().cells(), || {
-            let costs = build_levels(
-                domain,
-                cpu,
-                |Stage { graph, irregular, coarsening, mut coarsest }| {
-                    if let Some(factors) = &mut coarsest {
-                        let cells_each = domain.shape().cells() / factors.places.len().max(1);
-                        let largest =
-                            4.0 * domain.units()[0] * domain.couplings().iter().sum::<f64>();
-                        condition = largest * cells_each as f64 * factors.inverse_norm();
-                    }
-                    if levels.is_empty() {
-                        // The finest level comes from the domain, which knows if its couplings are
-                        // uniform. Drop the graph first, to keep the peak of memory low.
-                        drop(graph);
-                        let stencil = Stencil::new(
-                            domain,
-                            &Irregular::of_cells(domain, irregular),
-                            Order::RedBlack,
-                            cpu,
-                        );
-                        levels.push(stencil, coarsening);
-                        levels.end_with(coarsest, domain);
-                    } else {
-                        let stencil =
-                            Stencil::new(&graph, &graph.rows(irregular), Order::RedBlack, cpu);
-                        levels.push(stencil, coarsening);
-                        levels.end_with(coarsest, &graph);
-                    }
-                },
-            );
+    fn tuned<T: Real, P: Real>(
+        self,
+        domain: &Domain,
+        stages: Vec<Stage>,
+        costs: &[f64],
+        cpu: &Cpu,
+        step: Step,
+    ) -> Solver<T> {
+        let mut levels = TunedLevels::<P>::default();
+        let stencil = cpu.enter(domain.shape().cells(), || {
+            for Stage { graph, irregular, coarsening, coarsest } in stages {
+                if levels.is_empty() {
+                    let rows = Irregular::of_cells(domain, irregular);
+                    levels.push(Stencil::new(domain, &rows, Order::RedBlack, cpu), coarsening.as_ref());
+                    levels.end_with(coarsest, domain);
+                } else {
+                    let rows = graph.rows(irregular);
+                    levels.push(Stencil::new(&graph, &rows, Order::RedBlack, cpu), coarsening.as_ref());
+                    levels.end_with(coarsest, &graph);
+                }
+            }
             let finest: Arc<dyn Any + Send + Sync> = levels.finest();
             let wider = |_| Arc::new(Stencil::of_domain(domain, Order::RedBlack, cpu));
-            (costs, finest.downcast().unwrap_or_else(wider))
+            finest.downcast().unwrap_or_else(wider)
         });
-        let cycles = self.over::<T, _>(levels, &costs, domain);
-        (Iteration::solver(TunedSpace::new(stencil), cycles, step), condition)
+        Iteration::solver(TunedSpace::new(stencil), self.over::<T, _>(levels, costs, domain), step)
     }
 
     fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64], domain: &Domain) -> Cycles<L> {
         // Even a W cycle has a cost limit, because thin or stretched grids coarsen slowly.
-        let effort = |budget: f64, sweeps| Effort {
-            visits: self.cycle.visits(costs, budget * costs[0]),
-            sweeps,
-        };
+        let effort = |budget: f64, sweeps| Effort { visits: self.cycle.visits(costs, budget), sweeps };
+        let mut budget = 32.0 * costs[0];
+        if is_stretched(domain) {
+            // A level that halves one axis gains little from a second visit, which doubles the work.
+            budget = budget.min(8.0 * costs[1..].iter().sum::<f64>());
+        }
         let is_hard = self.cycle == Cycle::W && has_high_contrast(domain);
-        let reserve = is_hard.then(|| effort(512.0, 2 * self.sweeps));
+        let reserve = is_hard.then(|| effort(512.0 * costs[0], 2 * self.sweeps));
         Cycles {
             levels,
             cycle: self.cycle,
-            effort: effort(32.0, self.sweeps),
+            effort: effort(budget, self.sweeps),
             reserve,
             is_strengthened: false,
         }
@@ -182,10 +176,24 @@ impl Settings {
 /// differences between neighbours in a correction, and a W cycle is no longer positive definite.
 const MOST_CONDITION: f64 = 1e8;
 
+/// An estimate of the operator's condition number from the last level's factors, or 0 without any.
+fn condition(domain: &Domain, stages: &mut [Stage]) -> f64 {
+    let Some(factors) = stages.last_mut().and_then(|last| last.coarsest.as_mut()) else { return 0.0 };
+    let cells_each = domain.shape().cells() / factors.places.len().max(1);
+    let largest = 4.0 * domain.units()[0] * domain.couplings().iter().sum::<f64>();
+    largest * cells_each as f64 * factors.inverse_norm()
+}
+
 /// Whether the conductances of a domain differ so much that f32 would round the weak links out of a
 /// diagonal. Such a domain also gets a higher strength threshold, and a stronger cycle in reserve.
 pub(super) fn has_high_contrast(domain: &Domain) -> bool {
     domain.contrast() > 2e3
+}
+
+/// Whether the cells are so stretched that the first coarsening leaves an axis whole.
+fn is_stretched(domain: &Domain) -> bool {
+    let couplings = &domain.couplings()[..domain.shape().dimensions()];
+    couplings.iter().any(|&own| couplings.iter().any(|&other| own < COUPLED * other))
 }
 
 impl Cycle {
@@ -213,12 +221,12 @@ impl Cycle {
 }
 
 /// One level, as [`build_levels`] hands it over.
-struct Stage<'a> {
+struct Stage {
     graph: Graph,
     /// See [`Graph::irregular_nodes`].
     irregular: Vec<u32>,
     /// How it is merged into the next level, unless it is the last.
-    coarsening: Option<&'a Coarsening>,
+    coarsening: Option<Coarsening>,
     /// The factors of the last level, unless it has no links, so that one sweep solves it.
     coarsest: Option<Coarsest>,
 }
@@ -240,7 +248,7 @@ fn build_levels(domain: &Domain, cpu: &Cpu, mut visit: impl FnMut(Stage)) -> Vec
             coarsening.as_ref().map(|merged| conduction::coarse_operator(&mut graph, merged, cpu));
         let irregular = graph.irregular_nodes(coarsening.as_ref());
         costs.push((graph.shape.cells() + IRREGULAR_COST * irregular.len() + VISIT_COST) as f64);
-        visit(Stage { graph, irregular, coarsening: coarsening.as_ref(), coarsest });
+        visit(Stage { graph, irregular, coarsening, coarsest });
     }
     costs
 }

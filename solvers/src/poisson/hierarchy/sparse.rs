@@ -156,7 +156,7 @@ impl SparseCycle {
         let (mut own, mut finer) = (Self::default(), None);
         let costs = build_levels(domain, cpu, |Stage { graph, coarsening, coarsest, .. }| {
             if finer.is_none() && coarsest.is_none() {
-                finer = coarsening.map(|merged| Finer::grid(&graph, merged, cpu));
+                finer = coarsening.as_ref().map(|merged| Finer::grid(&graph, merged, cpu));
                 return;
             }
             own.is_direct = finer.is_none();
@@ -166,7 +166,7 @@ impl SparseCycle {
                 masks: vec![1; graph.shape.cells()],
             };
             let rows = own.push(&graph, &finer.take().unwrap_or_else(copy), cpu);
-            finer = coarsening.map(|merged| {
+            finer = coarsening.as_ref().map(|merged| {
                 let active = (0..).zip(&rows).filter(|(_, row)| **row != NO_ROW);
                 let mut pairs =
                     Vec::from_iter(active.map(|(node, &row)| (merged.parent(node) as u32, row)));
