@@ -52,7 +52,7 @@ impl<T: Real, U: Real> Correction<T, U> {
         } else {
             let residual = problem.residual();
             self.set_rhs(problem.operator(), &residual);
-            reduction(problem, Some(&residual))
+            reduction(problem, Some(residual))
         };
         cpu.clear(self.system.solution_mut());
         self.system.set_target(reduction);
@@ -99,17 +99,18 @@ pub(super) fn refinable(progress: Progress) -> Progress {
 
 /// The factor by which a method is asked to reduce its residual, or 0 for as far as it can. There is
 /// no `residual` where x is zero.
-fn reduction<T: Real>(problem: &Poisson<T>, residual: Option<&[f64]>) -> f64 {
+fn reduction<T: Real>(problem: &Poisson<T>, residual: Option<Vec<f64>>) -> f64 {
     let target = problem.target();
     if target == 0.0 {
         return 0.0;
     }
-    let residuals = residual.map_or([1.0; 2], |r| problem.residuals_of(r).both());
+    let is_cold = residual.is_none();
+    let residuals = residual.map_or([1.0; 2], |r| problem.residuals_of(&r).both());
     if problem.operator().row_scaling().is_none() {
         return (target / residuals[0]).min(1.0);
     }
     // The method's own residual says little about the scaled one, so ask for a margin.
-    let floors = residual.map_or([0.0; 2], |_| problem.rounding_floors().both());
+    let floors = if is_cold { [0.0; 2] } else { problem.rounding_floors().both() };
     let pairs = residuals.into_iter().zip(floors);
     pairs.map(|(residual, floor)| 0.3 * target.max(floor) / residual).fold(0.1, f64::min)
 }

@@ -220,7 +220,8 @@ impl Operator {
         match self.form() {
             Form::Matrix(matrix) => matrix::diagonal(matrix),
             Form::Grid(domain) => {
-                let (mut diagonal, mut scratch) = (vec![0.0; self.unknowns()], vec![0.0; self.line()]);
+                let (mut diagonal, mut scratch) =
+                    (vec![0.0; self.unknowns()], vec![0.0; self.line()]);
                 for (row, out) in diagonal.chunks_mut(self.line()).enumerate() {
                     domain.sum_conductances(row, |beyond| beyond != Cell::Solid, out, &mut scratch);
                 }

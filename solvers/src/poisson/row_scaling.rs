@@ -8,7 +8,7 @@
 use super::Operator;
 use super::sets::Sets;
 use crate::Real;
-use crate::real::norm_of;
+use crate::real::{norm_of, sum_pairs};
 
 /// Up to this ratio between the largest and the smallest coefficient, rows count as one size.
 const EVEN: f64 = 32.0;
@@ -61,10 +61,10 @@ impl RowScaling {
 
     /// ‖S v‖₂.
     pub fn norm<T: Real>(&self, operator: &Operator, values: &[T]) -> f64 {
-        let factor = |i: usize| operator.gain() * operator.row_factors().get(i).unwrap_or(&1.0);
+        let (gain, factors) = (operator.gain(), operator.row_factors());
+        let term = |i: usize| gain * factors.get(i).unwrap_or(&1.0) * values[i].wide();
         let levels = Vec::from_iter(self.islands.iter().map(|Island { unknowns, outflow }| {
-            let sum: f64 =
-                unknowns.iter().map(|&i| factor(i as usize) * values[i as usize].wide()).sum();
+            let sum = sum_pairs(unknowns, unknowns, |i, _| term(i as usize));
             sum / outflow * (unknowns.len() as f64).sqrt()
         }));
         norm_of(values, &self.gains, |value, gain| value.wide() * gain).hypot(norm_of(

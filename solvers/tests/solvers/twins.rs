@@ -3,13 +3,13 @@
 use eddylab_solvers::flow::{
     Body, Combustion, Droplet, Flow, FlowSettings, Matter, Obstacle, Touch,
 };
-use eddylab_solvers::grid::Side;
+use eddylab_solvers::grid::{Cell, Domain, Side};
 use eddylab_solvers::poisson::{Operator, Poisson};
 use eddylab_solvers::{Cpu, Error, Real, Registry};
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use crate::cases::{closed, distance, every_method, noisy, plain, random_domain};
+use crate::cases::{closed, distance, every_method, masked, noisy, plain, random_domain};
 use crate::random_domains::{extents, seeded};
 
 /// x after some iterations, or `None` if the method does not apply.
@@ -30,7 +30,11 @@ fn iterate<T: Real>(
 
 fn compare_with_plain(extents: &[usize], seed: u64) {
     let rng = &mut Rng::with_seed(seed);
-    let domain = random_domain(extents, 0.2, rng);
+    compare_on(random_domain(extents, 0.2, rng), rng);
+}
+
+fn compare_on(domain: Domain, rng: &mut Rng) {
+    let extents = domain.shape().extents().to_vec();
     let has_triangles =
         (0..extents.len()).any(|axis| extents[axis] == 3 && domain.is_periodic(axis));
     let operator = Operator::grid(domain);
@@ -63,6 +67,40 @@ fn tuned_iterates_are_the_plain_ones_on_odd_and_tiny_grids() {
     let deep = [[1, 1, 1], [1, 1, 5], [2, 3, 1], [3, 3, 3], [17, 2, 3], [5, 1, 9]];
     for extents in flat.iter().map(|own| &own[..]).chain(deep.iter().map(|own| &own[..])) {
         (0..3).for_each(|seed| compare_with_plain(extents, seed));
+    }
+}
+
+/// Equal rows share their coefficients. Here most are equal, and the others differ in one value.
+#[test]
+fn tuned_iterates_are_the_plain_ones_where_weights_repeat() {
+    for seed in 0..24 {
+        let rng = &mut Rng::with_seed(seed);
+        let extents = [&[19, 70][..], &[9, 24, 8]][seed as usize % 2];
+        let sides = Vec::from_iter(
+            extents
+                .iter()
+                .map(|_| [rng.choice([Side::Closed, Side::Open, Side::Periodic]).unwrap(); 2]),
+        );
+        let rare = |_| match rng.u16(0..400) {
+            0 => Cell::Solid,
+            1 => Cell::Air,
+            _ => Cell::Fluid,
+        };
+        let domain = masked(extents, rare).with_sides(&sides).unwrap();
+        let weights = (0..extents.len()).map(|axis| {
+            let faces = domain.shape().faces(axis);
+            let layered = |[i, _, k]: [usize; 3]| 1.0 + 0.3 * (i % 3) as f64 + 0.2 * (k % 2) as f64;
+            let drawn = Vec::from_iter(
+                faces.positions().map(|at| layered(at) * if rng.u8(..) == 0 { 0.3 } else { 1.0 }),
+            );
+            let wrapped = |mut at: [usize; 3]| {
+                at[axis] %= if domain.is_periodic(axis) { extents[axis] } else { usize::MAX };
+                drawn[faces.index(at)]
+            };
+            faces.positions().map(wrapped).collect()
+        });
+        let weights = weights.collect();
+        compare_on(domain.with_weights(weights).unwrap(), rng);
     }
 }
 

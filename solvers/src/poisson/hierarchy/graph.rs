@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 
 use super::Coarsening;
 use crate::grid::{Cell, Domain, Shape};
-use crate::poisson::tuned::{Buffer, Irregular, Source};
+use crate::poisson::tuned::{Buffer, Irregular, Source, repeats_row};
 use crate::{Cpu, Real};
 
 /// A link that is not between the main nodes of adjacent cells.
@@ -212,6 +212,18 @@ impl Source for Graph {
             add(out, links, first);
             add(&mut out[skipped..], links, first.saturating_sub(stride));
         }
+    }
+
+    fn repeats(&self, row: usize) -> bool {
+        let [width, ny, _] = self.shape.size();
+        let (first, air) = (row * width, &self.air_conductances);
+        let has_same_links = |(links, stride): (&Buffer<f32>, usize)| {
+            repeats_row(links, first, width)
+                && (stride < width || first < stride || repeats_row(links, first - stride, width))
+        };
+        row % ny >= 2
+            && self.links.iter().zip(self.shape.strides()).all(has_same_links)
+            && (air.is_empty() || repeats_row(air, first, width))
     }
 
     #[inline(always)]

@@ -137,11 +137,17 @@ impl Settings {
             for Stage { graph, irregular, coarsening, coarsest } in stages {
                 if levels.is_empty() {
                     let rows = Irregular::of_cells(domain, irregular);
-                    levels.push(Stencil::new(domain, &rows, Order::RedBlack, cpu), coarsening.as_ref());
+                    levels.push(
+                        Stencil::new(domain, &rows, Order::RedBlack, cpu),
+                        coarsening.as_ref(),
+                    );
                     levels.end_with(coarsest, domain);
                 } else {
                     let rows = graph.rows(irregular);
-                    levels.push(Stencil::new(&graph, &rows, Order::RedBlack, cpu), coarsening.as_ref());
+                    levels.push(
+                        Stencil::new(&graph, &rows, Order::RedBlack, cpu),
+                        coarsening.as_ref(),
+                    );
                     levels.end_with(coarsest, &graph);
                 }
             }
@@ -154,7 +160,8 @@ impl Settings {
 
     fn over<T: Real, L: Levels<T>>(self, levels: L, costs: &[f64], domain: &Domain) -> Cycles<L> {
         // Even a W cycle has a cost limit, because thin or stretched grids coarsen slowly.
-        let effort = |budget: f64, sweeps| Effort { visits: self.cycle.visits(costs, budget), sweeps };
+        let effort =
+            |budget: f64, sweeps| Effort { visits: self.cycle.visits(costs, budget), sweeps };
         let mut budget = 32.0 * costs[0];
         if is_stretched(domain) {
             // A level that halves one axis gains little from a second visit, which doubles the work.
@@ -178,7 +185,9 @@ const MOST_CONDITION: f64 = 1e8;
 
 /// An estimate of the operator's condition number from the last level's factors, or 0 without any.
 fn condition(domain: &Domain, stages: &mut [Stage]) -> f64 {
-    let Some(factors) = stages.last_mut().and_then(|last| last.coarsest.as_mut()) else { return 0.0 };
+    let Some(factors) = stages.last_mut().and_then(|last| last.coarsest.as_mut()) else {
+        return 0.0;
+    };
     let cells_each = domain.shape().cells() / factors.places.len().max(1);
     let largest = 4.0 * domain.units()[0] * domain.couplings().iter().sum::<f64>();
     largest * cells_each as f64 * factors.inverse_norm()

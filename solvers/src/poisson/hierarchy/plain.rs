@@ -52,7 +52,9 @@ impl<T: Real> PlainLevels<T> {
                 let mut rows: Vec<Row<T>> = (active.nodes.into_iter())
                     .map(|(node, diagonal)| Row {
                         node: node as usize,
-                        parent: coarsening.as_ref().map_or(0, |coarsening| coarsening.parent(node as usize)),
+                        parent: coarsening
+                            .as_ref()
+                            .map_or(0, |coarsening| coarsening.parent(node as usize)),
                         diagonal: T::of(diagonal),
                         links: std::iter::from_fn(|| links.next_if(|link| link.0 == node))
                             .map(|(_, neighbour, weight)| (neighbour as usize, T::of(weight)))

@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 
 use super::buffer::{Buffer, LANES, Shared};
 use super::layout::{deinterleave, interleave};
-use super::rules::{GaussSeidelUpdate, Prolong, Restrict};
+use super::rules::{GaussSeidelUpdate, Prolong, Restrict, Scale};
 use super::source::Source;
 use super::stencil::Stencil;
 use super::sweeps::Gains;
@@ -225,13 +225,18 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
         // band before, whose neighbours must be final too: hence one idle stage.
         let (smoothing, restriction) = (usize::from(fresh), usize::from(fresh) + 2 * sweeps + 1);
         let stages = if below.is_some() { restriction + 1 } else { restriction - 1 };
+        // From zero, the first red cells need no neighbours, and the black ones are overwritten
+        // unread. So unless irregular nodes read them, x is not cleared.
+        let skips_zeros = fresh && sweeps > 0 && stencil.nodes.is_empty();
         stencil.in_place().run(stages, &|stage, band| {
             let slabs = layout.slabs_of(band);
             if stage < smoothing {
                 let slots = layout.slots_of(slabs);
                 // SAFETY: these slots and rows are this band's, which only this call touches now.
                 unsafe {
-                    x.slice_mut(slots.clone()).fill(P::zero());
+                    if !skips_zeros {
+                        x.slice_mut(slots.clone()).fill(P::zero());
+                    }
                     if let Some(above) = above {
                         stencil.receive(band, b, above);
                     } else if borrowed.is_none() {
@@ -243,6 +248,9 @@ impl<T: Real, P: Real> Levels<T> for TunedLevels<P> {
                         });
                     }
                 }
+            } else if stage == smoothing && skips_zeros {
+                // SAFETY: the lengths are checked, and the rule reads no neighbours.
+                unsafe { stencil.visit(Scale { r: b, z: x, gain }, slabs, Walk::FORWARD.only(0)) };
             } else if stage < smoothing + 2 * sweeps {
                 // SAFETY: the lengths are checked; it writes one colour and reads the other.
                 unsafe {

@@ -14,6 +14,7 @@ pub(super) struct Lanes<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: boo
     pub near: [isize; 4],
     pub plane: isize,
     pub coefficients: isize,
+    pub lower_coefficients: [isize; 2],
     pub parent: isize,
     pub couplings: [T::Native<S>; 3],
     pub weights: [*const T; 3],
@@ -30,25 +31,29 @@ impl<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool> Lanes<S, T, IS_3
         [below, above]: [isize; 2],
         mut sum: T::Native<S>,
     ) -> T::Native<S> {
-        // SAFETY: x is as `Site` requires, and the weights have the same layout as x.
+        // SAFETY: x is as `Site` requires, and the line's offsets lead to whole rows of weights.
         unsafe {
-            let here = x.0.add(self.slot);
+            let beside = |offset| self.read(x.0.wrapping_offset(offset).wrapping_add(self.slot));
             let [lower, upper] = match self.loaded {
                 Some([lower, _, upper]) if axis == 0 => [lower, upper],
-                _ => [self.read(here.offset(below)), self.read(here.offset(above))],
+                _ => [beside(below), beside(above)],
             };
             if !WEIGHTED && BEFORE && AFTER {
                 return (lower + upper).mul_add(self.couplings[axis], sum);
             }
-            let weights = self.weights[axis].wrapping_add(self.slot);
+            let coupling = |offset: isize| match WEIGHTED {
+                true => {
+                    self.read(self.weights[axis].wrapping_offset(offset).wrapping_add(self.slot))
+                }
+                false => self.couplings[axis],
+            };
             if AFTER {
-                let coupling = if WEIGHTED { self.read(weights) } else { self.couplings[axis] };
-                sum = upper.mul_add(coupling, sum);
+                sum = upper.mul_add(coupling(self.coefficients), sum);
             }
             if BEFORE {
-                let coupling =
-                    if WEIGHTED { self.read(weights.offset(below)) } else { self.couplings[axis] };
-                sum = lower.mul_add(coupling, sum);
+                let row =
+                    if axis == 0 { self.coefficients } else { self.lower_coefficients[axis - 1] };
+                sum = lower.mul_add(coupling(below + row), sum);
             }
             sum
         }
@@ -89,6 +94,8 @@ impl<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool> Site<T>
     unsafe fn read(self, address: *const T) -> Self::Value {
         // SAFETY: by the contract of `Site`, a whole vector at `address` is valid to read.
         Self::Value::from_slice(self.simd, unsafe {
+            // Without this, the loops test some addresses for null.
+            std::hint::assert_unchecked(!address.is_null());
             std::slice::from_raw_parts(address, Self::Value::LEN)
         })
     }

@@ -31,7 +31,7 @@ pub use buffer::mapped_bytes;
 pub(crate) use cycle::TunedLevels;
 pub(crate) use krylov::TunedSpace;
 pub(crate) use layout::Order;
-pub(crate) use source::{Irregular, Source};
+pub(crate) use source::{Irregular, Source, repeats_row};
 pub(crate) use stencil::Stencil;
 pub(crate) use strip::{Strip, for_strips};
 pub(crate) use sweeps::Gains;

@@ -14,16 +14,20 @@ pub(crate) trait Source: Sync {
     /// Writes the diagonal of a row of cells. `scratch` is as long as a row.
     fn diagonal<T: Real>(&self, row: usize, out: &mut [T], scratch: &mut [T]);
 
-    /// Whether a row is known to have the diagonal of the row before it.
-    fn repeats(&self, _row: usize) -> bool {
-        false
-    }
+    /// Whether a row is known to have the diagonal and the links of the row before it.
+    fn repeats(&self, row: usize) -> bool;
 
     /// Writes the coupling of each cell in a row to the next cell along `axis`.
     fn links<T: Real>(&self, row: usize, axis: usize, out: &mut [T]);
 
     /// The cell in which each extra node lies.
     fn extra_cells(&self) -> &[u32];
+}
+
+/// Whether the `width` values from `first` on have the bits of those before them.
+pub(crate) fn repeats_row<T: Real>(values: &[T], first: usize, width: usize) -> bool {
+    let (before, own) = values[first - width..first + width].split_at(width);
+    bytemuck::cast_slice::<T, u8>(before) == bytemuck::cast_slice::<T, u8>(own)
 }
 
 /// Nodes that the vector code leaves to sparse rows: those with a link that is not to an
@@ -50,7 +54,7 @@ impl Source for Domain {
         self.sum_conductances(row, |beyond| beyond != Cell::Solid, out, scratch);
     }
 
-    /// True if the two rows, and the rows on each side of them, hold the same cells.
+    /// True if the two rows, and the rows on each side of them, hold the same cells and weights.
     fn repeats(&self, row: usize) -> bool {
         let [nx, ny, nz] = self.shape().size();
         let (j, k) = (row % ny, row / ny);
@@ -60,8 +64,19 @@ impl Source for Domain {
             let (before, own) = cells[(k * ny + j - 1) * nx..][..2 * nx].split_at(nx);
             before.iter().zip(own).fold(true, |same, (a, b)| same & (a == b))
         };
+        let has_same_weights = |axis: usize| {
+            let Some(weights) = self.weights(axis) else { return true };
+            let faces = self.shape().faces(axis);
+            let rows: &[_] = match axis {
+                0 => &[(j, k)],
+                1 => &[(j, k), (j + 1, k)],
+                // A periodic side uses the first face.
+                _ => &[(j, k), (j, k + 1), (j, if k + 1 == nz { 0 } else { k })],
+            };
+            rows.iter().all(|&(j, k)| repeats_row(weights, faces.index([0, j, k]), faces.size()[0]))
+        };
         (2..ny.saturating_sub(1)).contains(&j)
-            && !self.is_weighted()
+            && (0..self.shape().dimensions()).all(has_same_weights)
             && self.cells().is_none_or(|cells| {
                 around[..2 * self.shape().dimensions() - 1]
                     .iter()

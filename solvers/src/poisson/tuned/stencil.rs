@@ -29,8 +29,11 @@ pub(crate) struct Stencil<T> {
     /// Slots in a vector: the layout's, then the extra nodes.
     len: usize,
     pub(super) couplings: [T; 3],
-    /// For each axis, the coupling across the upper face of each slot. Empty if uniform.
+    /// For each axis, the coefficients that couple each cell to the next. Empty if uniform.
     pub(super) weights: Vec<Buffer<T>>,
+    /// For each line, the `Line::coefficients` of its neighbours at −y and −z. They are kept apart,
+    /// since only weights need them, and longer lines slow every sweep.
+    pub(super) lower_coefficients: Vec<[isize; 2]>,
     /// An array of coefficients: see `Line::coefficients`. Equal rows share their place, so a
     /// plain box adds no memory traffic. It is zero in lanes that hold no regular unknown.
     pub(super) diagonal: Buffer<T>,
@@ -58,6 +61,7 @@ impl<T: Real> Stencil<T> {
             len: layout.len + source.extra_cells().len(),
             couplings: source.uniform().unwrap_or_default().map(T::of),
             weights: Vec::new(),
+            lower_coefficients: vec![[0; 2]; layout.lines.len()],
             diagonal: Buffer::zeros(0),
             nodes: Vec::with_capacity(irregular.nodes.len()),
             entries: Vec::with_capacity(irregular.links.len()),
@@ -65,74 +69,78 @@ impl<T: Real> Stencil<T> {
             links_one_colour: false,
             layout,
         };
-        if source.uniform().is_none() {
-            stencil.fill_weights(source);
-        }
-        stencil.fill_diagonal(source, irregular);
+        stencil.fill_coefficients(source, irregular);
         stencil.add_irregular(source, irregular);
         stencil
     }
 
-    fn fill_weights(&mut self, source: &impl Source) {
-        let (layout, cpu) = (&self.layout, &self.pipeline.cpu);
-        self.weights = layout.shape.extents().iter().map(|_| Buffer::zeros(layout.len)).collect();
-        for (axis, weights) in self.weights.iter_mut().enumerate() {
-            let weights = Shared::write(weights, layout.len);
-            layout.share_rows(cpu, &|rows| {
-                let mut values = vec![T::zero(); layout.shape.size()[0]];
-                dispatch!(cpu.level, _ => for row in rows {
-                    source.links(row, axis, &mut values);
-                    // SAFETY: the length is checked, and this thread alone has this row.
-                    unsafe { layout.put_row(row, &values, weights, 0) };
-                });
-            });
+    /// Gives each row that is no repeat of the one before a place in the arrays of coefficients.
+    /// Returns the offsets of those rows, and the slots that they take.
+    fn place_rows(
+        &mut self,
+        is_repeat: &(dyn Fn(usize) -> bool + Sync),
+    ) -> (Vec<Option<isize>>, usize) {
+        let (rows, layout) = (self.layout.shape.rows(), &mut self.layout);
+        if layout.order == Order::Wavefront {
+            return (vec![Some(0); rows], layout.len);
         }
+        let find = |rows: Range<usize>| Vec::from_iter(rows.map(is_repeat));
+        let repeats = self.pipeline.cpu.map_parts([rows, layout.shape.cells()], &find).concat();
+        let (ny, mut place, mut used) = (layout.shape.size()[1], 0, 0);
+        let mut offsets = Vec::with_capacity(rows);
+        for (row, is_repeat) in repeats.into_iter().enumerate() {
+            let [even, odd] = layout.halves(row);
+            if !is_repeat {
+                place = used;
+                used += odd.start - even.start + even.len().next_multiple_of(LANES);
+            }
+            let offset = place as isize - even.start as isize;
+            // Beyond a side x is zero, so any weights will do: the row's own.
+            let lower = |is_there: bool, step: usize, below: isize| match is_there {
+                true => layout.lines[2 * (row - step)].coefficients,
+                false => offset - below,
+            };
+            let lower = [
+                lower(row % ny > 0, 1, layout.lines[2 * row].near[2]),
+                lower(row >= ny, ny, -(layout.plane as isize)),
+            ];
+            for line in 2 * row..2 * row + 2 {
+                (layout.lines[line].coefficients, self.lower_coefficients[line]) = (offset, lower);
+            }
+            offsets.push((!is_repeat).then_some(offset));
+        }
+        (offsets, used)
     }
 
-    fn fill_diagonal(&mut self, source: &impl Source, irregular: &Irregular) {
-        let width = self.layout.shape.size()[0];
-        let first_from =
-            |row: usize| irregular.nodes.partition_point(|node| (node.0 as usize) < row * width);
+    fn fill_coefficients(&mut self, source: &impl Source, irregular: &Irregular) {
+        let (shape, nodes) = (self.layout.shape, &irregular.nodes);
+        let width = shape.size()[0];
+        let first_from = |row: usize| nodes.partition_point(|node| (node.0 as usize) < row * width);
         let idle_in = |row: usize| {
-            irregular.nodes[first_from(row)..first_from(row + 1)]
+            nodes[first_from(row)..first_from(row + 1)]
                 .iter()
                 .map(move |node| node.0 as usize - row * width)
         };
-        let (mut used, mut offsets) = (self.layout.len, vec![Some(0); self.layout.shape.rows()]);
-        if self.shares_rows() {
-            let mut place = 0;
-            used = 0;
-            let work = [offsets.len(), self.layout.shape.cells()];
-            let is_repeat = |row: usize| source.repeats(row) && idle_in(row).eq(idle_in(row - 1));
-            let repeats = self
-                .pipeline
-                .cpu
-                .map_parts(work, &|rows| Vec::from_iter(rows.map(is_repeat)))
-                .concat();
-            for (row, own) in offsets.iter_mut().enumerate() {
-                let [even, odd] = self.layout.halves(row);
-                let is_new = !repeats[row];
-                if is_new {
-                    place = used;
-                    used += odd.start - even.start + even.len().next_multiple_of(LANES);
-                }
-                let offset = place as isize - even.start as isize;
-                self.layout.lines[2 * row..2 * row + 2]
-                    .iter_mut()
-                    .for_each(|line| line.coefficients = offset);
-                *own = is_new.then_some(offset);
-            }
-        }
-        self.diagonal = Buffer::zeros(used + irregular.nodes.len());
-        let diagonal = Shared::write(&mut self.diagonal, used + irregular.nodes.len());
+        let (offsets, used) =
+            self.place_rows(&|row| source.repeats(row) && idle_in(row).eq(idle_in(row - 1)));
+        let axes = if source.uniform().is_none() { shape.dimensions() } else { 0 };
+        self.weights = (0..axes).map(|_| Buffer::zeros(used)).collect();
+        self.diagonal = Buffer::zeros(used + nodes.len());
+        let weights = Vec::from_iter(self.weights.iter_mut().map(|own| Shared::write(own, used)));
+        let diagonal = Shared::write(&mut self.diagonal, used + nodes.len());
         let (layout, cpu) = (&self.layout, &self.pipeline.cpu);
         layout.share_rows(cpu, &|rows| {
             let [mut values, mut scratch] = [(); 2].map(|()| vec![T::zero(); width]);
             dispatch!(cpu.level, _ => for row in rows {
                 let Some(offset) = offsets[row] else { continue };
+                for (axis, &weights) in weights.iter().enumerate() {
+                    source.links(row, axis, &mut values);
+                    // SAFETY: each row with an offset has a place of its own, below `used`.
+                    unsafe { layout.put_row(row, &values, weights, offset) };
+                }
                 source.diagonal(row, &mut values, &mut scratch);
                 idle_in(row).for_each(|i| values[i] = T::zero());
-                // SAFETY: each row with an offset has a place of its own, below `used`.
+                // SAFETY: as for the weights.
                 unsafe { layout.put_row(row, &values, diagonal, offset) };
             });
         });
@@ -183,10 +191,6 @@ impl<T: Real> Stencil<T> {
                 (self.layout.locate(cell).0, self.layout.len + extra)
             }
         }
-    }
-
-    pub(super) fn shares_rows(&self) -> bool {
-        self.layout.order == Order::RedBlack && self.weights.is_empty()
     }
 
     /// Slots in a vector.

@@ -46,16 +46,21 @@ impl<T: Real> Stencil<T> {
         Gains { even: Some(gain), ..self.gains(|_| gain) }
     }
 
-    /// Gains from an array in C order.
-    ///
-    /// # Panics
-    /// If rows share their coefficients, as they do in red-black order without weights.
+    /// Gains from an array in C order. In red-black order, rows with the same cells and weights in and
+    /// around them must have the same gains, since they share a place.
     pub fn gains_by_cell(&self, cells: &[T]) -> Gains<T> {
-        assert!(!self.shares_rows(), "these rows share their coefficients");
-        let mut gains = Buffer::zeros(self.diagonal.len());
-        self.pack(cells, &mut gains);
+        let (layout, mut gains) = (&self.layout, Buffer::zeros(self.diagonal.len()));
+        let step = if layout.order == Order::RedBlack { 2 } else { layout.shape.size()[0] - 1 };
+        for line in &layout.lines {
+            for (n, slot) in line.slots.clone().enumerate() {
+                let place = slot.wrapping_add_signed(line.coefficients);
+                if !self.diagonal[place].is_zero() {
+                    gains[place] = cells[line.cell + n * step];
+                }
+            }
+        }
         for node in &self.nodes {
-            gains[node.coefficient as usize] = std::mem::take(&mut gains[node.slot as usize]);
+            gains[node.coefficient as usize] = cells[node.number as usize];
         }
         Gains { values: gains, even: None }
     }

@@ -85,6 +85,7 @@ impl<T: Real> Stencil<T> {
             near: [0; 4],
             plane: self.layout.plane as isize,
             coefficients: 0,
+            lower_coefficients: [0; 2],
             parent: 0,
             couplings: [
                 splat(self.couplings[0]),
@@ -97,6 +98,10 @@ impl<T: Real> Stencil<T> {
         let (mut sums, mut node_sums) = ([splat(T::zero()); 2], [T::zero(); 2]);
         let has_nodes = !self.nodes.is_empty();
         for (rule, slabs, walk) in passes {
+            let lower = match WEIGHTED {
+                true => &self.lower_coefficients[slabs.start * self.layout.lines_per_slab..],
+                false => &[],
+            };
             let lines = self.layout.lines_of(slabs);
             // SAFETY: the caller meets the conditions of `Rule::apply`, and the layout keeps all
             // lanes and their neighbours in bounds.
@@ -104,7 +109,7 @@ impl<T: Real> Stencil<T> {
                 if let (Some(operand), None, Order::RedBlack) =
                     (rule.operand(), walk.colour, self.layout.order)
                 {
-                    visit_rows(blank, rule, operand, lines, &mut sums);
+                    visit_rows(blank, rule, operand, (lines, lower), &mut sums);
                     for line in if has_nodes { lines } else { &[] } {
                         self.visit_nodes(rule, line, false, &mut node_sums);
                     }
@@ -119,6 +124,7 @@ impl<T: Real> Stencil<T> {
                         let mut at = Lanes {
                             near: line.near,
                             coefficients: line.coefficients,
+                            lower_coefficients: if WEIGHTED { lower[number] } else { [0; 2] },
                             parent: line.parent,
                             ..blank
                         };
@@ -126,7 +132,7 @@ impl<T: Real> Stencil<T> {
                         at.slot = line.slots.start / lanes * lanes;
                         while at.slot < end {
                             rule.apply(at, &mut sums);
-                            at.slot += lanes;
+                            at.slot = opaque::<WEIGHTED>(at.slot + lanes);
                         }
                         if has_nodes {
                             self.visit_nodes(rule, line, walk.backward, &mut node_sums);
@@ -165,6 +171,22 @@ impl<T: Real> Stencil<T> {
     }
 }
 
+/// The same slot, but the compiler cannot see that it grows evenly. It would otherwise step a pointer
+/// into each array, and x86 has too few registers for those of a weighted stencil.
+#[inline(always)]
+fn opaque<const WEIGHTED: bool>(slot: usize) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if WEIGHTED {
+        let mut slot = slot;
+        // SAFETY: there is no instruction.
+        unsafe {
+            std::arch::asm!("/* {0} */", inout(reg) slot, options(pure, nomem, nostack, preserves_flags))
+        };
+        return slot;
+    }
+    slot
+}
+
 /// Takes the even and the odd cells of red-black rows side by side. Each is the other's neighbour
 /// along x, so shifts in registers replace half of the loads.
 #[inline(always)]
@@ -172,7 +194,7 @@ unsafe fn visit_rows<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool>(
     blank: Lanes<S, T, IS_3D, WEIGHTED>,
     rule: impl Rule<T>,
     operand: Shared<T>,
-    lines: &[Line],
+    (lines, lower): (&[Line], &[[isize; 2]]),
     sums: &mut [T::Native<S>; 2],
 ) {
     // Every row has the same offsets.
@@ -181,8 +203,13 @@ unsafe fn visit_rows<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool>(
     let (across, len, [evens, odds]) =
         (odd.slots.start - even.slots.start, even.slots.len(), [even.near, odd.near]);
     let lanes = T::Native::<S>::LEN;
-    for [a, b] in lines.as_chunks().0 {
-        let (start, coefficients) = (a.slots.start.min(b.slots.start), a.coefficients);
+    for (row, [a, b]) in lines.as_chunks().0.iter().enumerate() {
+        let start = a.slots.start.min(b.slots.start);
+        let blank = Lanes {
+            coefficients: a.coefficients,
+            lower_coefficients: if WEIGHTED { lower[2 * row] } else { [0; 2] },
+            ..blank
+        };
         // SAFETY: the caller meets the conditions of `Rule::apply`. Both halves have room for `len`
         // rounded up, and a vector of zeros follows the even one.
         unsafe {
@@ -201,26 +228,19 @@ unsafe fn visit_rows<S: Simd, T: Real, const IS_3D: bool, const WEIGHTED: bool>(
                 };
                 let after = even.slide::<1>(next_even);
                 rule.apply(
-                    Lanes {
-                        slot,
-                        near: evens,
-                        coefficients,
-                        loaded: Some([before, even, odd]),
-                        ..blank
-                    },
+                    Lanes { slot, near: evens, loaded: Some([before, even, odd]), ..blank },
                     sums,
                 );
                 rule.apply(
                     Lanes {
                         slot: slot + across,
                         near: [odds[0], odds[1], evens[2], evens[3]],
-                        coefficients,
                         loaded: Some([even, odd, after]),
                         ..blank
                     },
                     sums,
                 );
-                (slot, last_odd, even) = (slot + lanes, odd, next_even);
+                (slot, last_odd, even) = (opaque::<WEIGHTED>(slot + lanes), odd, next_even);
             }
         }
     }
