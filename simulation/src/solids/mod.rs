@@ -143,7 +143,8 @@ impl SolidScene {
     }
 
     /// Adds its particles and fills its bodies. The particles of snow, sand and water get seeded
-    /// offsets, and snow gets uneven masses too, so that it breaks into lumps.
+    /// offsets, and snow gets uneven masses too, so that it breaks into lumps. A body gets none
+    /// within a collider, unless that is sticky, and so clamps it.
     pub fn fill<T: Real, const D: usize>(
         &self,
         registry: &Registry,
@@ -158,6 +159,9 @@ impl SolidScene {
         for row in &self.particles {
             particles.push(grid, from_fn(|a| row[a]), from_fn(|a| row[4 + a]), row[3])?;
         }
+        let colliders = self.settings(registry, grid)?.colliders;
+        let colliders = colliders.iter().filter(|own| own.friction.is_finite());
+        let colliders = Vec::from_iter(colliders.map(|own| own.at(0.0)));
         for (number, body) in (1..).zip(&self.bodies) {
             let bounds = body.bounds(grid, &self.shapes)?;
             if !bounds.into_iter().all(|corner| grid.contains(corner)) {
@@ -176,10 +180,15 @@ impl SolidScene {
             };
             let ((first, counts), surface) =
                 (span(bounds, grid), body.form.surface(grid, &self.shapes)?);
+            let (before, mut is_covered) = (particles.len(), false);
             for point in lattice(counts) {
                 let at: [f64; D] =
                     from_fn(|a| (first[a] + point[a] + 0.5 + jitter * (rng.f64() - 0.5)) * step[a]);
-                if surface.distance(at).0 <= 0.0 {
+                if surface.distance(at).0 > 0.0 {
+                    continue;
+                } else if colliders.iter().any(|own| own.distance(at).0 < 0.0) {
+                    is_covered = true;
+                } else {
                     let phases = waves
                         .iter()
                         .map(|(wave, phase)| (0..D).map(|a| wave[a] * at[a]).sum::<f64>() + phase);
@@ -193,6 +202,13 @@ impl SolidScene {
                     particles.affines_mut()[last] = gradient.map(|row| row.map(T::of));
                     particles.materials_mut()[last] = index as u8;
                 }
+            }
+            if is_covered && particles.len() == before {
+                return Err(Error::value(
+                    format!("body {number}"),
+                    "within a collider",
+                    "at least partly outside it",
+                ));
             }
         }
         match particles.is_empty() {

@@ -200,3 +200,18 @@ fn a_gpu_transfers_simulates_and_sweeps_particles() {
         &["`leaks`", "no GPU form"],
     );
 }
+
+#[test]
+fn a_collider_takes_the_place_of_a_bodys_particles_unless_it_is_sticky() {
+    let fixture = Fixture::new();
+    let scene =
+        "simulate bar --grid 32x32 --body block:width=0.5,height=0.5 --frames 1 --formats ply";
+    let count = |friction: &str| {
+        fixture.succeed(&format!(
+            "{scene} --collider block:width=0.25,height=0.25,friction={friction} --out {friction}"
+        ));
+        vertices::<9>(&fixture, &format!("{friction}/particles-0000.ply")).len()
+    };
+    assert_eq!(count("inf") - count("0.4"), 16 * 16);
+    fixture.fail(&format!("{scene} --collider ball:radius=0.45"), 2, &["within a collider"]);
+}
