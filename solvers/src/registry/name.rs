@@ -23,13 +23,17 @@ pub fn with_option(method: &str, key: &str, value: f64) -> Option<String> {
         .then(|| format!("{method}{joint}{key}={value}"))
 }
 
-/// Splits a list of names at its commas, but not at those between the options of one name.
+/// Splits a list of names at its commas, but not at those between the options of one name, or within
+/// brackets, as an adapter's name has them.
 pub fn split_list(list: &str) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for piece in list.split(',').map(str::trim).filter(|piece| !piece.is_empty()) {
         let is_option = piece.find(['=', ':', '+']).is_some_and(|at| piece[at..].starts_with('='));
         match names.last_mut() {
             Some(name) if is_option => *name += &format!(",{piece}"),
+            Some(name) if name.matches('(').count() > name.matches(')').count() => {
+                *name += &format!(", {piece}")
+            }
             _ => names.push(piece.to_owned()),
         }
     }

@@ -244,4 +244,5 @@ fn wrong_names_are_explained() {
         split_list("cg, sor:omega=1,order=red-black+previous,pcg"),
         ["cg", "sor:omega=1,order=red-black+previous", "pcg"]
     );
+    assert_eq!(split_list("cpu,Card (A, 8 bits),gpu"), ["cpu", "Card (A, 8 bits)", "gpu"]);
 }

@@ -12,11 +12,15 @@ use super::flags;
 /// Each axis that was given, with its flag and its values.
 pub struct AxisFlags(Vec<(&'static Axis, &'static str, Vec<Value>)>);
 
-/// Whether its values are registry names, which may have commas between their options.
-fn has_options(axis: &Axis) -> bool {
+/// Whether a value may have commas of its own: between options, or in an adapter's name.
+fn has_commas(axis: &Axis) -> bool {
     matches!(
         axis.values,
-        Values::Methods | Values::Guesses | Values::Transfers | Values::Advections
+        Values::Methods
+            | Values::Guesses
+            | Values::Transfers
+            | Values::Advections
+            | Values::Devices
     )
 }
 
@@ -47,7 +51,7 @@ impl Args for AxisFlags {
             let list = named
                 .value_name("LIST")
                 .action(ArgAction::Append)
-                .value_delimiter((!has_options(axis)).then_some(','));
+                .value_delimiter((!has_commas(axis)).then_some(','));
             Some(list.value_parser(parser(&axis.values)).help(flag.help))
         };
         command.args(AXES.iter().filter_map(argument))
@@ -89,7 +93,7 @@ impl AxisFlags {
                         .collect::<Result<Vec<_>>>()?;
                     each.concat().into_iter().map(Value::Name).collect()
                 }
-                _ if has_options(axis) => split_list(&Vec::from_iter(names()).join(","))
+                _ if has_commas(axis) => split_list(&Vec::from_iter(names()).join(","))
                     .into_iter()
                     .map(Value::Name)
                     .collect(),

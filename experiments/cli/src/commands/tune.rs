@@ -20,7 +20,7 @@ use super::problem_flags::ProblemFlags;
 use crate::run::{Job, Journal, RunFolder, Runner};
 use eddylab_formats::console::{self, Progress};
 use eddylab_formats::failure::{Failure, Result};
-use eddylab_formats::format;
+use eddylab_formats::{format, memory};
 
 pub(super) const USUAL_SCENE: &str = "obstacles";
 
@@ -45,7 +45,7 @@ pub struct Tune {
     #[arg(long, value_name = "128x128")]
     grid: Option<GridSize>,
     /// The devices to search: cpu, gpu, or part of the name of an adapter in `eddylab list`
-    #[arg(long, visible_alias = "devices", value_name = "LIST", value_delimiter = ',', default_value = CPU)]
+    #[arg(long, visible_alias = "devices", value_name = "LIST", default_value = CPU)]
     device: Vec<String>,
     /// The precisions to search [default: f64, or f32,f16 if there is a GPU]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = flags::precision())]
@@ -53,7 +53,7 @@ pub struct Tune {
     /// The most threads that a solver may use
     #[arg(long, value_name = "N", default_value = "1", value_parser = count(1..=1024))]
     threads: usize,
-    /// The methods to search [default: all]
+    /// The methods to search [default: all, without `cholesky` on large problems]
     #[arg(long, value_name = "LIST")]
     methods: Vec<String>,
     /// The initial guesses to search [default: all, and `previous` scaled by 0.8 and 0.95]
@@ -80,7 +80,11 @@ impl Tune {
     /// A search on the CPU, as one for each device and precision. A GPU's has only the methods and
     /// guesses that run there.
     fn on_each(&self, registry: &Registry, tuning: &Tuning) -> Result<Vec<Tuning>> {
-        let has_gpu = self.device.iter().any(|name| !is_cpu(name));
+        let devices = split_list(&self.device.join(","));
+        if devices.is_empty() {
+            return Err(Failure::flag("--device", "it needs at least one name"));
+        }
+        let has_gpu = devices.iter().any(|name| !is_cpu(name));
         let usual = [Precision::usual(has_gpu), Precision::F16];
         let precisions = if self.precision.is_empty() {
             &usual[..1 + usize::from(has_gpu)]
@@ -89,7 +93,7 @@ impl Tune {
         };
         let mut all: Vec<Tuning> = Vec::new();
         for (device, &precision) in
-            self.device.iter().flat_map(|device| precisions.iter().map(move |own| (device, own)))
+            devices.iter().flat_map(|device| precisions.iter().map(move |own| (device, own)))
         {
             let mut own = tuning.clone();
             own.base.set_device(device);
@@ -99,7 +103,7 @@ impl Tune {
                 own.methods.retain(|method| runs(&method.0).is_ok());
                 own.guesses.retain(|guess| runs(&format!("jacobi+{guess}")).is_ok());
                 // What the user has listed must run on some device, and something on each.
-                let is_alone = !self.device.iter().any(|name| is_cpu(name));
+                let is_alone = !devices.iter().any(|name| is_cpu(name));
                 if own.methods.is_empty() || is_alone && !self.methods.is_empty() {
                     tuning
                         .methods
@@ -172,9 +176,16 @@ impl Tune {
             .map(|own| own.0.clone())
             .filter(|name| name != "auto")
             .chain(["sor:order=red-black".to_owned()]);
+        let (left_out, all): (Vec<_>, Vec<_>) =
+            all.partition(|name| has_large_factor(name, &base.grid));
+        if let Some(name) = left_out.first().filter(|_| self.methods.is_empty()) {
+            console::note(format!(
+                "`{name}` is left out, as its factor would be large. --methods can name it."
+            ));
+        }
         let mut tuning =
             Tuning::new(Goal::of(&self.outline()).expect("one of the two flags is required"), base);
-        for method in chosen(&self.methods, all.collect()) {
+        for method in chosen(&self.methods, all) {
             if method.contains('+') {
                 return Err(Failure::flag(
                     "--methods",
@@ -280,6 +291,13 @@ impl Tune {
     }
 }
 
+/// A factor of 500 MB takes longer to compute than the rest of a search, and longer to read than
+/// multigrid takes to converge.
+fn has_large_factor(method: &str, grid: &[usize]) -> bool {
+    let cells = grid.iter().product::<usize>() as f64;
+    method == "cholesky" && memory::solver_bytes(method, grid) as f64 * cells > 5e8
+}
+
 fn lives(journal: &mut Journal) -> Result<HashMap<usize, Live>> {
     let mut lives = HashMap::new();
     journal.for_each(|_, record| {
@@ -288,4 +306,15 @@ fn lives(journal: &mut Journal) -> Result<HashMap<usize, Live>> {
         }
     })?;
     Ok(lives)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_large_factor;
+
+    #[test]
+    fn only_cholesky_is_left_out_and_sooner_in_3d() {
+        assert!(has_large_factor("cholesky", &[64; 3]) && has_large_factor("cholesky", &[1024; 2]));
+        assert!(!has_large_factor("cholesky", &[512; 2]) && !has_large_factor("amg", &[256; 3]));
+    }
 }
