@@ -59,11 +59,11 @@ pub(super) fn over_time(motions: &[&Motion]) -> Vec<Figure> {
     };
     let (start, linear) = (&first.moments[0], |label| Axis::new(label, Scale::Linear));
     let (label, turning): (_, Kept) = match starts_turning(first) {
-        true => ("share of the first angular momentum", ANGULAR_MOMENTUM),
+        true => ("angular momentum kept", ANGULAR_MOMENTUM),
         false => ("angular momentum about z (kg m²/s)", |now, _| now.angular_momentum[2]),
     };
     let (unit, energy): (_, Kept) = match start.energy() > 0.0 {
-        true => ("share of the first energy", ENERGY),
+        true => ("energy kept", ENERGY),
         false => ("energy (J)", |now, _| now.energy()),
     };
     let keeps_momentum = start.potential_energy == 0.0

@@ -67,7 +67,13 @@ fn frontier(trials: &[Score]) -> Vec<&Score> {
 fn figure(trials: &[Score], frontier: &[&Score], goal: Goal) -> Figure {
     let mark = |own: &&Score| Mark::at(1e3 * own.p99, own.divergence);
     let is_mixed = trials.iter().any(|own| setting(own) != setting(&trials[0]));
-    let methods = group_by_key(trials, |own| match own {
+    // A replayed solve can blow up and stay finite, but not within the fewest iterations.
+    let fewest = trials.iter().map(|own| own.cap).min();
+    let briefest =
+        trials.iter().filter(|own| Some(own.cap) == fewest && own.divergence.is_finite());
+    let most = briefest.map(|own| 1e3 * own.divergence).reduce(f64::max).unwrap_or(f64::MAX);
+    let shown = trials.iter().filter(|own| own.divergence <= most);
+    let methods = group_by_key(shown, |own| match own {
         _ if is_mixed => setting(own),
         Score { is_papers: true, backend, .. } => backend.clone(),
         _ => method_of(&own.backend).to_owned(),
