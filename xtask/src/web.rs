@@ -26,7 +26,7 @@ const GPU: Module = Module {
     name: "eddylab_gpu",
     profile: "compact",
     features: "--features gpu",
-    limit: 1_050_000,
+    limit: 1_000_000,
 };
 
 pub fn folder() -> PathBuf {

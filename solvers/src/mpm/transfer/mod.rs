@@ -43,6 +43,9 @@ impl<T: Real, const D: usize> Transfer<T, D> {
     /// The settings choose the implementation, and `cpu` the tuned one's instructions and threads.
     #[inline(never)]
     pub fn new(grid: Grid<D>, settings: TransferSettings, cpu: &Cpu) -> Result<Self, Error> {
+        if cfg!(feature = "no-particles") {
+            return Err(Error::Failed { reason: "this build has no particles".to_owned() });
+        }
         let exchange: Box<dyn Exchange<T, D>> = match settings.stencil {
             Stencil::Tuned => Box::new(tuned::Tiled::new(&grid, settings.spline, cpu)),
             _ if grid.nodes().iter().map(|&n| n as f64).product::<f64>()
