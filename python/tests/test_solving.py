@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 
 import numpy as np
@@ -173,6 +174,8 @@ def test_a_solution_pickles_and_numpy_scalars_are_numbers():
     ],
 )
 def test_work_of_hours_lets_another_thread_run_and_answers_its_ctrl_c(work):
+    # A job that a shell starts in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         work()
