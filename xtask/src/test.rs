@@ -90,8 +90,7 @@ pub fn memory_safety() -> Result {
     // The crate never makes uninitialised memory. Valgrind would report the optimiser's harmless
     // branches on the payload of a `None`.
     let runner = "target.'cfg(unix)'.runner=['valgrind','--quiet','--error-exitcode=1','--undef-value-errors=no']";
-    let tests =
-        "odd_and_tiny tuned_advection wild_velocity three_stencils results_are_bit_identical";
+    let tests = "odd_and_tiny weights_repeat tuned_advection wild_velocity three_stencils results_are_bit_identical";
     shell::run(&mut cargo(&format!(
         "test --locked --workspace --test solvers --config {runner} -- {tests}"
     )))
